@@ -120,7 +120,7 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
     kf_error error;
     kf_status status = subject.failed ? KF_FAIL_MEMORY(&error) : KF_OK;
     if (status == KF_OK && report.placement)
-        status = kf_place(&request->fleet, survey, request->policy, &placement, &error);
+        status = kf_placement_make(&request->fleet, survey, request->policy, &placement, &error);
     if (status == KF_OK && report.comparison)
         status = kf_compare(&comparison, survey, request->policy, &error);
     int exit_status = status == KF_OK ? print_report(request, &report) : complain("%s", error.message);

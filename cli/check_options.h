@@ -2,10 +2,11 @@
 #define KF_CLI_CHECK_OPTIONS_H
 
 #include "fleet.h"
+#include "gate/baseline.h"
+#include "gate/expect.h"
 #include "report/check.h"
-#include "scan/baseline.h"
-#include "scan/expect.h"
-#include "scan/setups.h"
+#include "scan/inputs.h"
+#include "survey/setups.h"
 
 typedef struct check_request {
     kf_inputs inputs;

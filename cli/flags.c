@@ -4,7 +4,7 @@
 #include "fleet.h"
 #include "probe.h"
 #include "report/flags.h"
-#include "scan/setups.h"
+#include "survey/setups.h"
 #include "target/versions.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "inputs.h"
 
+#include "gate/package_rules.h"
 #include "progress.h"
 #include "python.h"
 
@@ -60,7 +61,12 @@ bool end_survey(kf_status status, const kf_error *error, const kf_survey *survey
 bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *survey) {
     kf_error error;
     start_progress(inputs);
-    return end_survey(kf_survey_run(inputs, questions, survey, &error), &error, survey);
+    kf_status status = kf_survey_run(inputs, questions, survey, &error);
+    if (status == KF_OK && questions->only_vendors_found)
+        kf_drop_setups_of_absent_vendors(survey);
+    if (status == KF_OK)
+        status = kf_apply_package_rules(survey, inputs, questions->check.strict, &error);
+    return end_survey(status, &error, survey);
 }
 
 void free_inputs(kf_inputs *inputs) {

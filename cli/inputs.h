@@ -3,7 +3,7 @@
 #define KF_CLI_INPUTS_H
 
 #include "command.h"
-#include "scan/survey.h"
+#include "scan/examine.h"
 
 /* Above every letter, so that a command can use those for its own options. */
 enum { OPTION_INCLUDE = 256, OPTION_EXCLUDE, OPTION_DEPS, OPTION_DEEP, OPTION_PACKAGE, OPTION_PYTHON };

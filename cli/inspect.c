@@ -3,7 +3,7 @@
 #include "inputs.h"
 #include "report/check.h"
 #include "report/inspect.h"
-#include "scan/setups.h"
+#include "survey/setups.h"
 
 #include <stdlib.h>
 

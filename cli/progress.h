@@ -2,7 +2,7 @@
 #ifndef KF_CLI_PROGRESS_H
 #define KF_CLI_PROGRESS_H
 
-#include "scan/survey.h"
+#include "scan/inputs.h"
 
 void start_progress(kf_inputs *inputs);
 void end_progress(void);

@@ -2,7 +2,7 @@
 #ifndef KF_CLI_PYTHON_H
 #define KF_CLI_PYTHON_H
 
-#include "scan/installed.h"
+#include "environment/installed.h"
 
 /* Finds the files of `packages` in the Python `named`, which is an interpreter or an environment's folder.
  * With NULL: in the environment that holds this command if it has them, and else in python3 on PATH. Free

@@ -2,7 +2,7 @@
 #ifndef KF_CLI_TRIAL_H
 #define KF_CLI_TRIAL_H
 
-#include "scan/survey.h"
+#include "survey/survey.h"
 
 #include <kernfit/machine.h>
 

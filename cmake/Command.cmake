@@ -1,5 +1,6 @@
 # libkernfit-scan and the command.
-kernfit_sources(scan_sources src/scan src/fleet src/report)
+kernfit_sources(scan_sources src/support src/survey src/archive src/environment src/scan src/fleet src/gate
+  src/doctor src/rewrite src/report)
 kernfit_sources(command_sources cli)
 
 add_library(kernfit_scan STATIC ${scan_sources})

@@ -1,5 +1,6 @@
 # libkernfit, which goes into other people's programs.
-kernfit_sources(core_sources src/base src/target src/formats src/machine src/verdict src/runtime)
+kernfit_sources(core_sources src/base src/target src/formats src/machine src/verdict src/advice
+  src/runtime)
 add_library(kernfit_objects OBJECT ${core_sources})
 kernfit_configure(kernfit_objects)
 target_compile_definitions(kernfit_objects PRIVATE $<$<BOOL:${KERNFIT_LIBC_ONLY}>:KF_LIBC_ONLY>)

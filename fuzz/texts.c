@@ -3,9 +3,9 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "scan/demangle.h"
-#include "scan/installed.h"
-#include "scan/library_search.h"
+#include "environment/installed.h"
+#include "environment/library_search.h"
+#include "support/demangle.h"
 #include "target/target.h"
 #include "target/versions.h"
 

@@ -2,7 +2,7 @@
 #ifndef KF_FLEET_FLEET_H
 #define KF_FLEET_FLEET_H
 
-#include "scan/setups.h"
+#include "survey/setups.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 #ifndef KF_FLEET_HOST_LIST_H
 #define KF_FLEET_HOST_LIST_H
 
-#include "scan/survey.h"
+#include "survey/survey.h"
 
 enum { KF_HOST_NAME_SIZE = 256 };
 

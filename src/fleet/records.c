@@ -1,6 +1,6 @@
 #include "fleet/records.h"
 
-#include "scan/schema.h"
+#include "support/schema.h"
 
 #include <string.h>
 

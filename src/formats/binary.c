@@ -22,18 +22,18 @@ kf_binary *kf_binary_new(kf_source source, kf_format format) {
     return binary;
 }
 
-void kf_binary_forget_digests(kf_binary *binary) {
-    for (size_t i = 0; binary->digests && i < binary->contents.images.count; i++) {
-        if (binary->digests[i])
-            free(binary->digests[i]->kernel_names);
-        free(binary->digests[i]);
+void kf_binary_forget_summaries(kf_binary *binary) {
+    for (size_t i = 0; binary->summaries && i < binary->contents.images.count; i++) {
+        if (binary->summaries[i])
+            free(binary->summaries[i]->kernel_names);
+        free(binary->summaries[i]);
     }
-    free(binary->digests);
-    binary->digests = NULL;
+    free(binary->summaries);
+    binary->summaries = NULL;
 }
 
 void kf_binary_take_contents(kf_binary *binary, bool with_images, kf_contents *contents) {
-    kf_binary_forget_digests(binary);
+    kf_binary_forget_summaries(binary);
     *contents = with_images
                     ? binary->contents
                     : (kf_contents){.info = binary->contents.info, .strings = binary->contents.strings};
@@ -46,30 +46,31 @@ void kf_binary_take_contents(kf_binary *binary, bool with_images, kf_contents *c
 void kf_binary_close(kf_binary *binary) {
     if (!binary)
         return;
-    kf_binary_forget_digests(binary);
+    kf_binary_forget_summaries(binary);
     if (binary->owns_source)
         kf_source_close(&binary->source);
     kf_contents_free(&binary->contents);
     free(binary);
 }
 
-kf_status kf_binary_digest(kf_binary *binary, size_t image, const kf_digest **digest, kf_error *error) {
-    if (!binary->digests)
-        binary->digests = calloc(binary->contents.images.count + 1, sizeof(kf_digest *));
-    if (!binary->digests)
+kf_status kf_binary_summary(kf_binary *binary, size_t image, const kf_image_summary **summary,
+                            kf_error *error) {
+    if (!binary->summaries)
+        binary->summaries = calloc(binary->contents.images.count + 1, sizeof(kf_image_summary *));
+    if (!binary->summaries)
         return KF_FAIL_MEMORY(error);
-    if (!binary->digests[image]) {
-        kf_digest *made = malloc(sizeof *made);
+    if (!binary->summaries[image]) {
+        kf_image_summary *made = malloc(sizeof *made);
         const kf_status status =
-            made ? kf_image_digest(&binary->source, &binary->contents.images.items[image], made, error)
+            made ? kf_image_summarise(&binary->source, &binary->contents.images.items[image], made, error)
                  : KF_FAIL_MEMORY(error);
         if (status != KF_OK) {
             free(made);
             return status;
         }
-        binary->digests[image] = made;
+        binary->summaries[image] = made;
     }
-    *digest = binary->digests[image];
+    *summary = binary->summaries[image];
     return KF_OK;
 }
 
@@ -91,9 +92,9 @@ static kf_status find_toolkit(kf_binary *binary, kf_error *error) {
             sample = image;
     }
     if (sample && !sample->toolkit && (sample->size <= SAMPLE_LIMIT || !stated)) {
-        const kf_digest *digest;
-        KF_TRY(kf_binary_digest(binary, (size_t)(sample - contents->images.items), &digest, error));
-        stated = KF_MAX(stated, digest->toolkit);
+        const kf_image_summary *summary;
+        KF_TRY(kf_binary_summary(binary, (size_t)(sample - contents->images.items), &summary, error));
+        stated = KF_MAX(stated, summary->toolkit);
     }
     contents->info.toolkit = stated ? KF_MAX(stated, bound) : 0;
     return KF_OK;

@@ -9,8 +9,8 @@ struct kf_binary {
     kf_contents contents;
     kf_source source;
     bool owns_source;
-    const char *path;    /* NULL when it has none; expected gaps are matched against it */
-    kf_digest **digests; /* one for each image, NULL until it is asked for */
+    const char *path;             /* NULL when it has none; expected gaps are matched against it */
+    kf_image_summary **summaries; /* one for each image, NULL until it is asked for */
 };
 
 /* An empty binary over `source`, for a caller that adds the modules itself and then calls
@@ -30,9 +30,10 @@ kf_status kf_binary_from_range(kf_range range, const char *path, kf_binary **bin
 void kf_binary_take_contents(kf_binary *binary, bool with_images, kf_contents *contents);
 
 /* For a caller that is about to add or move images. */
-void kf_binary_forget_digests(kf_binary *binary);
+void kf_binary_forget_summaries(kf_binary *binary);
 
 /* Reads an image's payload the first time that it is asked for. */
-kf_status kf_binary_digest(kf_binary *binary, size_t image, const kf_digest **digest, kf_error *error);
+kf_status kf_binary_summary(kf_binary *binary, size_t image, const kf_image_summary **summary,
+                            kf_error *error);
 
 #endif

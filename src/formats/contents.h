@@ -20,13 +20,13 @@ typedef enum kf_legibility {
 } kf_legibility;
 
 /* What only an image's payload tells. */
-typedef struct kf_digest {
+typedef struct kf_image_summary {
     kf_legibility legibility;
     int toolkit;
     size_t kernel_count;
     char *kernel_names; /* one after another, each with its NUL */
     bool needs_link;    /* it uses a symbol that neither it nor the driver defines */
-} kf_digest;
+} kf_image_summary;
 
 /* Starts a module; the images added next are its own. */
 kf_status kf_contents_add_module(kf_contents *contents, kf_module module, kf_error *error);

@@ -14,7 +14,7 @@
 typedef struct visitor {
     kf_kernel_visitor visit; /* NULL: only describe */
     void *context;
-    kf_digest *digest; /* with `visit`: for what else shows */
+    kf_image_summary *summary; /* with `visit`: for what else shows */
 } visitor;
 
 static kf_status read_elf(kf_range bytes, kf_image *image, visitor kernels, kf_error *error) {
@@ -30,7 +30,7 @@ static kf_status read_elf(kf_range bytes, kf_image *image, visitor kernels, kf_e
     if (status == KF_OK && kernels.visit)
         status = (is_amd ? kf_amdgpu_kernels : kf_cubin_kernels)(&elf, kernels.visit, kernels.context, error);
     if (status == KF_OK && kernels.visit && !is_amd)
-        status = kf_cubin_needs_link(&elf, &kernels.digest->needs_link, error);
+        status = kf_cubin_needs_link(&elf, &kernels.summary->needs_link, error);
     kf_elf_close(&elf);
     return status;
 }
@@ -40,7 +40,7 @@ static kf_status read_ptx(kf_range bytes, kf_image *image, visitor kernels, kf_e
     KF_TRY(kf_view_open(bytes, 0, bytes.size, "PTX", &text, error));
     kf_status status = kf_ptx_describe(&text, image, error);
     if (status == KF_OK && kernels.visit)
-        status = kf_ptx_kernels(&text, kernels.visit, kernels.context, &kernels.digest->needs_link, error);
+        status = kf_ptx_kernels(&text, kernels.visit, kernels.context, &kernels.summary->needs_link, error);
     kf_view_close(&text);
     return status;
 }
@@ -72,7 +72,7 @@ kf_status kf_image_read(const kf_source *source, const kf_image *image, void *ou
 }
 
 kf_status kf_image_kernels(const kf_source *source, const kf_image *image, kf_kernel_visitor visit,
-                           void *context, kf_digest *digest, kf_error *error) {
+                           void *context, kf_image_summary *summary, kf_error *error) {
     if (image->opaque || !kf_can_decompress(image->compression))
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "the image's kernels cannot be listed");
     kf_range bytes;
@@ -87,13 +87,13 @@ kf_status kf_image_kernels(const kf_source *source, const kf_image *image, kf_ke
         bytes = kf_range_of(&decompressed);
     }
     kf_image own = {0};
-    kf_digest unwanted = {0};
-    digest = digest ? digest : &unwanted;
+    kf_image_summary unwanted = {0};
+    summary = summary ? summary : &unwanted;
     if (status == KF_OK)
         status = (image->target.kind == KF_CODE_PTX ? read_ptx : read_elf)(
-            bytes, &own, (visitor){visit, context, digest}, error);
+            bytes, &own, (visitor){visit, context, summary}, error);
     free(buffer);
-    digest->toolkit = own.toolkit;
+    summary->toolkit = own.toolkit;
     return status;
 }
 
@@ -111,17 +111,18 @@ static kf_status add_name(void *context, const kf_kernel *kernel, kf_error *erro
     return list->names.failed ? KF_FAIL_MEMORY(error) : KF_OK;
 }
 
-kf_status kf_image_digest(const kf_source *source, const kf_image *image, kf_digest *digest,
-                          kf_error *error) {
-    *digest = (kf_digest){.legibility = image->opaque ? KF_ILLEGIBLE : KF_ILLEGIBLE_HERE};
+kf_status kf_image_summarise(const kf_source *source, const kf_image *image, kf_image_summary *summary,
+                             kf_error *error) {
+    *summary = (kf_image_summary){.legibility = image->opaque ? KF_ILLEGIBLE : KF_ILLEGIBLE_HERE};
     name_list list = {0};
-    kf_digest found = {0};
+    kf_image_summary found = {0};
     const kf_status status = kf_image_kernels(source, image, add_name, &list, &found, error);
     if (status == KF_OK)
-        *digest = (kf_digest){KF_LEGIBLE, found.toolkit, list.count, list.names.data, found.needs_link};
+        *summary =
+            (kf_image_summary){KF_LEGIBLE, found.toolkit, list.count, list.names.data, found.needs_link};
     else
         kf_text_free(&list.names);
     if (status != KF_ERROR_UNSUPPORTED)
         return status;
-    return source->recall ? source->recall(source->recall_context, image, digest, error) : KF_OK;
+    return source->recall ? source->recall(source->recall_context, image, summary, error) : KF_OK;
 }

@@ -118,7 +118,7 @@ static kf_status search_gaps(search *state, kf_range file, const char *magic, de
 kf_status kf_binary_add_loose_cubins(kf_binary *binary, kf_range file, kf_error *error) {
     if (!kf_is_host_format(binary->contents.info.format))
         return KF_OK;
-    kf_binary_forget_digests(binary);
+    kf_binary_forget_summaries(binary);
     search state = {&binary->contents, 0, KF_MAX_EXPANSION_BASE + file.size * KF_MAX_EXPANSION};
     /* Frames first: one that did not shrink shows its cubin's header too. */
     KF_TRY(search_gaps(&state, file, KF_ZSTD_MAGIC, describe_compressed, error));

@@ -18,8 +18,8 @@ static kf_status read_loose_image(kf_range file, kf_binary *binary, kf_error *er
         contents, (kf_module){.format = contents->info.format, .offset = file.offset}, error));
     KF_TRY(kf_contents_add_image(contents, image, error));
     /* No container states its size, so only reading it shows that it is whole. */
-    const kf_digest *digest;
-    return kf_binary_digest(binary, 0, &digest, error);
+    const kf_image_summary *summary;
+    return kf_binary_summary(binary, 0, &summary, error);
 }
 
 static kf_status read_contents(kf_range file, kf_binary *binary, kf_error *error) {

@@ -18,15 +18,15 @@ typedef struct kf_leap {
 
 struct kf_range;
 struct kf_image;
-struct kf_digest;
+struct kf_image_summary;
 
-/* Tells what is known of an image that lies in a gap. Leaves `digest` alone when that is nothing. */
-typedef kf_status kf_recall(const void *context, const struct kf_image *image, struct kf_digest *digest,
-                            kf_error *error);
+/* Tells what is known of an image that lies in a gap. Leaves `summary` alone when that is nothing. */
+typedef kf_status kf_recall(const void *context, const struct kf_image *image,
+                            struct kf_image_summary *summary, kf_error *error);
 
 /* How many bytes at the start of `range` hold the start of none of `needles`, a list that ends with NULL. It
  * may say too few. */
-typedef uint64_t kf_scout(void *context, struct kf_range range, const char *const *needles);
+typedef uint64_t kf_fast_search(void *context, struct kf_range range, const char *const *needles);
 
 /* A file, or memory. Memory may have gaps: what a stream dropped, or what a process has not mapped.
  * Reading from a gap gives KF_ERROR_UNSUPPORTED. */
@@ -40,8 +40,8 @@ typedef struct kf_source {
     const void *recall_context;
     const kf_leap *leaps; /* ascending */
     size_t leap_count;
-    kf_scout *scout; /* may be NULL */
-    void *scout_context;
+    kf_fast_search *fast_search; /* may be NULL */
+    void *fast_search_context;
 } kf_source;
 
 typedef struct kf_range {

@@ -112,13 +112,13 @@ static kf_status try_fatbin(hunt *search, uint64_t *at, kf_error *error) {
 }
 
 /* After a long stretch with nothing in it, more of the same is likely. */
-static uint64_t scout_ahead(const hunt *search, uint64_t at, uint64_t *barren_from) {
+static uint64_t search_ahead(const hunt *search, uint64_t at, uint64_t *barren_from) {
     const kf_range range = search->window.range;
-    if (!range.source->scout || at - *barren_from < LONG_STRETCH)
+    if (!range.source->fast_search || at - *barren_from < LONG_STRETCH)
         return at;
     const char *const needles[] = {KF_FATBIN_MAGIC, kf_cudart_mark_to_seek(&search->contents->info), NULL};
     const kf_range rest = {range.source, range.offset + at, range.size - at};
-    return *barren_from = at + range.source->scout(range.source->scout_context, rest, needles);
+    return *barren_from = at + range.source->fast_search(range.source->fast_search_context, rest, needles);
 }
 
 static kf_status search_range(hunt *search, kf_error *error) {
@@ -141,7 +141,7 @@ static kf_status search_range(hunt *search, kf_error *error) {
         const size_t hit = KF_SEARCH_TEXT(view.bytes, view.size, KF_FATBIN_MAGIC);
         KF_TRY(kf_cudart_look_in(range, at, view.bytes, hit, &search->contents->info, error));
         if (hit == view.size) {
-            at = scout_ahead(search, at + view.size - (LONGEST_NEEDLE - 1), &barren_from);
+            at = search_ahead(search, at + view.size - (LONGEST_NEEDLE - 1), &barren_from);
             wanted = KF_MIN(wanted * 4, KF_WINDOW_SIZE);
             continue;
         }

@@ -1,6 +1,6 @@
 #include "report/baseline.h"
 
-#include "scan/counterpart.h"
+#include "gate/baseline_match.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +74,7 @@ static void compare_files(comparer *compare, const kf_file **counterparts) {
     const kf_baseline *baseline = compare->comparison->baseline;
     const kf_survey *survey = compare->survey;
     for (size_t i = 0; i < baseline->files.count; i++)
-        if ((counterparts[i] = kf_counterpart(survey, baseline->files.items[i].path)))
+        if ((counterparts[i] = kf_baseline_match(survey, baseline->files.items[i].path)))
             compare->is_counterpart[counterparts[i] - survey->files.items] = true;
     for (size_t i = 0; i < survey->files.count; i++) {
         if (!survey->files.items[i].results || compare->is_counterpart[i])

@@ -2,8 +2,8 @@
 #ifndef KF_REPORT_BASELINE_H
 #define KF_REPORT_BASELINE_H
 
+#include "gate/baseline.h"
 #include "report/check.h"
-#include "scan/baseline.h"
 
 typedef enum kf_loss_kind { KF_LOSS_GPU, KF_LOSS_DRIVER, KF_LOSS_JIT, KF_LOSS_UNKNOWN } kf_loss_kind;
 

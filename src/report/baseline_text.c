@@ -1,6 +1,6 @@
 #include "report/baseline.h"
 
-#include "scan/names.h"
+#include "support/names.h"
 
 #include "report/check_text.h"
 #include "report/survey_text.h"

@@ -3,7 +3,7 @@
 #define KF_REPORT_CHECK_H
 
 #include "report/style.h"
-#include "scan/survey.h"
+#include "survey/survey.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "report/check_text.h"
 
-#include "scan/names.h"
+#include "support/names.h"
 
 #include "scan/trial.h"
 

@@ -1,8 +1,8 @@
 #ifndef KF_REPORT_FLAGS_H
 #define KF_REPORT_FLAGS_H
 
+#include "advice/flags.h"
 #include "report/json.h"
-#include "verdict/flags.h"
 
 /* "flags" holds the spelling for `tool`, and "for" that of every tool. NULL when memory runs out. */
 json_t *kf_flags_json(const kf_flags *flags, kf_tool tool);

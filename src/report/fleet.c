@@ -9,8 +9,8 @@ static void mark(const kf_fleet *fleet, const kf_words *hosts, uint8_t fate, uin
         fates[kf_fleet_index_of(fleet, hosts->items[i])] = fate;
 }
 
-kf_status kf_place(const kf_fleet *fleet, const kf_survey *survey, kf_policy policy, kf_placement *placement,
-                   kf_error *error) {
+kf_status kf_placement_make(const kf_fleet *fleet, const kf_survey *survey, kf_policy policy,
+                            kf_placement *placement, kf_error *error) {
     *placement = (kf_placement){.fleet = fleet};
     uint8_t *fates = calloc(fleet->hosts.count, 1);
     if (!fates)

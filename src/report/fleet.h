@@ -14,8 +14,8 @@ typedef struct kf_placement {
 } kf_placement;
 
 /* The survey's setups must be the fleet's. Free the placement in any case. */
-kf_status kf_place(const kf_fleet *fleet, const kf_survey *survey, kf_policy policy, kf_placement *placement,
-                   kf_error *error);
+kf_status kf_placement_make(const kf_fleet *fleet, const kf_survey *survey, kf_policy policy,
+                            kf_placement *placement, kf_error *error);
 void kf_placement_free(kf_placement *placement);
 
 /* A broken machine makes the verdict at best `unknown`. `placement` may be NULL. */

@@ -1,6 +1,6 @@
 #include "report/fleet.h"
 
-#include "scan/names.h"
+#include "support/names.h"
 
 #include "fleet/host_list.h"
 #include "report/check_text.h"

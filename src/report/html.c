@@ -1,6 +1,6 @@
 #include "report/html.h"
 
-#include "scan/names.h"
+#include "support/names.h"
 
 #include "report/check_text.h"
 #include "report/fleet.h"

@@ -3,7 +3,7 @@
 #define KF_REPORT_INSPECT_H
 
 #include "report/style.h"
-#include "scan/survey.h"
+#include "survey/survey.h"
 
 typedef struct kf_inspect_report {
     const kf_survey *survey;

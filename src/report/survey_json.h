@@ -3,7 +3,7 @@
 #define KF_REPORT_SURVEY_JSON_H
 
 #include "report/json.h"
-#include "scan/survey.h"
+#include "survey/survey.h"
 
 /* Adds "errors", "notes" and "missing_libraries". Returns non-zero when memory runs out. */
 int kf_json_add_survey(json_t *report, const kf_survey *survey);

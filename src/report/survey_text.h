@@ -3,7 +3,7 @@
 #define KF_REPORT_SURVEY_TEXT_H
 
 #include "report/style.h"
-#include "scan/survey.h"
+#include "survey/survey.h"
 
 /* A paragraph of text that may come from outside. */
 void kf_write_note(kf_text *out, kf_style style, const char *note);

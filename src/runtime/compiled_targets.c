@@ -11,11 +11,11 @@ static kf_status add_targets(void *set, kf_binary *binary, kf_error *error) {
         const kf_module *module = &contents->modules.items[i];
         const kf_image *images = kf_module_images(contents, module);
         /* nvcc's link step adds a module for its default target, with no kernels in it. */
-        const kf_digest *digest = NULL;
+        const kf_image_summary *summary = NULL;
         if (module->role == KF_ROLE_DEVICE_LINKED && module->image_count)
-            KF_TRY(kf_binary_digest(binary, module->first_image + (size_t)kf_module_sample(contents, module),
-                                    &digest, error));
-        if (digest && digest->legibility == KF_LEGIBLE && !digest->kernel_count)
+            KF_TRY(kf_binary_summary(binary, module->first_image + (size_t)kf_module_sample(contents, module),
+                                     &summary, error));
+        if (summary && summary->legibility == KF_LEGIBLE && !summary->kernel_count)
             continue;
         if (!kf_target_set_add_images(set, images, module->image_count))
             return KF_FAIL_MEMORY(error);

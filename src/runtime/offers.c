@@ -25,9 +25,9 @@ static kf_status learn_toolkit(const kf_offers *ranked, kf_binary *binary, size_
     if (image->toolkit || image->target.kind != KF_CODE_SASS ||
         kf_driver_runs_toolkit(&ranked->driver, kf_newest_release()->cuda))
         return KF_OK;
-    const kf_digest *digest;
-    KF_TRY(kf_binary_digest(binary, index, &digest, error));
-    image->toolkit = digest->toolkit;
+    const kf_image_summary *summary;
+    KF_TRY(kf_binary_summary(binary, index, &summary, error));
+    image->toolkit = summary->toolkit;
     return KF_OK;
 }
 

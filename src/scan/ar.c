@@ -1,6 +1,6 @@
 #include "scan/ar.h"
 
-#include "scan/names.h"
+#include "support/names.h"
 
 #include <endian.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 enum { MAGIC_SIZE = 8, HEADER_SIZE = 60, NAME_SIZE = 16, SIZE_AT = 48, END_AT = 58 };
 
 typedef struct library {
-    kf_place place;
+    kf_scan_context place;
     kf_stream *stream;
     bool is_thin;
     kf_text long_names;
@@ -64,7 +64,7 @@ static kf_status visit_outside(const library *archive, const char *name, kf_erro
     kf_text on_disk = {0};
     kf_text_add(&on_disk, "%.*s%s", name[0] == '/' ? 0 : (int)(kf_file_name(own) - own), own, name);
     char *shown = kf_join_path(own, kf_member_name(name));
-    kf_place place = archive->place;
+    kf_scan_context place = archive->place;
     place.path = shown;
     place.depth++;
     place.is_static_library = false;
@@ -136,7 +136,7 @@ static kf_status visit_members(library *archive, kf_error *error) {
     }
 }
 
-kf_status kf_visit_ar(const kf_place *place, kf_stream *stream, kf_error *error) {
+kf_status kf_visit_ar(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     library archive = {.place = *place, .stream = stream, .is_thin = KF_STARTS_WITH(stream, "!<thin>")};
     archive.place.layer = NULL;
     archive.place.is_static_library = true;

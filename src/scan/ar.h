@@ -3,12 +3,12 @@
 #ifndef KF_SCAN_AR_H
 #define KF_SCAN_AR_H
 
-#include "scan/place.h"
+#include "scan/scan_context.h"
 
 static inline bool kf_is_ar(const kf_stream *stream) {
     return KF_STARTS_WITH(stream, "!<arch>\n") || KF_STARTS_WITH(stream, "!<thin>\n");
 }
 
-kf_status kf_visit_ar(const kf_place *place, kf_stream *stream, kf_error *error);
+kf_status kf_visit_ar(const kf_scan_context *place, kf_stream *stream, kf_error *error);
 
 #endif

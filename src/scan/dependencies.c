@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "scan/library_search.h"
-#include "scan/names.h"
+#include "environment/library_search.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>

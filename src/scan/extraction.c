@@ -1,8 +1,8 @@
 #include "scan/extraction.h"
 
 #include "formats/binary.h"
-#include "scan/names.h"
 #include "scan/scan.h"
+#include "support/names.h"
 #include "target/target.h"
 
 #include <ctype.h>

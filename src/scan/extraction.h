@@ -3,7 +3,8 @@
 #ifndef KF_SCAN_EXTRACTION_H
 #define KF_SCAN_EXTRACTION_H
 
-#include "scan/survey.h"
+#include "scan/inputs.h"
+#include "survey/survey.h"
 
 #include <dirent.h>
 #include <pthread.h>

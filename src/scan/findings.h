@@ -2,15 +2,9 @@
 #ifndef KF_SCAN_FINDINGS_H
 #define KF_SCAN_FINDINGS_H
 
-#include "scan/survey.h"
+#include "environment/packages.h"
 
 #include <pthread.h>
-
-/* A Python package's list of its files. */
-typedef struct kf_record {
-    char *path, *text;
-    size_t input;
-} kf_record;
 
 typedef struct kf_findings {
     kf_files files;

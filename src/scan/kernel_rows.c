@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/pattern.h"
 #include "formats/binary.h"
-#include "scan/demangle.h"
+#include "support/demangle.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -29,12 +29,6 @@ typedef struct image_rows {
     listing *list;
     KF_ARRAY(kf_kernel_row) rows;
 } image_rows;
-
-void kf_kernel_total_free(kf_kernel_total *total) {
-    free(total->name);
-    free(total->readable);
-    free(total);
-}
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(((const kf_kernel_total *)a)->name, ((const kf_kernel_total *)b)->name);

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "scan/names.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,8 +42,8 @@ static kf_status add_layer(kf_image_archive *image, const char *name, size_t set
     return (*layer)->name ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
-kf_status kf_image_archive_add(kf_image_archive *image, kf_place place, const char *name, kf_stream *member,
-                               kf_error *error) {
+kf_status kf_image_archive_add(kf_image_archive *image, kf_scan_context place, const char *name,
+                               kf_stream *member, kf_error *error) {
     KF_TRY(kf_stream_peek(member, error));
     if (kf_may_be_manifest(member))
         return kf_manifests_add(&image->manifests, name, member, error);
@@ -158,8 +158,8 @@ static kf_status settle(const stacks *images, size_t image_count, const kf_layer
     return *path || !name ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
-static kf_status merge(const stacks *images, size_t image_count, kf_layer *layer, const kf_place *place,
-                       kf_error *error) {
+static kf_status merge(const stacks *images, size_t image_count, kf_layer *layer,
+                       const kf_scan_context *place, kf_error *error) {
     for (size_t i = 0; i < layer->findings.files.count; i++) {
         kf_file *file = &layer->findings.files.items[i];
         KF_TRY(settle(images, image_count, layer, place->path, &file->path, error));
@@ -183,7 +183,7 @@ static const kf_layer *find_layer(const kf_image_archive *image, const char *nam
 }
 
 static kf_status stack_layers(const kf_image_archive *image, const kf_layer_names *names,
-                              const kf_place *place, stacks *images, kf_error *error) {
+                              const kf_scan_context *place, stacks *images, kf_error *error) {
     for (size_t i = 0; names->items && i < names->count; i++) {
         const char *name = names->items[i];
         const kf_layer *layer = name ? find_layer(image, name) : NULL;
@@ -192,11 +192,11 @@ static kf_status stack_layers(const kf_image_archive *image, const kf_layer_name
         kf_error lack;
         if (name && !layer) {
             kf_error_set(&lack, KF_ERROR_DAMAGED, "cut short or damaged: the image lacks its layer %s", name);
-            KF_TRY(kf_place_report(place, lack.message, error));
+            KF_TRY(kf_scan_report(place, lack.message, error));
         } else if (layer && layer->unreadable) {
             kf_error_set(&lack, KF_ERROR_UNSUPPORTED,
                          "its layer %s is encrypted, or in no format that kernfit reads", name);
-            KF_TRY(kf_place_report(place, lack.message, error));
+            KF_TRY(kf_scan_report(place, lack.message, error));
         } else if (!KF_PUSH(*images, layer)) {
             return KF_FAIL_MEMORY(error);
         }
@@ -217,7 +217,7 @@ static void free_layer(kf_layer *layer) {
     free(layer);
 }
 
-kf_status kf_image_archive_finish(kf_image_archive *image, const kf_place *place, kf_error *error) {
+kf_status kf_image_archive_finish(kf_image_archive *image, const kf_scan_context *place, kf_error *error) {
     kf_layer_names names = {0};
     stacks images = {0};
     kf_status status = KF_OK;

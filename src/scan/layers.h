@@ -4,7 +4,7 @@
 #define KF_SCAN_LAYERS_H
 
 #include "scan/manifest.h"
-#include "scan/place.h"
+#include "scan/scan_context.h"
 
 typedef struct kf_layer kf_layer;
 
@@ -17,8 +17,8 @@ typedef struct kf_image_archive {
 bool kf_may_be_part_of_image(const char *name);
 
 /* Reads such a member. */
-kf_status kf_image_archive_add(kf_image_archive *image, kf_place place, const char *name, kf_stream *member,
-                               kf_error *error);
+kf_status kf_image_archive_add(kf_image_archive *image, kf_scan_context place, const char *name,
+                               kf_stream *member, kf_error *error);
 
 /* Takes note of a link, by which docker stores a layer that repeats. */
 kf_status kf_image_archive_link(kf_image_archive *image, const char *name, const char *target,
@@ -31,6 +31,6 @@ kf_status kf_layer_note(kf_layer *layer, const char *name, const char *linked_to
 void kf_layer_note_unreadable(kf_layer *layer);
 
 /* Moves the findings that remain to those of `place`, and frees the rest. With no manifest, all remain. */
-kf_status kf_image_archive_finish(kf_image_archive *image, const kf_place *place, kf_error *error);
+kf_status kf_image_archive_finish(kf_image_archive *image, const kf_scan_context *place, kf_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "scan/manifest.h"
 
 #include "base/limits.h"
-#include "scan/names.h"
+#include "support/names.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -10,12 +10,12 @@
 
 #define BUDGET KF_OR_WHEN_FUZZING(64 * KF_MIB, 1024)
 
-static kf_status digest_stored(const kf_sample *sample, kf_digest *digest, kf_error *error) {
+static kf_status summarise_stored(const kf_sample *sample, kf_image_summary *summary, kf_error *error) {
     const kf_image *image = &sample->image;
     kf_source source = kf_source_of_memory(sample->stored, (size_t)image->stored_size);
     source.only_extent.offset = image->offset;
     source.size += image->offset;
-    return kf_image_digest(&source, image, digest, error);
+    return kf_image_summarise(&source, image, summary, error);
 }
 
 static void drop_stored(kf_samples *samples, kf_sample *sample) {
@@ -37,7 +37,7 @@ kf_status kf_samples_add(kf_samples *samples, kf_image image, uint8_t *stored, k
         return KF_OK;
     samples->bytes_read += image.size;
     /* One that is damaged stays, to be reported only if it is asked for, as from a file. */
-    if (digest_stored(sample, &sample->digest, NULL) == KF_OK)
+    if (summarise_stored(sample, &sample->summary, NULL) == KF_OK)
         drop_stored(samples, sample);
     return KF_OK;
 }
@@ -48,7 +48,8 @@ static int compare_to_sample(const void *offset, const void *sample) {
     return (a > b) - (a < b);
 }
 
-kf_status kf_samples_recall(const void *context, const kf_image *image, kf_digest *digest, kf_error *error) {
+kf_status kf_samples_recall(const void *context, const kf_image *image, kf_image_summary *summary,
+                            kf_error *error) {
     const kf_samples *samples = context;
     const kf_sample *sample = samples->list.count
                                   ? bsearch(&image->offset, samples->list.items, samples->list.count,
@@ -57,22 +58,22 @@ kf_status kf_samples_recall(const void *context, const kf_image *image, kf_diges
     if (!sample)
         return KF_OK;
     if (sample->stored)
-        return digest_stored(sample, digest, error);
+        return summarise_stored(sample, summary, error);
     kf_text names = {0};
-    if (sample->digest.kernel_count)
-        kf_text_add_bytes(&names, sample->digest.kernel_names,
-                          (size_t)(kf_digest_end(&sample->digest) - sample->digest.kernel_names));
+    if (sample->summary.kernel_count)
+        kf_text_add_bytes(&names, sample->summary.kernel_names,
+                          (size_t)(kf_summary_end(&sample->summary) - sample->summary.kernel_names));
     if (names.failed)
         return KF_FAIL_MEMORY(error);
-    *digest = sample->digest;
-    digest->kernel_names = names.data;
+    *summary = sample->summary;
+    summary->kernel_names = names.data;
     return KF_OK;
 }
 
 void kf_samples_free(kf_samples *samples) {
     for (size_t i = 0; i < samples->list.count; i++) {
         drop_stored(samples, &samples->list.items[i]);
-        free(samples->list.items[i].digest.kernel_names);
+        free(samples->list.items[i].summary.kernel_names);
     }
     free(samples->list.items);
 }

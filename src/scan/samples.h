@@ -10,8 +10,8 @@
 
 typedef struct kf_sample {
     kf_image image;
-    uint8_t *stored; /* NULL when `digest` stands for it */
-    kf_digest digest;
+    uint8_t *stored; /* NULL when `summary` stands for it */
+    kf_image_summary summary;
 } kf_sample;
 
 typedef struct kf_samples {

@@ -1,9 +1,9 @@
 #include "scan/scan.h"
 
+#include "environment/installed.h"
+#include "environment/packages.h"
 #include "scan/dependencies.h"
-#include "scan/installed.h"
-#include "scan/packages.h"
-#include "scan/place.h"
+#include "scan/scan_context.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +15,10 @@ typedef struct scan {
     kf_walk walk;
 } scan;
 
-static kf_status visit_standard_input(kf_place place, kf_error *error) {
+static kf_status visit_standard_input(kf_scan_context place, kf_error *error) {
     int descriptor = STDIN_FILENO;
     if (isatty(descriptor))
-        return kf_place_report(&place, "standard input is a terminal; pipe a file into it", error);
+        return kf_scan_report(&place, "standard input is a terminal; pipe a file into it", error);
     kf_stream stream = {.pull = kf_pull_descriptor, .context = &descriptor};
     kf_expansion expansion = {0, &stream};
     place.expansion = &expansion;
@@ -28,15 +28,15 @@ static kf_status visit_standard_input(kf_place place, kf_error *error) {
 static kf_status visit_found(void *context, size_t index, kf_error *error) {
     scan *state = context;
     const kf_found *found = &state->walk.files.items[index];
-    const kf_place place = {.scanner = &state->scanner,
-                            .findings = &state->findings,
-                            .path = found->path,
-                            .filtered_from = found->filtered_from,
-                            .input = found->input,
-                            .named = found->named,
-                            .matters = found->named};
+    const kf_scan_context place = {.scanner = &state->scanner,
+                                   .findings = &state->findings,
+                                   .path = found->path,
+                                   .filtered_from = found->filtered_from,
+                                   .input = found->input,
+                                   .named = found->named,
+                                   .matters = found->named};
     if (found->problem)
-        return kf_place_report(&place, strerror(found->problem), error);
+        return kf_scan_report(&place, strerror(found->problem), error);
     return strcmp(found->path, "-") == 0 ? visit_standard_input(place, error)
                                          : kf_visit_file(place, found->path, error);
 }

@@ -2,8 +2,9 @@
 #ifndef KF_SCAN_SCAN_H
 #define KF_SCAN_SCAN_H
 
-#include "scan/survey.h"
-#include "scan/workers.h"
+#include "scan/inputs.h"
+#include "support/workers.h"
+#include "survey/survey.h"
 
 /* A stream passes only once, so the scan must know beforehand what will be asked of its images. */
 typedef enum kf_payloads {

@@ -59,23 +59,24 @@ typedef struct weighing {
     kf_error *error;
 } weighing;
 
-static kf_status kernels_of(const weighing *in, size_t module, const kf_digest **digest) {
-    static const kf_digest illegible = {.legibility = KF_ILLEGIBLE};
+static kf_status kernels_of(const weighing *in, size_t module, const kf_image_summary **kernels) {
+    static const kf_image_summary illegible = {.legibility = KF_ILLEGIBLE};
     const kf_module *about = kf_binary_module(in->binary, module);
     const int sample = kf_module_sample(&in->binary->contents, about);
-    *digest = &illegible;
-    return sample < 0 ? KF_OK
-                      : kf_binary_digest(in->binary, about->first_image + (size_t)sample, digest, in->error);
+    *kernels = &illegible;
+    return sample < 0
+               ? KF_OK
+               : kf_binary_summary(in->binary, about->first_image + (size_t)sample, kernels, in->error);
 }
 
 static kf_status some_kernel_loads(const weighing *in, bool *found) {
     *found = false;
     for (size_t i = 0; i < in->result->load_count && !*found; i++) {
-        const kf_digest *digest;
+        const kf_image_summary *kernels;
         if (in->cuda_errors[i] > 0 || !kf_outcome_loads(in->result->loads[i].outcome))
             continue;
-        KF_TRY(kernels_of(in, i, &digest));
-        *found = !kf_digest_is_empty(digest);
+        KF_TRY(kernels_of(in, i, &kernels));
+        *found = !kf_summary_is_empty(kernels);
     }
     return KF_OK;
 }
@@ -93,12 +94,12 @@ static void worsen(kf_result *summary, kf_verdict verdict, kf_reason reason, int
 static kf_status count_as_missing(const weighing *in, size_t module, bool name_kernels, size_t *count) {
     kf_result *summary = &in->result->summary;
     kf_load *load = &in->result->loads[module];
-    const kf_digest *digest;
-    KF_TRY(kernels_of(in, module, &digest));
-    if (kf_digest_is_empty(digest) && in->result->load_count > 1)
+    const kf_image_summary *kernels;
+    KF_TRY(kernels_of(in, module, &kernels));
+    if (kf_summary_is_empty(kernels) && in->result->load_count > 1)
         return KF_OK;
-    if (name_kernels && digest->kernel_names)
-        KF_FOR_EACH_KERNEL (name, digest)
+    if (name_kernels && kernels->kernel_names)
+        KF_FOR_EACH_KERNEL (name, kernels)
             KF_TRY(kf_result_add_missing_kernel(in->result, name, in->error));
     --*(load->outcome == KF_OUTCOME_JIT ? &summary->jit : &summary->native);
     summary->missing++;

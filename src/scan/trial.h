@@ -2,7 +2,7 @@
 #ifndef KF_SCAN_TRIAL_H
 #define KF_SCAN_TRIAL_H
 
-#include "scan/survey.h"
+#include "survey/survey.h"
 #include "verdict/result.h"
 
 typedef struct kf_trial_counts {

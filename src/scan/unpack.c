@@ -2,8 +2,8 @@
 
 #include "scan/inflate.h"
 #include "scan/layers.h"
-#include "scan/names.h"
 #include "scan/zip.h"
+#include "support/names.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -15,7 +15,7 @@
 enum { TAR_BLOCK = 512, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, TAR_MAGIC_AT = 257, INPUT_SIZE = 128 * 1024 };
 
 typedef struct unpacking {
-    const kf_place *place;
+    const kf_scan_context *place;
     kf_stream *stream;
     struct archive *archive;
     kf_error failure;  /* of `stream`, which says more than libarchive's account of it */
@@ -129,12 +129,12 @@ static kf_status visit_entry(unpacking *state, struct archive_entry *entry, kf_e
         return KF_OK;
     if (archive_entry_is_data_encrypted(entry))
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is encrypted");
-    kf_place place = *state->place;
+    kf_scan_context place = *state->place;
     place.layer = NULL;
     /* Holes cost nothing to pass over, and much to read. */
     place.matters = place.matters && archive_entry_sparse_count(entry) == 0;
     if (!place.expansion->packed->pull && archive_entry_sparse_count(entry) == 0)
-        KF_TRY(kf_place_allows(&place, (uint64_t)KF_MAX(archive_entry_size(entry), 0), error));
+        KF_TRY(kf_scan_allows(&place, (uint64_t)KF_MAX(archive_entry_size(entry), 0), error));
     if (!state->place->layer && is_tar(state->stream) && kf_may_be_part_of_image(name))
         return kf_image_archive_add(&state->image, place, name, &member, error);
     return kf_visit_member(&place, name, &member, error);
@@ -184,7 +184,7 @@ static kf_status visit_entries(unpacking *state, kf_error *error) {
     }
 }
 
-kf_status kf_unpack(const kf_place *place, kf_stream *stream, kf_error *error) {
+kf_status kf_unpack(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     unpacking *state = calloc(1, sizeof *state);
     if (!state)
         return KF_FAIL_MEMORY(error);

@@ -1,5 +1,5 @@
 /* Sends each file or member to its reader. */
-#include "scan/place.h"
+#include "scan/scan_context.h"
 
 #include "base/limits.h"
 #include "base/pattern.h"
@@ -8,23 +8,23 @@
 #include "scan/ar.h"
 #include "scan/inflate.h"
 #include "scan/layers.h"
-#include "scan/names.h"
-#include "scan/scout.h"
+#include "scan/parallel_search.h"
 #include "scan/sieve.h"
 #include "scan/unpack.h"
 #include "scan/xz.h"
 #include "scan/zip.h"
 #include "scan/zstd_frames.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static kf_status visit_range(const kf_place *place, kf_range range, kf_error *error) {
+static kf_status visit_range(const kf_scan_context *place, kf_range range, kf_error *error) {
     kf_scanner *scanner = place->scanner;
     kf_binary *binary;
     KF_TRY(kf_binary_from_range(range, place->path, &binary, error));
     kf_status status = scanner->inputs->deep ? kf_binary_add_loose_cubins(binary, range, error) : KF_OK;
-    const size_t serial = status == KF_OK ? kf_place_count_file(place) : 0;
+    const size_t serial = status == KF_OK ? kf_scan_count_file(place) : 0;
     if (status == KF_OK && binary->contents.modules.count) {
         kf_file file = {.path = strdup(place->path),
                         .input = place->input,
@@ -41,7 +41,7 @@ static kf_status visit_range(const kf_place *place, kf_range range, kf_error *er
     return status;
 }
 
-static kf_status visit_binary(const kf_place *place, kf_stream *stream, kf_error *error) {
+static kf_status visit_binary(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     kf_scanner *scanner = place->scanner;
     if (!stream->pull) {
         scanner->bytes_read += stream->range.size;
@@ -56,7 +56,7 @@ static kf_status visit_binary(const kf_place *place, kf_stream *stream, kf_error
     return status;
 }
 
-static kf_status visit_gzip(const kf_place *place, kf_stream *stream, kf_error *error) {
+static kf_status visit_gzip(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     kf_stream inflated = {.pull = kf_pull_inflated, .context = kf_inflater_new(stream, true)};
     if (!inflated.context)
         return KF_FAIL_MEMORY(error);
@@ -65,7 +65,7 @@ static kf_status visit_gzip(const kf_place *place, kf_stream *stream, kf_error *
     return status;
 }
 
-static kf_status keep_record(const kf_place *place, kf_stream *stream, kf_error *error) {
+static kf_status keep_record(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     kf_text text = {0};
     const kf_status status = kf_stream_read_text(stream, &text, error);
     if (status != KF_OK) {
@@ -91,7 +91,7 @@ static bool is_placeholder(const char *name) {
 }
 
 /* It has the path of its package. */
-static bool is_payload_of_package(const kf_place *place) {
+static bool is_payload_of_package(const kf_scan_context *place) {
     return place->matters && place->depth &&
            (kf_pattern_matches("*.rpm", place->path) || kf_pattern_matches("*.deb", place->path));
 }
@@ -106,7 +106,7 @@ static bool is_blank(const kf_stream *stream) {
 
 /* A file of no known format passes in silence only where nothing says that it should be a binary. Among
  * libraries that are found, text is a linker script. */
-static kf_status pass_over(const kf_place *place, const kf_stream *stream, kf_error *error) {
+static kf_status pass_over(const kf_scan_context *place, const kf_stream *stream, kf_error *error) {
     const bool is_text = !memchr(stream->start, 0, stream->start_size);
     const bool as_binary = kf_is_named_as_binary(place->path);
     if (as_binary && KF_STARTS_WITH(stream, "version https://git-lfs"))
@@ -121,11 +121,11 @@ static kf_status pass_over(const kf_place *place, const kf_stream *stream, kf_er
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is in no format that kernfit reads");
     if (place->layer && !is_blank(stream))
         kf_layer_note_unreadable(place->layer);
-    kf_place_count_file(place);
+    kf_scan_count_file(place);
     return KF_OK;
 }
 
-typedef kf_status reader(const kf_place *place, kf_stream *stream, kf_error *error);
+typedef kf_status reader(const kf_scan_context *place, kf_stream *stream, kf_error *error);
 
 static reader *reader_of_archive(const kf_stream *stream) {
     if (KF_STARTS_WITH(stream, KF_GZIP_MAGIC) && kf_can_inflate())
@@ -141,7 +141,7 @@ static reader *reader_of_archive(const kf_stream *stream) {
     return kf_can_unpack(stream) ? kf_unpack : NULL;
 }
 
-static kf_status dispatch(kf_place *place, kf_stream *stream, kf_error *error) {
+static kf_status dispatch(kf_scan_context *place, kf_stream *stream, kf_error *error) {
     const kf_inputs *inputs = place->scanner->inputs;
     if (kf_pattern_matches("*.dist-info/RECORD", place->path))
         return keep_record(place, stream, error);
@@ -168,7 +168,7 @@ static kf_status dispatch(kf_place *place, kf_stream *stream, kf_error *error) {
     return visit_binary(place, stream, error);
 }
 
-kf_status kf_visit(kf_place place, kf_stream *stream, kf_error *error) {
+kf_status kf_visit(kf_scan_context place, kf_stream *stream, kf_error *error) {
     const char *own_path = place.path + place.filtered_from;
     place.matters = place.matters || (!kf_is_test_data(own_path) &&
                                       (kf_is_named_as_package(own_path) || kf_is_named_as_binary(own_path)));
@@ -183,13 +183,13 @@ kf_status kf_visit(kf_place place, kf_stream *stream, kf_error *error) {
         status = kf_stream_skip(stream, UINT64_MAX, &cause);
     if (status == KF_OK)
         return KF_OK;
-    if (place.depth && kf_place_allows(&place, 0, NULL) != KF_OK)
+    if (place.depth && kf_scan_allows(&place, 0, NULL) != KF_OK)
         return KF_FAIL(error, status, "%s", cause.message);
-    return kf_place_report(&place, cause.message, error);
+    return kf_scan_report(&place, cause.message, error);
 }
 
 typedef struct meter {
-    const kf_place *place;
+    const kf_scan_context *place;
     kf_pull *pull;
     void *context;
 } meter;
@@ -197,7 +197,7 @@ typedef struct meter {
 static kf_status pull_metered(void *context, void *out, size_t size, size_t *got, kf_error *error) {
     const meter *metered = context;
     KF_TRY(metered->pull(metered->context, out, size, got, error));
-    return kf_place_count_unpacked(metered->place, *got, error);
+    return kf_scan_count_unpacked(metered->place, *got, error);
 }
 
 /* The parts of a .conda and a .deb. Users know their files by the paths inside the one with the data. */
@@ -206,8 +206,9 @@ static bool is_payload(const char *name) {
            (kf_pattern_matches("pkg-*.tar.zst", name) || kf_pattern_matches("data.tar*", name));
 }
 
-kf_status kf_visit_member(const kf_place *archive, const char *name, kf_stream *stream, kf_error *error) {
-    kf_place place = *archive;
+kf_status kf_visit_member(const kf_scan_context *archive, const char *name, kf_stream *stream,
+                          kf_error *error) {
+    kf_scan_context place = *archive;
     place.depth++;
     place.is_static_library = false;
     place.member_size = 0;
@@ -239,13 +240,13 @@ kf_status kf_visit_member(const kf_place *archive, const char *name, kf_stream *
     return status;
 }
 
-kf_status kf_visit_file(kf_place place, const char *path, kf_error *error) {
+kf_status kf_visit_file(kf_scan_context place, const char *path, kf_error *error) {
     kf_source source;
     kf_error cause;
     if (kf_source_open(path, &source, &cause) != KF_OK)
-        return kf_place_report(&place, cause.message, error);
-    source.scout = kf_scout_on_all_cores;
-    source.scout_context = &place.scanner->workers;
+        return kf_scan_report(&place, cause.message, error);
+    source.fast_search = kf_search_on_all_cores;
+    source.fast_search_context = &place.scanner->workers;
     kf_stream stream = kf_stream_of_range(kf_range_of(&source));
     kf_expansion expansion = {0, &stream};
     place.expansion = &expansion;

@@ -1,7 +1,7 @@
 #include "scan/walk.h"
 
-#include "scan/installed.h"
-#include "scan/names.h"
+#include "environment/installed.h"
+#include "support/names.h"
 
 #include <dirent.h>
 #include <errno.h>

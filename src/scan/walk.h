@@ -2,7 +2,8 @@
 #ifndef KF_SCAN_WALK_H
 #define KF_SCAN_WALK_H
 
-#include "scan/survey.h"
+#include "scan/inputs.h"
+#include "survey/survey.h"
 
 #include <sys/stat.h>
 

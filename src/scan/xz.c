@@ -35,7 +35,7 @@ static kf_status pull_decoded(void *context, void *out, size_t size, size_t *got
     return KF_OK;
 }
 
-kf_status kf_visit_xz(const kf_place *place, kf_stream *stream, kf_error *error) {
+kf_status kf_visit_xz(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     decoder xz = {.compressed = stream, .state = LZMA_STREAM_INIT};
     kf_stream decoded = {.pull = pull_decoded, .context = &xz};
     kf_status status = status_of(lzma_stream_decoder(&xz.state, UINT64_MAX, LZMA_CONCATENATED), error);

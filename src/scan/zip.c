@@ -20,7 +20,7 @@ typedef struct member {
 } member;
 
 typedef struct zip {
-    const kf_place *place;
+    const kf_scan_context *place;
     kf_range file;
     kf_view directory;
     KF_ARRAY(member) members;
@@ -160,7 +160,7 @@ static kf_status visit_member(void *context, size_t index, kf_error *error) {
     for (char *backslash = name; (backslash = strchr(backslash, '\\'));)
         *backslash = '/';
     kf_stream stream = {.pull = pull_member, .context = &read};
-    kf_place place = *archive->place;
+    kf_scan_context place = *archive->place;
     place.layer = NULL;
     const kf_status status = kf_visit_member(&place, name, &stream, error);
     free(read.inflater);
@@ -181,14 +181,14 @@ static kf_status visit_members(zip *archive, kf_error *error) {
     uint64_t total = 0;
     for (size_t i = 0; i < archive->members.count; i++)
         total += KF_MIN(archive->members.items[i].size, UINT64_MAX - total);
-    KF_TRY(kf_place_allows(archive->place, total, error));
+    KF_TRY(kf_scan_allows(archive->place, total, error));
     if (archive->members.items)
         qsort(archive->members.items, archive->members.count, sizeof(member), compare_members);
     return kf_for_each(&archive->place->scanner->workers, archive->members.count, visit_member, archive,
                        error);
 }
 
-kf_status kf_visit_zip(const kf_place *place, kf_stream *stream, kf_error *error) {
+kf_status kf_visit_zip(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     /* Tools differ on whether offsets count that line, and reading in order needs none. */
     KF_TRY(kf_stream_skip(stream, script_line_size(stream), error));
     if (stream->pull || stream->position || !kf_can_inflate())

@@ -40,7 +40,7 @@ static kf_status pull_frames(void *context, void *out, size_t size, size_t *got,
     return KF_OK;
 }
 
-kf_status kf_visit_zstd(const kf_place *place, kf_stream *stream, kf_error *error) {
+kf_status kf_visit_zstd(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
     frames in = {.compressed = stream, .context = ZSTD_createDCtx()};
     if (!in.context)
         return KF_FAIL_MEMORY(error);

@@ -2,10 +2,10 @@
 #ifndef KF_SCAN_ZSTD_FRAMES_H
 #define KF_SCAN_ZSTD_FRAMES_H
 
-#include "scan/place.h"
+#include "scan/scan_context.h"
 
 bool kf_is_zstd(const kf_stream *stream);
 
-kf_status kf_visit_zstd(const kf_place *place, kf_stream *stream, kf_error *error);
+kf_status kf_visit_zstd(const kf_scan_context *place, kf_stream *stream, kf_error *error);
 
 #endif

@@ -24,10 +24,10 @@ kf_status kf_look_beyond_target(kf_judgement *judgement, size_t module) {
     /* In a host file, such code is an input of a link. */
     if (info->format != KF_FORMAT_CUBIN && info->format != KF_FORMAT_PTX && info->format != KF_FORMAT_FATBIN)
         return KF_OK;
-    const kf_digest *digest;
-    KF_TRY(judgement->oracle.digest(judgement->oracle.context, about->first_image + (size_t)choice->image,
-                                    &digest, judgement->error));
-    if (digest->needs_link)
+    const kf_image_summary *summary;
+    KF_TRY(judgement->oracle.summary(judgement->oracle.context, about->first_image + (size_t)choice->image,
+                                     &summary, judgement->error));
+    if (summary->needs_link)
         object(choice, KF_VERDICT_UNKNOWN, KF_REASON_NEEDS_LINK);
     return KF_OK;
 }

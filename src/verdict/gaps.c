@@ -89,9 +89,9 @@ static kf_status keep_widest(kf_judgement *judgement, const kf_gap *gap) {
 
 /* The entry that completes the cover of a module's kernels; NULL when one of them is in no entry. */
 static const kf_gap *covering_gap(const kf_judgement *judgement, const kf_gap *const *gaps, size_t count,
-                                  const kf_digest *digest) {
+                                  const kf_image_summary *summary) {
     const kf_gap *last = NULL;
-    KF_FOR_EACH_KERNEL (name, digest) {
+    KF_FOR_EACH_KERNEL (name, summary) {
         size_t i = 0;
         char *readable = judgement->options.demangle ? judgement->options.demangle(name) : NULL;
         while (i < count && !kf_pattern_occurs(gaps[i]->kernels, name) &&
@@ -109,9 +109,9 @@ static kf_status excuse_kernels(kf_judgement *judgement, const kf_gap *const *ga
     for (size_t i = 0; count && i < kf_module_count(judgement); i++) {
         if (!kf_outcome_is_lacking(judgement->states[i].outcome))
             continue;
-        const kf_digest *digest;
-        KF_TRY(kf_module_kernels(judgement, i, &digest));
-        const kf_gap *gap = covering_gap(judgement, gaps, count, digest);
+        const kf_image_summary *summary;
+        KF_TRY(kf_module_kernels(judgement, i, &summary));
+        const kf_gap *gap = covering_gap(judgement, gaps, count, summary);
         if (gap)
             set_aside(&judgement->states[i], gap);
     }

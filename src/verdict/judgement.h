@@ -8,8 +8,8 @@
 #include "verdict/result.h"
 
 typedef struct kf_oracle {
-    /* The digest must stay valid until the verdict is reached. */
-    kf_status (*digest)(void *context, size_t image, const kf_digest **digest, kf_error *error);
+    /* The summary must stay valid until the verdict is reached. */
+    kf_status (*summary)(void *context, size_t image, const kf_image_summary **summary, kf_error *error);
     void *context;
 } kf_oracle;
 

@@ -8,18 +8,18 @@ typedef KF_ARRAY(const char *) names;
 
 static kf_status gather_module(kf_judgement *judgement, size_t module, names *missing) {
     kf_module_state *state = &judgement->states[module];
-    const kf_digest *digest;
-    KF_TRY(kf_module_kernels(judgement, module, &digest));
-    if (kf_digest_is_empty(digest))
+    const kf_image_summary *summary;
+    KF_TRY(kf_module_kernels(judgement, module, &summary));
+    if (kf_summary_is_empty(summary))
         state->outcome = KF_OUTCOME_IGNORED;
-    if (digest->legibility == KF_ILLEGIBLE_HERE && state->outcome == KF_OUTCOME_MISSING) {
+    if (summary->legibility == KF_ILLEGIBLE_HERE && state->outcome == KF_OUTCOME_MISSING) {
         state->outcome = KF_OUTCOME_UNKNOWN;
         state->choice.reasons = KF_BIT(KF_REASON_KERNELS_UNKNOWN);
     }
     if (state->outcome != KF_OUTCOME_MISSING)
         return KF_OK;
     const char *pattern = judgement->options.kernel;
-    KF_FOR_EACH_KERNEL (name, digest)
+    KF_FOR_EACH_KERNEL (name, summary)
         if ((!pattern || kf_kernel_matches(judgement, pattern, name)) && !KF_PUSH(*missing, name))
             return KF_FAIL_MEMORY(judgement->error);
     return KF_OK;

@@ -58,9 +58,9 @@ static kf_status choose(kf_judgement *judgement, size_t module) {
         *choice = (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_NEEDS_LINK), KF_REASON_NONE};
     if (choice->verdict != KF_VERDICT_NATIVE || !toolkit_is_in_doubt(judgement, &images[choice->image]))
         return KF_OK;
-    const kf_digest *digest;
-    KF_TRY(kf_module_kernels(judgement, module, &digest));
-    if (!kf_driver_runs_toolkit(&judgement->driver, digest->toolkit)) {
+    const kf_image_summary *summary;
+    KF_TRY(kf_module_kernels(judgement, module, &summary));
+    if (!kf_driver_runs_toolkit(&judgement->driver, summary->toolkit)) {
         choice->verdict = KF_VERDICT_FAILS;
         choice->reasons = KF_BIT(KF_REASON_CODE_TOO_NEW);
     }
@@ -70,11 +70,11 @@ static kf_status choose(kf_judgement *judgement, size_t module) {
 static kf_status any_input_matches(const kf_judgement *judgement, bool *found) {
     *found = false;
     for (size_t i = 0; i < kf_module_count(judgement) && !*found; i++) {
-        const kf_digest *digest;
+        const kf_image_summary *summary;
         if (kf_module_at(judgement, i)->role != KF_ROLE_LINK_INPUT)
             continue;
-        KF_TRY(kf_module_kernels(judgement, i, &digest));
-        *found = kf_count_matching(judgement, judgement->options.kernel, digest) > 0;
+        KF_TRY(kf_module_kernels(judgement, i, &summary));
+        *found = kf_count_matching(judgement, judgement->options.kernel, summary) > 0;
     }
     return KF_OK;
 }
@@ -82,12 +82,12 @@ static kf_status any_input_matches(const kf_judgement *judgement, bool *found) {
 static kf_status keep_asked_about(kf_judgement *judgement, size_t module) {
     kf_module_state *state = &judgement->states[module];
     const kf_module *about = kf_module_at(judgement, module);
-    const kf_digest *digest;
-    KF_TRY(kf_module_kernels(judgement, module, &digest));
-    bool holds = kf_count_matching(judgement, judgement->options.kernel, digest) > 0;
+    const kf_image_summary *summary;
+    KF_TRY(kf_module_kernels(judgement, module, &summary));
+    bool holds = kf_count_matching(judgement, judgement->options.kernel, summary) > 0;
     if (state->relinked && about->image_count == 0) {
         KF_TRY(any_input_matches(judgement, &holds));
-    } else if (digest->legibility != KF_LEGIBLE && about->role != KF_ROLE_UNREGISTERED) {
+    } else if (summary->legibility != KF_LEGIBLE && about->role != KF_ROLE_UNREGISTERED) {
         state->choice =
             (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_KERNELS_UNKNOWN), KF_REASON_NONE};
         state->outcome = KF_OUTCOME_UNKNOWN;

@@ -29,11 +29,11 @@ static kf_choice link_again(const kf_judgement *judgement) {
 }
 
 /* nvcc adds libcudadevrt to a link that calls it, and its kernels are not the program's. */
-static bool is_device_runtime(const kf_digest *digest) {
-    KF_FOR_EACH_KERNEL (name, digest)
+static bool is_device_runtime(const kf_image_summary *summary) {
+    KF_FOR_EACH_KERNEL (name, summary)
         if (!kf_pattern_occurs("mem???_3d_device", name))
             return false;
-    return digest->kernel_count > 0;
+    return summary->kernel_count > 0;
 }
 
 /* The driver leaves out the inputs in which nothing fits. These are the others. */
@@ -46,12 +46,12 @@ static kf_status find_remnant(const kf_judgement *judgement, remnant *left) {
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
         if (!is_input(judgement, i) || judgement->states[i].choice.reasons)
             continue;
-        const kf_digest *digest;
-        KF_TRY(kf_module_kernels(judgement, i, &digest));
-        if (is_device_runtime(digest))
+        const kf_image_summary *summary;
+        KF_TRY(kf_module_kernels(judgement, i, &summary));
+        if (is_device_runtime(summary))
             continue;
-        left->has_kernels |= digest->kernel_count > 0;
-        left->needs_link |= digest->needs_link || digest->legibility != KF_LEGIBLE;
+        left->has_kernels |= summary->kernel_count > 0;
+        left->needs_link |= summary->needs_link || summary->legibility != KF_LEGIBLE;
     }
     return KF_OK;
 }

@@ -1,0 +1,32 @@
+/* The verdict in words: the cause, the error, the fix, then warnings and notes. */
+#ifndef KF_ADVICE_ADVICE_H
+#define KF_ADVICE_ADVICE_H
+
+#include "verdict/judgement.h"
+#include "verdict/target_set.h"
+
+kf_status kf_advise(const kf_judgement *judgement);
+
+/* What the writers of the several kinds of advice share. */
+typedef struct kf_adviser {
+    const kf_judgement *judgement;
+    const kf_result *summary;
+    kf_target_set unfit; /* the targets of the lacking modules in which nothing fits */
+    size_t unfit_modules;
+    kf_text text; /* the advice being written */
+    kf_status status;
+} kf_adviser;
+
+/* Ends the advice being written, if there is any. */
+void kf_adviser_end(kf_adviser *adviser, kf_advice_kind kind);
+
+static inline bool kf_adviser_has(const kf_adviser *adviser, kf_reason reason) {
+    return adviser->summary->reasons & KF_BIT(reason);
+}
+
+void kf_advise_causes(kf_adviser *adviser);
+void kf_advise_fixes(kf_adviser *adviser);
+void kf_advise_notes(kf_adviser *adviser);
+void kf_advise_missing_kernels(kf_adviser *adviser);
+
+#endif

@@ -1,0 +1,247 @@
+/* What to change: first for someone who only installs, then for someone who builds. */
+#include "advice/advice.h"
+
+#include "advice/flags.h"
+#include "target/target.h"
+#include "target/versions.h"
+#include "verdict/fit.h"
+
+static const kf_reasons newer_driver_helps =
+    KF_BIT(KF_REASON_DRIVER_TOO_OLD) | KF_BIT(KF_REASON_DRIVER_PREDATES_GPU) |
+    KF_BIT(KF_REASON_COMPRESSION_TOO_NEW) | KF_BIT(KF_REASON_CODE_TOO_NEW) | KF_BIT(KF_REASON_PTX_TOO_NEW);
+static const kf_reasons lacks_code =
+    KF_BIT(KF_REASON_NO_IMAGE) | KF_BIT(KF_REASON_CANNOT_RELINK) | KF_BIT(KF_REASON_OTHER_VENDOR);
+
+/* Starts the first fix with "Fix:", an alternative with "Or", and one that is needed as well with "And". */
+static void start_fix(kf_adviser *adviser, bool is_alternative) {
+    const kf_full_result *result = adviser->judgement->result;
+    const bool follows =
+        result->advice.count && result->advice.items[result->advice.count - 1].kind == KF_ADVICE_FIX;
+    kf_text_add(&adviser->text, "%s", is_alternative ? "Or " : follows ? "And " : "Fix: ");
+}
+
+static void add_driver_upgrade(kf_adviser *adviser, int cuda) {
+    const int gpu = adviser->judgement->gpu.target.arch;
+    const kf_release *release = kf_release_of_cuda(cuda);
+    const int last = kf_drivers_for_gpu(gpu).newest;
+    kf_text *text = &adviser->text;
+    if (kf_is_jetson(gpu)) {
+        kf_text_add(text,
+                    "move to a JetPack whose driver supports CUDA " KF_CUDA_FORMAT
+                    ", if there is one for this module.",
+                    KF_CUDA_PARTS(cuda));
+        return;
+    }
+    kf_text_add(text, "update the driver to ");
+    kf_text_add_driver_branch(text, cuda);
+    if (cuda != last && cuda <= release->cuda)
+        kf_text_add(text, " or newer");
+    if (release->linux_driver && cuda == release->cuda) {
+        const bool first_of_11 = cuda == KF_CUDA_MINOR_COMPATIBLE;
+        kf_text_add(text, ", from %s on Linux",
+                    first_of_11 ? KF_FIRST_COMPATIBLE_LINUX : release->linux_driver);
+        if (release->windows_driver)
+            kf_text_add(text, " and %s on Windows",
+                        first_of_11 ? KF_FIRST_COMPATIBLE_WINDOWS : release->windows_driver);
+    }
+    kf_text_add(text, ".");
+    if (last) {
+        kf_text_add(text, " Go no further than ");
+        kf_text_add_driver_branch(text, last);
+        kf_text_add(text, ", the last for this GPU.");
+    }
+}
+
+/* The target to build: the GPU's own, with the suffix that the near misses have. */
+static kf_target target_to_build(const kf_adviser *adviser, int driver_cuda) {
+    kf_target target = kf_own_target(adviser->judgement->gpu.target, driver_cuda);
+    for (size_t i = 0; i < adviser->unfit.count; i++) {
+        const kf_target near = adviser->unfit.items[i].target;
+        if (near.suffix == KF_SUFFIX_EXACT && near.arch / 10 == target.arch / 10)
+            target.suffix = KF_SUFFIX_EXACT;
+    }
+    return target;
+}
+
+/* The toolkits that can write `target`, and whose output the driver runs. */
+static kf_span usable_toolkits(kf_target target, int driver_cuda) {
+    kf_span span = kf_toolkits_for_target(target, &(kf_driver){.cuda = driver_cuda});
+    span.newest = kf_tighter_bound(span.newest, kf_drivers_for_gpu(target.arch).newest);
+    return span;
+}
+
+static void add_toolkits(kf_text *text, kf_span span) {
+    const bool whole_major = span.newest &&
+                             kf_release_of_cuda(span.newest / 1000 * 1000 + 990)->cuda == span.newest &&
+                             span.oldest <= span.newest / 1000 * 1000;
+    if (whole_major)
+        kf_text_add(text, "CUDA %d", span.newest / 1000);
+    else if (!span.newest)
+        kf_text_add(text, "CUDA " KF_CUDA_FORMAT " or newer", KF_CUDA_PARTS(span.oldest));
+    else if (span.oldest >= span.newest)
+        kf_text_add(text, "CUDA " KF_CUDA_FORMAT, KF_CUDA_PARTS(span.oldest));
+    else if (span.oldest / 1000 < span.newest / 1000)
+        kf_text_add(text, "CUDA " KF_CUDA_FORMAT " or older", KF_CUDA_PARTS(span.newest));
+    else
+        kf_text_add(text, "CUDA " KF_CUDA_FORMAT " to " KF_CUDA_FORMAT, KF_CUDA_PARTS(span.oldest),
+                    KF_CUDA_PARTS(span.newest));
+}
+
+static void add_flags(kf_text *text, kf_target target) {
+    const bool is_amd = target.kind == KF_CODE_AMD;
+    kf_text_add_flags(text, KF_TOOL_NVCC, &target, 1, false);
+    kf_text_add(text, " (CMake: %s", is_amd ? "CMAKE_HIP_ARCHITECTURES=" : "");
+    kf_text_add_flags(text, KF_TOOL_CMAKE, &target, 1, false);
+    kf_text_add(text, "; PyTorch: %s=", is_amd ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST");
+    kf_text_add_flags(text, KF_TOOL_TORCH, &target, 1, false);
+    kf_text_add(text, ")");
+}
+
+static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver_cuda) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_target target = target_to_build(adviser, driver_cuda);
+    const kf_span toolkits = usable_toolkits(target, driver_cuda);
+    const int last_toolkit = kf_toolkits_for_gpu(target.arch).newest;
+    const int built_with = KF_MAX(judgement->contents->info.toolkit, judgement->runtime);
+    const bool same_toolkit_will_do =
+        built_with >= toolkits.oldest && (!toolkits.newest || built_with <= toolkits.newest);
+    /* A Jetson's driver comes with its JetPack, and may be far older than the last toolkit for its GPU. */
+    const bool by_jetpack = kf_is_jetson(target.arch) && !driver_cuda;
+    const bool names_toolkit = !by_jetpack && toolkits.oldest && (!same_toolkit_will_do || last_toolkit);
+    const bool zstd = kf_adviser_has(adviser, KF_REASON_COMPRESSION_TOO_NEW);
+    kf_text *text = &adviser->text;
+    char name[KF_TARGET_NAME_SIZE];
+    start_fix(adviser, is_alternative);
+    kf_text_add(text, "install a build that has machine code for %s", kf_target_name(target, name));
+    if (names_toolkit) {
+        kf_text_add(text, ", made with ");
+        add_toolkits(text, toolkits);
+    }
+    if (by_jetpack)
+        kf_text_add(text, ", made with the CUDA of this Jetson's JetPack");
+    if (zstd)
+        kf_text_add(text, ", without zstd compression");
+    if (!by_jetpack && last_toolkit && (toolkits.newest == last_toolkit || built_with > last_toolkit))
+        kf_text_add(text, ", since CUDA %d cannot target this GPU", last_toolkit / 1000 + 1);
+    kf_text_add(text, ".");
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+
+    kf_text_add(text, "To rebuild");
+    if (names_toolkit) {
+        kf_text_add(text, " with ");
+        add_toolkits(text, toolkits);
+    }
+    if (zstd)
+        kf_text_add(text, ", leave out --compress-mode (or set it to speed), and use ");
+    else
+        kf_text_add(text, adviser->summary->reasons & ~lacks_code & ~KF_BIT(KF_REASON_PTX_TOO_NEW)
+                              ? ", use "
+                              : ", add ");
+    if (kf_module_at(judgement, 0)->openmp)
+        kf_text_add(text, "--offload-arch=%s", name);
+    else
+        add_flags(text, target);
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+}
+
+static bool add_setting_fix(kf_adviser *adviser) {
+    static const char *const fixes[] = {
+        [KF_REASON_JIT_DISABLED] = "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT.",
+        [KF_REASON_JIT_COMPILER_MISSING] =
+            ("install the driver's libnvidia-ptxjitcompiler; in a container, let the NVIDIA "
+             "runtime mount it (NVIDIA_DRIVER_CAPABILITIES=compute)."),
+        [KF_REASON_JIT_FORCED] = "unset CUDA_FORCE_PTX_JIT and CUDA_FORCE_JIT.",
+        [KF_REASON_OPENMP_TOO_OLD] = "rebuild with LLVM 22 or newer; or, for sm_90 and below, with CUDA 12.",
+    };
+    bool any = false;
+    for (size_t reason = 0; reason < KF_COUNT(fixes); reason++)
+        if (fixes[reason] && kf_adviser_has(adviser, (kf_reason)reason)) {
+            kf_text_add(&adviser->text, "Fix: %s", fixes[reason]);
+            kf_adviser_end(adviser, KF_ADVICE_FIX);
+            any = true;
+        }
+    return any;
+}
+
+/* Orin runs desktop Ampere code from CUDA 13 on. */
+static bool unified_driver_helps(const kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    for (size_t i = 0; i < kf_module_count(judgement); i++) {
+        const kf_driver unified = {.cuda = kf_newest_release()->cuda};
+        if (judgement->states[i].outcome == KF_OUTCOME_MISSING &&
+            kf_choose(kf_module_at(judgement, i), kf_images_of(judgement, i), judgement->gpu.target, &unified)
+                .reasons)
+            return false;
+    }
+    return true;
+}
+
+static void add_nvidia_fixes(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_reasons reasons = adviser->summary->reasons;
+    const kf_span drivers = kf_drivers_for_gpu(judgement->gpu.target.arch);
+    int needed = adviser->summary->oldest_driver;
+    bool driver_is_enough = !(reasons & lacks_code) && (!drivers.newest || needed <= drivers.newest);
+    if (kf_adviser_has(adviser, KF_REASON_NO_IMAGE) && kf_is_jetson(judgement->gpu.target.arch) &&
+        unified_driver_helps(adviser)) {
+        driver_is_enough = true;
+        needed = KF_MAX(needed, KF_CUDA_UNIFIED_JETSON);
+    }
+    int driver_cuda = judgement->driver.cuda;
+    const bool unsupported =
+        reasons & (KF_BIT(KF_REASON_DRIVER_PREDATES_GPU) | KF_BIT(KF_REASON_DRIVER_DROPPED_GPU));
+    bool solved = add_setting_fix(adviser) && !(reasons & (lacks_code | newer_driver_helps));
+    if (kf_adviser_has(adviser, KF_REASON_DRIVER_DROPPED_GPU)) {
+        kf_text_add(&adviser->text, "Fix: go back to driver ");
+        kf_text_add_driver_branch(&adviser->text, driver_cuda = drivers.newest);
+        kf_text_add(&adviser->text, ".");
+        solved = driver_is_enough;
+    } else if (driver_is_enough && (reasons & (newer_driver_helps | lacks_code))) {
+        start_fix(adviser, false);
+        add_driver_upgrade(adviser, needed);
+        solved = true;
+    } else if (unsupported) {
+        start_fix(adviser, false);
+        add_driver_upgrade(adviser, driver_cuda = drivers.oldest);
+    }
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    if (!solved || (!unsupported && reasons != KF_BIT(KF_REASON_JIT_FORCED) &&
+                    reasons != KF_BIT(KF_REASON_OPENMP_TOO_OLD)))
+        add_other_build(adviser, solved, driver_cuda);
+}
+
+static void add_amd_fixes(kf_adviser *adviser) {
+    const kf_target processor = kf_own_target(adviser->judgement->gpu.target, 0);
+    char name[KF_TARGET_NAME_SIZE];
+    kf_target_name(processor, name);
+    kf_text_add(&adviser->text, "Fix: install a ROCm build that includes %s.", name);
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_text_add(&adviser->text, "To rebuild, add ");
+    add_flags(&adviser->text, processor);
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+}
+
+static void add_faster_start(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_target target = target_to_build(adviser, judgement->driver.cuda);
+    const kf_span toolkits = usable_toolkits(target, judgement->driver.cuda);
+    const int built_with = judgement->contents->info.toolkit;
+    kf_text_add(&adviser->text,
+                "To start faster, install a build with machine code for this GPU, or rebuild with ");
+    if (toolkits.oldest && (built_with < toolkits.oldest || toolkits.newest)) {
+        add_toolkits(&adviser->text, toolkits);
+        kf_text_add(&adviser->text, " and ");
+    }
+    add_flags(&adviser->text, target);
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+}
+
+void kf_advise_fixes(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_verdict verdict = adviser->summary->verdict;
+    const bool is_amd = judgement->gpu.target.kind == KF_CODE_AMD;
+    if (verdict >= KF_VERDICT_PARTIAL)
+        (is_amd ? add_amd_fixes : add_nvidia_fixes)(adviser);
+    else if (verdict == KF_VERDICT_JIT && !is_amd && !judgement->driver.force_jit)
+        add_faster_start(adviser);
+}

@@ -1,0 +1,131 @@
+/* What a verdict rests on: warnings, assumptions, and the modules that were set aside. */
+#include "advice/advice.h"
+
+#include "target/amd.h"
+#include "target/target.h"
+#include "target/versions.h"
+#include "verdict/version_bounds.h"
+
+static void warn_of_older_driver(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const int toolkit = KF_MAX(judgement->contents->info.toolkit, judgement->runtime);
+    const int last = kf_drivers_for_gpu(judgement->gpu.target.arch).newest;
+    kf_text *text = &adviser->text;
+    if (!judgement->driver.cuda || toolkit <= judgement->driver.cuda ||
+        !(adviser->summary->native + adviser->summary->jit))
+        return;
+    kf_text_add(text,
+                "Warning: it was built with CUDA " KF_CUDA_FORMAT
+                ", which is newer than %s (CUDA " KF_CUDA_FORMAT "). "
+                "That normally works, but calls that need a newer driver fail, and so may kernels. ",
+                KF_CUDA_PARTS(toolkit),
+                judgement->driver_is_given ? "the driver" : "the last driver for this GPU",
+                KF_CUDA_PARTS(judgement->driver.cuda));
+    kf_text_add(text, "To be safe, use driver ");
+    if (last && toolkit > last) {
+        kf_text_add_driver_branch(text, last);
+        kf_text_add(text, ", the last for this GPU, and a toolkit no newer than " KF_CUDA_FORMAT ".",
+                    KF_CUDA_PARTS(last));
+    } else {
+        kf_text_add_driver_branch(text, toolkit);
+        kf_text_add(text, "%s", last ? "." : " or newer.");
+    }
+    kf_adviser_end(adviser, KF_ADVICE_WARNING);
+}
+
+static void note_assumed_toolkit(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_contents *contents = judgement->contents;
+    if (contents->info.format != KF_FORMAT_TARGETS || judgement->runtime ||
+        judgement->gpu.target.kind != KF_CODE_SASS)
+        return;
+    kf_text_add(&adviser->text, "No toolkit was given, so this assumes one that the driver supports.");
+    int implied = 0;
+    for (size_t i = 0; i < contents->images.count; i++)
+        implied = KF_MAX(implied, kf_first_toolkit(contents->images.items[i].target));
+    const bool doubtful = judgement->driver.cuda && implied > judgement->driver.cuda &&
+                          adviser->summary->verdict < KF_VERDICT_UNKNOWN;
+    if (doubtful)
+        kf_text_add(&adviser->text,
+                    " Yet these targets take at least CUDA " KF_CUDA_FORMAT
+                    ", which is newer than the driver: "
+                    "name the toolkit to be sure.",
+                    KF_CUDA_PARTS(implied));
+    kf_adviser_end(adviser, doubtful ? KF_ADVICE_WARNING : KF_ADVICE_NOTE);
+}
+
+static void note_tables(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_target gpu = judgement->gpu.target;
+    char name[KF_TARGET_NAME_SIZE];
+    if (gpu.kind == KF_CODE_AMD ? kf_amd_generic_of(gpu.arch) < 0 : !kf_architecture_of(gpu.arch))
+        kf_text_add(&adviser->text, "%s is not in kernfit's tables, so it is judged by the general rules.",
+                    kf_gpu_capability(&judgement->gpu, name));
+    kf_adviser_end(adviser, KF_ADVICE_WARNING);
+    if (kf_driver_is_past_table(&judgement->driver))
+        kf_text_add(&adviser->text,
+                    "The driver is newer than kernfit's tables, so it is judged by the general rules.");
+    kf_adviser_end(adviser, KF_ADVICE_WARNING);
+}
+
+static void note_assumptions(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    bool orin = false;
+    bool xnack = false;
+    for (size_t i = 0; i < kf_module_count(judgement); i++) {
+        const kf_load *load = &judgement->result->loads[i];
+        if (!kf_outcome_loads(load->outcome) || load->image < 0)
+            continue;
+        orin = orin || judgement->states[i].choice.assumed == KF_REASON_DRIVER_NOT_GIVEN;
+        xnack =
+            xnack || (kf_images_of(judgement, i)[load->image].target.xnack && !judgement->gpu.target.xnack);
+    }
+    if (orin)
+        kf_text_add(&adviser->text,
+                    "Under a CUDA 13 driver, Jetson Orin would load the sm_80 or sm_86 code instead.");
+    if (xnack)
+        kf_text_add(&adviser->text, "This takes xnack to be off, as it is unless HSA_XNACK=1 is set.");
+    kf_adviser_end(adviser, KF_ADVICE_NOTE);
+}
+
+static void note_set_aside(kf_adviser *adviser) {
+    static const char *const excuses[] = {
+        [KF_EXCUSE_UNREGISTERED] = "that the binary loads itself, when it wants them",
+        [KF_EXCUSE_SPECIALISED] = "with only a or f targets",
+        [KF_EXCUSE_EXPECTED_GAP] = "as expected: ",
+    };
+    const kf_judgement *judgement = adviser->judgement;
+    kf_text *text = &adviser->text;
+    if (adviser->summary->other_gpus == 0)
+        return;
+    size_t counts[KF_COUNT(excuses)] = {0};
+    const char *gap_reason = NULL;
+    for (size_t i = 0; i < kf_module_count(judgement); i++) {
+        const kf_module_state *state = &judgement->states[i];
+        if (state->outcome != KF_OUTCOME_OTHER_GPUS)
+            continue;
+        counts[state->excuse]++;
+        gap_reason = state->gap ? state->gap->reason : gap_reason;
+    }
+    kf_text_add(text, "Set aside ");
+    kf_text_add_count(text, adviser->summary->other_gpus, "module");
+    const char *separator = " for other GPUs: ";
+    for (size_t excuse = 1; excuse < KF_COUNT(excuses); excuse++)
+        if (counts[excuse]) {
+            kf_text_add(text, "%s%zu %s", separator, counts[excuse], excuses[excuse]);
+            separator = "; ";
+        }
+    kf_text_add_printable(text, counts[KF_EXCUSE_EXPECTED_GAP] && gap_reason ? gap_reason : "");
+    kf_text_add(text, ".");
+    kf_adviser_end(adviser, KF_ADVICE_NOTE);
+}
+
+void kf_advise_notes(kf_adviser *adviser) {
+    if (adviser->summary->verdict == KF_VERDICT_NONE)
+        return;
+    warn_of_older_driver(adviser);
+    note_tables(adviser);
+    note_assumed_toolkit(adviser);
+    note_assumptions(adviser);
+    note_set_aside(adviser);
+}

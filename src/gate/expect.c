@@ -1,0 +1,123 @@
+#include "gate/expect.h"
+
+#include "base/error.h"
+#include "support/json_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_GAPS = 10000 };
+
+/* A gap and what it points to, in one allocation. */
+typedef struct stored_gap {
+    kf_gap gap;
+    kf_gpu gpu;
+    char text[];
+} stored_gap;
+
+static const char *keep(char **room, const char *text) {
+    if (!text)
+        return NULL;
+    const char *kept = *room;
+    *room = stpcpy(*room, text) + 1;
+    return kept;
+}
+
+static kf_status add_gap(kf_gap_list *gaps, kf_gap gap, const char *gpu, kf_error *error) {
+    kf_gpu parsed = {0};
+    if (gpu)
+        KF_TRY(kf_gpu_parse(gpu, &parsed, error));
+    if (gaps->count == MAX_GAPS)
+        return KF_FAIL(error, KF_ERROR_LIMIT, "it names more than the limit of %d gaps", MAX_GAPS);
+    const size_t size = strlen(gap.files) + (gap.kernels ? strlen(gap.kernels) : 0) + strlen(gap.reason) + 3;
+    stored_gap *stored = malloc(sizeof *stored + size);
+    if (!stored || !KF_PUSH(*gaps, &stored->gap)) {
+        free(stored);
+        return KF_FAIL_MEMORY(error);
+    }
+    char *room = stored->text;
+    gap.files = keep(&room, gap.files);
+    gap.kernels = keep(&room, gap.kernels);
+    gap.reason = keep(&room, gap.reason);
+    gap.gpu = gpu ? &stored->gpu : NULL;
+    *stored = (stored_gap){gap, parsed};
+    return KF_OK;
+}
+
+/* A field is one string or a list of them. One that is absent counts as a list of one NULL. */
+static size_t choices_in(const json_t *field) {
+    return json_is_array(field) ? json_array_size(field) : 1;
+}
+
+static const char *choice_at(const json_t *field, size_t index) {
+    return json_string_value(json_is_array(field) ? json_array_get(field, index) : field);
+}
+
+static kf_status require_strings(const json_t *field, const char *name, kf_error *error) {
+    bool valid = choices_in(field) > 0;
+    for (size_t i = 0; field && i < choices_in(field); i++)
+        valid = valid && choice_at(field, i) && *choice_at(field, i);
+    return valid ? KF_OK
+                 : KF_FAIL(error, KF_ERROR_ARGUMENT, "\"%s\" must be some text in quotes, or a list of such",
+                           name);
+}
+
+static kf_status read_entry(kf_gap_list *gaps, json_t *entry, kf_error *error) {
+    json_t *files;
+    json_t *kernels = NULL;
+    json_t *gpus = NULL;
+    int widest = 0;
+    kf_gap gap = {.struct_size = sizeof gap};
+    json_error_t cause;
+    if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:o, s:s, s?o, s?o, s?b}", "files", &files, "reason",
+                       &gap.reason, "kernels", &kernels, "gpus", &gpus, "widest_modules", &widest) != 0)
+        return KF_FAIL(error, KF_ERROR_ARGUMENT,
+                       "%s. An entry has \"files\" and \"reason\", and may have \"kernels\", \"gpus\" or "
+                       "\"widest_modules\"",
+                       strstr(cause.text, "unpacked") ? "a field is unknown" : cause.text);
+    KF_TRY(require_strings(files, "files", error));
+    KF_TRY(require_strings(kernels, "kernels", error));
+    KF_TRY(require_strings(gpus, "gpus", error));
+    gap.widest_modules = widest;
+    for (size_t f = 0; f < choices_in(files); f++)
+        for (size_t k = 0; k < choices_in(kernels); k++)
+            for (size_t g = 0; g < choices_in(gpus); g++) {
+                gap.files = choice_at(files, f);
+                gap.kernels = choice_at(kernels, k);
+                KF_TRY(add_gap(gaps, gap, choice_at(gpus, g), error));
+            }
+    return KF_OK;
+}
+
+static kf_status read_entries(kf_gap_list *gaps, const json_t *root, kf_error *error) {
+    const json_t *entries = json_is_array(root) ? root : json_object_get(root, "gaps");
+    if (!json_is_array(entries))
+        return KF_FAIL(error, KF_ERROR_ARGUMENT,
+                       "it should look like {\"gaps\": [{\"files\": \"...\", \"reason\": \"...\"}]}");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const kf_status status = read_entry(gaps, json_array_get(entries, i), error);
+        if (status != KF_OK) {
+            kf_error_prefix(error, "entry %zu", i + 1);
+            return status;
+        }
+    }
+    return KF_OK;
+}
+
+kf_status kf_gap_list_read(kf_gap_list *gaps, const char *path, kf_error *error) {
+    json_t *root;
+    kf_status status = kf_json_read_file(path, &root, error);
+    if (status == KF_OK)
+        status = read_entries(gaps, root, error);
+    json_decref(root);
+    if (status != KF_OK)
+        kf_error_prefix(error, "%s", path);
+    return status;
+}
+
+void kf_gap_list_free(kf_gap_list *gaps) {
+    for (size_t i = 0; i < gaps->count; i++)
+        free(gaps->items[i]);
+    free(gaps->items);
+    *gaps = (kf_gap_list){0};
+}

@@ -1,0 +1,115 @@
+#include "scan/examine.h"
+
+#include "formats/binary.h"
+#include "scan/kernel_rows.h"
+#include "scan/scan.h"
+#include "support/demangle.h"
+#include "target/target.h"
+#include "target/versions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static kf_status judge(const kf_questions *questions, kf_binary *binary, kf_file *file, kf_error *error) {
+    file->results = calloc(questions->setup_count + 1, sizeof(kf_result *));
+    if (!file->results)
+        return KF_FAIL_MEMORY(error);
+    kf_check_options options = questions->check;
+    options.struct_size = sizeof options;
+    options.demangle = kf_demangle;
+    for (size_t i = 0; i < questions->setup_count; i++) {
+        const kf_setup *setup = &questions->setups[i];
+        const kf_status status =
+            kf_check(binary, &setup->gpu, &setup->driver, &options, &file->results[i], error);
+        KF_TRY(kf_demangle_status(error));
+        KF_TRY(status);
+        if (questions->try_load)
+            KF_TRY(questions->try_load(questions->try_context, binary, setup, file->results[i], error));
+        if (!questions->loads)
+            kf_result_drop_loads(file->results[i]);
+    }
+    return KF_OK;
+}
+
+static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_binary *binary, kf_file *file,
+                        kf_error *error) {
+    const kf_contents *contents = &binary->contents;
+    if (!kf_target_set_add_images(&file->targets, contents->images.items, contents->images.count))
+        return KF_FAIL_MEMORY(error);
+    file->drivers = kf_drivers_for_contents(contents);
+    for (size_t i = 0; i < contents->modules.count; i++) {
+        file->unregistered_modules += contents->modules.items[i].role == KF_ROLE_UNREGISTERED;
+        file->linked_modules += contents->modules.items[i].role == KF_ROLE_DEVICE_LINKED;
+        file->link_inputs += contents->modules.items[i].role == KF_ROLE_LINK_INPUT;
+    }
+    KF_TRY(judge(questions, binary, file, error));
+    if (questions->kernels)
+        KF_TRY(kf_list_kernel_rows(workers, binary, questions->kernel_pattern, file, error));
+    kf_binary_take_contents(binary, questions->images, &file->contents);
+    return KF_OK;
+}
+
+static kf_status examine(const void *context, kf_workers *workers, kf_binary *binary, kf_file *file,
+                         kf_error *error) {
+    const kf_questions *questions = context;
+    kf_file answered = {0};
+    const kf_status status = answer(questions, workers, binary, &answered, error);
+    if (status != KF_OK) {
+        kf_file_free(&answered, questions->setup_count);
+        return status;
+    }
+    answered.path = file->path;
+    answered.input = file->input;
+    answered.member_size = file->member_size;
+    answered.serial = file->serial;
+    *file = answered;
+    return KF_OK;
+}
+
+static kf_status note_impossible_targets(const kf_file *file, int toolkit, kf_survey *survey,
+                                         kf_error *error) {
+    for (size_t i = 0; toolkit && i < file->targets.count; i++) {
+        const kf_target target = file->targets.items[i].target;
+        const kf_architecture *architecture =
+            kf_target_vendor(target) == KF_VENDOR_NVIDIA ? kf_architecture_of(target.arch) : NULL;
+        if (!architecture || (toolkit >= kf_first_toolkit(target) &&
+                              (!architecture->last_toolkit || toolkit <= architecture->last_toolkit)))
+            continue;
+        char name[KF_TARGET_NAME_SIZE];
+        kf_text note = {0};
+        kf_text_add(&note, "Warning: CUDA " KF_CUDA_FORMAT " cannot build %s, so there is no such binary.",
+                    KF_CUDA_PARTS(toolkit), kf_target_name(target, name));
+        KF_TRY(kf_survey_add_note(survey, &note, error));
+    }
+    return KF_OK;
+}
+
+static kf_status survey_targets(const kf_inputs *inputs, const kf_questions *questions, kf_survey *survey,
+                                kf_error *error) {
+    kf_binary *binary;
+    KF_TRY(kf_binary_from_targets(inputs->targets, inputs->toolkit, inputs->compression, &binary, error));
+    kf_file file = {.path = strdup(inputs->targets)};
+    kf_status status = file.path ? examine(questions, NULL, binary, &file, error) : KF_FAIL_MEMORY(error);
+    kf_binary_close(binary);
+    if (status == KF_OK)
+        status = note_impossible_targets(&file, inputs->toolkit, survey, error);
+    if (status == KF_OK && !KF_PUSH(survey->files, file))
+        status = KF_FAIL_MEMORY(error);
+    if (status != KF_OK)
+        kf_file_free(&file, questions->setup_count);
+    survey->files_seen = 1;
+    return status;
+}
+
+kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, kf_survey *survey,
+                        kf_error *error) {
+    *survey = (kf_survey){0};
+    for (size_t i = 0; i < questions->setup_count; i++)
+        if (!KF_PUSH(survey->setups, questions->setups[i]))
+            return KF_FAIL_MEMORY(error);
+    const bool whole = questions->kernels || questions->check.kernel || questions->try_load;
+    const kf_handler handler = {examine, questions, whole ? KF_PAYLOADS_WHOLE : KF_PAYLOADS_SAMPLED,
+                                questions->try_load != NULL};
+    return inputs->targets ? survey_targets(inputs, questions, survey, error)
+                           : kf_scan(inputs, handler, survey, error);
+}

@@ -1,0 +1,28 @@
+/* Fills a survey: describes and judges each binary that a scan finds. */
+#ifndef KF_SCAN_EXAMINE_H
+#define KF_SCAN_EXAMINE_H
+
+#include "scan/inputs.h"
+#include "survey/survey.h"
+
+/* What to find out. */
+typedef struct kf_questions {
+    const kf_setup *setups;
+    size_t setup_count;
+    bool only_vendors_found; /* leave out the setups of a vendor for which there is no code */
+    kf_check_options check;
+    bool loads;                 /* keep what happens to each module */
+    bool images;                /* keep modules and images */
+    bool kernels;               /* list kernels */
+    const char *kernel_pattern; /* only those; may be NULL */
+    /* Amends a fresh result, and may fork; may be NULL. The binary has all its bytes. */
+    kf_status (*try_load)(const void *context, kf_binary *binary, const kf_setup *setup, kf_result *result,
+                          kf_error *error);
+    const void *try_context;
+} kf_questions;
+
+/* An input that cannot be read is a file with an error, not a failure. Free the survey in any case. */
+kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, kf_survey *survey,
+                        kf_error *error);
+
+#endif

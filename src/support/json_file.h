@@ -1,0 +1,10 @@
+#ifndef KF_SUPPORT_JSON_FILE_H
+#define KF_SUPPORT_JSON_FILE_H
+
+#include <jansson.h>
+#include <kernfit/status.h>
+
+/* Parses a whole file. `*root` is NULL after a failure, whose message names the line but not the file. */
+kf_status kf_json_read_file(const char *path, json_t **root, kf_error *error);
+
+#endif

@@ -1,0 +1,87 @@
+#include "support/names.h"
+
+#include "base/limits.h"
+#include "base/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *kf_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *kf_join_path(const char *folder, const char *name) {
+    kf_text path = {0};
+    const bool has_slash = !*kf_file_name(folder);
+    kf_text_add(&path, "%s%s%s", folder, has_slash ? "" : "/", name);
+    return kf_text_take(&path);
+}
+
+const char *kf_member_name(const char *stored) {
+    while (stored[0] == '/' || (stored[0] == '.' && stored[1] == '/'))
+        stored++;
+    return stored;
+}
+
+kf_status kf_require_short_name(const char *name, kf_error *error) {
+    return strnlen(name, KF_MAX_MEMBER_NAME) < KF_MAX_MEMBER_NAME
+               ? KF_OK
+               : KF_FAIL(error, KF_ERROR_LIMIT, "a member's name is past the limit of %d bytes",
+                         KF_MAX_MEMBER_NAME);
+}
+
+/* Digits and dots may follow the extension, as in libx.so.1.2. */
+static bool has_extension(const char *path, const char *const *extensions) {
+    const char *name = kf_file_name(path);
+    /* macOS stores a file's attributes beside it, under its name with this prefix. */
+    if (strncmp(name, "._", 2) == 0)
+        return false;
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+        for (const char *const *extension = extensions; *extension; extension++) {
+            const size_t size = strlen(*extension);
+            if (strncasecmp(dot, *extension, size) == 0 &&
+                (!dot[size] || (dot[size] == '.' && !dot[size + strspn(dot + size, ".0123456789")])))
+                return true;
+        }
+    return false;
+}
+
+bool kf_is_named_as_binary(const char *path) {
+    static const char *const extensions[] = {".so",    ".dll", ".pyd",   ".cubin", ".fatbin",
+                                             ".hsaco", ".whl", ".conda", NULL};
+    return has_extension(path, extensions);
+}
+
+bool kf_is_named_as_package(const char *path) {
+    static const char *const extensions[] = {".whl", ".conda",  ".deb",     ".rpm",    ".a",
+                                             ".lib", ".tgz",    ".tar",     ".tar.gz", ".tar.bz2",
+                                             ".zip", ".tar.xz", ".tar.zst", NULL};
+    return has_extension(path, extensions);
+}
+
+bool kf_is_test_data(const char *path) {
+    return strstr(path, "/testdata/") || strstr(path, "/tests/data/") ||
+           kf_pattern_occurs("/python3*/test/", path);
+}
+
+static bool any_matches(const kf_words *patterns, const char *path) {
+    for (size_t i = 0; i < patterns->count; i++)
+        if (kf_pattern_matches_path(patterns->items[i], path))
+            return true;
+    return false;
+}
+
+kf_status kf_path_matches(const kf_words *patterns, const char *path, bool *matches, kf_error *error) {
+    *matches = false;
+    if (patterns->count == 0)
+        return KF_OK;
+    char *part = strdup(path);
+    if (!part)
+        return KF_FAIL_MEMORY(error);
+    for (char *slash; !(*matches = any_matches(patterns, part)) && (slash = strrchr(part, '/'));)
+        *slash = '\0';
+    free(part);
+    return KF_OK;
+}

@@ -1,0 +1,33 @@
+/* What a file's name says. Formats are told by content; a name only says whether a file matters. */
+#ifndef KF_SUPPORT_NAMES_H
+#define KF_SUPPORT_NAMES_H
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <kernfit/status.h>
+
+typedef KF_ARRAY(const char *) kf_words;
+
+/* The last component. */
+const char *kf_file_name(const char *path);
+
+/* "FOLDER/NAME", with one slash between. NULL when memory runs out. */
+char *kf_join_path(const char *folder, const char *name);
+
+/* A member's name without any "/" and "./" before it. */
+const char *kf_member_name(const char *stored);
+
+/* Fails for a member's name that is past the limit. */
+kf_status kf_require_short_name(const char *name, kf_error *error);
+
+bool kf_is_named_as_binary(const char *path);
+bool kf_is_named_as_package(const char *path);
+
+/* Whether it lies in a folder where projects keep files that are broken on purpose. */
+bool kf_is_test_data(const char *path);
+
+/* Whether one of `patterns` matches `path` or a folder or archive on the way to it. */
+kf_status kf_path_matches(const kf_words *patterns, const char *path, bool *matches, kf_error *error);
+
+#endif

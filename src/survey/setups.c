@@ -1,0 +1,126 @@
+#include "survey/setups.h"
+
+#include "target/amd.h"
+#include "target/target.h"
+#include "target/versions.h"
+#include "target/words.h"
+#include "verdict/fit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { FIRST_KEPLER = 30, FIRST_VEGA = 0x900, PAIR_SIZE = 8 };
+
+static kf_status add(kf_setups *setups, kf_setup setup, kf_error *error) {
+    for (size_t i = 0; i < setups->count; i++) {
+        const kf_gpu *gpu = &setups->items[i].gpu;
+        if (kf_target_compare(gpu->target, setup.gpu.target) == 0 && strcmp(gpu->name, setup.gpu.name) == 0)
+            return KF_OK;
+    }
+    return KF_PUSH(*setups, setup) ? KF_OK : KF_FAIL_MEMORY(error);
+}
+
+static kf_status add_all(kf_setups *setups, kf_error *error) {
+    size_t count;
+    const kf_architecture *architectures = kf_architectures(&count);
+    for (size_t i = 0; i < count; i++) {
+        const int capability = architectures[i].capability;
+        if (capability >= FIRST_KEPLER && capability == kf_current_capability(capability))
+            KF_TRY(add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_SASS, .arch = capability}}, error));
+    }
+    for (int arch = kf_amd_next_processor(FIRST_VEGA - 1); arch; arch = kf_amd_next_processor(arch))
+        KF_TRY(add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_AMD, .arch = arch}}, error));
+    return KF_OK;
+}
+
+/* "8.6" for "(8, 6)", which torch.cuda.get_device_capability() prints. Anything else stays as it is. */
+static const char *as_capability(const char *list, char pair[PAIR_SIZE]) {
+    char major[3];
+    char minor[2];
+    int end = 0;
+    if (sscanf(list, " (%2[0-9] , %1[0-9] ) %n", major, minor, &end) != 2 || !end || list[end])
+        return list;
+    snprintf(pair, PAIR_SIZE, "%s.%s", major, minor);
+    return pair;
+}
+
+kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf_error *error) {
+    bool any = false;
+    char pair[PAIR_SIZE];
+    list = as_capability(list, pair);
+    while (*(list += strspn(list, ",; \t\r\n"))) {
+        /* A name may hold spaces, but a capability ends at one, as in PyTorch's "8.6 9.0+PTX". */
+        const bool is_capability = kf_is_digit(*list) && list[strspn(list, "0123456789")] == '.';
+        const size_t size = strcspn(list, is_capability ? ",;\r\n +" : ",;\r\n");
+        char name[256];
+        snprintf(name, sizeof name, "%.*s", (int)KF_MIN(size, sizeof name - 1), list);
+        list += size;
+        kf_skip_word(&list, "+ptx");
+        any = true;
+        const char *rest = name;
+        if (kf_skip_word(&rest, "all") && !*kf_skip_spaces(rest)) {
+            *all = true;
+            KF_TRY(add_all(setups, error));
+            continue;
+        }
+        kf_setup setup = {0};
+        KF_TRY(kf_gpu_parse(name, &setup.gpu, error));
+        KF_TRY(add(setups, setup, error));
+    }
+    return any ? KF_OK : KF_FAIL(error, KF_ERROR_ARGUMENT, "no GPU is named; write 8.6, sm_86, h100 or all");
+}
+
+kf_status kf_setups_add_machine(kf_setups *setups, const kf_machine *machine, kf_error *error) {
+    for (size_t i = 0; i < machine->device_count; i++)
+        KF_TRY(add(setups, (kf_setup){.gpu = kf_machine_device(machine, i)->gpu, .driver = machine->driver},
+                   error));
+    return KF_OK;
+}
+
+kf_status kf_setups_override(kf_setups *setups, const char *driver, const char *jit, kf_error *error) {
+    kf_driver named = {0};
+    if (driver)
+        KF_TRY(kf_driver_parse(driver, &named, error));
+    const bool force = jit && strcasecmp(jit, "force") == 0;
+    const bool off = jit && strcasecmp(jit, "off") == 0;
+    if (jit && !force && !off && strcasecmp(jit, "default") != 0)
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "the JIT mode is force, off or default, not '%s'", jit);
+    for (size_t i = 0; i < setups->count; i++) {
+        kf_driver *own = &setups->items[i].driver;
+        if (driver) {
+            named.force_jit = own->force_jit;
+            named.disable_jit = own->disable_jit;
+            *own = named;
+        }
+        if (jit) {
+            own->force_jit = force;
+            own->disable_jit = off;
+        }
+    }
+    return KF_OK;
+}
+
+static bool is_within(int version, kf_span span) {
+    return !version || (version >= span.oldest && (!span.newest || version <= span.newest));
+}
+
+kf_status kf_setups_plan_flags(const kf_setups *setups, bool all, kf_flags_options options, kf_flags *flags,
+                               kf_error *error) {
+    *flags = (kf_flags){0};
+    kf_destination *destinations = calloc(setups->count + 1, sizeof *destinations);
+    if (!destinations)
+        return KF_FAIL_MEMORY(error);
+    size_t count = 0;
+    for (size_t i = 0; i < setups->count; i++) {
+        const kf_setup *setup = &setups->items[i];
+        const kf_target gpu = setup->gpu.target;
+        if (!all || (gpu.kind == KF_CODE_SASS && is_within(options.toolkit, kf_toolkits_for_gpu(gpu.arch)) &&
+                     is_within(setup->driver.cuda, kf_drivers_for_gpu(gpu.arch))))
+            destinations[count++] = (kf_destination){gpu, setup->driver};
+    }
+    const kf_status status = kf_flags_plan(destinations, count, options, flags, error);
+    free(destinations);
+    return status;
+}

@@ -1,0 +1,54 @@
+#include "survey/survey.h"
+
+#include <stdlib.h>
+
+static void free_kernel_total(kf_kernel_total *total) {
+    free(total->name);
+    free(total->readable);
+    free(total);
+}
+
+kf_status kf_survey_add_note(kf_survey *survey, kf_text *text, kf_error *error) {
+    char *note = kf_text_take(text);
+    if (note && KF_PUSH(survey->notes, note))
+        return KF_OK;
+    free(note);
+    return KF_FAIL_MEMORY(error);
+}
+
+void kf_file_free(kf_file *file, size_t setup_count) {
+    for (size_t i = 0; file->results && i < setup_count; i++)
+        kf_result_free(file->results[i]);
+    for (size_t i = 0; i < file->kernel_totals.count; i++)
+        free_kernel_total(file->kernel_totals.items[i]);
+    free(file->kernel_totals.items);
+    free(file->results);
+    free(file->kernels.items);
+    free(file->targets.items);
+    kf_contents_free(&file->contents);
+    free(file->error);
+    free(file->path);
+    *file = (kf_file){0};
+}
+
+void kf_survey_free(kf_survey *survey) {
+    for (size_t i = 0; i < survey->files.count; i++)
+        kf_file_free(&survey->files.items[i], survey->setups.count);
+    for (size_t i = 0; i < survey->packages.count; i++) {
+        free(survey->packages.items[i]->name);
+        free(survey->packages.items[i]->version);
+        free(survey->packages.items[i]);
+    }
+    for (size_t i = 0; i < survey->missing_libraries.count; i++) {
+        free(survey->missing_libraries.items[i].name);
+        free(survey->missing_libraries.items[i].needed_by);
+    }
+    for (size_t i = 0; i < survey->notes.count; i++)
+        free(survey->notes.items[i]);
+    free(survey->files.items);
+    free(survey->setups.items);
+    free(survey->packages.items);
+    free(survey->missing_libraries.items);
+    free(survey->notes.items);
+    *survey = (kf_survey){0};
+}

@@ -1,0 +1,88 @@
+/* A survey: every binary found under some inputs, described and judged. All reports are made from one. */
+#ifndef KF_SURVEY_SURVEY_H
+#define KF_SURVEY_SURVEY_H
+
+#include "formats/contents.h"
+#include "support/names.h"
+#include "verdict/target_set.h"
+#include "verdict/version_bounds.h"
+
+#include <kernfit/verdict.h>
+#include <string.h>
+
+/* A GPU under a driver. */
+typedef struct kf_setup {
+    kf_gpu gpu;
+    kf_driver driver;
+    kf_words hosts; /* that have it, in a fleet; the survey does not own them */
+} kf_setup;
+
+/* A kernel, over all its images. */
+typedef struct kf_kernel_total {
+    char *name;
+    char *readable; /* NULL when the name is not mangled */
+    uint64_t code_bytes;
+    bool wanted;
+} kf_kernel_total;
+
+/* A kernel in one image. */
+typedef struct kf_kernel_row {
+    kf_kernel kernel; /* its name is that of `total` */
+    kf_kernel_total *total;
+    kf_target target;
+    size_t module;
+} kf_kernel_row;
+
+typedef struct kf_package {
+    char *name, *version; /* `version` may be NULL */
+    size_t index;         /* in the survey, whose packages are sorted by name */
+    bool uses_triton, uses_nvrtc;
+} kf_package;
+
+/* A binary with device code, or a file that could not be read. */
+typedef struct kf_file {
+    char *path;
+    char *error; /* NULL unless it could not be read; then nothing below is set */
+    size_t input;
+    size_t member_size; /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
+    size_t serial;      /* no other file has the same */
+    const kf_package *package; /* the Python package that owns it; may be NULL */
+    kf_contents contents;      /* its info; its modules and images too, if they were asked for */
+    kf_target_set targets;
+    kf_span drivers; /* see kf_drivers_for_contents */
+    size_t unregistered_modules, link_inputs, linked_modules;
+    KF_ARRAY(kf_kernel_row) kernels; /* in file order */
+    KF_ARRAY(kf_kernel_total *) kernel_totals;
+    size_t unlisted_images; /* whose kernels cannot be listed */
+    kf_result **results;    /* one for each setup */
+} kf_file;
+
+/* How much of the path names the file that ships: all of it, or the static library. */
+static inline size_t kf_shipped_path_size(const kf_file *file) {
+    return strlen(file->path) - file->member_size;
+}
+
+typedef KF_ARRAY(kf_file) kf_files;
+
+typedef struct kf_missing_library {
+    char *name, *needed_by;
+    bool counts; /* a program that was named cannot start without it, or it is CUDA's runtime */
+} kf_missing_library;
+
+typedef struct kf_survey {
+    kf_files files; /* by input, then by path */
+    KF_ARRAY(kf_setup) setups;
+    KF_ARRAY(kf_package *) packages;
+    KF_ARRAY(kf_missing_library) missing_libraries;
+    KF_ARRAY(char *) notes;
+    size_t files_seen; /* with or without device code */
+} kf_survey;
+
+void kf_survey_free(kf_survey *survey);
+
+void kf_file_free(kf_file *file, size_t setup_count);
+
+/* Adds a sentence to the survey's notes, and frees `text`. */
+kf_status kf_survey_add_note(kf_survey *survey, kf_text *text, kf_error *error);
+
+#endif
