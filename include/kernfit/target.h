@@ -54,8 +54,9 @@ typedef struct kf_gpu {
     char name[120];   /* the model; empty when only the capability is known */
 } kf_gpu;
 
-/* Reads a capability (8.6, 86, sm_86), an AMD target ID, or a model's name as nvidia-smi, Kubernetes or a
- * person spells it. The error lists the nearest names, or the candidates of an ambiguous one. */
+/* Reads a capability (8.6, 86, sm_86), an AMD target ID, or a model's name as nvidia-smi, lspci, rocminfo,
+ * Kubernetes or a person spells it. The error lists the nearest names, or the candidates of an ambiguous one.
+ */
 KF_API kf_status kf_gpu_parse(const char *text, kf_gpu *gpu, kf_error *error);
 
 /* "8.6", or an AMD target ID. Returns `text`. */
@@ -67,14 +68,15 @@ KF_API const char *kf_gpu_generation(const kf_gpu *gpu);
 /* All zeros is a driver that is new enough, with no variable set. */
 typedef struct kf_driver {
     int32_t cuda;            /* the newest CUDA version that it supports */
-    char version[28];        /* "580.178.04" or "535"; may be empty */
+    char version[28];        /* "580.178.04", "535" or "JetPack 6.2"; may be empty */
     bool force_jit;          /* as CUDA_FORCE_PTX_JIT=1 */
     bool disable_jit;        /* as CUDA_DISABLE_PTX_JIT=1 */
     bool lacks_jit_compiler; /* libnvidia-ptxjitcompiler is not installed */
     uint8_t reserved[29];    /* zero */
 } kf_driver;
 
-/* Reads a driver (535.104.05, 535, r535) or its CUDA version (12.2). */
+/* Reads a driver (535.104.05, r535, 535-server), its CUDA version (12.2, 12020), or a Jetson's release
+ * (JetPack 6.2, R36.4). */
 KF_API kf_status kf_driver_parse(const char *text, kf_driver *driver, kf_error *error);
 
 #ifdef __cplusplus

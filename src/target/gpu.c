@@ -1,223 +1,97 @@
-/* From what someone calls a GPU to its capability. */
+/* From what someone calls a GPU, or pastes about it, to its capability. */
 #include "base/array.h"
 #include "base/text.h"
 #include "target/amd.h"
-#include "target/gpu_models.h"
-#include "target/gpu_spelling.h"
+#include "target/chips.h"
+#include "target/gpu_names.h"
 #include "target/target.h"
-#include "target/versions.h"
 #include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#define TIMES_SIGN "\xc3\x97"
+#define ELLIPSIS "..."
+
 enum {
-    LONGEST_TEXT = 200,
-    MOST_CANDIDATES = 8,
-    MOST_SUGGESTIONS = 4,
     /* A bare number below this range is a major version, and one above it is a model. */
     FIRST_BARE_CAPABILITY = 20,
     LAST_BARE_CAPABILITY = 199,
 };
 
-/* One spelling of one model. */
-typedef struct entry {
-    const kf_series *series;
-    const char *usual, *spelled; /* in series->models; each ends at "=", "," or the end */
-} entry;
-
-/* The best GPUs so far, lowest cost first. */
-typedef struct ranking {
-    kf_gpu gpus[MOST_CANDIDATES];
-    int costs[MOST_CANDIDATES];
-    size_t count;
-} ranking;
-
-static entry first_entry(const kf_series *series) {
-    return (entry){series, series->models, series->models};
+static kf_status refuse(const char *text, const char *problem, kf_error *error) {
+    kf_text quoted = {0};
+    kf_text_add_printable(&quoted, text);
+    kf_error_set(error, KF_ERROR_ARGUMENT, "'%s' %s", kf_text_string(&quoted), problem);
+    kf_text_free(&quoted);
+    return KF_ERROR_ARGUMENT;
 }
 
-static bool next_entry(entry *at) {
-    const char *end = at->spelled + strcspn(at->spelled, "=,");
-    if (!*end)
-        return false;
-    at->spelled = kf_skip_spaces(end + 1);
-    if (*end == ',')
-        at->usual = at->spelled;
-    return true;
+static void trim_end(char *text, size_t size) {
+    while (size && strchr(" \t\r\n", text[size - 1]))
+        size--;
+    text[size] = '\0';
 }
 
-static kf_gpu gpu_named(const kf_series *series, const char *model) {
-    kf_gpu gpu = {.target = {.kind = (uint8_t)series->brand->kind, .arch = series->arch}};
-    snprintf(gpu.name, sizeof gpu.name, "%s%.*s%s", series->brand->before, (int)strcspn(model, "=,"), model,
-             series->brand->after);
-    return gpu;
+static void cut_at(char *text, const char *lower_word) {
+    const char *found = kf_find_word(text, lower_word);
+    trim_end(text, found ? (size_t)(found - text) : strlen(text));
 }
 
-static kf_spelling spelling_of_generation(const kf_gpu *gpu) {
-    const char *generation = kf_gpu_generation(gpu);
-    return kf_spelling_of(generation ? generation : "");
+/* Steps over "GPU 0: ", "Marketing Name: ", lspci's "01:00.0 VGA compatible controller: ", or the processor
+ * in "AMD Ryzen 7 7840U w/ Radeon 780M". */
+static char *after_keys(char *text) {
+    for (char *at = text; *at; at++)
+        if ((*at == ':' || (*at == '/' && at > text && at[-1] == 'w')) && (at[1] == ' ' || at[1] == '\t'))
+            text = at + 1 + strspn(at + 1, " \t");
+    return text;
 }
 
-/* Whether every label that was typed is true of the model. */
-static bool labels_fit(const kf_spelling *typed, const kf_spelling *known, const entry *at,
-                       const kf_gpu *gpu) {
-    const uint64_t extra = typed->labels & ~known->labels;
-    return !extra ||
-           !(extra & ~kf_spelling_of(at->series->brand->also).labels & ~spelling_of_generation(gpu).labels);
+static bool skip_times(const char **text) {
+    return kf_skip_word(text, "x") || kf_skip_word(text, "*") || kf_skip_word(text, TIMES_SIGN);
 }
 
-static int labels_left_out(const kf_spelling *typed, const kf_spelling *known) {
-    return __builtin_popcountll(known->labels & ~typed->labels);
+/* Steps over the count of "8x A100". */
+static char *after_count(char *text) {
+    const size_t digits = strspn(text, "0123456789");
+    const char *rest = kf_skip_spaces(text + digits);
+    return digits && digits < 4 && skip_times(&rest) && *kf_skip_spaces(rest)
+               ? text + (kf_skip_spaces(rest) - text)
+               : text;
 }
 
-static void rank(ranking *best, const kf_gpu *gpu, int cost) {
-    size_t place = 0;
-    while (place < best->count && best->costs[place] <= cost)
-        place++;
-    for (size_t i = 0; i < best->count; i++)
-        if (best->gpus[i].target.arch == gpu->target.arch && strcmp(best->gpus[i].name, gpu->name) == 0)
+/* Cuts the count off "A100 x8", "A100 (8x)" or "A100:8". */
+static void cut_count(char *text) {
+    for (char *at = text + (*text != '\0'); *at; at++) {
+        const char *rest = at + strspn(at, " (");
+        int count;
+        const bool is_in_word = rest == at && !kf_is_digit(at[-1]); /* as the X of "RTX 6000" */
+        const bool leads = kf_skip_word(&rest, ":") || (!is_in_word && skip_times(&rest));
+        rest = kf_skip_spaces(rest);
+        if (kf_skip_number(&rest, &count) && (leads || (strchr(" (", *at) && skip_times(&rest))) &&
+            !rest[strspn(rest, ")")]) {
+            *at = '\0';
             return;
-    if (place == MOST_CANDIDATES)
-        return;
-    best->count = KF_MIN(best->count + 1, (size_t)MOST_CANDIDATES);
-    for (size_t i = best->count - 1; i > place; i--) {
-        best->gpus[i] = best->gpus[i - 1];
-        best->costs[i] = best->costs[i - 1];
-    }
-    best->gpus[place] = *gpu;
-    best->costs[place] = cost;
-}
-
-/* A quick test that spares most entries the work of being spelled out. */
-static bool has_number(const entry *at, const char *number) {
-    const char *digits = at->spelled + strcspn(at->spelled, "0123456789=,");
-    const size_t size = strlen(number);
-    return strncmp(digits, number, size) == 0 && !kf_is_digit(digits[size]);
-}
-
-static void match_series(const kf_series *series, const kf_spelling *typed, ranking *matches) {
-    entry at = first_entry(series);
-    do {
-        if (!has_number(&at, typed->number))
-            continue;
-        const kf_gpu spelled = gpu_named(series, at.spelled);
-        const kf_spelling known = kf_spelling_of(spelled.name);
-        if (strcmp(known.core, typed->core) != 0 || !labels_fit(typed, &known, &at, &spelled))
-            continue;
-        const kf_gpu gpu = gpu_named(series, at.usual);
-        rank(matches, &gpu, labels_left_out(typed, &known) != 0);
-    } while (next_entry(&at));
-}
-
-/* A model whose name was typed in full wins over those from which a label was left out. */
-static void match_models(const kf_spelling *typed, ranking *matches) {
-    size_t count;
-    const kf_series *series = kf_all_series(&count);
-    for (size_t i = 0; i < count; i++)
-        if (strstr(series[i].models, typed->number))
-            match_series(&series[i], typed, matches);
-    while (matches->count && matches->costs[matches->count - 1] > matches->costs[0])
-        matches->count--;
-}
-
-/* A "GTX 960 laptop" has the GTX 960M, which is another chip. Later laptops have the desktop's name. */
-static void match_laptops(const kf_spelling *typed, ranking *matches) {
-    kf_spelling with_m = *typed;
-    const size_t size = strlen(with_m.core);
-    if (size + 1 < sizeof with_m.core)
-        with_m.core[size] = 'm';
-    match_models(&with_m, matches);
-    if (matches->count)
-        return;
-    match_models(typed, matches);
-    for (kf_gpu *gpu = matches->gpus; gpu < matches->gpus + matches->count; gpu++) {
-        const size_t end = strlen(gpu->name);
-        snprintf(gpu->name + end, sizeof gpu->name - end, " Laptop GPU");
+        }
     }
 }
 
-/* One example of each capability. Jetsons are left out: no one who says "Volta" means Xavier. */
-static void match_generation(const kf_spelling *typed, ranking *matches) {
-    const uint64_t vendors = kf_spelling_of("NVIDIA AMD").labels;
-    size_t count;
-    const kf_series *series = kf_all_series(&count);
-    for (size_t i = 0; i < count; i++) {
-        const kf_architecture *architecture = kf_architecture_of(series[i].arch);
-        if ((architecture && architecture->jetson) || (i && series[i].arch == series[i - 1].arch))
-            continue;
-        const kf_gpu gpu = gpu_named(&series[i], series[i].models);
-        const kf_spelling known = spelling_of_generation(&gpu);
-        if (strcmp(known.core, typed->core) == 0 && known.labels == (typed->labels & ~vendors))
-            rank(matches, &gpu, 0);
-    }
-    if (matches->count == 1)
-        matches->gpus[0].name[0] = '\0';
-}
-
-static int nearness_cost(const kf_spelling *typed, const kf_spelling *known, int distance, bool fits) {
-    enum { EDIT = 8, WRONG_LABEL = 10, OTHER_SERIES = 2 };
-    const bool other_series = !kf_is_digit(typed->core[0]) && typed->core[0] != known->core[0];
-    return EDIT * distance + WRONG_LABEL * !fits + OTHER_SERIES * other_series +
-           labels_left_out(typed, known);
-}
-
-static void find_nearest(const kf_spelling *typed, ranking *nearest) {
-    const int farthest = (int)(strlen(typed->core) + 1) / 2;
-    size_t count;
-    const kf_series *series = kf_all_series(&count);
-    for (size_t i = count; i-- > 0;) { /* newest first, which wins a tie */
-        entry at = first_entry(&series[i]);
-        do {
-            const kf_spelling known = kf_spelling_of(gpu_named(&series[i], at.spelled).name);
-            const int distance = kf_spelling_distance(typed, &known);
-            if (distance > farthest)
-                continue;
-            const kf_gpu gpu = gpu_named(&series[i], at.usual);
-            rank(nearest, &gpu, nearness_cost(typed, &known, distance, labels_fit(typed, &known, &at, &gpu)));
-        } while (next_entry(&at));
-    }
-    nearest->count = KF_MIN(nearest->count, (size_t)MOST_SUGGESTIONS);
-}
-
-static kf_status refuse(const char *text, const char *problem, const ranking *list, kf_error *error) {
-    kf_text message = {0};
-    kf_text_add(&message, "'");
-    kf_text_add_printable(&message, text);
-    kf_text_add(&message, "' %s", problem);
-    for (size_t i = 0; i < list->count; i++) {
-        char capability[KF_TARGET_NAME_SIZE];
-        const kf_gpu *gpu = &list->gpus[i];
-        kf_text_add(&message, "%s%s (%s)", kf_list_separator(i, list->count), gpu->name,
-                    kf_gpu_capability(gpu, capability));
-    }
-    kf_text_add(&message, ". Give a model's full name, or a capability such as 8.6");
-    const kf_status status = message.failed
-                                 ? KF_FAIL_MEMORY(error)
-                                 : KF_FAIL(error, KF_ERROR_ARGUMENT, "%s", kf_text_string(&message));
-    kf_text_free(&message);
-    return status;
-}
-
-static kf_status parse_name(const char *text, kf_gpu *gpu, kf_error *error) {
-    const kf_spelling typed = kf_spelling_of(text);
-    ranking found = {0};
-    if (typed.laptop)
-        match_laptops(&typed, &found);
-    else
-        match_models(&typed, &found);
-    if (!found.count)
-        match_generation(&typed, &found);
-    if (!found.count) {
-        find_nearest(&typed, &found);
-        return refuse(text, found.count ? "is not a known GPU; the nearest: " : "is not a known GPU", &found,
-                      error);
-    }
-    for (size_t i = 1; i < found.count; i++)
-        if (kf_target_compare(found.gpus[i].target, found.gpus[0].target) != 0)
-            return refuse(text, "is ambiguous; the candidates are ", &found, error);
-    *gpu = found.gpus[0];
-    return KF_OK;
+/* Reads the target ID in "amdgcn-amd-amdhsa--gfx1031" or "AMD Instinct MI210 (gfx90a:sramecc+:xnack-)". The
+ * name is kept only if it agrees, since HSA_OVERRIDE_GFX_VERSION changes the one and not the other. */
+static bool parse_amd_target(const char *text, kf_gpu *gpu) {
+    const char *found = kf_find_word(text, "gfx");
+    if (!found)
+        return false;
+    char part[KF_LONGEST_GPU_NAME + 1];
+    kf_target target;
+    snprintf(part, sizeof part, "%.*s", (int)strcspn(found, ")]"), found);
+    if (!kf_amd_target_parse(part, &target))
+        return false;
+    snprintf(part, sizeof part, "%.*s", (int)(found - text), text);
+    if (found == text || !kf_find_model(part, gpu) || gpu->target.arch != target.arch)
+        gpu->name[0] = '\0';
+    gpu->target = target;
+    return true;
 }
 
 /* Reads all of 8.6, 86, 9.0a, sm_86, compute_86 or "compute capability 8.6". */
@@ -232,28 +106,63 @@ static bool parse_capability(const char *text, int *capability) {
     return whole;
 }
 
-kf_status kf_gpu_parse(const char *text, kf_gpu *gpu, kf_error *error) {
-    *gpu = (kf_gpu){0};
-    text = kf_skip_spaces(text);
-    if (strlen(text) > LONGEST_TEXT)
-        return KF_FAIL(error, KF_ERROR_LIMIT, "a GPU's name has at most %d bytes", LONGEST_TEXT);
-    kf_target target;
-    if (kf_amd_target_parse(text, &target)) {
-        if (target.suffix == KF_SUFFIX_GENERIC)
-            return refuse(text, "is a target for several GPUs, not one GPU", &(ranking){0}, error);
-        gpu->target = target;
+/* nvidia-smi's table cuts a long name short: "Tesla V100-SXM2...", "GeForce RTX 208...". */
+static kf_status parse_cut_name(const char *text, kf_gpu *gpu, kf_error *error) {
+    char start[KF_LONGEST_GPU_NAME + 1];
+    size_t size = strlen(text) - strlen(ELLIPSIS);
+    snprintf(start, sizeof start, "%.*s", (int)size, text);
+    while (size && !strchr(" -", start[size - 1]))
+        size--;
+    const bool has_whole_number = strcspn(start, "0123456789") < size;
+    if (has_whole_number)
+        start[size] = '\0';
+    if (has_whole_number && kf_find_model(start, gpu))
         return KF_OK;
-    }
+    if (!kf_target_of_name_start(start, &gpu->target))
+        return refuse(text, "is cut too short to tell the GPU; nvidia-smi -L gives the whole name", error);
+    snprintf(gpu->name, sizeof gpu->name, "%.*s", (int)sizeof gpu->name - 1, text);
+    return KF_OK;
+}
+
+static kf_status parse_bare(char *text, kf_gpu *gpu, kf_error *error) {
+    if (parse_amd_target(text, gpu))
+        return gpu->target.suffix == KF_SUFFIX_GENERIC
+                   ? refuse(text, "is a target for several GPUs, not one GPU", error)
+                   : KF_OK;
     const char *rest = text;
     int number = 0;
-    if (kf_skip_number(&rest, &number) && !*kf_skip_spaces(rest) && number > 0 &&
-        number < FIRST_BARE_CAPABILITY)
+    if (kf_skip_number(&rest, &number) && !*rest && number > 0 && number < FIRST_BARE_CAPABILITY)
         return KF_FAIL(error, KF_ERROR_ARGUMENT,
                        "'%d' lacks its minor version: type %d.0, or whichever %d.x you mean", number, number,
                        number);
     int capability;
-    if (number > LAST_BARE_CAPABILITY || !parse_capability(text, &capability))
-        return parse_name(text, gpu, error);
-    gpu->target = (kf_target){.kind = KF_CODE_SASS, .arch = capability};
+    if (number <= LAST_BARE_CAPABILITY && parse_capability(text, &capability)) {
+        gpu->target = (kf_target){.kind = KF_CODE_SASS, .arch = capability};
+        return KF_OK;
+    }
+    if (kf_parse_lspci_name(text, gpu))
+        return KF_OK;
+    const size_t size = strlen(text);
+    if (size > strlen(ELLIPSIS) && strcmp(text + size - strlen(ELLIPSIS), ELLIPSIS) == 0)
+        return parse_cut_name(text, gpu, error);
+    /* The X2 of "Tegra X2" is no count. */
+    if (kf_find_model(text, gpu))
+        return KF_OK;
+    cut_count(text);
+    return kf_parse_gpu_name(text, gpu, error);
+}
+
+kf_status kf_gpu_parse(const char *text, kf_gpu *gpu, kf_error *error) {
+    *gpu = (kf_gpu){0};
+    char line[KF_LONGEST_GPU_NAME + 1];
+    text = kf_skip_spaces(text);
+    if (strlen(text) > KF_LONGEST_GPU_NAME)
+        return KF_FAIL(error, KF_ERROR_LIMIT, "a GPU's name has at most %d bytes", KF_LONGEST_GPU_NAME);
+    snprintf(line, sizeof line, "%s", text);
+    cut_at(line, "(uuid");
+    cut_at(line, "nogcnarchname"); /* collect_env writes it where PyTorch gives no target ID */
+    kf_gpu found = {0};
+    KF_TRY(parse_bare(after_count(after_keys(line)), &found, error));
+    *gpu = found;
     return KF_OK;
 }

@@ -2,25 +2,27 @@
 
 #include "base/array.h"
 
-static const kf_brand geforce = {KF_CODE_SASS, "GeForce ", "", "NVIDIA GT GTX"};
-static const kf_brand gt = {KF_CODE_SASS, "GeForce GT ", "", "NVIDIA"};
-static const kf_brand gtx = {KF_CODE_SASS, "GeForce GTX ", "", "NVIDIA"};
-static const kf_brand rtx = {KF_CODE_SASS, "GeForce RTX ", "", "NVIDIA"};
-static const kf_brand titan = {KF_CODE_SASS, "TITAN ", "", "NVIDIA GeForce"};
-static const kf_brand quadro = {KF_CODE_SASS, "Quadro ", "", "NVIDIA GRID"};
-static const kf_brand workstation = {KF_CODE_SASS, "", "", "NVIDIA Quadro"};
-static const kf_brand rtx_a = {KF_CODE_SASS, "RTX ", "", "NVIDIA Quadro"};
-static const kf_brand rtx_ada = {KF_CODE_SASS, "RTX ", " Ada Generation", "NVIDIA Quadro"};
-static const kf_brand rtx_pro = {KF_CODE_SASS, "RTX PRO ", " Blackwell", "NVIDIA"};
-static const kf_brand tesla = {KF_CODE_SASS, "Tesla ", "", "NVIDIA GRID"};
-static const kf_brand grid = {KF_CODE_SASS, "GRID ", "", "NVIDIA"};
-static const kf_brand data_centre = {KF_CODE_SASS, "", "", "NVIDIA Tesla GRID"};
-static const kf_brand mining = {KF_CODE_SASS, "", "", "NVIDIA"};
-static const kf_brand jetson = {KF_CODE_SASS, "Jetson ", "", "NVIDIA Tegra DRIVE IGX"};
-static const kf_brand instinct = {KF_CODE_AMD, "Instinct ", "", "AMD Radeon"};
-static const kf_brand radeon = {KF_CODE_AMD, "Radeon ", "", "AMD"};
-static const kf_brand rx = {KF_CODE_AMD, "Radeon RX ", "", "AMD"};
-static const kf_brand radeon_pro = {KF_CODE_AMD, "Radeon PRO ", "", "AMD"};
+static const kf_brand geforce = {KF_CODE_SASS, KF_MARKET_CONSUMER, "GeForce ", "", "NVIDIA GT GTX"};
+static const kf_brand gt = {KF_CODE_SASS, KF_MARKET_CONSUMER, "GeForce GT ", "", "NVIDIA"};
+static const kf_brand gtx = {KF_CODE_SASS, KF_MARKET_CONSUMER, "GeForce GTX ", "", "NVIDIA"};
+static const kf_brand rtx = {KF_CODE_SASS, KF_MARKET_CONSUMER, "GeForce RTX ", "", "NVIDIA"};
+static const kf_brand titan = {KF_CODE_SASS, KF_MARKET_CONSUMER, "TITAN ", "", "NVIDIA GeForce"};
+static const kf_brand quadro = {KF_CODE_SASS, KF_MARKET_WORKSTATION, "Quadro ", "", "NVIDIA GRID"};
+static const kf_brand workstation = {KF_CODE_SASS, KF_MARKET_WORKSTATION, "", "", "NVIDIA Quadro"};
+static const kf_brand rtx_a = {KF_CODE_SASS, KF_MARKET_WORKSTATION, "RTX ", "", "NVIDIA Quadro"};
+static const kf_brand rtx_ada = {KF_CODE_SASS, KF_MARKET_WORKSTATION, "RTX ", " Ada Generation",
+                                 "NVIDIA Quadro"};
+static const kf_brand rtx_pro = {KF_CODE_SASS, KF_MARKET_WORKSTATION, "RTX PRO ", " Blackwell", "NVIDIA"};
+static const kf_brand tesla = {KF_CODE_SASS, KF_MARKET_DATA_CENTRE, "Tesla ", "", "NVIDIA GRID"};
+static const kf_brand grid = {KF_CODE_SASS, KF_MARKET_DATA_CENTRE, "GRID ", "", "NVIDIA"};
+static const kf_brand data_centre = {KF_CODE_SASS, KF_MARKET_DATA_CENTRE, "", "", "NVIDIA Tesla GRID"};
+static const kf_brand dgx = {KF_CODE_SASS, KF_MARKET_WORKSTATION, "", "", "NVIDIA Tesla"};
+static const kf_brand mining = {KF_CODE_SASS, KF_MARKET_CONSUMER, "", "", "NVIDIA"};
+static const kf_brand jetson = {KF_CODE_SASS, KF_MARKET_EMBEDDED, "Jetson ", "", "NVIDIA Tegra DRIVE IGX"};
+static const kf_brand instinct = {KF_CODE_AMD, KF_MARKET_DATA_CENTRE, "Instinct ", "", "AMD Radeon"};
+static const kf_brand radeon = {KF_CODE_AMD, KF_MARKET_CONSUMER, "Radeon ", "", "AMD"};
+static const kf_brand rx = {KF_CODE_AMD, KF_MARKET_CONSUMER, "Radeon RX ", "", "AMD"};
+static const kf_brand radeon_pro = {KF_CODE_AMD, KF_MARKET_WORKSTATION, "Radeon PRO ", "", "AMD"};
 
 /* In rising order. A name that was sold with several capabilities stands in each of their rows. Fermi is here
  * because many of its names are shared with Kepler's, or differ only by a label (Quadro 4000, Quadro RTX
@@ -92,7 +94,8 @@ static const kf_series series[] = {
     {75, &workstation, "T400, T400E, T500, T550, T600, T1000, T1200"},
     {75, &quadro, "T2000"},
     {75, &tesla, "T4, T10=RTX T10, T40"},
-    {75, &data_centre, "T4G, DGX Display"},
+    {75, &data_centre, "T4G"},
+    {75, &dgx, "DGX Display"},
     {75, &mining, "CMP 30HX, CMP 40HX, CMP 50HX"},
 
     {80, &data_centre, "A100=A100A=A100B=A100D=A100DX=A100X=A100-PG509-200=A100-PG506-207=A100-PG506-217"},
@@ -115,47 +118,59 @@ static const kf_series series[] = {
 
     {100, &data_centre, "B200, B100, GB200"},
     {103, &data_centre, "B300, GB300"},
+    {107, &data_centre, "R200=R100=GR100, VR200=Vera Rubin=VR NVL72"},
     {110, &jetson, "Thor, AGX Thor, T4000, T5000"},
     {120, &rtx, "5090, 5050, 5060, 5060 Ti, 5070, 5070 Ti, 5080, 5090 D=5090 D v2"},
     {120, &rtx_pro, "500, 1000, 2000, 3000, 4000, 4500, 5000, 6000, 6000D"},
-    {121, &data_centre, "GB10=DGX Spark=GB10 (DGX Spark)"},
+    {121, &dgx, "GB10=DGX Spark=GB10 (DGX Spark)"},
 
     {0x803, &instinct, "MI6, MI8"},
     {0x803, &radeon, "R9 Fury, R9 Fury X, R9 Nano"},
-    {0x803, &rx, "460, 470, 480, 560, 570, 580, 590"},
-    {0x900, &instinct, "MI25"},
-    {0x900, &rx, "Vega 56, Vega 64"},
-    {0x906, &instinct, "MI50=MI50/MI60, MI60"},
-    {0x906, &radeon, "VII, PRO VII"},
+    {0x803, &rx, "460, 470, 480, 550, 560, 560X, 570, 580=580 2048SP, 590=590 GME, 640"},
+    {0x803, &radeon_pro, "WX 2100, WX 3100, WX 3200, WX 4100, WX 5100, WX 7100"},
+    {0x900, &instinct, "MI25=MI25x2"},
+    {0x900, &rx, "Vega 56, Vega 64, Vega"},
+    {0x900, &radeon, "Vega Frontier"},
+    {0x900, &radeon_pro, "V320, V340=V340L, WX 8200, WX 9100, SSG"},
+    {0x906, &instinct, "MI50=MI50/MI60=MI60/MI50, MI60"},
+    {0x906, &radeon, "VII"},
+    {0x906, &radeon_pro, "VII, Vega II=Vega II Duo"},
     {0x908, &instinct, "MI100"},
-    {0x90a, &instinct, "MI210, MI250, MI250X=MI250X/MI250"},
-    {0x942, &instinct, "MI300, MI300A, MI300X, MI308X, MI325X=MI325"},
-    {0x950, &instinct, "MI350X=MI350, MI355X=MI355"},
+    {0x90a, &instinct, "MI210, MI200, MI250, MI250X=MI250X/MI250"},
+    {0x942, &instinct, "MI300, MI300A, MI300X, MI308X=MI308, MI325X=MI325"},
+    {0x950, &instinct, "MI350X=MI350, MI350P, MI355X=MI355"},
     {0x1010, &rx, "5600, 5600 XT, 5700, 5700 XT, 5600M, 5700M"},
-    {0x1010, &radeon_pro, "W5700"},
-    {0x1011, &radeon_pro, "V520"},
-    {0x1012, &rx, "5500, 5500 XT, 5500M"},
-    {0x1012, &radeon_pro, "W5500"},
+    {0x1010, &radeon_pro, "W5700, W5700X"},
+    {0x1011, &radeon_pro, "V520, V540, 5600M"},
+    {0x1012, &rx, "5500, 5300, 5300M, 5500 XT, 5500M"},
+    {0x1012, &radeon_pro, "W5500, W5300M, W5500M"},
+    {0x1013, &radeon, "BC-250"},
     {0x1030, &rx, "6800, 6800 XT, 6900 XT, 6950 XT"},
-    {0x1030, &radeon_pro, "V620, W6800"},
-    {0x1031, &rx, "6700, 6700 XT, 6750 XT, 6700M, 6800M, 6850M XT"},
-    {0x1032, &rx, "6600, 6600 XT, 6650 XT, 6600M, 6700S, 6800S"},
-    {0x1032, &radeon_pro, "W6600"},
-    {0x1034, &rx, "6400, 6500 XT, 6500M"},
+    {0x1030, &radeon_pro, "V620, W6800, W6800X=W6800X Duo, W6900X"},
+    {0x1031, &rx, "6700, 6700 XT, 6750 GRE, 6750 XT, 6700M, 6800M, 6850M XT"},
+    {0x1032, &rx, "6600=6600 LE, 6600 XT, 6650 XT, 6750 GRE, 6600M, 6650M, 6650M XT, 6600S, 6700S, 6800S"},
+    {0x1032, &radeon_pro, "W6600, W6600M"},
+    {0x1033, &radeon, "Steam Deck=Custom 0405=Custom 0932"},
+    {0x1034, &rx, "6400, 6300, 6500, 6500 XT, 6300M, 6450M, 6500M, 6550M, 6550S"},
+    {0x1034, &radeon_pro, "W6300, W6400, W6300M, W6500M"},
     {0x1035, &radeon, "660M, 680M"},
+    {0x1036, &radeon, "610M"},
     {0x1100, &rx, "7900 GRE, 7900 XT, 7900 XTX, 7900M"},
-    {0x1100, &radeon_pro, "W7800, W7900=W7900 Dual Slot"},
-    {0x1101, &rx, "7700, 7700 XT, 7800 XT"},
+    {0x1100, &radeon_pro, "W7800, W7900=W7900 Dual Slot, W7900D"},
+    {0x1101, &rx, "7700, 7700 XT, 7800 XT, 7800M"},
     {0x1101, &radeon_pro, "V710, W7700"},
-    {0x1102, &rx, "7600, 7600 XT, 7600M, 7600M XT, 7600S, 7700S"},
-    {0x1102, &radeon_pro, "W7500, W7600"},
+    {0x1102, &rx, "7600, 7300, 7400, 7600 XT, 7650 GRE, 7600M, 7600M XT, 7600S, 7700S"},
+    {0x1102, &radeon_pro, "W7400, W7500, W7600"},
     {0x1103, &radeon, "740M, 760M, 780M"},
     {0x1150, &radeon, "880M, 890M"},
-    {0x1151, &radeon, "8040S, 8050S, 8060S"},
+    {0x1151, &radeon, "8040S, 8050S, 8060S=Strix Halo, 8065S"},
     {0x1152, &radeon, "840M, 860M"},
+    {0x1153, &radeon, "820M"},
     {0x1200, &rx, "9060, 9060 XT"},
     {0x1201, &rx, "9070, 9070 GRE, 9070 XT"},
-    {0x1201, &radeon, "AI PRO R9700=R9700"},
+    {0x1201, &radeon, "AI PRO R9700=PRO R9700, AI PRO R9700S=PRO R9700S, AI PRO R9600D=PRO R9600D"},
+    {0x1250, &instinct, "MI455X=MI455, MI450=MI450X"},
+    {0x1251, &instinct, "MI430X=MI430"},
 };
 
 const kf_series *kf_all_series(size_t *count) {

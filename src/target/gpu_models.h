@@ -4,8 +4,18 @@
 
 #include <kernfit/target.h>
 
+/* Whom a model is sold to. */
+typedef enum kf_market {
+    KF_MARKET_UNKNOWN,
+    KF_MARKET_CONSUMER,    /* GeForce, TITAN, Radeon and the mining cards */
+    KF_MARKET_WORKSTATION, /* Quadro, the professional RTX and Radeon PRO cards, and DGX Spark */
+    KF_MARKET_DATA_CENTRE,
+    KF_MARKET_EMBEDDED, /* Jetson */
+} kf_market;
+
 typedef struct kf_brand {
     kf_code_kind kind;
+    kf_market market;
     const char *before, *after; /* around a model, to make its usual name */
     const char *also;           /* labels that people add, although the usual name lacks them */
 } kf_brand;

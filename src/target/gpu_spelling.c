@@ -28,12 +28,13 @@ static const char *const asides[] = {
     "devkit",      "kit",         "superchip",  "(tm)",     "(r)",
     "accelerator", "tensor core", "collectors", "mxgpu",    "vgpu",
     "mac",         "refresh",     "rev. 2",     "rev. a",   "lite hash rate",
-    "gddr6x",      "gddr6",       "gddr7",      "ddr4",
+    "gddr6x",      "gddr6",       "gddr7",      "ddr4",     "vram",
+    "discrete",    "anniversary", "50th",
 };
 static const char *const numbered_asides[] = {"sxm", "nvl", "hbm"};
 
 /* Too short to look for inside a word: these count only alone, after the model's number. */
-static const char *const board_codes[] = {"ac", "dc", "pc", "ls", "vf", "hf", "n", "h", "lc", "se"};
+static const char *const board_codes[] = {"ac", "dc", "pc", "ls", "vf", "hf", "n", "h", "lc", "se", "lp"};
 static const char *const size_units[] = {"gib", "gb", "gi", "g", "mib", "mb"};
 static const char *const profile_letters[] = {"cme", "q", "c", "b", "a"};
 
@@ -65,17 +66,27 @@ static bool skip_aside(const char **text) {
     return true;
 }
 
-/* A whole word after the model's number: memory (80GB, 80), a vGPU profile (24Q) or a board code. */
+bool kf_skip_memory_size(const char **text) {
+    const char *rest = *text + strspn(*text, DIGITS);
+    if (rest == *text)
+        return false;
+    if (*rest == '.' && kf_is_digit(rest[1]))
+        rest += 1 + strspn(rest + 1, DIGITS);
+    rest = kf_skip_spaces(rest);
+    if (!SKIP_ANY(&rest, size_units) || is_word_part(*rest))
+        return false;
+    *text = rest;
+    return true;
+}
+
+/* A whole word after the model's number: memory without a unit (80), a vGPU profile (24Q) or a board code. */
 static bool skip_detail(const char **text) {
     const size_t digits = strspn(*text, DIGITS);
     const char *rest = *text + digits;
     const bool decimal = (*text)[-1] == '.'; /* 510.39 is a driver, not an NVS 510 */
-    const char *unit = kf_skip_spaces(rest);
     if (digits == 0) {
         if (!SKIP_ANY(&rest, board_codes))
             return false;
-    } else if (SKIP_ANY(&unit, size_units) && !is_word_part(*unit)) {
-        rest = unit;
     } else if (decimal || digits > (SKIP_ANY(&rest, profile_letters) ? 3U : 2U)) {
         return false;
     }
@@ -88,8 +99,11 @@ static bool skip_detail(const char **text) {
 kf_spelling kf_spelling_of(const char *text) {
     kf_spelling spelling = {0};
     size_t size = 0;
-    while (*text && size + 1 < sizeof spelling.core) {
-        if (spelling.number[0] && !is_word_part(text[-1])) {
+    for (const char *start = text; *text && size + 1 < sizeof spelling.core;) {
+        const bool starts_word = text == start || !is_word_part(text[-1]);
+        if (starts_word && kf_skip_memory_size(&text))
+            continue;
+        if (starts_word && spelling.number[0]) {
             if (kf_skip_word(&text, "mig"))
                 break;
             if (skip_detail(&text))

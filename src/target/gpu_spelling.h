@@ -18,6 +18,9 @@ typedef struct kf_spelling {
 /* A core that is too long is cut short, and then equals no model's. */
 kf_spelling kf_spelling_of(const char *text);
 
+/* Steps over "80GB", "11.9 GiB" or "24576 MiB". */
+bool kf_skip_memory_size(const char **text);
+
 /* The fewest insertions, deletions and replacements that turn one core into the other. */
 int kf_spelling_distance(const kf_spelling *a, const kf_spelling *b);
 

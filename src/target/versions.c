@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "target/words.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,6 +84,13 @@ const kf_release *kf_release_of_cuda(int cuda) {
     return release;
 }
 
+const kf_release *kf_release_of_branch(int number) {
+    const kf_release *release = kf_newest_release();
+    while (release > releases && release->branch > number)
+        release--;
+    return release->branch <= number ? release : NULL;
+}
+
 const kf_release *kf_release_of_ptx(int ptx) {
     for (size_t i = 0; i < KF_COUNT(releases); i++)
         if (releases[i].ptx >= ptx)
@@ -155,23 +161,4 @@ kf_status kf_toolkit_parse(const char *text, int *cuda, kf_error *error) {
         *cuda = cuda_from_parts(&number);
     }
     return *cuda ? KF_OK : KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' is not a CUDA version such as 12.4", text);
-}
-
-kf_status kf_driver_parse(const char *text, kf_driver *driver, kf_error *error) {
-    *driver = (kf_driver){0};
-    const char *rest = kf_skip_spaces(text);
-    const bool branch = kf_skip_word(&rest, "r");
-    kf_dotted number;
-    if (kf_dotted_parse(rest, &number) && number.parts[0] >= releases[0].branch && number.parts[0] < 2000) {
-        for (size_t i = 0; i < KF_COUNT(releases) && releases[i].branch <= number.parts[0]; i++)
-            driver->cuda = releases[i].cuda;
-        snprintf(driver->version, sizeof driver->version, "%.*s", (int)strspn(rest, "0123456789."), rest);
-        return KF_OK;
-    }
-    int cuda;
-    if (branch || kf_toolkit_parse(text, &cuda, NULL) != KF_OK || cuda < releases[0].cuda || cuda >= 30000)
-        return KF_FAIL(error, KF_ERROR_ARGUMENT,
-                       "'%s' is neither a driver (535.104.05, 535, r535) nor its CUDA version (12.2)", text);
-    driver->cuda = cuda;
-    return KF_OK;
 }

@@ -42,6 +42,9 @@ const kf_architecture *kf_architectures(size_t *count);
 /* The newest release that is not above `cuda`; the oldest one when all are. */
 const kf_release *kf_release_of_cuda(int cuda);
 
+/* The release of a driver by its first number, such as 535; NULL when that is before the table. */
+const kf_release *kf_release_of_branch(int number);
+
 /* The oldest release that knows this PTX version; NULL when it is newer than the table. */
 const kf_release *kf_release_of_ptx(int ptx);
 

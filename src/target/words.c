@@ -17,6 +17,19 @@ bool kf_skip_word(const char **text, const char *lower_word) {
     return true;
 }
 
+bool kf_is_word(const char *text, const char *lower_word) {
+    return kf_skip_word(&text, lower_word) && !*kf_skip_spaces(text);
+}
+
+const char *kf_find_word(const char *text, const char *lower_word) {
+    for (; *text; text++) {
+        const char *rest = text;
+        if (kf_skip_word(&rest, lower_word))
+            return text;
+    }
+    return NULL;
+}
+
 bool kf_skip_number(const char **text, int *number) {
     const size_t digits = strspn(*text, "0123456789");
     if (digits == 0 || digits > 6)

@@ -23,6 +23,12 @@ const char *kf_skip_spaces(const char *text);
 /* Steps over `lower_word`, in any letter case, if `*text` starts with it. */
 bool kf_skip_word(const char **text, const char *lower_word);
 
+/* Whether the text is `lower_word`, in any letter case; spaces may follow. */
+bool kf_is_word(const char *text, const char *lower_word);
+
+/* Where `lower_word` first occurs, in any letter case; NULL when it does not. */
+const char *kf_find_word(const char *text, const char *lower_word);
+
 /* Steps over a decimal number of up to six digits. */
 bool kf_skip_number(const char **text, int *number);
 

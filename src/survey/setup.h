@@ -1,0 +1,17 @@
+#ifndef KF_SURVEY_SETUP_H
+#define KF_SURVEY_SETUP_H
+
+#include "support/names.h"
+#include "target/host.h"
+
+#include <kernfit/target.h>
+
+/* A GPU under a driver. */
+typedef struct kf_setup {
+    kf_gpu gpu;
+    kf_driver driver;
+    kf_host_processor processor; /* of the machine, where that is known */
+    kf_words hosts;              /* that have it, in a fleet; the survey does not own them */
+} kf_setup;
+
+#endif

@@ -1,0 +1,26 @@
+#include "target/host.h"
+
+#include "target/words.h"
+
+kf_host_processor kf_host_processor_parse(const char *text) {
+    if (!text)
+        return KF_HOST_UNKNOWN;
+    if (kf_is_word(text, "x86_64") || kf_is_word(text, "x86-64") || kf_is_word(text, "amd64"))
+        return KF_HOST_X86_64;
+    return kf_is_word(text, "aarch64") || kf_is_word(text, "arm64") ? KF_HOST_AARCH64 : KF_HOST_UNKNOWN;
+}
+
+const char *kf_host_processor_name(kf_host_processor processor) {
+    static const char *const names[] = {[KF_HOST_X86_64] = "x86_64", [KF_HOST_AARCH64] = "aarch64"};
+    return names[processor];
+}
+
+kf_host_processor kf_this_host_processor(void) {
+#if defined(__x86_64__)
+    return KF_HOST_X86_64;
+#elif defined(__aarch64__)
+    return KF_HOST_AARCH64;
+#else
+    return KF_HOST_UNKNOWN;
+#endif
+}

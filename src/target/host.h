@@ -1,0 +1,16 @@
+/* The processor of the machine that holds a GPU. */
+#ifndef KF_TARGET_HOST_H
+#define KF_TARGET_HOST_H
+
+typedef enum kf_host_processor { KF_HOST_UNKNOWN, KF_HOST_X86_64, KF_HOST_AARCH64 } kf_host_processor;
+
+/* Reads all of x86_64, x86-64, amd64, aarch64 or arm64. Anything else, and NULL, is KF_HOST_UNKNOWN. */
+kf_host_processor kf_host_processor_parse(const char *text);
+
+/* "x86_64" or "aarch64", as uname prints them; NULL when it is unknown. */
+const char *kf_host_processor_name(kf_host_processor processor);
+
+/* The one that this program was built for. */
+kf_host_processor kf_this_host_processor(void);
+
+#endif
