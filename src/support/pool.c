@@ -1,0 +1,138 @@
+#include "support/pool.h"
+
+#include "base/limits.h"
+#include "formats/reader.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* When fuzzing, each allocation has a block of its own, so that the sanitizer sees an overrun. */
+enum { BLOCK_SIZE = KF_OR_WHEN_FUZZING(64 * 1024, 0) };
+
+typedef struct kf_pool_block {
+    struct kf_pool_block *older;
+    size_t used, size;
+    _Alignas(max_align_t) char bytes[];
+} block;
+
+void *kf_pool_allocate(kf_pool *pool, size_t size) {
+    size = (size_t)kf_align(size, _Alignof(max_align_t));
+    block *newest = pool->newest;
+    if (!newest || size > newest->size - newest->used) {
+        const size_t room = KF_MAX(size, (size_t)BLOCK_SIZE);
+        newest = calloc(1, sizeof *newest + room);
+        if (!newest) {
+            pool->failed = true;
+            return NULL;
+        }
+        newest->older = pool->newest;
+        newest->size = room;
+        pool->newest = newest;
+    }
+    newest->used += size;
+    return newest->bytes + newest->used - size;
+}
+
+const char *kf_print(kf_pool *pool, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = length < 0 ? NULL : kf_pool_allocate(pool, (size_t)length + 1);
+    if (!text)
+        return "";
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *kf_pool_copy(kf_pool *pool, const char *bytes, size_t size) {
+    char *copy = kf_pool_allocate(pool, size + 1);
+    return copy ? memcpy(copy, bytes, size) : "";
+}
+
+const char *kf_pool_take(kf_pool *pool, kf_text *text) {
+    pool->failed |= text->failed;
+    const char *copy = kf_pool_copy(pool, kf_text_string(text), text->size);
+    kf_text_free(text);
+    return copy;
+}
+
+const char *kf_pool_folder(kf_pool *pool, const char *path) {
+    const size_t size = (size_t)(kf_file_name(path) - path);
+    return size ? kf_pool_copy(pool, path, size - (size > 1)) : ".";
+}
+
+const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most) {
+    const char *list = "";
+    for (size_t i = 0; i < KF_MIN(words->count, most); i++)
+        list = kf_print(pool, "%s%s%s", list, kf_list_separator(i, words->count), words->items[i]);
+    return words->count > most ? kf_print(pool, "%s and %zu more", list, words->count - most) : list;
+}
+
+kf_words kf_pool_glob(kf_pool *pool, const char *folder, const char *pattern) {
+    kf_words paths = {0};
+    char *escaped = kf_pool_allocate(pool, 2 * strlen(folder) + 1);
+    if (!escaped)
+        return paths;
+    for (char *end = escaped; *folder; *end++ = *folder++)
+        if (strchr("*?[\\", *folder))
+            *end++ = '\\';
+    glob_t found = {0};
+    pool->failed |= glob(kf_print(pool, "%s/%s", escaped, pattern), 0, NULL, &found) == GLOB_NOSPACE;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        KF_APPEND(pool, paths, kf_print(pool, "%s", found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+const char *kf_pool_read(kf_pool *pool, const char *path, size_t most) {
+    kf_source source;
+    if (kf_source_open(path, &source, NULL) != KF_OK)
+        return "";
+    const size_t size = (size_t)KF_MIN(source.size, most);
+    char *text = kf_pool_allocate(pool, size + 1);
+    const bool read = text && kf_read(kf_range_of(&source), 0, text, size, "it", NULL) == KF_OK;
+    kf_source_close(&source);
+    for (size_t i = 0; read && i < size; i++)
+        if (!text[i])
+            text[i] = '\n';
+    return read ? text : "";
+}
+
+void kf_pool_add_once(kf_pool *pool, kf_words *words, const char *word) {
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return;
+    KF_APPEND(pool, *words, word);
+}
+
+bool kf_pool_check(kf_pool *pool, kf_status status) {
+    pool->failed |= status == KF_ERROR_MEMORY;
+    return status == KF_OK;
+}
+
+bool kf_pool_grow(kf_pool *pool, void *items_address, size_t *capacity, size_t item_size) {
+    const size_t grown = *capacity * 2 + 4;
+    void *larger = kf_pool_allocate(pool, grown * item_size);
+    if (!larger)
+        return false;
+    void *items;
+    memcpy(&items, items_address, sizeof items);
+    if (items)
+        memcpy(larger, items, *capacity * item_size);
+    memcpy(items_address, &larger, sizeof larger);
+    *capacity = grown;
+    return true;
+}
+
+void kf_pool_free(kf_pool *pool) {
+    for (block *each = pool->newest, *older; each; each = older) {
+        older = each->older;
+        free(each);
+    }
+    *pool = (kf_pool){0};
+}

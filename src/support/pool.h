@@ -1,0 +1,51 @@
+/* Memory that is released all at once. All zeros is an empty pool. A failed allocation is remembered, so that
+ * the owner checks once, at the end; until then a string that could not be made is empty. */
+#ifndef KF_SUPPORT_POOL_H
+#define KF_SUPPORT_POOL_H
+
+#include "support/names.h"
+
+typedef struct kf_pool {
+    struct kf_pool_block *newest;
+    bool failed;
+} kf_pool;
+
+/* Zeroed memory; NULL after a failure. */
+void *kf_pool_allocate(kf_pool *pool, size_t size);
+
+const char *kf_print(kf_pool *pool, const char *format, ...) KF_PRINTF(2);
+const char *kf_pool_copy(kf_pool *pool, const char *bytes, size_t size);
+
+/* Moves a string into the pool, and leaves `text` empty. */
+const char *kf_pool_take(kf_pool *pool, kf_text *text);
+
+/* The folder that holds `path`. */
+const char *kf_pool_folder(kf_pool *pool, const char *path);
+
+/* "a, b and c". Past `most` words, "a, b and 5 more". */
+const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most);
+
+/* The paths that match a pattern of glob(3) below `folder`, whose own name is taken literally. */
+kf_words kf_pool_glob(kf_pool *pool, const char *folder, const char *pattern);
+
+/* The start of a file as text, in which each NUL becomes a newline. Empty when it cannot be read. */
+const char *kf_pool_read(kf_pool *pool, const char *path, size_t most);
+
+/* Adds a word unless the list has it. */
+void kf_pool_add_once(kf_pool *pool, kf_words *words, const char *word);
+
+/* Remembers a failure of another allocator. True for KF_OK. */
+bool kf_pool_check(kf_pool *pool, kf_status status);
+
+bool kf_pool_grow(kf_pool *pool, void *items_address, size_t *capacity, size_t item_size);
+
+/* Appends a value to a KF_ARRAY that lives in the pool. */
+#define KF_APPEND(pool, array, ...)                                                                          \
+    (void)(((array).count < (array).capacity ||                                                              \
+            kf_pool_grow(pool, &(array).items, &(array).capacity,                                            \
+                         sizeof *(array).items /* NOLINT(bugprone-sizeof-expression) */)) &&                 \
+           ((array).items[(array).count++] = (__VA_ARGS__), true))
+
+void kf_pool_free(kf_pool *pool);
+
+#endif
