@@ -9,6 +9,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static const struct {
     const char *name;
@@ -43,10 +44,18 @@ static void tune_allocator(void) {
 #endif
 }
 
+/* The objects of a thin static library are all open while it is judged. */
+static void allow_many_open_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     tune_allocator();
+    allow_many_open_files();
     watch_json_memory();
     if (argc < 2)
         return complain("name a command, as in: kernfit check FILE. See kernfit --help");

@@ -9,8 +9,5 @@ target_compile_definitions(fuzz PRIVATE KF_FUZZING KF_DEMO_BINARY="${kernfit_SOU
 if(KERNFIT_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 else()
-  # These take the place of the libraries' own objects, so that small inputs are sifted here too.
-  file(GLOB shrunk CONFIGURE_DEPENDS ../src/scan/sieve*.c ../src/scan/tape.c ../src/scan/samples.c
-    ../src/formats/cudart.c)
-  target_sources(fuzz PRIVATE replay.c ${shrunk})
+  target_sources(fuzz PRIVATE replay.c)
 endif()

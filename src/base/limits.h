@@ -26,7 +26,7 @@
 #define KF_MAX_DEMANGLE_MILLISECONDS 100
 
 #define KF_MAX_NESTING 12                 /* archives and compression, one inside another */
-#define KF_MAX_HELD_BYTES (4096 * KF_MIB) /* kept in memory of one binary in a stream */
+#define KF_MAX_HELD_BYTES (4096 * KF_MIB) /* one member in memory, with no temporary folder */
 #define KF_MAX_MEMBER_NAME 4096
 #define KF_MAX_LAYERS 4096         /* of all images in one archive */
 #define KF_MAX_SEARCH_FOLDERS 1024 /* in one RPATH, RUNPATH or LD_LIBRARY_PATH */

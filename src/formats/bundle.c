@@ -114,7 +114,6 @@ kf_status kf_bundle_read(kf_range range, uint64_t *offset, kf_module model, kf_c
 
 kf_status kf_bundle_read_all(kf_range range, kf_module model, kf_contents *contents, kf_error *error) {
     uint64_t at = 0;
-    KF_TRY(kf_range_require_start(range, "an offload bundle", error));
     KF_TRY(kf_skip_padding(range, &at, error));
     while (at < range.size) {
         KF_TRY(kf_bundle_read(range, &at, model, contents, error));

@@ -16,7 +16,7 @@ typedef struct kf_contents {
 typedef enum kf_legibility {
     KF_LEGIBLE,
     KF_ILLEGIBLE,     /* opaque, or only a target's name */
-    KF_ILLEGIBLE_HERE /* this build lacks the decompressor, or a stream dropped the bytes */
+    KF_ILLEGIBLE_HERE /* this build lacks the decompressor, or the bytes are not in memory */
 } kf_legibility;
 
 /* What only an image's payload tells. */

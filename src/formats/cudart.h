@@ -2,7 +2,6 @@
 #ifndef KF_FORMATS_CUDART_H
 #define KF_FORMATS_CUDART_H
 
-#include "base/limits.h"
 #include "formats/reader.h"
 
 #include <kernfit/binary.h>
@@ -12,7 +11,7 @@
 #define KF_CUDART_WINDOWS_MARK "cuGetProcAddress"
 
 /* The runtime's other strings lie within this many bytes of the mark. */
-enum { KF_CUDART_REACH = KF_OR_WHEN_FUZZING(64 * 1024, 256) };
+enum { KF_CUDART_REACH = 64 * 1024 };
 
 /* Takes note of a library that the binary imports: libcudart.so.12, cudart64_110.dll, libnvrtc.so.13. */
 void kf_cudart_note_import(const char *library, kf_binary_info *info);

@@ -146,7 +146,6 @@ kf_status kf_fatbin_read(kf_window *window, uint64_t *offset, kf_module model, k
 
 static kf_status read_all(kf_window *window, kf_module model, kf_contents *contents, kf_error *error) {
     uint64_t at = 0;
-    KF_TRY(kf_range_require_start(window->range, "a fatbin", error));
     KF_TRY(kf_window_skip_padding(window, &at, error));
     while (at < window->range.size) {
         KF_TRY(kf_fatbin_read(window, &at, model, contents, NULL, error));

@@ -18,10 +18,7 @@ static kf_status read_imports(const kf_dynamic *dynamic, kf_contents *contents, 
         if (tag != KF_DYNAMIC_NEEDED && tag != KF_DYNAMIC_SONAME)
             continue;
         char name[NAME_SIZE];
-        const kf_status status = kf_dynamic_string(dynamic, i, name, sizeof name, error);
-        if (status == KF_ERROR_UNSUPPORTED)
-            continue;
-        KF_TRY(status);
+        KF_TRY(kf_dynamic_string(dynamic, i, name, sizeof name, error));
         if (tag == KF_DYNAMIC_NEEDED) {
             kf_cudart_note_import(name, &contents->info);
             continue;
@@ -100,7 +97,7 @@ static kf_status relocate_wrappers(const kf_dynamic *dynamic, kf_wrappers *wrapp
             wrapper->pointer = kf_u64(view.bytes + 16);
     }
     kf_window_close(&window);
-    return status == KF_ERROR_UNSUPPORTED ? KF_OK : status;
+    return status;
 }
 
 static kf_status follow_wrappers(const kf_dynamic *dynamic, kf_wrappers *wrappers, kf_error *error) {
@@ -125,10 +122,6 @@ static kf_status read_contents(const kf_dynamic *dynamic, kf_section_walk *walk,
     kf_wrappers *wrappers = &walk->wrappers;
     const kf_elf *elf = dynamic->elf;
     const bool has_names = elf->section_count && elf->names.size;
-    /* With no names, the images must tell their own roles. */
-    if (!has_names && elf->file.source->leap_count)
-        return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
-                       "its section names cannot be reached in a stream; unpack the file");
     KF_TRY(read_imports(dynamic, contents, error));
     KF_TRY((has_names ? read_sections : read_segments)(elf, walk, error));
     KF_TRY(kf_contents_sort(contents, error));
@@ -144,10 +137,6 @@ kf_status kf_host_elf_read(kf_range file, kf_contents *contents, kf_error *error
     kf_dynamic dynamic = {0};
     kf_section_walk walk = {.contents = contents, .unread = file.size};
     kf_status status = kf_elf_open(file, &elf, error);
-    if (status == KF_ERROR_UNSUPPORTED) { /* a stream dropped the names */
-        kf_elf_close(&elf);
-        status = kf_elf_open_segments(file, &elf, error);
-    }
     if (status == KF_OK)
         status = kf_dynamic_open(&elf, &dynamic, error);
     if (status == KF_OK)

@@ -122,7 +122,5 @@ kf_status kf_image_summarise(const kf_source *source, const kf_image *image, kf_
             (kf_image_summary){KF_LEGIBLE, found.toolkit, list.count, list.names.data, found.needs_link};
     else
         kf_text_free(&list.names);
-    if (status != KF_ERROR_UNSUPPORTED)
-        return status;
-    return source->recall ? source->recall(source->recall_context, image, summary, error) : KF_OK;
+    return status == KF_ERROR_UNSUPPORTED ? KF_OK : status;
 }

@@ -138,9 +138,7 @@ static kf_status read_sections(const kf_pe *pe, kf_section_walk *walk, kf_error 
 static kf_status read_contents(const kf_pe *pe, kf_section_walk *walk, kf_error *error) {
     kf_contents *contents = walk->contents;
     kf_wrappers *wrappers = &walk->wrappers;
-    const kf_status status = read_imports(pe, &contents->info, error);
-    if (status != KF_ERROR_UNSUPPORTED)
-        KF_TRY(status);
+    KF_TRY(read_imports(pe, &contents->info, error));
     KF_TRY(read_sections(pe, walk, error));
     KF_TRY(kf_contents_sort(contents, error));
     for (size_t i = 0; i < wrappers->count; i++) {

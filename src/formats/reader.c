@@ -24,6 +24,15 @@ void kf_source_close(kf_source *source) {
     source->descriptor = -1;
 }
 
+kf_source kf_source_of_range(kf_range range) {
+    if (range.source->descriptor < 0)
+        return kf_source_of_memory(range.source->only_extent.bytes + range.offset, (size_t)range.size);
+    kf_source part = *range.source;
+    part.start += range.offset;
+    part.size = range.size;
+    return part;
+}
+
 kf_status kf_slice(kf_range whole, uint64_t offset, uint64_t size, const char *what, kf_range *part,
                    kf_error *error) {
     if (!kf_range_holds(whole, offset, size))
@@ -58,35 +67,6 @@ uint64_t kf_range_skip_gap(kf_range range, uint64_t offset) {
                   : range.size;
 }
 
-static int compare_to_leap(const void *gap, const void *leap) {
-    const kf_leap *a = gap;
-    const kf_leap *b = leap;
-    return (a->start >= b->end) - (a->end <= b->start);
-}
-
-kf_status kf_range_skip_searched_gap(kf_range range, uint64_t *offset, bool only_fatbins, kf_error *error) {
-    const kf_source *source = range.source;
-    const uint64_t start = *offset;
-    *offset = kf_range_skip_gap(range, start);
-    if (*offset <= start || !source->leap_count)
-        return KF_OK;
-    /* A stream keeps the start of each container, so a gap touches at most one. */
-    const kf_leap gap = {range.offset + start, range.offset + *offset, false};
-    const kf_leap *leap = bsearch(&gap, source->leaps, source->leap_count, sizeof gap, compare_to_leap);
-    return leap && (leap->over_fatbin || leap->end > source->size || !only_fatbins)
-               ? KF_FAIL(error, KF_ERROR_UNSUPPORTED,
-                         "what follows the false container at offset %" PRIu64
-                         " cannot be reached in a stream; unpack the file",
-                         leap->start)
-               : KF_OK;
-}
-
-kf_status kf_range_require_start(kf_range range, const char *container, kf_error *error) {
-    return kf_range_skip_gap(range, 0) == 0
-               ? KF_OK
-               : KF_DAMAGED(error, "there should be %s at offset %" PRIu64, container, range.offset);
-}
-
 /* Views memory from the start of `part` to the end of its extent. */
 static kf_status locate(kf_range part, const char *what, kf_view *view, kf_error *error) {
     const kf_extent *extent = extent_from(part.source, part.offset);
@@ -95,11 +75,14 @@ static kf_status locate(kf_range part, const char *what, kf_view *view, kf_error
         return KF_OK;
     }
     if (!extent || extent->offset > part.offset || part.size > extent->offset + extent->size - part.offset)
-        return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "%s cannot be reached in a stream; unpack the file",
-                       what);
+        return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "%s is not in memory", what);
     const size_t skipped = (size_t)(part.offset - extent->offset);
     *view = (kf_view){extent->bytes + skipped, extent->size - skipped, NULL};
     return KF_OK;
+}
+
+static kf_status read_file(kf_range part, void *out, size_t size, kf_error *error) {
+    return kf_file_read(part.source->descriptor, part.source->start + part.offset, out, size, error);
 }
 
 kf_status kf_read(kf_range range, uint64_t offset, void *out, size_t size, const char *what,
@@ -107,7 +90,7 @@ kf_status kf_read(kf_range range, uint64_t offset, void *out, size_t size, const
     kf_range part;
     KF_TRY(kf_slice(range, offset, size, what, &part, error));
     if (part.source->descriptor >= 0)
-        return kf_file_read(part.source->descriptor, part.offset, out, size, error);
+        return read_file(part, out, size, error);
     kf_view view;
     KF_TRY(locate(part, what, &view, error));
     memcpy(out, view.bytes, size);
@@ -148,7 +131,7 @@ kf_status kf_view_open(kf_range range, uint64_t offset, uint64_t size, const cha
     uint8_t *copy = malloc((size_t)size + 1);
     if (!copy)
         return KF_FAIL_MEMORY(error);
-    const kf_status status = kf_file_read(part.source->descriptor, part.offset, copy, (size_t)size, error);
+    const kf_status status = read_file(part, copy, (size_t)size, error);
     if (status == KF_OK)
         *view = (kf_view){copy, (size_t)size, copy};
     else
@@ -187,7 +170,7 @@ kf_status kf_window_at(kf_window *window, uint64_t offset, size_t needed, size_t
             return KF_FAIL_MEMORY(error);
         *held = (kf_extent){0};
         const size_t filled = KF_MIN(size, KF_WINDOW_SIZE);
-        KF_TRY(kf_file_read(part.source->descriptor, part.offset, window->buffer, filled, error));
+        KF_TRY(read_file(part, window->buffer, filled, error));
         *held = (kf_extent){offset, filled, window->buffer};
     }
     const size_t skipped = (size_t)(offset - held->offset);
@@ -223,10 +206,7 @@ kf_status kf_window_find(kf_window *window, uint64_t *offset, const char *needle
 kf_status kf_window_skip_padding(kf_window *window, uint64_t *offset, kf_error *error) {
     /* Most padding is absent, and the short read then also serves the header that follows. */
     size_t wanted = KF_HEADER_READ;
-    for (;;) {
-        KF_TRY(kf_range_skip_searched_gap(window->range, offset, false, error));
-        if (*offset == window->range.size)
-            break;
+    while ((*offset = kf_range_skip_gap(window->range, *offset)) < window->range.size) {
         kf_view view;
         KF_TRY(kf_window_at(window, *offset, 1, wanted, "padding", &view, error));
         size_t zeros = 0;

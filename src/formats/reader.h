@@ -10,36 +10,21 @@ typedef struct kf_extent {
     const uint8_t *bytes;
 } kf_extent;
 
-/* A container that a stream stepped over, so that nothing else in it was looked for. */
-typedef struct kf_leap {
-    uint64_t start, end;
-    bool over_fatbin;
-} kf_leap;
-
 struct kf_range;
-struct kf_image;
-struct kf_image_summary;
-
-/* Tells what is known of an image that lies in a gap. Leaves `summary` alone when that is nothing. */
-typedef kf_status kf_recall(const void *context, const struct kf_image *image,
-                            struct kf_image_summary *summary, kf_error *error);
 
 /* How many bytes at the start of `range` hold the start of none of `needles`, a list that ends with NULL. It
  * may say too few. */
 typedef uint64_t kf_fast_search(void *context, struct kf_range range, const char *const *needles);
 
-/* A file, or memory. Memory may have gaps: what a stream dropped, or what a process has not mapped.
+/* A file, or memory. Memory has gaps where a process has nothing mapped.
  * Reading from a gap gives KF_ERROR_UNSUPPORTED. */
 typedef struct kf_source {
     uint64_t size;
     int descriptor;           /* -1 for memory */
+    uint64_t start;           /* where in that file it starts, as a member of an archive does */
     const kf_extent *extents; /* ascending; those that touch are joined */
     size_t extent_count;
-    kf_extent only_extent; /* used when `extents` is NULL */
-    kf_recall *recall;     /* may be NULL */
-    const void *recall_context;
-    const kf_leap *leaps; /* ascending */
-    size_t leap_count;
+    kf_extent only_extent;       /* used when `extents` is NULL */
     kf_fast_search *fast_search; /* may be NULL */
     void *fast_search_context;
 } kf_source;
@@ -72,18 +57,15 @@ kf_source kf_source_of_memory(const void *bytes, size_t size);
 kf_status kf_source_open(const char *path, kf_source *source, kf_error *error);
 void kf_source_close(kf_source *source);
 
+/* A range without gaps as a source of its own, so that offsets count from its start. Do not close it. */
+kf_source kf_source_of_range(kf_range range);
+
 static inline kf_range kf_range_of(const kf_source *source) {
     return (kf_range){source, 0, source->size};
 }
 
 static inline bool kf_range_holds(kf_range range, uint64_t offset, uint64_t size) {
     return offset <= range.size && size <= range.size - offset;
-}
-
-/* Whether a read failed on bytes that a stream dropped. A guess at them could differ from the file's answer.
- */
-static inline bool kf_was_dropped(kf_range range, kf_status status) {
-    return status == KF_ERROR_UNSUPPORTED && range.source->recall;
 }
 
 /* `what` names the bytes in an error: "the section headers". */
@@ -112,14 +94,6 @@ void kf_window_close(kf_window *window);
 
 /* The first offset from `offset` on that is in no gap; the range's size when there is none. */
 uint64_t kf_range_skip_gap(kf_range range, uint64_t offset);
-
-/* Steps `*offset` over a gap that is known to hold no container. Fails for one inside a leap, since what was
- * leapt over is then no container to this reader; with `only_fatbins`, other leaps that end in the file are
- * trusted. */
-kf_status kf_range_skip_searched_gap(kf_range range, uint64_t *offset, bool only_fatbins, kf_error *error);
-
-/* A stream keeps the start of every container. So a range of them that starts in a gap is damaged. */
-kf_status kf_range_require_start(kf_range range, const char *container, kf_error *error);
 
 /* Moves `*offset` to the next `needle`, or to the end of the range. */
 kf_status kf_window_find(kf_window *window, uint64_t *offset, const char *needle, size_t needle_size,

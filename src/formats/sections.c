@@ -80,16 +80,16 @@ kf_status kf_section_read(kf_section_walk *walk, const char *name, kf_range byte
     return KF_OK;
 }
 
-typedef struct hunt {
+typedef struct section_search {
     kf_window window;
     kf_module model;
     kf_contents *contents;
     uint64_t entries_seen;
     bool name_is_kept;
-} hunt;
+} section_search;
 
 /* Reads what looks like a fatbin, and steps past it, or past its magic number if it is none. */
-static kf_status try_fatbin(hunt *search, uint64_t *at, kf_error *error) {
+static kf_status try_fatbin(section_search *search, uint64_t *at, kf_error *error) {
     if (search->model.section && !search->name_is_kept) {
         search->model.section = kf_contents_keep_string(search->contents, search->model.section);
         if (!search->model.section)
@@ -103,8 +103,7 @@ static kf_status try_fatbin(hunt *search, uint64_t *at, kf_error *error) {
     if (search->entries_seen > search->window.range.size / KF_FATBIN_HEADER_SIZE)
         return KF_FAIL(error, KF_ERROR_LIMIT,
                        "a data section is past the limit on overlapping fatbin headers");
-    if (status == KF_ERROR_DAMAGED ||
-        (status == KF_ERROR_UNSUPPORTED && !kf_was_dropped(search->window.range, status)))
+    if (status == KF_ERROR_DAMAGED || status == KF_ERROR_UNSUPPORTED)
         ++*at;
     else if (status != KF_OK)
         return KF_FAIL(error, status, "%s", cause.message);
@@ -112,21 +111,21 @@ static kf_status try_fatbin(hunt *search, uint64_t *at, kf_error *error) {
 }
 
 /* After a long stretch with nothing in it, more of the same is likely. */
-static uint64_t search_ahead(const hunt *search, uint64_t at, uint64_t *barren_from) {
+static uint64_t search_ahead(const section_search *search, uint64_t at, uint64_t *empty_from) {
     const kf_range range = search->window.range;
-    if (!range.source->fast_search || at - *barren_from < LONG_STRETCH)
+    if (!range.source->fast_search || at - *empty_from < LONG_STRETCH)
         return at;
     const char *const needles[] = {KF_FATBIN_MAGIC, kf_cudart_mark_to_seek(&search->contents->info), NULL};
     const kf_range rest = {range.source, range.offset + at, range.size - at};
-    return *barren_from = at + range.source->fast_search(range.source->fast_search_context, rest, needles);
+    return *empty_from = at + range.source->fast_search(range.source->fast_search_context, rest, needles);
 }
 
-static kf_status search_range(hunt *search, kf_error *error) {
+static kf_status search_range(section_search *search, kf_error *error) {
     const kf_range range = search->window.range;
     /* Fatbins come in crowds, so after one read little, and more while nothing turns up. */
     size_t wanted = KF_WINDOW_SIZE;
-    for (uint64_t at = 0, barren_from = 0;;) {
-        KF_TRY(kf_range_skip_searched_gap(range, &at, true, error));
+    for (uint64_t at = 0, empty_from = 0;;) {
+        at = kf_range_skip_gap(range, at);
         if (at + LONGEST_NEEDLE > range.size)
             return KF_OK;
         kf_view view;
@@ -141,7 +140,7 @@ static kf_status search_range(hunt *search, kf_error *error) {
         const size_t hit = KF_SEARCH_TEXT(view.bytes, view.size, KF_FATBIN_MAGIC);
         KF_TRY(kf_cudart_look_in(range, at, view.bytes, hit, &search->contents->info, error));
         if (hit == view.size) {
-            at = search_ahead(search, at + view.size - (LONGEST_NEEDLE - 1), &barren_from);
+            at = search_ahead(search, at + view.size - (LONGEST_NEEDLE - 1), &empty_from);
             wanted = KF_MIN(wanted * 4, KF_WINDOW_SIZE);
             continue;
         }
@@ -152,14 +151,14 @@ static kf_status search_range(hunt *search, kf_error *error) {
             KF_TRY(try_fatbin(search, &at, error));
         else
             at++;
-        barren_from = at;
+        empty_from = at;
         if (at > start + 1)
             wanted = 2 * KF_HEADER_READ;
     }
 }
 
 kf_status kf_section_search(kf_range bytes, kf_module model, kf_contents *contents, kf_error *error) {
-    hunt search = {.window = {.range = bytes}, .model = model, .contents = contents};
+    section_search search = {.window = {.range = bytes}, .model = model, .contents = contents};
     const kf_status status = search_range(&search, error);
     kf_window_close(&search.window);
     return status;

@@ -55,7 +55,7 @@ static kf_status search_for(const struct container *container, kf_window *window
         const uint64_t start = at;
         const size_t before = contents->modules.count;
         const kf_status status = container->read(window->range, &at, (kf_module){0}, contents, error);
-        if (status == KF_ERROR_MEMORY || status == KF_ERROR_IO || kf_was_dropped(window->range, status))
+        if (status == KF_ERROR_MEMORY || status == KF_ERROR_IO)
             return status;
         while (status != KF_OK && contents->modules.count > before)
             kf_contents_drop_module(contents);
@@ -94,7 +94,7 @@ static kf_status is_relocatable(kf_range file, const kf_contents *contents, cons
     kf_elf_header header;
     *answer = status == KF_OK && kf_elf_parse_header(bytes, &header) && header.type == KF_ELF_RELOCATABLE;
     free(bytes);
-    return status == KF_ERROR_UNSUPPORTED && !kf_was_dropped(file, status) ? KF_OK : status;
+    return status == KF_ERROR_UNSUPPORTED ? KF_OK : status;
 }
 
 kf_status kf_unnamed_find_roles(kf_range file, const kf_wrappers *wrappers, kf_contents *contents,

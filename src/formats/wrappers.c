@@ -5,14 +5,10 @@
 static kf_status find(kf_window *window, kf_wrappers *wrappers, kf_error *error) {
     for (uint64_t at = 0;; at++) {
         KF_TRY(kf_window_find(window, &at, KF_WRAPPER_MAGIC, 4, error));
-        kf_view view;
-        const kf_status status =
-            kf_window_at(window, at, KF_WRAPPER_SIZE, KF_WINDOW_SIZE, "a wrapper", &view, error);
         if (!kf_range_holds(window->range, at, KF_WRAPPER_SIZE))
             return KF_OK;
-        if (status == KF_ERROR_UNSUPPORTED)
-            continue;
-        KF_TRY(status);
+        kf_view view;
+        KF_TRY(kf_window_at(window, at, KF_WRAPPER_SIZE, KF_WINDOW_SIZE, "a wrapper", &view, error));
         const uint32_t version = kf_u32(view.bytes + 4);
         if (version != KF_WRAPPER_PLAIN && version != KF_WRAPPER_LINKED)
             continue;

@@ -62,6 +62,7 @@ static kf_status examine(const void *context, kf_workers *workers, kf_binary *bi
     answered.input = file->input;
     answered.member_size = file->member_size;
     answered.serial = file->serial;
+    answered.filtered_out = file->filtered_out;
     *file = answered;
     return KF_OK;
 }
@@ -107,9 +108,8 @@ kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, 
     for (size_t i = 0; i < questions->setup_count; i++)
         if (!KF_PUSH(survey->setups, questions->setups[i]))
             return KF_FAIL_MEMORY(error);
-    const bool whole = questions->kernels || questions->check.kernel || questions->try_load;
-    const kf_handler handler = {examine, questions, whole ? KF_PAYLOADS_WHOLE : KF_PAYLOADS_SAMPLED,
-                                questions->try_load != NULL};
+    const kf_handler handler = {
+        .handle = examine, .context = questions, .forks = questions->try_load != NULL};
     return inputs->targets ? survey_targets(inputs, questions, survey, error)
                            : kf_scan(inputs, handler, survey, error);
 }

@@ -15,7 +15,7 @@ typedef struct kf_questions {
     bool images;                /* keep modules and images */
     bool kernels;               /* list kernels */
     const char *kernel_pattern; /* only those; may be NULL */
-    /* Amends a fresh result, and may fork; may be NULL. The binary has all its bytes. */
+    /* Amends a fresh result, and may fork; may be NULL. */
     kf_status (*try_load)(const void *context, kf_binary *binary, const kf_setup *setup, kf_result *result,
                           kf_error *error);
     const void *try_context;

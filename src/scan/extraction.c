@@ -211,7 +211,7 @@ kf_status kf_extract(const kf_inputs *inputs, kf_extraction *extraction, kf_erro
     kf_status status = make_hidden_folder(extraction, error);
     pthread_mutex_unlock(&extraction->lock);
     if (status == KF_OK)
-        status = kf_scan(inputs, (kf_handler){stage_binary, &stage, KF_PAYLOADS_WHOLE, false}, survey, error);
+        status = kf_scan(inputs, (kf_handler){.handle = stage_binary, .context = &stage}, survey, error);
     pthread_mutex_lock(&extraction->lock);
     for (size_t i = 0; status == KF_OK && i < survey->files.count; i++)
         status = publish_file(&stage, &survey->files.items[i], error);

@@ -28,6 +28,34 @@ kf_status kf_findings_add_record(kf_findings *findings, kf_record *record, kf_er
     return added ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
+kf_status kf_findings_add_alias(kf_findings *findings, kf_alias *alias, kf_error *error) {
+    pthread_mutex_lock(&findings->lock);
+    const kf_status status = kf_aliases_add(&findings->aliases, *alias, error);
+    pthread_mutex_unlock(&findings->lock);
+    *alias = (kf_alias){0};
+    return status;
+}
+
+kf_status kf_findings_apply_aliases(kf_findings *findings, const kf_inputs *inputs, size_t *renamed,
+                                    kf_error *error) {
+    kf_aliases_sort(&findings->aliases);
+    for (size_t i = findings->files.count; i--;) {
+        kf_file *file = &findings->files.items[i];
+        if (!file->filtered_out)
+            continue;
+        kf_alias wanted;
+        KF_TRY(kf_aliases_find_wanted(&findings->aliases, inputs, file->path, &wanted, error));
+        free(file->path);
+        file->path = wanted.name;
+        *renamed += wanted.name != NULL;
+        if (!wanted.name) {
+            kf_file_free(file, findings->setup_count);
+            *file = findings->files.items[--findings->files.count];
+        }
+    }
+    return KF_OK;
+}
+
 static int compare_files(const void *left, const void *right) {
     const kf_file *a = left;
     const kf_file *b = right;
@@ -42,7 +70,7 @@ void kf_findings_sort(kf_findings *findings) {
     if (!files)
         return;
     qsort(files, findings->files.count, sizeof *files, compare_files);
-    /* A cut shows in each layer of wrapping, and these share one path. */
+    /* Nested decoders each report a truncation under the same path, so only one is kept. */
     size_t kept = 1;
     for (size_t i = 1; i < findings->files.count; i++) {
         if (files[i].error && files[kept - 1].error && strcmp(files[i].path, files[kept - 1].path) == 0)
@@ -58,6 +86,7 @@ void kf_findings_free(kf_findings *findings) {
         kf_file_free(&findings->files.items[i], findings->setup_count);
     for (size_t i = 0; i < findings->records.count; i++)
         free_record(&findings->records.items[i]);
+    kf_aliases_free(&findings->aliases);
     free(findings->files.items);
     free(findings->records.items);
 }

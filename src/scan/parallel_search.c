@@ -15,7 +15,7 @@ typedef struct search {
     atomic_size_t first_hit; /* the stretch */
 } search;
 
-static bool is_barren(const search *work, kf_window *window) {
+static bool has_no_needle(const search *work, kf_window *window) {
     for (uint64_t at = 0; at + OVERLAP < window->range.size; at += KF_WINDOW_SIZE - OVERLAP) {
         kf_view view;
         const size_t size = (size_t)KF_MIN(KF_WINDOW_SIZE, window->range.size - at);
@@ -28,14 +28,14 @@ static bool is_barren(const search *work, kf_window *window) {
     return true;
 }
 
-/* Fails at a hit, which ends the loop. The caller meets any other trouble again, and reports it. */
+/* A hit gives a failure, to end the loop. So does a read error, which the caller then meets and reports. */
 static kf_status search_stretch(void *context, size_t index, kf_error *error) {
     search *work = context;
     kf_window window = {
         .range = {work->range.source, work->range.offset + index * STRETCH, STRETCH + OVERLAP}};
-    const bool barren = is_barren(work, &window);
+    const bool empty = has_no_needle(work, &window);
     kf_window_close(&window);
-    if (barren)
+    if (empty)
         return KF_OK;
     for (size_t first = work->first_hit;
          index < first && !atomic_compare_exchange_weak(&work->first_hit, &first, index);)

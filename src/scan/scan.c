@@ -3,7 +3,7 @@
 #include "environment/installed.h"
 #include "environment/packages.h"
 #include "scan/dependencies.h"
-#include "scan/scan_context.h"
+#include "scan/visit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,30 +15,30 @@ typedef struct scan {
     kf_walk walk;
 } scan;
 
-static kf_status visit_standard_input(kf_scan_context place, kf_error *error) {
+static kf_status visit_standard_input(kf_scan_context at, kf_error *error) {
     int descriptor = STDIN_FILENO;
     if (isatty(descriptor))
-        return kf_scan_report(&place, "standard input is a terminal; pipe a file into it", error);
+        return kf_scan_report(&at, "standard input is a terminal; pipe a file into it", error);
     kf_stream stream = {.pull = kf_pull_descriptor, .context = &descriptor};
-    kf_expansion expansion = {0, &stream};
-    place.expansion = &expansion;
-    return kf_visit(place, &stream, error);
+    kf_expansion expansion = {.packed = &stream};
+    at.expansion = &expansion;
+    return kf_visit(at, &stream, error);
 }
 
 static kf_status visit_found(void *context, size_t index, kf_error *error) {
     scan *state = context;
     const kf_found *found = &state->walk.files.items[index];
-    const kf_scan_context place = {.scanner = &state->scanner,
-                                   .findings = &state->findings,
-                                   .path = found->path,
-                                   .filtered_from = found->filtered_from,
-                                   .input = found->input,
-                                   .named = found->named,
-                                   .matters = found->named};
+    const kf_scan_context at = {.scanner = &state->scanner,
+                                .findings = &state->findings,
+                                .path = found->path,
+                                .filtered_from = found->filtered_from,
+                                .input = found->input,
+                                .named = found->named,
+                                .matters = found->named};
     if (found->problem)
-        return kf_scan_report(&place, strerror(found->problem), error);
-    return strcmp(found->path, "-") == 0 ? visit_standard_input(place, error)
-                                         : kf_visit_file(place, found->path, error);
+        return kf_scan_report(&at, strerror(found->problem), error);
+    return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error)
+                                         : kf_visit_file(at, found->path, error);
 }
 
 static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
@@ -49,11 +49,13 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
         KF_TRY(kf_add_dependencies(&state->walk, survey, error));
     KF_TRY(kf_for_each(&state->scanner.workers, state->walk.files.count, visit_found, state, error));
     survey->files_seen = state->scanner.files_seen;
+    KF_TRY(kf_findings_apply_aliases(findings, inputs, &survey->files_seen, error));
     /* A mistyped pattern must not pass a gate. */
-    if (inputs->include.count && survey->files_seen == 0)
+    const bool found_nothing = survey->files_seen == 0 && !state->scanner.some_link_is_wanted;
+    if (inputs->include.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "no file matches --include '%s'; * stands for any text",
                        inputs->include.items[0]);
-    if (inputs->exclude.count && survey->files_seen == 0)
+    if (inputs->exclude.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--exclude leaves no file to read");
     kf_findings_sort(findings);
     survey->files = findings->files;

@@ -6,18 +6,20 @@
 #include "support/workers.h"
 #include "survey/survey.h"
 
-/* A stream passes only once, so the scan must know beforehand what will be asked of its images. */
-typedef enum kf_payloads {
-    KF_PAYLOADS_SAMPLED, /* the kernels of one image in each module */
-    KF_PAYLOADS_WHOLE,   /* the bytes of every image */
-} kf_payloads;
+/* An object of a static library that has device code. */
+typedef struct kf_object {
+    kf_binary *binary;
+    kf_file file;
+} kf_object;
 
 typedef struct kf_handler {
     /* Called for each binary with device code, from several threads. A failure becomes the file's error. */
     kf_status (*handle)(const void *context, kf_workers *workers, kf_binary *binary, kf_file *file,
                         kf_error *error);
+    /* Sees all objects of a static library, before `handle` sees each. May be NULL. */
+    kf_status (*handle_library)(const void *context, const char *path, kf_object *objects, size_t count,
+                                kf_error *error);
     const void *context;
-    kf_payloads payloads;
     bool forks; /* so there must be no other thread, whose locks the child would find taken */
 } kf_handler;
 

@@ -5,12 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-kf_status kf_scan_report(const kf_scan_context *place, const char *message, kf_error *error) {
-    kf_file file = {.error = strdup(message), .input = place->input, .serial = kf_scan_count_file(place)};
-    file.path = file.error ? strdup(place->path) : NULL;
-    return kf_findings_add_file(place->findings, &file, error);
-}
-
 static void show_progress(kf_scanner *scanner) {
     if (scanner->inputs->progress && pthread_mutex_trylock(&scanner->progress_lock) == 0) {
         scanner->inputs->progress(scanner->files_seen, scanner->bytes_read);
@@ -18,27 +12,43 @@ static void show_progress(kf_scanner *scanner) {
     }
 }
 
-size_t kf_scan_count_file(const kf_scan_context *place) {
-    const size_t serial = place->scanner->files_seen++;
-    show_progress(place->scanner);
-    return serial;
+void kf_scan_count_file(const kf_scan_context *at) {
+    at->scanner->files_seen += !at->filtered_out;
+    show_progress(at->scanner);
 }
 
-kf_status kf_scan_allows(const kf_scan_context *place, uint64_t more, kf_error *error) {
-    const kf_stream *packed = place->expansion->packed;
+kf_file kf_scan_new_file(const kf_scan_context *at) {
+    kf_scan_count_file(at);
+    return (kf_file){.path = strdup(at->path),
+                     .input = at->input,
+                     .member_size = at->member_size,
+                     .serial = at->scanner->next_serial++,
+                     .filtered_out = at->filtered_out};
+}
+
+kf_status kf_scan_report(const kf_scan_context *at, const char *message, kf_error *error) {
+    kf_file file = kf_scan_new_file(at);
+    file.error = strdup(message);
+    if (!file.error)
+        kf_file_free(&file, 0);
+    return kf_findings_add_file(at->findings, &file, error);
+}
+
+kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *error) {
+    const kf_stream *packed = at->expansion->packed;
     /* A pipe's size is what has come through it. */
     const uint64_t size = packed->pull ? packed->position : packed->range.size;
     const uint64_t allowed = KF_MAX_EXPANSION_BASE + size * KF_MAX_EXPANSION;
-    if (more <= allowed && place->expansion->unpacked <= allowed - more)
+    if (more <= allowed && at->expansion->unpacked[at->excluded] <= allowed - more)
         return KF_OK;
     return KF_FAIL(error, KF_ERROR_LIMIT,
                    "it unpacks to more than the limit of %" PRIu64 " MiB plus %d times its size",
                    KF_MAX_EXPANSION_BASE / KF_MIB, KF_MAX_EXPANSION);
 }
 
-kf_status kf_scan_count_unpacked(const kf_scan_context *place, uint64_t bytes, kf_error *error) {
-    place->expansion->unpacked += bytes;
-    place->scanner->bytes_read += bytes;
-    show_progress(place->scanner);
-    return kf_scan_allows(place, 0, error);
+kf_status kf_scan_count_unpacked(const kf_scan_context *at, uint64_t bytes, kf_error *error) {
+    at->expansion->unpacked[at->excluded] += bytes;
+    at->scanner->bytes_read += bytes;
+    show_progress(at->scanner);
+    return kf_scan_allows(at, 0, error);
 }

@@ -2,7 +2,7 @@
 #ifndef KF_SCAN_WALK_H
 #define KF_SCAN_WALK_H
 
-#include "scan/inputs.h"
+#include "scan/aliases.h"
 #include "survey/survey.h"
 
 #include <sys/stat.h>
@@ -18,8 +18,9 @@ typedef struct kf_found {
 typedef struct kf_walk {
     const kf_inputs *inputs;
     KF_ARRAY(kf_found) files;
-    KF_ARRAY(kf_found) links; /* followed last, so that a file keeps its own name */
-    void *seen;               /* a tsearch tree of the files and folders met */
+    KF_ARRAY(kf_found) links; /* followed last, so that a real path wins over a symbolic link */
+    kf_aliases aliases;
+    void *seen; /* a tsearch tree of the files and folders met */
 } kf_walk;
 
 /* Fills `files`, with each file once however it is linked. Free the walk in any case. */

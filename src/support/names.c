@@ -25,6 +25,24 @@ const char *kf_member_name(const char *stored) {
     return stored;
 }
 
+char *kf_link_target(const char *name, const char *stored) {
+    kf_text path = {0};
+    kf_text_add(&path, "%.*s", *stored == '/' ? 0 : (int)(kf_file_name(name) - name), name);
+    for (size_t size; !path.failed && *(stored += strspn(stored, "/")); stored += size) {
+        size = strcspn(stored, "/");
+        if (size == 2 && strncmp(stored, "..", 2) == 0) {
+            path.size -= path.size > 0;
+            while (path.size && path.data[path.size - 1] != '/')
+                path.size--;
+        } else if (size > 1 || *stored != '.') {
+            kf_text_add(&path, "%.*s/", (int)size, stored);
+        }
+    }
+    path.size -= path.size > 0;
+    kf_text_add_bytes(&path, "", 0);
+    return kf_text_take(&path);
+}
+
 kf_status kf_require_short_name(const char *name, kf_error *error) {
     return strnlen(name, KF_MAX_MEMBER_NAME) < KF_MAX_MEMBER_NAME
                ? KF_OK

@@ -1,4 +1,4 @@
-/* What a file's name says. Formats are told by content; a name only says whether a file matters. */
+/* What a file's name says. Formats are told by content, and a name only says whether damage is an error. */
 #ifndef KF_SUPPORT_NAMES_H
 #define KF_SUPPORT_NAMES_H
 
@@ -17,6 +17,9 @@ char *kf_join_path(const char *folder, const char *name);
 
 /* A member's name without any "/" and "./" before it. */
 const char *kf_member_name(const char *stored);
+
+/* Where a symbolic link that is the member `name` leads, as a member's name. NULL when memory runs out. */
+char *kf_link_target(const char *name, const char *stored);
 
 /* Fails for a member's name that is past the limit. */
 kf_status kf_require_short_name(const char *name, kf_error *error);

@@ -4,18 +4,12 @@
 
 #include "formats/contents.h"
 #include "support/names.h"
+#include "survey/setup.h"
 #include "verdict/target_set.h"
 #include "verdict/version_bounds.h"
 
 #include <kernfit/verdict.h>
 #include <string.h>
-
-/* A GPU under a driver. */
-typedef struct kf_setup {
-    kf_gpu gpu;
-    kf_driver driver;
-    kf_words hosts; /* that have it, in a fleet; the survey does not own them */
-} kf_setup;
 
 /* A kernel, over all its images. */
 typedef struct kf_kernel_total {
@@ -46,6 +40,7 @@ typedef struct kf_file {
     size_t input;
     size_t member_size; /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
     size_t serial;      /* no other file has the same */
+    bool filtered_out;  /* during a scan: it stays only if a link gives it a name that the patterns want */
     const kf_package *package; /* the Python package that owns it; may be NULL */
     kf_contents contents;      /* its info; its modules and images too, if they were asked for */
     kf_target_set targets;

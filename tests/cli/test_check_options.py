@@ -144,6 +144,7 @@ def test_a_slow_scan_shows_progress_on_a_terminal_only(tmp_path):
             scan.stdin.write(archive[: 1 << 19])
             time.sleep(0.5)
             assert not scan.communicate(archive[1 << 19 :])[1]
+    os.set_blocking(reader, False)
     assert re.match(rb"\rReading: 1 files, 0 MiB.*\r +\r$", os.read(reader, 4096))
 
 

@@ -1,4 +1,6 @@
-"""Of a large member only headers and samples are kept. The answer must be that of the file on disk."""
+"""A large member is unpacked into a temporary file. The answer must be that of the file on disk."""
+
+import gzip
 
 import pytest
 from archives import tar_of
@@ -61,7 +63,7 @@ MAKERS = {
         for version in (1, 2, 3)
     },
     "openmp": lambda _: padded_elf(".llvm.offloading", offload_binary(cubin("sm_80", code=CODE), "sm_80")),
-    "past the budget": lambda _: (
+    "many large images": lambda _: (
         b"".join(module("sm_80", f"k{n}", code=FILLER[: 9 << 20]) for n in range(9)) + WIDE
     ),
 }
@@ -74,7 +76,7 @@ def without_paths(entries):
 @pytest.mark.parametrize("kind", MAKERS)
 def test_the_answer_is_that_of_the_file(tmp_path, kind):
     made = MAKERS[kind](tmp_path)
-    paths = write(tmp_path, made), write(tmp_path, tar_of({"file.bin": made}), "archive")
+    paths = write(tmp_path, made), write(tmp_path, gzip.compress(tar_of({"file.bin": made}), 1), "archive")
     for key, command in (
         ("results", ["check", "--gpu", "all", "--modules"]),
         ("files", ["inspect", "--images"]),
@@ -92,8 +94,8 @@ def test_a_module_whose_magic_number_is_damaged_does_not_vanish(tmp_path, positi
     assert status == 2 and "damaged" in errors["a.so"]
 
 
-def test_kernels_in_a_dropped_image_are_not_taken_to_be_absent(tmp_path):
+def test_kernels_that_only_a_larger_image_has_are_found(tmp_path):
     uneven = container(entry("sm_70", []), entry("sm_80", ["late"], code=CODE))
     path = write(tmp_path, tar_of({"a.so": padded_elf(".nv_fatbin", WIDE + uneven)}))
-    assert survey(path)[0] == {"a.so": "unknown"}
+    assert survey(path)[0] == {"a.so": "partial"}
     assert survey(path, "--kernel", "late")[0] == {"a.so": "fails"}

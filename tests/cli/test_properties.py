@@ -86,5 +86,5 @@ def test_an_archive_gives_the_answers_of_its_files(tmp_path, kind):
 def test_a_false_fatbin_hides_nothing_in_an_archive(tmp_path, section):
     data = behind_a_false_fatbin(17 << 20, section)
     assert survey(write(tmp_path, data), "--strict", gpu="8.0") == ({"": "partial"}, {}, 1)
-    verdicts, errors, status = survey(write(tmp_path, tar_of({"a": data})), "--strict", gpu="8.0")
-    assert (verdicts, status) == ({}, 2) and "unpack the file" in errors["a"]
+    archive = write(tmp_path, tar_of({"a": data}, "zst"))
+    assert survey(archive, "--strict", gpu="8.0") == ({"a": "partial"}, {}, 1)

@@ -30,7 +30,7 @@ from traps import doubling_name, patched, wrapper
 
 HOSTILE = "\x1b[31m<script>\"'&\xff\x9b\n"
 MANGLED = ["_Z6kernelIfLi4EEvPKT_PS0_", "_ZN2ns6kernelIJifEEEvDpOT_", "_Z1kIJiEEDTcl1fspfp_EEDpT_"]
-FILLER = bytes(range(1, 256)) * 17  # more than a fuzz build keeps of a stream's start
+FILLER = bytes(range(1, 256)) * 17
 
 
 def libraries(folder):
@@ -170,7 +170,6 @@ def seeds(folder):
             '{"url": "file:///absent%20folder", "dir_info": {"editable": true}}',
         ],
         "pipeline": forged + short_archives(),
-        "stream": [data for data in forged if len(data) > len(FILLER)],
     }
 
 

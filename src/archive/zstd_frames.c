@@ -1,4 +1,4 @@
-#include "scan/zstd_frames.h"
+#include "archive/zstd_frames.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -40,15 +40,14 @@ static kf_status pull_frames(void *context, void *out, size_t size, size_t *got,
     return KF_OK;
 }
 
-kf_status kf_visit_zstd(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
+kf_status kf_read_zstd(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
     frames in = {.compressed = stream, .context = ZSTD_createDCtx()};
     if (!in.context)
         return KF_FAIL_MEMORY(error);
     /* A window takes memory only as it fills, which the limit on expansion bounds. */
     ZSTD_DCtx_setParameter(in.context, ZSTD_d_windowLogMax,
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-    kf_stream decoded = {.pull = pull_frames, .context = &in};
-    const kf_status status = kf_visit_member(place, NULL, &decoded, error);
+    const kf_status status = kf_visit_decoded(visitor, pull_frames, &in, error);
     ZSTD_freeDCtx(in.context);
     return status;
 }

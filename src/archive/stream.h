@@ -1,6 +1,6 @@
 /* Bytes that pass once, from first to last. */
-#ifndef KF_SCAN_STREAM_H
-#define KF_SCAN_STREAM_H
+#ifndef KF_ARCHIVE_STREAM_H
+#define KF_ARCHIVE_STREAM_H
 
 #include "base/text.h"
 #include "formats/identify.h"

@@ -1,8 +1,6 @@
-#include "scan/unpack.h"
+#include "archive/unpack.h"
 
-#include "scan/inflate.h"
-#include "scan/layers.h"
-#include "scan/zip.h"
+#include "archive/inflate.h"
 #include "support/names.h"
 
 #include <archive.h>
@@ -15,12 +13,11 @@
 enum { TAR_BLOCK = 512, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, TAR_MAGIC_AT = 257, INPUT_SIZE = 128 * 1024 };
 
 typedef struct unpacking {
-    const kf_scan_context *place;
+    const kf_member_visitor *visitor;
     kf_stream *stream;
     struct archive *archive;
     kf_error failure;  /* of `stream`, which says more than libarchive's account of it */
     uint64_t data_end; /* of the current member, in a layer; else 0 */
-    kf_image_archive image;
     uint8_t input[INPUT_SIZE];
 } unpacking;
 
@@ -34,13 +31,13 @@ static bool has_tar_sum(const uint8_t header[TAR_BLOCK]) {
     return strtoul(field, NULL, 8) == sum;
 }
 
-static bool is_tar(const kf_stream *stream) {
+bool kf_is_tar(const kf_stream *stream) {
     return kf_stream_starts_with(stream, TAR_MAGIC_AT, "ustar", 5) ||
            (stream->start_size >= TAR_BLOCK && has_tar_sum(stream->start));
 }
 
 /* The formats newc, crc, odc and bin. */
-static bool is_cpio(const kf_stream *stream) {
+bool kf_is_cpio(const kf_stream *stream) {
     return KF_STARTS_WITH(stream, "070701") || KF_STARTS_WITH(stream, "070702") ||
            KF_STARTS_WITH(stream, "070707") || KF_STARTS_WITH(stream, "\xc7\x71");
 }
@@ -55,8 +52,8 @@ static int compression_of(const kf_stream *stream) {
     return KF_STARTS_WITH(stream, "\xed\xab\xee\xdb") ? ARCHIVE_FILTER_RPM : ARCHIVE_FILTER_NONE;
 }
 
-bool kf_can_unpack(const kf_stream *stream) {
-    return is_tar(stream) || compression_of(stream) || is_cpio(stream);
+bool kf_has_libarchive_filter(const kf_stream *stream) {
+    return compression_of(stream) != ARCHIVE_FILTER_NONE;
 }
 
 static la_ssize_t feed(struct archive *archive, void *context, const void **bytes) {
@@ -107,43 +104,43 @@ static kf_status pull_member(void *context, void *out, size_t size, size_t *got,
 }
 
 static kf_status visit_entry(unpacking *state, struct archive_entry *entry, kf_error *error) {
-    kf_stream member = {.pull = pull_member, .context = state};
+    const kf_member_visitor *visitor = state->visitor;
     if (archive_format(state->archive) == ARCHIVE_FORMAT_RAW)
-        return kf_visit_member(state->place, NULL, &member, error);
+        return kf_visit_decoded(visitor, pull_member, state, error);
     const char *name = archive_entry_pathname(entry);
-    name = kf_member_name(name ? name : "?");
-    KF_TRY(kf_require_short_name(name, error));
-    const char *hard = archive_entry_hardlink(entry);
+    kf_member member = {.name = name ? name : "?",
+                        .hard_link = archive_entry_hardlink(entry),
+                        .symbolic_link = archive_entry_symlink(entry),
+                        .size = (uint64_t)KF_MAX(archive_entry_size(entry), 0),
+                        .is_sparse = archive_entry_sparse_count(entry) > 0,
+                        .may_be_linked = true};
+    const uint64_t start = (uint64_t)archive_filter_bytes(state->archive, 0);
+    if (visitor->is_layer && kf_is_tar(state->stream))
+        state->data_end = start + member.size;
+    if (archive_entry_filetype(entry) == AE_IFDIR)
+        return kf_require_short_name(kf_member_name(member.name), error);
+    kf_stream data = {.pull = pull_member, .context = state};
+    /* A member of a tar file on disk is read where it lies, with no copy. */
+    const kf_range file = state->stream->range;
+    kf_source in_place;
+    if (!state->stream->pull && kf_is_tar(state->stream) && !member.is_sparse &&
+        kf_range_holds(file, start, member.size)) {
+        in_place = kf_source_of_range((kf_range){file.source, file.offset + start, member.size});
+        data = kf_stream_of_range(kf_range_of(&in_place));
+    }
     /* Of a file's hard links, tar stores the data with the first, and cpio with the last. */
-    const bool is_linked = hard || archive_entry_nlink(entry) > 1;
-    const bool has_data =
-        archive_entry_filetype(entry) == AE_IFREG && (!is_linked || archive_entry_size(entry));
-    if (state->place->layer && archive_entry_filetype(entry) != AE_IFDIR)
-        KF_TRY(kf_layer_note(state->place->layer, name, hard, error));
-    if (!state->place->layer && (hard || archive_entry_symlink(entry)))
-        KF_TRY(kf_image_archive_link(&state->image, name, hard ? hard : archive_entry_symlink(entry), error));
-    if (state->place->layer && is_tar(state->stream))
-        state->data_end =
-            (uint64_t)archive_filter_bytes(state->archive, 0) + (uint64_t)archive_entry_size(entry);
-    if (!has_data)
-        return KF_OK;
-    if (archive_entry_is_data_encrypted(entry))
+    const bool is_linked = member.hard_link || archive_entry_nlink(entry) > 1;
+    if (archive_entry_filetype(entry) == AE_IFREG && (!is_linked || member.size))
+        member.data = &data;
+    if (member.data && archive_entry_is_data_encrypted(entry))
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is encrypted");
-    kf_scan_context place = *state->place;
-    place.layer = NULL;
-    /* Holes cost nothing to pass over, and much to read. */
-    place.matters = place.matters && archive_entry_sparse_count(entry) == 0;
-    if (!place.expansion->packed->pull && archive_entry_sparse_count(entry) == 0)
-        KF_TRY(kf_scan_allows(&place, (uint64_t)KF_MAX(archive_entry_size(entry), 0), error));
-    if (!state->place->layer && is_tar(state->stream) && kf_may_be_part_of_image(name))
-        return kf_image_archive_add(&state->image, place, name, &member, error);
-    return kf_visit_member(&place, name, &member, error);
+    return visitor->visit(visitor->context, &member, error);
 }
 
 static bool choose_readers(struct archive *archive, const kf_stream *stream) {
-    /* One layer at a time, so that each passes through kf_visit and counts towards the limits. Filters that
+    /* One layer at a time, so that each is handed out, and counts towards the limits. Filters that
      * are merely supported would be stacked. */
-    if (compression_of(stream) && !is_tar(stream))
+    if (compression_of(stream) && !kf_is_tar(stream))
         return archive_read_append_filter(archive, compression_of(stream)) >= ARCHIVE_WARN &&
                archive_read_support_format_raw(archive) == ARCHIVE_OK;
     return archive_read_support_format_tar(archive) == ARCHIVE_OK &&
@@ -156,7 +153,7 @@ static bool choose_readers(struct archive *archive, const kf_stream *stream) {
 static kf_status require_end(const unpacking *state, kf_error *error) {
     const bool has_mark =
         archive_filter_bytes(state->archive, 0) > archive_read_header_position(state->archive);
-    return has_mark || state->place->depth || !is_tar(state->stream)
+    return has_mark || state->visitor->is_nested || !kf_is_tar(state->stream)
                ? KF_OK
                : KF_FAIL(error, KF_ERROR_DAMAGED, "cut short: the mark at the end of a tar file is missing");
 }
@@ -184,22 +181,21 @@ static kf_status visit_entries(unpacking *state, kf_error *error) {
     }
 }
 
-kf_status kf_unpack(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
+kf_status kf_unpack(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
     unpacking *state = calloc(1, sizeof *state);
     if (!state)
         return KF_FAIL_MEMORY(error);
-    state->place = place;
+    state->visitor = visitor;
     state->stream = stream;
     /* libarchive gives names in the locale's encoding, and none that it lacks the letters for. */
     errno = 0;
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t previous = uselocale(utf8);
     const kf_status status = utf8 || errno != ENOMEM ? visit_entries(state, error) : KF_FAIL_MEMORY(error);
-    const kf_status merged = kf_image_archive_finish(&state->image, place, status == KF_OK ? error : NULL);
     archive_read_free(state->archive);
     uselocale(previous);
     if (utf8)
         freelocale(utf8);
     free(state);
-    return status == KF_OK ? merged : status;
+    return status;
 }

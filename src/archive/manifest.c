@@ -1,4 +1,4 @@
-#include "scan/manifest.h"
+#include "archive/manifest.h"
 
 #include "base/limits.h"
 #include "support/names.h"

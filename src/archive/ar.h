@@ -1,14 +1,18 @@
 /* Static libraries and .deb files. libarchive reads neither thin libraries nor Microsoft's, and would not
  * let an object on disk be read by its headers alone. */
-#ifndef KF_SCAN_AR_H
-#define KF_SCAN_AR_H
+#ifndef KF_ARCHIVE_AR_H
+#define KF_ARCHIVE_AR_H
 
-#include "scan/scan_context.h"
+#include "archive/member.h"
 
 static inline bool kf_is_ar(const kf_stream *stream) {
     return KF_STARTS_WITH(stream, "!<arch>\n") || KF_STARTS_WITH(stream, "!<thin>\n");
 }
 
-kf_status kf_visit_ar(const kf_scan_context *place, kf_stream *stream, kf_error *error);
+static inline bool kf_is_deb(const kf_stream *stream) {
+    return KF_STARTS_WITH(stream, "!<arch>\ndebian-binary");
+}
+
+kf_archive_reader kf_read_ar;
 
 #endif

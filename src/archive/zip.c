@@ -1,29 +1,32 @@
 /* The layout is from PKWARE's APPNOTE.TXT, section 4. */
-#include "scan/zip.h"
+#include "archive/zip.h"
 
+#include "archive/inflate.h"
+#include "archive/unpack.h"
+#include "base/array.h"
 #include "base/limits.h"
-#include "scan/inflate.h"
-#include "scan/unpack.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { END_SIZE = 22, LOCATOR_SIZE = 20, WIDE_END_SIZE = 56, ENTRY_SIZE = 46, LOCAL_SIZE = 30 };
 enum { MAX_COMMENT = 0xffff, WIDE_FIELDS = 1, STORED = 0, DEFLATED = 8, ENCRYPTED = 1 };
+enum { MADE_ON_UNIX = 3, UNIX_LINK = 0xa /* the top bits of the mode */ };
 
 typedef struct member {
     const uint8_t *name; /* not terminated */
     size_t name_size;
     uint64_t size, stored_size, offset;
     uint32_t checksum;
-    bool deflated;
+    bool deflated, is_link;
 } member;
 
 typedef struct zip {
-    const kf_scan_context *place;
+    const kf_member_visitor *visitor;
     kf_range file;
     kf_view directory;
     KF_ARRAY(member) members;
+    bool has_links;
     bool is_exotic; /* it has encryption, or a method other than deflate */
 } zip;
 
@@ -101,8 +104,12 @@ static kf_status list_members(zip *archive, kf_error *error) {
         if (left < size || memcmp(bytes, "PK\1\2", 4) != 0)
             return KF_DAMAGED(error, "the zip file's directory is not valid");
         const unsigned method = kf_u16(bytes + 10);
-        member entry = {bytes + ENTRY_SIZE, kf_u16(bytes + 28), kf_u32(bytes + 24), kf_u32(bytes + 20),
-                        kf_u32(bytes + 42), kf_u32(bytes + 16), method == DEFLATED};
+        member entry = {
+            bytes + ENTRY_SIZE, kf_u16(bytes + 28),
+            kf_u32(bytes + 24), kf_u32(bytes + 20),
+            kf_u32(bytes + 42), kf_u32(bytes + 16),
+            method == DEFLATED, bytes[5] == MADE_ON_UNIX && kf_u32(bytes + 38) >> 28 == UNIX_LINK};
+        archive->has_links |= entry.is_link;
         widen(&entry, entry.name + entry.name_size, kf_u16(bytes + 30));
         archive->is_exotic |= (method != STORED && method != DEFLATED) || (kf_u16(bytes + 8) & ENCRYPTED);
         if (entry.stored_size > unclaimed)
@@ -150,6 +157,14 @@ static kf_status pull_member(void *context, void *out, size_t size, size_t *got,
                                                            : KF_DAMAGED(error, "its checksum is wrong");
 }
 
+static kf_status visit_link(const kf_member_visitor *visitor, const char *name, kf_stream *data,
+                            kf_error *error) {
+    char target[KF_MAX_MEMBER_NAME + 1] = {0};
+    size_t size;
+    KF_TRY(kf_stream_read(data, target, KF_MAX_MEMBER_NAME, &size, error));
+    return visitor->visit(visitor->context, &(kf_member){.name = name, .symbolic_link = target}, error);
+}
+
 static kf_status visit_member(void *context, size_t index, kf_error *error) {
     const zip *archive = context;
     reading read = {.file = archive->file, .entry = &archive->members.items[index]};
@@ -160,9 +175,10 @@ static kf_status visit_member(void *context, size_t index, kf_error *error) {
     for (char *backslash = name; (backslash = strchr(backslash, '\\'));)
         *backslash = '/';
     kf_stream stream = {.pull = pull_member, .context = &read};
-    kf_scan_context place = *archive->place;
-    place.layer = NULL;
-    const kf_status status = kf_visit_member(&place, name, &stream, error);
+    const kf_member file = {.name = name, .data = &stream, .may_be_linked = archive->has_links};
+    const kf_status status = read.entry->is_link && read.entry->size < KF_MAX_MEMBER_NAME
+                                 ? visit_link(archive->visitor, name, &stream, error)
+                                 : archive->visitor->visit(archive->visitor->context, &file, error);
     free(read.inflater);
     free(name);
     return status;
@@ -181,26 +197,25 @@ static kf_status visit_members(zip *archive, kf_error *error) {
     uint64_t total = 0;
     for (size_t i = 0; i < archive->members.count; i++)
         total += KF_MIN(archive->members.items[i].size, UINT64_MAX - total);
-    KF_TRY(kf_scan_allows(archive->place, total, error));
+    KF_TRY(archive->visitor->allow(archive->visitor->context, total, error));
     if (archive->members.items)
         qsort(archive->members.items, archive->members.count, sizeof(member), compare_members);
-    return kf_for_each(&archive->place->scanner->workers, archive->members.count, visit_member, archive,
-                       error);
+    return kf_for_each(archive->visitor->workers, archive->members.count, visit_member, archive, error);
 }
 
-kf_status kf_visit_zip(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
-    /* Tools differ on whether offsets count that line, and reading in order needs none. */
+kf_status kf_read_zip(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
+    /* Tools differ on whether offsets count the script line, so such a file is read in order. */
     KF_TRY(kf_stream_skip(stream, script_line_size(stream), error));
     if (stream->pull || stream->position || !kf_can_inflate())
-        return kf_unpack(place, stream, error);
-    zip archive = {.place = place, .file = stream->range};
+        return kf_unpack(stream, visitor, error);
+    zip archive = {.visitor = visitor, .file = stream->range};
     kf_status status = list_members(&archive, error);
     if (status == KF_OK) {
-        status = archive.is_exotic ? kf_unpack(place, stream, error) : visit_members(&archive, error);
+        status = archive.is_exotic ? kf_unpack(stream, visitor, error) : visit_members(&archive, error);
     } else if (status == KF_ERROR_DAMAGED) {
         /* The members before the damage can still be read in order. */
         kf_error also;
-        kf_unpack(place, stream, &also);
+        kf_unpack(stream, visitor, &also);
     }
     free(archive.members.items);
     kf_view_close(&archive.directory);

@@ -1,6 +1,6 @@
-#include "scan/ar.h"
+#include "archive/ar.h"
 
-#include "support/names.h"
+#include "base/array.h"
 
 #include <endian.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 enum { MAGIC_SIZE = 8, HEADER_SIZE = 60, NAME_SIZE = 16, SIZE_AT = 48, END_AT = 58 };
 
 typedef struct library {
-    kf_scan_context place;
+    const kf_member_visitor *visitor;
     kf_stream *stream;
     bool is_thin;
     kf_text long_names;
@@ -54,30 +54,7 @@ static kf_status read_name(library *archive, const char *field, char *name, kf_e
     return KF_OK;
 }
 
-static kf_status visit_outside(const library *archive, const char *name, kf_error *error) {
-    /* Inside another archive, the objects are found where they lie. */
-    if (archive->stream->pull || archive->place.depth)
-        return archive->place.named ? KF_FAIL(error, KF_ERROR_UNSUPPORTED,
-                                              "a thin library only names its objects; give its path")
-                                    : KF_OK;
-    const char *own = archive->place.path;
-    kf_text on_disk = {0};
-    kf_text_add(&on_disk, "%.*s%s", name[0] == '/' ? 0 : (int)(kf_file_name(own) - own), own, name);
-    char *shown = kf_join_path(own, kf_member_name(name));
-    kf_scan_context place = archive->place;
-    place.path = shown;
-    place.depth++;
-    place.is_static_library = false;
-    place.member_size = strlen(kf_member_name(name)) + 1;
-    place.named = false;
-    const kf_status status = shown && !on_disk.failed ? kf_visit_file(place, kf_text_string(&on_disk), error)
-                                                      : KF_FAIL_MEMORY(error);
-    kf_text_free(&on_disk);
-    free(shown);
-    return status;
-}
-
-/* Nothing else tells that an archive was cut between two members. It is big-endian. */
+/* Only the index of symbols shows that an archive was cut between two members. It is big-endian. */
 static kf_status read_index(library *archive, kf_stream *index, kf_error *error) {
     uint32_t numbers[1024] = {0};
     size_t got;
@@ -103,15 +80,14 @@ static kf_status visit_member(library *archive, const char *field, kf_error *err
     char name[PATH_MAX];
     KF_TRY(read_name(archive, field, name, error));
     const uint64_t start = archive->stream->position;
-    if (archive->is_thin) {
+    if (archive->is_thin)
         archive->member_end = start;
-        return visit_outside(archive, name, error);
-    }
     const kf_range file = archive->stream->range;
     if (!archive->stream->pull && archive->member_end <= file.size)
         member =
             kf_stream_of_range((kf_range){file.source, file.offset + start, archive->member_end - start});
-    return kf_visit_member(&archive->place, name, &member, error);
+    const kf_member found = {.name = name, .data = archive->is_thin ? NULL : &member};
+    return archive->visitor->visit(archive->visitor->context, &found, error);
 }
 
 static kf_status visit_members(library *archive, kf_error *error) {
@@ -136,10 +112,8 @@ static kf_status visit_members(library *archive, kf_error *error) {
     }
 }
 
-kf_status kf_visit_ar(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
-    library archive = {.place = *place, .stream = stream, .is_thin = KF_STARTS_WITH(stream, "!<thin>")};
-    archive.place.layer = NULL;
-    archive.place.is_static_library = true;
+kf_status kf_read_ar(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
+    library archive = {.visitor = visitor, .stream = stream, .is_thin = KF_STARTS_WITH(stream, "!<thin>")};
     const kf_status status = visit_members(&archive, error);
     kf_text_free(&archive.long_names);
     return status;

@@ -1,10 +1,10 @@
 /* The JSON documents that say which layers make an image: docker's manifest.json, or OCI's index.json and
  * the blobs that it leads to. */
-#ifndef KF_SCAN_MANIFEST_H
-#define KF_SCAN_MANIFEST_H
+#ifndef KF_ARCHIVE_MANIFEST_H
+#define KF_ARCHIVE_MANIFEST_H
 
+#include "archive/stream.h"
 #include "base/array.h"
-#include "scan/stream.h"
 
 typedef struct kf_manifests {
     struct json_t *by_name; /* NULL until there is one */

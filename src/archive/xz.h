@@ -1,13 +1,13 @@
 /* xz through liblzma itself: libarchive's filter for it crashes when an allocation fails. */
-#ifndef KF_SCAN_XZ_H
-#define KF_SCAN_XZ_H
+#ifndef KF_ARCHIVE_XZ_H
+#define KF_ARCHIVE_XZ_H
 
-#include "scan/scan_context.h"
+#include "archive/member.h"
 
 static inline bool kf_is_xz(const kf_stream *stream) {
     return KF_STARTS_WITH(stream, "\3757zXZ\0");
 }
 
-kf_status kf_visit_xz(const kf_scan_context *place, kf_stream *stream, kf_error *error);
+kf_archive_reader kf_read_xz;
 
 #endif

@@ -1,8 +1,8 @@
 /* Deflate and gzip through ISA-L, which is about three times as fast as the zlib behind libarchive. */
-#ifndef KF_SCAN_INFLATE_H
-#define KF_SCAN_INFLATE_H
+#ifndef KF_ARCHIVE_INFLATE_H
+#define KF_ARCHIVE_INFLATE_H
 
-#include "scan/stream.h"
+#include "archive/member.h"
 
 #define KF_GZIP_MAGIC "\x1f\x8b\x08"
 
@@ -19,5 +19,12 @@ kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip);
 
 /* Pulls from the inflater that is `context`. */
 kf_pull kf_pull_inflated;
+
+/* Whether it is gzip and ISA-L is there to read it. */
+static inline bool kf_is_gzip(const kf_stream *stream) {
+    return KF_STARTS_WITH(stream, KF_GZIP_MAGIC) && kf_can_inflate();
+}
+
+kf_archive_reader kf_read_gzip;
 
 #endif

@@ -1,4 +1,4 @@
-#include "scan/inflate.h"
+#include "archive/inflate.h"
 
 #include "base/array.h"
 
@@ -87,4 +87,12 @@ kf_status kf_pull_inflated(void *context, void *out, size_t size, size_t *got, k
             return KF_FAIL(error, KF_ERROR_DAMAGED, "cut short: its compressed data ends early");
     }
     return KF_OK;
+}
+
+kf_status kf_read_gzip(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
+    kf_inflater *inflater = kf_inflater_new(stream, true);
+    const kf_status status =
+        inflater ? kf_visit_decoded(visitor, kf_pull_inflated, inflater, error) : KF_FAIL_MEMORY(error);
+    free(inflater);
+    return status;
 }

@@ -1,4 +1,4 @@
-#include "scan/xz.h"
+#include "archive/xz.h"
 
 #include <lzma.h>
 
@@ -35,12 +35,11 @@ static kf_status pull_decoded(void *context, void *out, size_t size, size_t *got
     return KF_OK;
 }
 
-kf_status kf_visit_xz(const kf_scan_context *place, kf_stream *stream, kf_error *error) {
+kf_status kf_read_xz(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
     decoder xz = {.compressed = stream, .state = LZMA_STREAM_INIT};
-    kf_stream decoded = {.pull = pull_decoded, .context = &xz};
     kf_status status = status_of(lzma_stream_decoder(&xz.state, UINT64_MAX, LZMA_CONCATENATED), error);
     if (status == KF_OK)
-        status = kf_visit_member(place, NULL, &decoded, error);
+        status = kf_visit_decoded(visitor, pull_decoded, &xz, error);
     lzma_end(&xz.state);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "scan/stream.h"
+#include "archive/stream.h"
 
 #include "base/array.h"
 #include "base/limits.h"

@@ -1,0 +1,29 @@
+#include "archive/archive.h"
+
+#include "archive/ar.h"
+#include "archive/inflate.h"
+#include "archive/unpack.h"
+#include "archive/xz.h"
+#include "archive/zip.h"
+#include "archive/zstd_frames.h"
+#include "base/array.h"
+
+/* The first that matches is used. */
+static const kf_archive_format formats[] = {
+    {kf_is_gzip, kf_read_gzip, KF_ARCHIVE_COMPRESSED},
+    {kf_is_xz, kf_read_xz, KF_ARCHIVE_COMPRESSED},
+    {kf_is_zstd, kf_read_zstd, KF_ARCHIVE_COMPRESSED},
+    {kf_is_deb, kf_read_ar, KF_ARCHIVE_OTHER},
+    {kf_is_ar, kf_read_ar, KF_ARCHIVE_LIBRARY},
+    {kf_is_zip, kf_read_zip, KF_ARCHIVE_ZIP},
+    {kf_is_tar, kf_unpack, KF_ARCHIVE_TAR},
+    {kf_has_libarchive_filter, kf_unpack, KF_ARCHIVE_COMPRESSED},
+    {kf_is_cpio, kf_unpack, KF_ARCHIVE_OTHER},
+};
+
+const kf_archive_format *kf_archive_format_of(const kf_stream *stream) {
+    for (size_t i = 0; i < KF_COUNT(formats); i++)
+        if (formats[i].matches(stream))
+            return &formats[i];
+    return NULL;
+}

@@ -1,0 +1,50 @@
+/* Container images, as `docker save` and OCI tools write them. The order of the layers may come last, so
+ * each is read on its own, and what later layers replace or delete is dropped at the end. */
+#ifndef KF_ARCHIVE_LAYERS_H
+#define KF_ARCHIVE_LAYERS_H
+
+#include "archive/manifest.h"
+
+typedef struct kf_hard_link {
+    char *target, *name; /* sorted by the first */
+} kf_hard_link;
+
+typedef struct kf_layer {
+    char *name;
+    char *same_as;            /* the layer that this one is a link to; else NULL */
+    bool unreadable;          /* an error only if a manifest names it as a layer */
+    KF_ARRAY(char *) covered; /* paths that hide those below them; "folder/" hides only what is in it */
+    size_t covered_bytes;
+    KF_ARRAY(kf_hard_link) links;
+} kf_layer;
+
+/* A tar file that may turn out to be an image. All zeros is an empty one. */
+typedef struct kf_image_archive {
+    KF_ARRAY(kf_layer *) layers;
+    kf_manifests manifests;
+    KF_ARRAY(const kf_layer *) stacks; /* each image's layers, bottom first, and then a NULL */
+    size_t image_count;
+} kf_image_archive;
+
+bool kf_may_be_part_of_image(const char *name);
+
+kf_status kf_image_archive_add_layer(kf_image_archive *image, const char *name, kf_layer **layer,
+                                     kf_error *error);
+
+/* Takes note of a link, by which docker stores a layer that repeats. */
+kf_status kf_image_archive_link(kf_image_archive *image, const char *name, const char *target,
+                                kf_error *error);
+
+/* Takes note of a layer's member that is no folder. `linked_to` is NULL unless it is a hard link. */
+kf_status kf_layer_note(kf_layer *layer, const char *name, const char *linked_to, kf_error *error);
+
+/* Orders the layers as the manifests say, once all members are read. A layer that is absent or unreadable is
+ * left out, and `lack` then describes it. */
+kf_status kf_image_archive_stack(kf_image_archive *image, kf_error *lack, kf_error *error);
+
+/* The name that a member of `layer` has in a finished image; NULL when it is in none. */
+const char *kf_image_archive_name_of(const kf_image_archive *image, const kf_layer *layer, const char *path);
+
+void kf_image_archive_free(kf_image_archive *image);
+
+#endif

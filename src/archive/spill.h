@@ -1,0 +1,19 @@
+/* Turns a stream into an ordinary file, which can be read in any order. */
+#ifndef KF_ARCHIVE_SPILL_H
+#define KF_ARCHIVE_SPILL_H
+
+#include "archive/stream.h"
+#include "base/array.h"
+#include "support/workers.h"
+
+typedef struct kf_spill {
+    kf_source source; /* memory for a small stream, and otherwise an unnamed file in TMPDIR */
+    KF_ARRAY(uint8_t) memory;
+} kf_spill;
+
+/* Reads all of `stream`. Free the spill in any case. */
+kf_status kf_spill_stream(kf_stream *stream, kf_workers *workers, kf_spill *spill, kf_error *error);
+
+void kf_spill_free(kf_spill *spill);
+
+#endif

@@ -1,0 +1,163 @@
+#include "scan/members.h"
+
+#include "base/pattern.h"
+#include "scan/image_findings.h"
+#include "scan/static_library.h"
+#include "scan/visit.h"
+
+#include <stdlib.h>
+
+typedef struct open_archive {
+    const kf_scan_context *at;
+    kf_archive_kind kind;
+    kf_layer *layer; /* NULL unless it may be a layer of an image */
+    kf_image_findings image;
+    kf_static_library library;
+} open_archive;
+
+typedef struct meter {
+    const kf_scan_context *archive;
+    kf_pull *pull;
+    void *context;
+} meter;
+
+static kf_status pull_metered(void *context, void *out, size_t size, size_t *got, kf_error *error) {
+    const meter *metered = context;
+    KF_TRY(metered->pull(metered->context, out, size, got, error));
+    return kf_scan_count_unpacked(metered->archive, *got, error);
+}
+
+/* The member's bytes count towards the archive's limit as they are unpacked. */
+static kf_status visit_metered(const open_archive *archive, kf_scan_context at, kf_stream *data,
+                               kf_error *error) {
+    meter metered = {archive->at, data->pull, data->context};
+    kf_stream stream = *data;
+    stream.pull = data->pull ? pull_metered : NULL;
+    stream.context = &metered;
+    return kf_visit(at, &stream, error);
+}
+
+/* The parts of a .conda and a .deb. Users know their files by the paths inside the one with the data. */
+static bool is_payload(const char *name) {
+    return !strchr(name, '/') &&
+           (kf_pattern_matches("pkg-*.tar.zst", name) || kf_pattern_matches("data.tar*", name));
+}
+
+/* A thin library only names its objects, which lie beside it. */
+static kf_status visit_thin_object(const open_archive *archive, kf_scan_context at, const char *stored_name,
+                                   kf_error *error) {
+    const char *own = archive->at->path;
+    /* Inside another archive, the objects are members of that one, and are found there. */
+    if (archive->at->depth || archive->at->expansion->packed->pull)
+        return archive->at->named ? KF_FAIL(error, KF_ERROR_UNSUPPORTED,
+                                            "a thin library only names its objects; give its path")
+                                  : KF_OK;
+    kf_text on_disk = {0};
+    kf_text_add(&on_disk, "%.*s%s", stored_name[0] == '/' ? 0 : (int)(kf_file_name(own) - own), own,
+                stored_name);
+    at.matters = archive->at->matters;
+    const kf_status status =
+        on_disk.failed ? KF_FAIL_MEMORY(error) : kf_visit_file(at, kf_text_string(&on_disk), error);
+    kf_text_free(&on_disk);
+    return status;
+}
+
+static kf_status visit_named(open_archive *archive, kf_scan_context at, const kf_member *member,
+                             kf_error *error) {
+    const char *name = kf_member_name(member->name);
+    if (!strchr(name, '/') && kf_pattern_matches("info-*.tar.zst", name))
+        return KF_OK; /* These are conda's recipe and tests, which are not installed. */
+    at.named = false;
+    /* A sparse member is not read to its end, since its holes can be far larger than the archive. */
+    at.in_package = at.matters && !member->is_sparse;
+    at.matters = at.in_package && (is_payload(name) || at.layer);
+    at.may_be_linked = !at.layer && (at.may_be_linked || member->may_be_linked);
+    char *path = is_payload(name) ? strdup(at.path) : kf_join_path(at.path, name);
+    if (!path)
+        return KF_FAIL_MEMORY(error);
+    at.path = path;
+    if (archive->kind == KF_ARCHIVE_LIBRARY && !is_payload(name)) {
+        at.member_size = strlen(name) + 1;
+        at.library = &archive->library;
+    }
+    const kf_status status = member->data ? visit_metered(archive, at, member->data, error)
+                                          : visit_thin_object(archive, at, member->name, error);
+    free(path);
+    return status;
+}
+
+static kf_status add_alias(const kf_scan_context *at, const char *name, const kf_member *link,
+                           kf_error *error) {
+    char *target =
+        link->hard_link ? strdup(kf_member_name(link->hard_link)) : kf_link_target(name, link->symbolic_link);
+    /* cpio stores the data with the last of a file's hard links, so there the earlier name is the alias. */
+    kf_alias alias = {target ? kf_join_path(at->path, link->data ? name : target) : NULL,
+                      target ? kf_join_path(at->path, link->data ? target : name) : NULL, at->filtered_from,
+                      at->input};
+    free(target);
+    bool wanted = false;
+    const kf_status status =
+        alias.name ? kf_name_is_wanted(at->scanner->inputs, alias.name + at->filtered_from, &wanted, error)
+                   : KF_OK;
+    if (wanted)
+        at->scanner->some_link_is_wanted = true;
+    KF_TRY(kf_findings_add_alias(at->findings, &alias, error));
+    return status;
+}
+
+static kf_status note_name(open_archive *archive, const char *name, const kf_member *member,
+                           kf_error *error) {
+    const char *target = member->hard_link ? member->hard_link : member->symbolic_link;
+    KF_TRY(kf_require_short_name(name, error));
+    if (target && kf_has_patterns(archive->at->scanner->inputs))
+        KF_TRY(add_alias(archive->at, name, member, error));
+    if (archive->layer)
+        return kf_layer_note(archive->layer, name, member->hard_link, error);
+    return target && archive->kind == KF_ARCHIVE_TAR
+               ? kf_image_archive_link(&archive->image.archive, name, target, error)
+               : KF_OK;
+}
+
+static kf_status visit_member(void *context, const kf_member *member, kf_error *error) {
+    open_archive *archive = context;
+    kf_scan_context at = *archive->at;
+    at.depth++;
+    at.member_size = 0;
+    at.library = NULL;
+    if (!member->name)
+        return visit_metered(archive, at, member->data, error);
+    const char *name = kf_member_name(member->name);
+    KF_TRY(note_name(archive, name, member, error));
+    if (!member->data && archive->kind != KF_ARCHIVE_LIBRARY)
+        return KF_OK;
+    if (member->data && member->data->pull && !member->is_sparse && !at.expansion->packed->pull)
+        KF_TRY(kf_scan_allows(&at, member->size, error));
+    at.layer = NULL;
+    if (!archive->layer && archive->kind == KF_ARCHIVE_TAR && kf_may_be_part_of_image(name)) {
+        KF_TRY(kf_stream_peek(member->data, error));
+        if (kf_may_be_manifest(member->data))
+            return kf_manifests_add(&archive->image.archive.manifests, name, member->data, error);
+        KF_TRY(kf_image_findings_add_layer(&archive->image, name, &at, error));
+    }
+    return visit_named(archive, at, member, error);
+}
+
+static kf_status allow(void *context, uint64_t bytes, kf_error *error) {
+    return kf_scan_allows(((const open_archive *)context)->at, bytes, error);
+}
+
+kf_status kf_visit_members(const kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
+                           kf_error *error) {
+    open_archive archive = {.at = at,
+                            .kind = format->kind,
+                            .layer = format->kind == KF_ARCHIVE_TAR ? at->layer : NULL,
+                            .library.source = stream->range.source};
+    const kf_member_visitor visitor = {visit_member,          allow,         &archive,
+                                       &at->scanner->workers, at->depth > 0, archive.layer != NULL};
+    /* What was read before any damage still counts, and the first failure is the one reported. */
+    kf_status status = format->read(stream, &visitor, error);
+    const kf_status merged = kf_image_findings_finish(&archive.image, at, status == KF_OK ? error : NULL);
+    status = status == KF_OK ? merged : status;
+    const kf_status judged = kf_static_library_finish(&archive.library, at, status == KF_OK ? error : NULL);
+    return status == KF_OK ? judged : status;
+}

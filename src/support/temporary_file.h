@@ -1,0 +1,12 @@
+/* A file with no name, so that it is gone when it is closed, however the process ends. */
+#ifndef KF_SUPPORT_TEMPORARY_FILE_H
+#define KF_SUPPORT_TEMPORARY_FILE_H
+
+#include <kernfit/status.h>
+
+/* A descriptor for a new file in TMPDIR, or in /tmp. -1 when that folder cannot take one. */
+int kf_temporary_file_open(void);
+
+kf_status kf_temporary_file_append(int descriptor, const uint8_t *bytes, size_t size, kf_error *error);
+
+#endif
