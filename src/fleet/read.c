@@ -1,15 +1,14 @@
 /* A fleet file, line by line. Its lines may be of several formats, since files get joined. */
 #include "base/limits.h"
+#include "fleet/clues.h"
 #include "fleet/prefix.h"
 #include "fleet/records.h"
 #include "fleet/table.h"
+#include "support/text_file.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 #define EXPECTED                                                                                             \
     "a record of kernfit devices, a Kubernetes node, or a row under a header such as "                       \
     "name,compute_cap,driver_version"
@@ -31,24 +30,6 @@ typedef struct reader {
     stray above;       /* a line before the start; one with cells, if any has them */
     stray unexplained; /* the first line that is wrong unless the file turns out to have prefixes */
 } reader;
-
-/* The state that one of nvidia-smi's complaints shows; NULL for other text. */
-static const char *state_of_complaint(const char *line) {
-    static const char *const complaints[][2] = {
-        {"NVIDIA-SMI has failed", "no-driver"},
-        {"NVIDIA-SMI couldn't find", "no-driver"},
-        {"Failed to initialize NVML: Driver/library version mismatch", "driver-mismatch"},
-        {"Failed to initialize NVML: Insufficient Permissions", "no-permission"},
-        {"Failed to initialize NVML", "driver-error"},
-        {"Unable to determine the device handle", "driver-error"},
-        {"No devices were found", "no-device"},
-        {"Field \"", KF_STATE_INCOMPLETE},
-    };
-    for (size_t i = 0; i < KF_COUNT(complaints); i++)
-        if (strncmp(line, complaints[i][0], strlen(complaints[i][0])) == 0)
-            return complaints[i][1];
-    return NULL;
-}
 
 static void copy_line(char text[QUOTED_SIZE], const char *line) {
     snprintf(text, QUOTED_SIZE, "%.*s", (int)KF_MIN(strcspn(line, "\n"), (size_t)QUOTED_SIZE), line);
@@ -142,7 +123,7 @@ static kf_status read_line(reader *file) {
     const kf_origin origin = {*prefix.host ? prefix.host : NULL, *prefix.task ? prefix.task : NULL,
                               file->line, NULL};
     const char *first = rest + strspn(rest, " \t");
-    const char *state = state_of_complaint(first);
+    const char *state = kf_state_of_complaint(first);
     char text[QUOTED_SIZE];
     if (opens_json(rest)) {
         file->started = true;
@@ -181,52 +162,6 @@ static kf_status read_lines(reader *file) {
     return KF_OK;
 }
 
-/* Gives lines one kind of end and one kind of space, and drops byte order marks. */
-static void tidy(kf_text *text) {
-    char *out = text->data;
-    for (const char *in = text->data; *in;) {
-        const size_t plain = strcspn(in, "\r\xef\xc2");
-        memmove(out, in, plain);
-        in += plain;
-        out += plain;
-        if (*in == '\r') {
-            in += strspn(in, "\r");
-            in += *in == '\n';
-            *out++ = '\n';
-        } else if (strncmp(in, BYTE_ORDER_MARK, 3) == 0) {
-            in += 3;
-        } else if (strncmp(in, NO_BREAK_SPACE, 2) == 0) {
-            in += 2;
-            *out++ = ' ';
-        } else if (*in) {
-            *out++ = *in++;
-        }
-    }
-    *out = '\0';
-    text->size = (size_t)(out - text->data);
-}
-
-static kf_status load(FILE *stream, kf_text *text, kf_error *error) {
-    char block[1 << 16];
-    do {
-        const size_t size = fread(block, 1, sizeof block, stream);
-        if (ferror(stream))
-            return KF_FAIL(error, KF_ERROR_IO, "%s", strerror(errno));
-        if (memchr(block, '\0', size))
-            return KF_FAIL(
-                error, KF_ERROR_UNSUPPORTED,
-                "it is not text in UTF-8; if it is a workbook or UTF-16, save it as CSV or JSON in UTF-8");
-        if (text->size + size > KF_MAX_FLEET_BYTES)
-            return KF_FAIL(error, KF_ERROR_LIMIT, "it is larger than the limit of %d MiB",
-                           (int)(KF_MAX_FLEET_BYTES / KF_MIB));
-        kf_text_add_bytes(text, block, size);
-        if (text->failed)
-            return KF_FAIL_MEMORY(error);
-    } while (!feof(stream));
-    tidy(text);
-    return KF_OK;
-}
-
 static kf_status read_text(const kf_text *text, const kf_driver *driver, kf_fleet *fleet, kf_error *error) {
     reader file = {.gatherer = {.fleet = fleet, .driver = driver, .error = error},
                    .at = text->data,
@@ -248,12 +183,9 @@ kf_status kf_fleet_read(const char *path, const char *driver, kf_fleet *fleet, k
     if (driver)
         KF_TRY(kf_driver_parse(driver, &named, error));
     const bool piped = strcmp(path, "-") == 0;
-    FILE *stream = piped ? stdin : fopen(path, "rb");
-    kf_text text = {0};
-    kf_status status =
-        stream ? load(stream, &text, error) : KF_FAIL(error, KF_ERROR_IO, "%s", strerror(errno));
-    if (stream && !piped)
-        fclose(stream);
+    kf_text text;
+    kf_status status = kf_text_read_file(path, KF_MAX_FLEET_BYTES, &text, error);
+    kf_text_tidy(&text);
     if (status == KF_OK)
         status = read_text(&text, driver ? &named : NULL, fleet, error);
     kf_text_free(&text);

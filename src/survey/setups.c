@@ -1,6 +1,8 @@
 #include "survey/setups.h"
 
 #include "target/amd.h"
+#include "target/gpu_facts.h"
+#include "target/gpu_spelling.h"
 #include "target/target.h"
 #include "target/versions.h"
 #include "target/words.h"
@@ -13,7 +15,7 @@
 
 enum { FIRST_KEPLER = 30, FIRST_VEGA = 0x900, PAIR_SIZE = 8 };
 
-static kf_status add(kf_setups *setups, kf_setup setup, kf_error *error) {
+kf_status kf_setups_add(kf_setups *setups, kf_setup setup, kf_error *error) {
     for (size_t i = 0; i < setups->count; i++) {
         const kf_gpu *gpu = &setups->items[i].gpu;
         if (kf_target_compare(gpu->target, setup.gpu.target) == 0 && strcmp(gpu->name, setup.gpu.name) == 0)
@@ -28,10 +30,11 @@ static kf_status add_all(kf_setups *setups, kf_error *error) {
     for (size_t i = 0; i < count; i++) {
         const int capability = architectures[i].capability;
         if (capability >= FIRST_KEPLER && capability == kf_current_capability(capability))
-            KF_TRY(add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_SASS, .arch = capability}}, error));
+            KF_TRY(kf_setups_add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_SASS, .arch = capability}},
+                                 error));
     }
     for (int arch = kf_amd_next_processor(FIRST_VEGA - 1); arch; arch = kf_amd_next_processor(arch))
-        KF_TRY(add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_AMD, .arch = arch}}, error));
+        KF_TRY(kf_setups_add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_AMD, .arch = arch}}, error));
     return KF_OK;
 }
 
@@ -46,36 +49,61 @@ static const char *as_capability(const char *list, char pair[PAIR_SIZE]) {
     return pair;
 }
 
+/* A name may hold spaces, and commas in brackets or in lspci's "Advanced Micro Devices, Inc.". A capability
+ * ends at a space, as in PyTorch's "8.6 9.0+PTX". */
+static size_t size_of_item(const char *item) {
+    const char *dot = item + strspn(item, "0123456789");
+    const char *rest = item;
+    if (dot > item && *dot == '.' && !kf_skip_memory_size(&rest))
+        return strcspn(item, ",;\r\n +");
+    size_t size = 0;
+    for (int depth = 0; item[size] && !strchr("\r\n", item[size]); size++) {
+        depth += (strchr("([", item[size]) != NULL) - (strchr(")]", item[size]) != NULL);
+        if (depth <= 0 && strchr(",;", item[size]) && strncmp(item + size, ", Inc", 5) != 0)
+            break;
+    }
+    return size;
+}
+
+/* Whether it only says more about the GPU before it: its memory, or a MIG device in nvidia-smi -L. */
+static bool is_detail(const char *item) {
+    return kf_skip_word(&item, "mig ") ||
+           (kf_skip_memory_size(&item) && (!*kf_skip_spaces(item) || kf_is_word(item, " vram")));
+}
+
 kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf_error *error) {
     bool any = false;
     char pair[PAIR_SIZE];
     list = as_capability(list, pair);
     while (*(list += strspn(list, ",; \t\r\n"))) {
-        /* A name may hold spaces, but a capability ends at one, as in PyTorch's "8.6 9.0+PTX". */
-        const bool is_capability = kf_is_digit(*list) && list[strspn(list, "0123456789")] == '.';
-        const size_t size = strcspn(list, is_capability ? ",;\r\n +" : ",;\r\n");
+        const size_t size = size_of_item(list);
         char name[256];
         snprintf(name, sizeof name, "%.*s", (int)KF_MIN(size, sizeof name - 1), list);
         list += size;
         kf_skip_word(&list, "+ptx");
+        if (any && is_detail(name))
+            continue;
         any = true;
-        const char *rest = name;
-        if (kf_skip_word(&rest, "all") && !*kf_skip_spaces(rest)) {
+        if (kf_is_word(name, "all")) {
             *all = true;
             KF_TRY(add_all(setups, error));
             continue;
         }
         kf_setup setup = {0};
         KF_TRY(kf_gpu_parse(name, &setup.gpu, error));
-        KF_TRY(add(setups, setup, error));
+        setup.processor = kf_gpu_host_processor(&setup.gpu);
+        KF_TRY(kf_setups_add(setups, setup, error));
     }
     return any ? KF_OK : KF_FAIL(error, KF_ERROR_ARGUMENT, "no GPU is named; write 8.6, sm_86, h100 or all");
 }
 
 kf_status kf_setups_add_machine(kf_setups *setups, const kf_machine *machine, kf_error *error) {
-    for (size_t i = 0; i < machine->device_count; i++)
-        KF_TRY(add(setups, (kf_setup){.gpu = kf_machine_device(machine, i)->gpu, .driver = machine->driver},
-                   error));
+    for (size_t i = 0; i < machine->device_count; i++) {
+        kf_setup setup = {.gpu = kf_machine_device(machine, i)->gpu, .processor = kf_this_host_processor()};
+        if (setup.gpu.target.kind != KF_CODE_AMD)
+            setup.driver = machine->driver;
+        KF_TRY(kf_setups_add(setups, setup, error));
+    }
     return KF_OK;
 }
 

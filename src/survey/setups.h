@@ -9,6 +9,9 @@
 
 typedef KF_ARRAY(kf_setup) kf_setups;
 
+/* Adds a setup, unless one has its GPU. */
+kf_status kf_setups_add(kf_setups *setups, kf_setup setup, kf_error *error);
+
 /* Adds each GPU of a comma-separated list, once. "all" adds every type of both vendors, and sets `*all`. */
 kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf_error *error);
 

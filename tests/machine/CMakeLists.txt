@@ -1,3 +1,10 @@
 add_executable(probe_in_process probe_in_process.c)
 kernfit_configure(probe_in_process)
 target_link_libraries(probe_in_process PRIVATE kernfit_static Threads::Threads)
+
+if(KERNFIT_BUILD_COMMAND)
+  add_executable(pasted_test pasted_test.c)
+  kernfit_configure(pasted_test)
+  target_link_libraries(pasted_test PRIVATE kernfit_scan kernfit_dependency::cmocka)
+  add_test(NAME pasted_test COMMAND pasted_test)
+endif()

@@ -1,0 +1,22 @@
+/* The machine that a bug report shows. */
+#ifndef KF_FLEET_PASTED_H
+#define KF_FLEET_PASTED_H
+
+#include "fleet/clues.h"
+#include "survey/setups.h"
+
+typedef struct kf_pasted {
+    kf_setups setups; /* each model once, in the order of the text, with the driver and the processor */
+    kf_driver driver; /* all zeros when the text gives none; it may give one without any GPU */
+    kf_host_processor processor;
+    kf_error unread;   /* why a GPU's name could not be read, if it is not among `setups`; else KF_OK */
+    const char *state; /* from a complaint of nvidia-smi, as kf_machine_state_name spells it; may be NULL */
+} kf_pasted;
+
+/* Finds the reports of the tools in clues.h, whatever stands around them, and takes them all for one machine.
+ * Fails only when memory runs out. Free `pasted` in any case. */
+kf_status kf_pasted_read(const char *text, kf_pasted *pasted, kf_error *error);
+
+void kf_pasted_free(kf_pasted *pasted);
+
+#endif
