@@ -81,6 +81,16 @@ typedef struct kf_image {
     bool debug;
 } kf_image;
 
+/* What a kernel's code does. One that is compiled for a target that it does not support is often a stub. */
+typedef enum kf_body {
+    KF_BODY_WORKS = 0,              /* anything but the following */
+    KF_BODY_EMPTY = 1,              /* it returns at once */
+    KF_BODY_PRINTS = 2,             /* it only prints, or checks its arguments */
+    KF_BODY_TRAPS = 3,              /* it always traps or fails an assertion */
+    KF_BODY_NEEDS_EXACT_TARGET = 4, /* it holds only CUTLASS's message that it needs an `a` target */
+    KF_BODY_UNCLEAR = 5,            /* it is short, and may be any of these */
+} kf_body;
+
 typedef struct kf_kernel {
     const char *name;      /* mangled */
     bool has_resources;    /* false for PTX, which tells only `code_bytes` */
@@ -90,6 +100,7 @@ typedef struct kf_kernel {
     uint64_t local_bytes;
     uint64_t constant_bytes; /* the bank that holds the parameters */
     uint64_t code_bytes;
+    kf_body body;
 } kf_kernel;
 
 /* Reads a file, which stays open until kf_binary_close. A host file with no device code gives a binary

@@ -125,6 +125,7 @@ class Kernel:
     local_bytes: Optional[int]
     constant_bytes: Optional[int]
     code_bytes: int
+    stub: Optional[str] = None
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,10 @@ kf_binary *kf_binary_new(kf_source source, kf_format format) {
 
 void kf_binary_forget_summaries(kf_binary *binary) {
     for (size_t i = 0; binary->summaries && i < binary->contents.images.count; i++) {
-        if (binary->summaries[i])
+        if (binary->summaries[i]) {
             free(binary->summaries[i]->kernel_names);
+            free(binary->summaries[i]->bodies);
+        }
         free(binary->summaries[i]);
     }
     free(binary->summaries);

@@ -25,6 +25,7 @@ typedef struct kf_image_summary {
     int toolkit;
     size_t kernel_count;
     char *kernel_names; /* one after another, each with its NUL */
+    char *bodies;       /* a kf_body for each kernel */
     bool needs_link;    /* it uses a symbol that neither it nor the driver defines */
 } kf_image_summary;
 

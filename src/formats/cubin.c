@@ -1,6 +1,7 @@
 #include "formats/cubin.h"
 
 #include "base/array.h"
+#include "formats/stub.h"
 #include "target/versions.h"
 #include "target/words.h"
 
@@ -12,6 +13,12 @@ enum { NEW_ABI_FIRST_ARCH = 100, NEW_ABI_FOR_ALL = 13000 };
 enum { TOOL_NOTE = 2000, TOOL_NOTE_POOL = 24 };
 enum { FORMAT_SIZED = 4 };
 enum { ATTRIBUTE_EXACT = 0x09, ATTRIBUTE_STACK = 0x12, ATTRIBUTE_REGISTERS = 0x2f };
+enum {
+    ATTRIBUTE_EXTERNS = 0x0f,
+    ATTRIBUTE_EXITS = 0x1c,
+    ATTRIBUTE_DRIVER_CALLS = 0x46,
+    LONGEST_STUB_INFO = 4096
+};
 enum { SYMBOL_FUNCTION = 2, SYMBOL_KERNEL = 0x10, SYMBOL_EXTENDED_SECTION = 0xffff };
 
 typedef struct attribute {
@@ -61,8 +68,11 @@ static void read_tool_note(const kf_view *note, kf_image *image) {
         image->target.suffix = KF_SUFFIX_FAMILY;
 }
 
+static int32_t arch_of(const kf_elf_header *header) {
+    return (int32_t)(header->flags >> (header->abi_version >= KF_CUBIN_NEW_ABI ? 8 : 0) & 0xff);
+}
+
 static kf_status describe_new_abi(const kf_elf *elf, kf_image *image, kf_error *error) {
-    image->target.arch = (int32_t)(elf->header.flags >> 8 & 0xff);
     if (elf->header.flags & NEW_ABI_EXACT)
         image->target.suffix = KF_SUFFIX_EXACT;
     kf_view view;
@@ -90,12 +100,11 @@ kf_status kf_cubin_describe(const kf_elf *elf, kf_image *image, kf_error *error)
             !kf_range_holds(elf->file, section->offset, section->size))
             return KF_DAMAGED(error, "a kernel's code lies outside its cubin");
     }
-    image->target = (kf_target){.kind = KF_CODE_SASS};
+    image->target = (kf_target){.kind = KF_CODE_SASS, .arch = arch_of(&elf->header)};
     image->toolkit = kf_cubin_header_toolkit(&elf->header);
     if (elf->header.abi_version >= KF_CUBIN_NEW_ABI) {
         KF_TRY(describe_new_abi(elf, image, error));
     } else {
-        image->target.arch = (int32_t)(elf->header.flags & 0xff);
         /* The bit means something else on older architectures. */
         if ((elf->header.flags & OLD_ABI_EXACT) && image->target.arch >= 90)
             image->target.suffix = KF_SUFFIX_EXACT;
@@ -110,6 +119,7 @@ typedef struct thread_use {
 
 typedef struct memory_use {
     uint64_t shared_bytes, local_bytes, constant_bytes;
+    const kf_elf_section *attributes; /* may be NULL */
 } memory_use;
 
 typedef struct listing {
@@ -117,6 +127,8 @@ typedef struct listing {
     kf_view attributes, extended_sections;
     thread_use *by_symbol;
     memory_use *by_code_section;
+    const kf_elf_section *initial_data; /* NULL once it is in `strings` */
+    kf_strings strings;
 } listing;
 
 static bool starts_with(const char *text, const char *prefix) {
@@ -145,10 +157,58 @@ static void gather_resources(const kf_elf *elf, const listing *list) {
             use->local_bytes = section->size;
         else if (starts_with(section->name, ".nv.constant0."))
             use->constant_bytes = section->size;
+        else if (starts_with(section->name, ".nv.info."))
+            use->attributes = section;
     }
 }
 
-static kf_status visit_kernels(const kf_elf *elf, const listing *list, kf_kernel_visitor visit, void *context,
+static void note_externs(const listing *list, attribute record, kf_kernel_attributes *found) {
+    for (size_t at = 0; at + 4 <= record.value; at += 4) {
+        const uint32_t index = kf_u32(record.data + at);
+        const char *name = index < list->symbols.count ? kf_elf_symbol_at(&list->symbols, index).name : NULL;
+        const bool asserts = name && strcmp(name, "__assertfail") == 0;
+        found->asserts |= asserts;
+        found->calls_other_code |= !asserts && (!name || strcmp(name, "vprintf") != 0);
+    }
+}
+
+static kf_kernel_attributes attributes_of(const listing *list, const kf_view *records) {
+    kf_kernel_attributes found = {0};
+    attribute record;
+    for (size_t at = 0; next_attribute(records, &at, &record);) {
+        if (!record.data || record.value < 4)
+            continue;
+        if (record.name == ATTRIBUTE_EXITS)
+            found.first_exit = kf_u32(record.data);
+        if (record.name == ATTRIBUTE_EXTERNS)
+            note_externs(list, record, &found);
+        /* A relocatable cubin lists the functions, but not each call. */
+        if (record.name == ATTRIBUTE_EXTERNS || record.name == ATTRIBUTE_DRIVER_CALLS)
+            found.message_calls = KF_MAX(found.message_calls, record.value / 4U);
+    }
+    return found;
+}
+
+static kf_status find_body(const kf_elf *elf, listing *list, size_t code_section, kf_body *body,
+                           kf_error *error) {
+    const kf_elf_section *own = list->by_code_section[code_section].attributes;
+    if (!own || own->size > LONGEST_STUB_INFO || elf->sections[code_section].size > KF_LONGEST_STUB)
+        return KF_OK;
+    kf_view view;
+    KF_TRY(kf_elf_view(elf, own, &view, error));
+    const kf_kernel_attributes attributes = attributes_of(list, &view);
+    kf_view_close(&view);
+    if (attributes.message_calls && list->initial_data) {
+        KF_TRY(kf_elf_view(elf, list->initial_data, &list->strings.bytes, error));
+        list->initial_data = NULL;
+    }
+    KF_TRY(kf_elf_view(elf, &elf->sections[code_section], &view, error));
+    *body = kf_machine_code_body(&view, arch_of(&elf->header), attributes, &list->strings);
+    kf_view_close(&view);
+    return KF_OK;
+}
+
+static kf_status visit_kernels(const kf_elf *elf, listing *list, kf_kernel_visitor visit, void *context,
                                kf_error *error) {
     uint64_t name_bytes = 0;
     for (size_t i = 0; i < list->symbols.count; i++) {
@@ -163,7 +223,7 @@ static kf_status visit_kernels(const kf_elf *elf, const listing *list, kf_kernel
         KF_TRY(kf_elf_count_name(elf, symbol.name, &name_bytes, error));
         const thread_use *thread = &list->by_symbol[i];
         const memory_use *memory = &list->by_code_section[code];
-        const kf_kernel kernel = {
+        kf_kernel kernel = {
             .name = symbol.name,
             .has_resources = true,
             .registers = thread->registers ? thread->registers : elf->sections[code].info >> 24,
@@ -173,6 +233,7 @@ static kf_status visit_kernels(const kf_elf *elf, const listing *list, kf_kernel
             .constant_bytes = memory->constant_bytes,
             .code_bytes = elf->sections[code].size,
         };
+        KF_TRY(find_body(elf, list, code, &kernel.body, error));
         KF_TRY(visit(context, &kernel, error));
     }
     return KF_OK;
@@ -186,6 +247,7 @@ static kf_status open_listing(const kf_elf *elf, listing *list, kf_error *error)
     list->by_code_section = calloc(elf->section_count + 1, sizeof *list->by_code_section);
     if (!list->by_symbol || !list->by_code_section)
         return KF_FAIL_MEMORY(error);
+    list->initial_data = kf_elf_find_section(elf, ".nv.global.init");
     gather_resources(elf, list);
     return KF_OK;
 }
@@ -198,6 +260,7 @@ kf_status kf_cubin_kernels(const kf_elf *elf, kf_kernel_visitor visit, void *con
     kf_elf_symbols_close(&list.symbols);
     kf_view_close(&list.attributes);
     kf_view_close(&list.extended_sections);
+    kf_view_close(&list.strings.bytes);
     free(list.by_symbol);
     free(list.by_code_section);
     return status;

@@ -98,17 +98,16 @@ kf_status kf_image_kernels(const kf_source *source, const kf_image *image, kf_ke
 }
 
 typedef struct name_list {
-    kf_text names;
-    size_t count;
+    kf_text names, bodies;
 } name_list;
 
 static kf_status add_name(void *context, const kf_kernel *kernel, kf_error *error) {
     name_list *list = context;
     kf_text_add_bytes(&list->names, kernel->name, strlen(kernel->name) + 1);
-    list->count++;
+    kf_text_add_bytes(&list->bodies, &(char){(char)kernel->body}, 1);
     if (list->names.size > KF_MAX_TABLE_BYTES)
         return KF_FAIL(error, KF_ERROR_LIMIT, "an image's kernel names are past the limit for one table");
-    return list->names.failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return list->names.failed || list->bodies.failed ? KF_FAIL_MEMORY(error) : KF_OK;
 }
 
 kf_status kf_image_summarise(const kf_source *source, const kf_image *image, kf_image_summary *summary,
@@ -117,10 +116,12 @@ kf_status kf_image_summarise(const kf_source *source, const kf_image *image, kf_
     name_list list = {0};
     kf_image_summary found = {0};
     const kf_status status = kf_image_kernels(source, image, add_name, &list, &found, error);
-    if (status == KF_OK)
-        *summary =
-            (kf_image_summary){KF_LEGIBLE, found.toolkit, list.count, list.names.data, found.needs_link};
-    else
+    if (status == KF_OK) {
+        *summary = (kf_image_summary){KF_LEGIBLE,      found.toolkit,    list.bodies.size,
+                                      list.names.data, list.bodies.data, found.needs_link};
+    } else {
         kf_text_free(&list.names);
+        kf_text_free(&list.bodies);
+    }
     return status == KF_ERROR_UNSUPPORTED ? KF_OK : status;
 }

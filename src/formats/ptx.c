@@ -2,7 +2,9 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "formats/ptx_lexer.h"
 #include "formats/search.h"
+#include "formats/stub.h"
 #include "formats/unresolved.h"
 #include "target/target.h"
 #include "target/versions.h"
@@ -12,104 +14,18 @@
 
 enum { BANNER_SIZE = 128, LONGEST_PREAMBLE = 256 * 1024 };
 
-typedef struct lexer {
-    const uint8_t *next, *end;
-} lexer;
-
-/* A word, or one other character. Empty at the end of the text. */
-typedef struct token {
-    const uint8_t *start;
-    size_t size;
-} token;
-
-static lexer lexer_of(const uint8_t *bytes, size_t size) {
-    const uint8_t *nul = memchr(bytes, 0, size);
-    return (lexer){bytes, nul ? nul : bytes + size};
-}
-
-static bool is_word_byte(uint8_t byte) {
-    return (uint8_t)((byte | 0x20) - 'a') < 26 || kf_is_digit((char)byte) || byte == '_' || byte == '$' ||
-           byte == '.' || byte == '%';
-}
-
-static void skip_past(lexer *in, const char *closer) {
-    const size_t left = (size_t)(in->end - in->next);
-    const size_t size = strlen(closer);
-    const uint8_t *found =
-        size == 1 ? memchr(in->next, *closer, left) : in->next + kf_search(in->next, left, closer, size);
-    in->next = found && found < in->end ? found + size : in->end;
-}
-
-/* Steps over a comment or a string, if one starts here. */
-static bool skip_aside(lexer *in) {
-    const bool slash = in->next[0] == '/' && in->end - in->next > 1;
-    if (in->next[0] == '"') {
-        in->next++;
-        skip_past(in, "\"");
-    } else if (slash && (in->next[1] == '/' || in->next[1] == '*')) {
-        in->next += 2;
-        skip_past(in, in->next[-1] == '/' ? "\n" : "*/");
-    } else {
-        return false;
-    }
-    return true;
-}
-
-static token next_token(lexer *in) {
-    while (in->next < in->end && (*in->next <= ' ' ? (in->next++, true) : skip_aside(in)))
-        continue;
-    const uint8_t *start = in->next;
-    if (in->next < in->end && is_word_byte(*in->next++))
-        while (in->next < in->end && is_word_byte(*in->next))
-            in->next++;
-    return (token){start, (size_t)(in->next - start)};
-}
-
-static bool token_is(token word, const char *text) {
-    return word.size == strlen(text) && memcmp(word.start, text, word.size) == 0;
-}
-
-static const char *token_text(token word, char text[32]) {
+static const char *token_text(kf_token word, char text[32]) {
     const size_t size = word.size < 32 ? word.size : 0;
     memcpy(text, word.start, size);
     text[size] = '\0';
     return text;
 }
 
-/* Steps to the next brace, slash or quote, or to near the end. Nearly all PTX passes through here. */
-static void skip_instructions(lexer *in) {
-    typedef uint8_t bytes __attribute__((vector_size(16)));
-    typedef uint64_t halves __attribute__((vector_size(16)));
-    for (bytes each; in->end - in->next > (ptrdiff_t)sizeof each; in->next += sizeof each) {
-        memcpy(&each, in->next, sizeof each);
-        const halves hits = (halves)((each == '{') | (each == '}') | (each == '/') | (each == '"'));
-        if (hits[0] | hits[1]) {
-            in->next += hits[0] ? __builtin_ctzll(hits[0]) / 8 : 8 + __builtin_ctzll(hits[1]) / 8;
-            return;
-        }
-    }
-}
-
-/* Steps past the brace that closes the block just opened. */
-static bool skip_block(lexer *in) {
-    for (size_t depth = 1; in->next < in->end;) {
-        skip_instructions(in);
-        const uint8_t byte = *in->next;
-        if ((byte == '/' || byte == '"') && skip_aside(in))
-            continue;
-        in->next++;
-        depth += byte == '{';
-        if (byte == '}' && --depth == 0)
-            return true;
-    }
-    return false;
-}
-
 bool kf_ptx_is_at(const uint8_t *bytes, size_t size) {
-    lexer in = lexer_of(bytes, size);
-    const token first = next_token(&in);
-    if (token_is(first, ".version")) {
-        const token number = next_token(&in);
+    kf_lexer in = kf_lexer_of(bytes, size);
+    const kf_token first = kf_next_token(&in);
+    if (kf_token_is(first, ".version")) {
+        const kf_token number = kf_next_token(&in);
         return number.size == 0 || kf_is_digit((char)number.start[0]);
     }
     const size_t banner = KF_MIN(size, BANNER_SIZE);
@@ -131,82 +47,86 @@ int kf_ptx_toolkit(int ptx_version) {
 }
 
 kf_status kf_ptx_describe(const kf_view *text, kf_image *image, kf_error *error) {
-    lexer in = lexer_of(text->bytes, text->size);
+    kf_lexer in = kf_lexer_of(text->bytes, text->size);
     char word[32];
     kf_dotted version;
-    if (!token_is(next_token(&in), ".version") ||
-        !kf_dotted_parse(token_text(next_token(&in), word), &version) || version.count != 2 ||
-        version.parts[1] > 9 || !token_is(next_token(&in), ".target"))
+    if (!kf_token_is(kf_next_token(&in), ".version") ||
+        !kf_dotted_parse(token_text(kf_next_token(&in), word), &version) || version.count != 2 ||
+        version.parts[1] > 9 || !kf_token_is(kf_next_token(&in), ".target"))
         return KF_FAIL(error, KF_ERROR_DAMAGED,
                        "cut short or damaged: PTX must open with .version and .target");
     image->ptx_version = version.parts[0] * 10 + version.parts[1];
     image->toolkit = kf_ptx_toolkit(image->ptx_version);
     /* The architecture may stand anywhere in a list of options. */
     do {
-        if (kf_target_parse(token_text(next_token(&in), word), &image->target, NULL) == KF_OK &&
+        if (kf_target_parse(token_text(kf_next_token(&in), word), &image->target, NULL) == KF_OK &&
             kf_target_vendor(image->target) == KF_VENDOR_NVIDIA) {
             image->target.kind = KF_CODE_PTX;
             return KF_OK;
         }
-    } while (token_is(next_token(&in), ","));
+    } while (kf_token_is(kf_next_token(&in), ","));
     return KF_FAIL(error, KF_ERROR_DAMAGED, "cut short or damaged: the PTX's .target names no architecture");
 }
 
-static kf_status visit_entry(token name, uint64_t size, kf_kernel_visitor visit, void *context,
+static kf_status visit_entry(kf_token name, kf_kernel kernel, kf_kernel_visitor visit, void *context,
                              kf_error *error) {
     kf_text text = {0};
     kf_text_add_bytes(&text, (const char *)name.start, name.size);
-    const kf_kernel kernel = {.name = kf_text_string(&text), .code_bytes = size};
+    kernel.name = kf_text_string(&text);
     const kf_status status = text.failed ? KF_FAIL_MEMORY(error) : visit(context, &kernel, error);
     kf_text_free(&text);
     return status;
 }
 
-static bool opens_declaration(token word) {
+static bool opens_declaration(kf_token word) {
     static const char *const words[] = {".entry", ".func",   ".visible", ".extern",
                                         ".weak",  ".global", ".const"};
     for (size_t i = 0; i < KF_COUNT(words); i++)
-        if (token_is(word, words[i]))
+        if (kf_token_is(word, words[i]))
             return true;
     return false;
 }
 
 /* Whether what follows .extern must come from a link. Dynamic shared memory is declared so too. */
-static bool is_unresolved(lexer *in) {
-    lexer ahead = *in;
-    const token kind = next_token(&ahead);
-    if (!token_is(kind, ".func"))
-        return !token_is(kind, ".shared");
-    token name = next_token(&ahead);
-    if (token_is(name, "(")) {
-        skip_past(&ahead, ")");
+static bool is_unresolved(kf_lexer *in) {
+    kf_lexer ahead = *in;
+    const kf_token kind = kf_next_token(&ahead);
+    if (!kf_token_is(kind, ".func"))
+        return !kf_token_is(kind, ".shared");
+    kf_token name = kf_next_token(&ahead);
+    if (kf_token_is(name, "(")) {
+        kf_lexer_skip_past(&ahead, ")");
         *in = ahead; /* so that no other declaration searches the same text */
-        name = next_token(&ahead);
+        name = kf_next_token(&ahead);
     }
     return !kf_driver_defines((const char *)name.start, name.size);
 }
 
 kf_status kf_ptx_kernels(const kf_view *text, kf_kernel_visitor visit, void *context, bool *needs_link,
                          kf_error *error) {
-    lexer in = lexer_of(text->bytes, text->size);
-    token entry = {0};
+    kf_lexer in = kf_lexer_of(text->bytes, text->size);
+    kf_token entry = {0};
     bool unfinished = false;
-    for (token word = next_token(&in); word.size; word = next_token(&in)) {
+    kf_strings strings = {.bytes = *text};
+    for (kf_token word = kf_next_token(&in); word.size; word = kf_next_token(&in)) {
         unfinished = unfinished || opens_declaration(word);
-        if (token_is(word, ".entry")) {
-            entry = next_token(&in);
-        } else if (token_is(word, ".extern")) {
+        if (kf_token_is(word, ".entry")) {
+            entry = kf_next_token(&in);
+        } else if (kf_token_is(word, ".extern")) {
             *needs_link = *needs_link || is_unresolved(&in);
-        } else if (token_is(word, ".pragma")) { /* may stand between a kernel's name and its body */
-            next_token(&in);
-        } else if (token_is(word, ";")) {
-            entry = (token){0};
+        } else if (kf_token_is(word, ".pragma")) { /* may stand between a kernel's name and its body */
+            kf_next_token(&in);
+        } else if (kf_token_is(word, ";")) {
+            entry = (kf_token){0};
             unfinished = false;
-        } else if (token_is(word, "{")) {
-            unfinished = !skip_block(&in);
-            if (entry.size && !unfinished)
-                KF_TRY(visit_entry(entry, (uint64_t)(in.next - entry.start), visit, context, error));
-            entry = (token){0};
+        } else if (kf_token_is(word, "{")) {
+            unfinished = !kf_lexer_skip_block(&in);
+            if (entry.size && !unfinished) {
+                const kf_kernel kernel = {.code_bytes = (uint64_t)(in.next - entry.start),
+                                          .body = kf_ptx_body((kf_lexer){word.start, in.next}, &strings)};
+                KF_TRY(visit_entry(entry, kernel, visit, context, error));
+            }
+            entry = (kf_token){0};
         }
     }
     return unfinished ? KF_FAIL(error, KF_ERROR_DAMAGED, "cut short: the PTX ends inside a declaration")

@@ -15,8 +15,8 @@ kf_status kf_ptx_fills(kf_range bytes, bool *is_ptx, kf_error *error);
 /* Sets the target, PTX version and toolkit of `image` from the opening directives. */
 kf_status kf_ptx_describe(const kf_view *text, kf_image *image, kf_error *error);
 
-/* Visits each .entry, and fails on text that stops in the middle of a declaration. */
-/* Sets `needs_link` on meeting a symbol that neither the text nor the driver defines. */
+/* Visits each .entry, and fails on text that stops in the middle of a declaration. Sets `needs_link` on
+ * meeting a symbol that neither the text nor the driver defines. */
 kf_status kf_ptx_kernels(const kf_view *text, kf_kernel_visitor visit, void *context, bool *needs_link,
                          kf_error *error);
 

@@ -1,6 +1,7 @@
 #include "report/inspect.h"
 
 #include "formats/identify.h"
+#include "formats/stub.h"
 #include "report/baseline.h"
 #include "report/survey_json.h"
 
@@ -77,13 +78,14 @@ static json_t *resource_json(const kf_kernel *kernel, uint64_t amount) {
 static json_t *kernel_json(const kf_kernel_row *row) {
     const kf_kernel *kernel = &row->kernel;
     return json_pack(
-        "{so so so sI so so so so so sI}", "name", kf_json_text(kernel->name), "demangled",
+        "{so so so sI so so so so so sI ss?}", "name", kf_json_text(kernel->name), "demangled",
         kf_json_text(row->total->readable ? row->total->readable : kernel->name), "target",
         target_json(row->target), "module", (json_int_t)row->module, "registers",
         resource_json(kernel, kernel->registers), "shared_bytes", resource_json(kernel, kernel->shared_bytes),
         "stack_bytes", resource_json(kernel, kernel->stack_bytes), "local_bytes",
         resource_json(kernel, kernel->local_bytes), "constant_bytes",
-        resource_json(kernel, kernel->constant_bytes), "code_bytes", (json_int_t)kernel->code_bytes);
+        resource_json(kernel, kernel->constant_bytes), "code_bytes", (json_int_t)kernel->code_bytes, "stub",
+        row->is_stub ? kf_body_name(kernel->body) : NULL);
 }
 
 static json_t *file_json(const kf_inspect_report *report, const kf_file *file) {

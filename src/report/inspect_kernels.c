@@ -25,12 +25,20 @@ static void write_name(kf_text *out, const kf_kernel_total *total) {
     kf_text_add(out, "\n");
 }
 
+static const char *remark_on(const kf_kernel_row *row) {
+    static const char *const remarks[] = {[KF_BODY_EMPTY] = "  stub: empty",
+                                          [KF_BODY_PRINTS] = "  stub: only prints",
+                                          [KF_BODY_TRAPS] = "  stub: traps",
+                                          [KF_BODY_NEEDS_EXACT_TARGET] = "  stub: needs an 'a' target"};
+    return row->is_stub ? remarks[row->kernel.body] : "";
+}
+
 static void write_row(kf_text *out, const kf_kernel_row *row) {
     const kf_kernel *kernel = &row->kernel;
     char name[KF_TARGET_NAME_SIZE];
     kf_target_name(row->target, name);
     if (!kernel->has_resources) {
-        kf_text_add(out, "    %-47s %10" PRIu64 "\n", name, kernel->code_bytes);
+        kf_text_add(out, "    %-47s %10" PRIu64 "%s\n", name, kernel->code_bytes, remark_on(row));
         return;
     }
     kf_text_add(out, "    %-20s %9" PRIu32 " %8" PRIu64, name, kernel->registers, kernel->shared_bytes);
@@ -38,7 +46,7 @@ static void write_row(kf_text *out, const kf_kernel_row *row) {
         kf_text_add(out, "  unknown");
     else
         kf_text_add(out, " %8" PRIu32, kernel->stack_bytes);
-    kf_text_add(out, " %10" PRIu64 "\n", kernel->code_bytes);
+    kf_text_add(out, " %10" PRIu64 "%s\n", kernel->code_bytes, remark_on(row));
 }
 
 void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_file *file) {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/pattern.h"
 #include "formats/binary.h"
+#include "formats/stub.h"
 #include "support/demangle.h"
 
 #include <pthread.h>
@@ -102,10 +103,21 @@ static kf_status name_total(void *context, size_t index, kf_error *error) {
     return count_name(list, total->readable ? total->readable : "", error);
 }
 
+/* Looks at the rows of one module, from `first` on. */
+static void mark_stubs(kf_file *file, size_t first, size_t module) {
+    kf_kernel_row *rows = file->kernels.items;
+    for (size_t i = first; i < file->kernels.count; i++)
+        if (rows[i].kernel.body == KF_BODY_WORKS)
+            rows[i].total->working_module = module + 1;
+    for (size_t i = first; i < file->kernels.count; i++)
+        rows[i].is_stub = kf_is_stub(rows[i].kernel.body, rows[i].total->working_module == module + 1);
+}
+
 static kf_status join_rows(const listing *list, kf_error *error) {
     const kf_contents *contents = &list->binary->contents;
     for (size_t m = 0; m < contents->modules.count; m++) {
         const kf_module *module = &contents->modules.items[m];
+        const size_t first_row = list->file->kernels.count;
         for (size_t i = module->first_image; i < module->first_image + module->image_count; i++)
             for (size_t r = 0; r < list->images[i].rows.count; r++) {
                 kf_kernel_row row = list->images[i].rows.items[r];
@@ -115,6 +127,7 @@ static kf_status join_rows(const listing *list, kf_error *error) {
                 if (row.total->wanted && !KF_PUSH(list->file->kernels, row))
                     return KF_FAIL_MEMORY(error);
             }
+        mark_stubs(list->file, first_row, m);
     }
     return KF_OK;
 }

@@ -16,6 +16,7 @@ typedef struct kf_kernel_total {
     char *name;
     char *readable; /* NULL when the name is not mangled */
     uint64_t code_bytes;
+    size_t working_module; /* while rows are joined: 1 + the last module in which it has a working body */
     bool wanted;
 } kf_kernel_total;
 
@@ -24,6 +25,7 @@ typedef struct kf_kernel_row {
     kf_kernel kernel; /* its name is that of `total` */
     kf_kernel_total *total;
     kf_target target;
+    bool is_stub;
     size_t module;
 } kf_kernel_row;
 
