@@ -40,8 +40,8 @@ coverage:
 	@scripts/install-dependencies.sh build test coverage
 	@$(MAKE) test BUILD=$(BUILD)/coverage CTEST_FLAGS="-E short_of_memory" \
 	    CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Debug '-DCMAKE_C_FLAGS=--coverage -fprofile-update=atomic'"
-	$(PYTHON) -m gcovr --filter 'src/(base|target|formats|machine|verdict|runtime)/' $(BUILD)/coverage
-	$(PYTHON) -m gcovr --filter 'src/(scan|fleet|report)/' --filter cli/ --delete $(BUILD)/coverage
+	$(PYTHON) -m gcovr --filter 'src/(base|target|formats|machine|verdict|advice|runtime)/' $(BUILD)/coverage
+	$(PYTHON) -m gcovr --filter src/ --filter cli/ --exclude 'src/(base|target|formats|machine|verdict|advice|runtime)/' --delete $(BUILD)/coverage
 
 test-install:
 	@scripts/install-dependencies.sh build test install

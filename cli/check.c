@@ -82,8 +82,7 @@ static bool save_page(const char *path, kf_check_report report) {
 }
 
 static int print_report(const check_request *request, const kf_check_report *report) {
-    const kf_survey *survey = report->survey;
-    if (kf_survey_lacks_kernel(survey))
+    if (report->decision->lacks_kernel)
         complain("no kernel matches '%s'; kernfit inspect --kernels lists them", request->kernel);
     if (request->scheduler)
         return print_for_scheduler(request->scheduler, report);
@@ -92,14 +91,15 @@ static int print_report(const check_request *request, const kf_check_report *rep
         kf_json_write(&out, kf_check_json(report), false);
     else
         write_text(&out, report);
-    return finish(&out, report->comparison
-                            ? kf_comparison_exit_status(report->comparison, survey, request->policy)
-                            : kf_fleet_exit_status(report->placement, survey, request->policy));
+    return finish(&out, (int)report->decision->answer);
 }
 
 static int report_on(const check_request *request, const kf_survey *survey, const kf_text *preamble) {
-    kf_placement placement = {0};
-    kf_comparison comparison = {.path = request->baseline_path, .baseline = &request->baseline};
+    const kf_gate gate = {.policy = request->policy,
+                          .fleet = request->fleet_path ? &request->fleet : NULL,
+                          .one_machine_is_enough = request->scheduler != 0,
+                          .baseline = request->baseline_path ? &request->baseline : NULL};
+    kf_decision decision = {0};
     const kf_inputs *inputs = &request->inputs;
     kf_text subject = {0};
     const kf_words *named = inputs->packages.count ? &inputs->packages : &inputs->paths;
@@ -108,26 +108,23 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
         kf_text_add(&subject, " and %zu more", inputs->paths.count + inputs->packages.count - 1);
     const kf_check_report report = {
         .survey = survey,
+        .decision = &decision,
         .subject = kf_text_string(&subject),
         .preamble = preamble->size ? kf_text_string(preamble) : NULL,
         .overview = request->all_gpus,
         .modules = request->modules,
         .verbose = request->verbose,
         .style = output_style(),
-        .placement = request->fleet_path ? &placement : NULL,
-        .comparison = request->baseline_path ? &comparison : NULL,
+        .placement = gate.fleet ? &decision.placement : NULL,
+        .comparison = gate.baseline ? &decision.comparison : NULL,
     };
     kf_error error;
-    kf_status status = subject.failed ? KF_FAIL_MEMORY(&error) : KF_OK;
-    if (status == KF_OK && report.placement)
-        status = kf_placement_make(&request->fleet, survey, request->policy, &placement, &error);
-    if (status == KF_OK && report.comparison)
-        status = kf_compare(&comparison, survey, request->policy, &error);
+    const kf_status status =
+        subject.failed ? KF_FAIL_MEMORY(&error) : kf_decide(survey, &gate, &decision, &error);
     int exit_status = status == KF_OK ? print_report(request, &report) : complain("%s", error.message);
     if (status == KF_OK && request->html_path && !save_page(request->html_path, report))
         exit_status = EXIT_TROUBLE;
-    kf_comparison_free(&comparison);
-    kf_placement_free(&placement);
+    kf_decision_free(&decision);
     kf_text_free(&subject);
     return exit_status;
 }
@@ -146,6 +143,8 @@ static int check(check_request *request, kf_text *preamble) {
                   .gap_count = request->gaps.count},
         .loads = request->modules,
         .images = request->modules,
+        .without_advice = request->all_gpus && !request->json && !request->verbose && !request->modules &&
+                          !request->html_path,
         .try_load = request->trial ? try_load : NULL,
         .try_context = request->trial_machine,
     };

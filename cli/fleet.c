@@ -26,14 +26,14 @@ static kf_status write_for(kf_text *out, scheduler kind, const kf_placement *pla
 
 int print_for_scheduler(scheduler kind, const kf_check_report *report) {
     const kf_placement *placement = report->placement;
-    if (kf_survey_error_count(report->survey) || kf_survey_lacks_kernel(report->survey))
-        return EXIT_TROUBLE;
+    if (report->decision->is_unreadable)
+        return (int)report->decision->answer;
     kf_text out = {0};
     kf_error error;
     const kf_status status = write_for(&out, kind, placement, &error);
     if (status != KF_OK) {
         complain("%s", error.message);
-        return status == KF_ERROR_NO_IMAGE ? EXIT_DOES_NOT_RUN : EXIT_TROUBLE;
+        return status == KF_ERROR_NO_IMAGE ? (int)report->decision->answer : EXIT_TROUBLE;
     }
     kf_text summary = {0};
     kf_text_add_placement(&summary, placement);
@@ -43,5 +43,5 @@ int print_for_scheduler(scheduler kind, const kf_check_report *report) {
         complain("%s", report->preamble);
     out.failed |= summary.failed;
     kf_text_free(&summary);
-    return finish(&out, placement->running.count ? EXIT_RUNS : EXIT_DOES_NOT_RUN);
+    return finish(&out, (int)report->decision->answer);
 }

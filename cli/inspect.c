@@ -1,7 +1,6 @@
 #include "inspect.h"
 
 #include "inputs.h"
-#include "report/check.h"
 #include "report/inspect.h"
 #include "survey/setups.h"
 
@@ -37,6 +36,7 @@ static int inspect_as_json(kf_inputs *inputs, kf_questions questions) {
     kf_setups all = {0};
     kf_error error;
     const kf_status named = kf_setups_add_named(&all, "all", &questions.only_vendors_found, &error);
+    questions.without_advice = true;
     questions.setups = all.items;
     questions.setup_count = all.count;
     const int status =

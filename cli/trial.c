@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "child.h"
 #include "probe.h"
+#include "runtime/session.h"
 #include "runtime/trial.h"
-#include "scan/trial.h"
 #include "target/target.h"
 #include "verdict/judgement.h"
 
@@ -122,15 +122,20 @@ static int ordinal_of(const kf_machine *machine, const kf_gpu *gpu) {
     return found;
 }
 
-kf_status try_load(const void *machine, kf_binary *binary, const kf_setup *setup, kf_result *result,
-                   kf_error *error) {
-    const task work = {binary, ordinal_of(machine, &setup->gpu), result,
-                       kf_trial_new(kf_binary_describe(binary)->module_count), NULL};
-    if (!work.trial)
-        return KF_FAIL_MEMORY(error);
-    const kf_status status = result->reason == KF_REASON_OTHER_VENDOR ? KF_OK : run_in_child(&work, error);
-    if (status == KF_OK)
-        return kf_result_add_trial(result, binary, work.trial, error);
-    free(work.trial);
-    return status;
+/* An error such as "out of memory" says nothing of the code. */
+static void find_failure(kf_trial *trial) {
+    for (size_t i = 0; i < trial->module_count && !trial->failure[0]; i++)
+        if (trial->cuda_errors[i] > 0 && !kf_error_blames_image(trial->cuda_errors[i]))
+            snprintf(trial->failure, sizeof trial->failure,
+                     "The driver gave error %d for module %zu, which is not about its code.",
+                     trial->cuda_errors[i], i);
+}
+
+kf_status try_load(const void *machine, kf_binary *binary, const kf_setup *setup, const kf_result *untried,
+                   kf_trial *trial, kf_error *error) {
+    const task work = {binary, ordinal_of(machine, &setup->gpu), untried, trial, NULL};
+    if (untried->reason != KF_REASON_OTHER_VENDOR)
+        KF_TRY(run_in_child(&work, error));
+    find_failure(trial);
+    return KF_OK;
 }

@@ -10,7 +10,7 @@
 kf_status probe_for_trial(kf_machine **machine, kf_error *error);
 
 /* A kf_questions.try_load, whose context is that machine. */
-kf_status try_load(const void *machine, kf_binary *binary, const kf_setup *setup, kf_result *result,
-                   kf_error *error);
+kf_status try_load(const void *machine, kf_binary *binary, const kf_setup *setup, const kf_result *untried,
+                   kf_trial *trial, kf_error *error);
 
 #endif

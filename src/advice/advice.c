@@ -1,12 +1,23 @@
 #include "advice/advice.h"
 
+#include "base/error.h"
+
 #include <stdlib.h>
 
 void kf_adviser_end(kf_adviser *adviser, kf_advice_kind kind) {
-    if (adviser->status == KF_OK)
-        adviser->status =
-            kf_result_add_advice(adviser->judgement->result, kind, &adviser->text, adviser->judgement->error);
-    kf_text_free(&adviser->text);
+    if (adviser->text.size == 0 && !adviser->text.failed)
+        return;
+    char *text = kf_text_take(&adviser->text);
+    if (!text || !KF_PUSH(adviser->result->advice, (kf_advice){kind, text})) {
+        free(text);
+        adviser->status = KF_FAIL_MEMORY(adviser->judgement->error);
+    }
+}
+
+void kf_text_add_expected_gap(kf_text *text, const char *reason) {
+    kf_text_add(text, "This is an expected gap, and does not count: ");
+    kf_text_add_printable(text, reason);
+    kf_text_add(text, ".");
 }
 
 static bool gather_unfit(kf_adviser *adviser) {
@@ -23,24 +34,10 @@ static bool gather_unfit(kf_adviser *adviser) {
     return true;
 }
 
-static const char *cuda_error_text(int cuda_error) {
-    switch (cuda_error) {
-    case 35: return "CUDA driver version is insufficient for CUDA runtime version";
-    case 100: return "no CUDA-capable device is detected";
-    case 200:
-    case 300: return "device kernel image is invalid";
-    case 218: return "a PTX JIT compilation failed";
-    case 221: return "PTX JIT compiler library not found";
-    case 222: return "the provided PTX was compiled with an unsupported toolchain";
-    case 223: return "PTX JIT compilation was disabled";
-    case 500: return "named symbol not found";
-    default: return "no kernel image is available for execution on the device";
-    }
-}
-
-static bool openmp_is_missing(const kf_judgement *judgement) {
+static bool openmp_is_missing(const kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
     for (size_t i = 0; i < kf_module_count(judgement); i++)
-        if (kf_module_at(judgement, i)->openmp && judgement->result->loads[i].outcome == KF_OUTCOME_MISSING)
+        if (kf_module_at(judgement, i)->openmp && adviser->result->loads[i].outcome == KF_OUTCOME_MISSING)
             return true;
     return false;
 }
@@ -48,10 +45,12 @@ static bool openmp_is_missing(const kf_judgement *judgement) {
 static void advise_error(kf_adviser *adviser) {
     const kf_result *summary = adviser->summary;
     kf_text *text = &adviser->text;
+    if (summary->reason == KF_REASON_TRIAL_FAILED)
+        return;
     if (summary->cuda_error)
-        kf_text_add(text, "You would see: %s (%d)", cuda_error_text(summary->cuda_error),
+        kf_text_add(text, "You would see: %s (%d)", kf_cuda_error_text(summary->cuda_error),
                     summary->cuda_error);
-    else if (openmp_is_missing(adviser->judgement))
+    else if (openmp_is_missing(adviser))
         kf_text_add(
             text, "You would see no error: an OpenMP program with no fitting image silently runs on the CPU. "
                   "OMP_TARGET_OFFLOAD=MANDATORY turns that into an error.");
@@ -60,16 +59,29 @@ static void advise_error(kf_adviser *adviser) {
     kf_adviser_end(adviser, KF_ADVICE_ERROR);
 }
 
-kf_status kf_advise(const kf_judgement *judgement) {
-    kf_adviser adviser = {.judgement = judgement, .summary = &judgement->result->summary};
-    if (gather_unfit(&adviser)) {
-        kf_advise_causes(&adviser);
-        advise_error(&adviser);
-        kf_advise_fixes(&adviser);
-        kf_advise_notes(&adviser);
+static void advise(kf_adviser *adviser) {
+    kf_advise_causes(adviser);
+    if (adviser->judgement->trial)
+        kf_advise_trial_causes(adviser);
+    /* An expected gap needs no fix. */
+    if (adviser->summary->expected_gap) {
+        kf_text_add_expected_gap(&adviser->text, adviser->summary->expected_gap);
+        kf_adviser_end(adviser, KF_ADVICE_NOTE);
     } else {
-        adviser.status = KF_FAIL_MEMORY(judgement->error);
+        advise_error(adviser);
+        kf_advise_fixes(adviser);
+        kf_advise_notes(adviser);
     }
+    if (adviser->judgement->trial)
+        kf_advise_trial_note(adviser);
+}
+
+kf_status kf_advise(const kf_judgement *judgement, kf_full_result *result) {
+    kf_adviser adviser = {.judgement = judgement, .result = result, .summary = &result->summary};
+    if (gather_unfit(&adviser))
+        advise(&adviser);
+    else
+        adviser.status = KF_FAIL_MEMORY(judgement->error);
     free(adviser.unfit.items);
     return adviser.status;
 }

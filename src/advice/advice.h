@@ -2,14 +2,20 @@
 #ifndef KF_ADVICE_ADVICE_H
 #define KF_ADVICE_ADVICE_H
 
-#include "verdict/judgement.h"
+#include "advice/reasons.h"
+#include "advice/result.h"
 #include "verdict/target_set.h"
 
-kf_status kf_advise(const kf_judgement *judgement);
+/* Adds the advice to a result that is otherwise complete. */
+kf_status kf_advise(const kf_judgement *judgement, kf_full_result *result);
+
+/* "Trial: the driver loaded 3 of 4 modules and refused 1." */
+void kf_text_add_trial(kf_text *text, kf_trial_counts counts);
 
 /* What the writers of the several kinds of advice share. */
 typedef struct kf_adviser {
     const kf_judgement *judgement;
+    kf_full_result *result;
     const kf_result *summary;
     kf_target_set unfit; /* the targets of the lacking modules in which nothing fits */
     size_t unfit_modules;
@@ -28,5 +34,7 @@ void kf_advise_causes(kf_adviser *adviser);
 void kf_advise_fixes(kf_adviser *adviser);
 void kf_advise_notes(kf_adviser *adviser);
 void kf_advise_missing_kernels(kf_adviser *adviser);
+void kf_advise_trial_causes(kf_adviser *adviser);
+void kf_advise_trial_note(kf_adviser *adviser);
 
 #endif

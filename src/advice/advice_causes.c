@@ -17,7 +17,7 @@ static void add_driver(kf_adviser *adviser) {
 
 static void add_driver_causes(kf_adviser *adviser) {
     const kf_judgement *judgement = adviser->judgement;
-    const kf_span drivers = kf_drivers_for_gpu(judgement->gpu.target.arch);
+    const kf_span drivers = judgement->gpu_drivers;
     kf_text *text = &adviser->text;
     if (kf_adviser_has(adviser, KF_REASON_DRIVER_TOO_OLD)) {
         const int runtime = judgement->runtime;
@@ -135,8 +135,8 @@ static void add_unfit(kf_adviser *adviser) {
                     adviser->judgement->gpu.target.kind == KF_CODE_AMD ? "an AMD" : "an NVIDIA");
     } else if (kf_adviser_has(adviser, KF_REASON_NO_IMAGE)) {
         add_holdings(adviser);
-        if (adviser->summary->reasons >> KF_REASON_UNKNOWN_ENTRY == 0 &&
-            !kf_adviser_has(adviser, KF_REASON_JIT_FORCED))
+        if (!(adviser->summary->reasons &
+              (kf_reasons_of_class(KF_CLASS_DOUBT) | KF_BIT(KF_REASON_JIT_FORCED))))
             add_why_unfit(adviser);
     } else if (kf_adviser_has(adviser, KF_REASON_CANNOT_RELINK) ||
                adviser->summary->verdict == KF_VERDICT_UNKNOWN) {
@@ -147,46 +147,10 @@ static void add_unfit(kf_adviser *adviser) {
 }
 
 static void add_plain_causes(kf_adviser *adviser) {
-    static const char *const causes[] = {
-        [KF_REASON_COMPRESSION_TOO_NEW] =
-            "Its code is compressed with zstd, which drivers read only from R550 (CUDA 12.4) on.",
-        [KF_REASON_JIT_DISABLED] = "The driver must compile PTX for this GPU, and the JIT is turned off.",
-        [KF_REASON_JIT_COMPILER_MISSING] =
-            "The driver must compile PTX for this GPU, and its JIT compiler library is not installed.",
-        [KF_REASON_JIT_FORCED] =
-            "Its machine code fits, but forcing the JIT hides that, and there is no PTX for this GPU.",
-        [KF_REASON_CANNOT_RELINK] =
-            "It was device-linked (-rdc or -dlto) for other GPUs, and the inputs of that link "
-            "lack the PTX that the driver would need to link it again.",
-        [KF_REASON_UNKNOWN_ENTRY] =
-            "An entry of a kind that kernfit does not understand may hold code for this GPU.",
-        [KF_REASON_DRIVER_NOT_GIVEN] =
-            "Jetson Orin runs sm_80 and sm_86 code only under a CUDA 13 driver. Name the driver to decide.",
-        [KF_REASON_FEATURE_NOT_GIVEN] =
-            "The code needs a particular xnack or sramecc setting. Name the GPU's own, as rocminfo "
-            "prints them (gfx90a:sramecc+:xnack-), to decide.",
-        [KF_REASON_PAST_TABLES] =
-            "The code and the machine are both newer than kernfit's tables. A newer kernfit may know them.",
-        [KF_REASON_KERNELS_UNKNOWN] =
-            "The kernels of some modules cannot be listed, so it is open whether they matter.",
-        [KF_REASON_LINK_UNKNOWN] =
-            "The driver could link its device-linked module again, but the file does not show which "
-            "module that is.",
-        [KF_REASON_NO_SUCH_KERNEL] = "None of its kernels matches the pattern.",
-        [KF_REASON_NEEDS_LINK] = "Its target fits, but it is LTO IR or uses a function or variable that it "
-                                 "does not define, so it runs only once it is linked. Check the linked file.",
-        [KF_REASON_OPENMP_TOO_OLD] = "Its machine code fits, but is in a newer format (CUDA 13, or sm_100 "
-                                     "and above) than its OpenMP runtime, of LLVM 20 or older, can read.",
-        [KF_REASON_OPENMP_UNKNOWN] =
-            "It depends on the build of LLVM's OpenMP runtime: some cannot compile bitcode, and early "
-            "releases of LLVM 21 cannot read the machine code of CUDA 13, or of sm_100 and above. Run it "
-            "with OMP_TARGET_OFFLOAD=MANDATORY to find out.",
-        [KF_REASON_LINK_INCOMPLETE] = "The inputs that do fit use symbols of other inputs. If one of those "
-                                      "is left out, none of the code loads.",
-    };
-    for (size_t reason = 0; reason < KF_COUNT(causes); reason++)
-        if (causes[reason] && kf_adviser_has(adviser, (kf_reason)reason)) {
-            kf_text_add(&adviser->text, "%s", causes[reason]);
+    const kf_reason_facts *facts;
+    for (size_t i = 0; (facts = kf_reason_by_priority(i)); i++)
+        if (facts->cause && kf_adviser_has(adviser, facts->reason)) {
+            kf_text_add(&adviser->text, "%s", facts->cause);
             kf_adviser_end(adviser, KF_ADVICE_CAUSE);
         }
 }
@@ -197,7 +161,7 @@ static void add_jit(kf_adviser *adviser) {
     kf_target_set compiled = {0};
     bool relinks = false;
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
-        const kf_load *load = &judgement->result->loads[i];
+        const kf_load *load = &adviser->result->loads[i];
         const bool is_input = kf_module_at(judgement, i)->role == KF_ROLE_LINK_INPUT;
         relinks = relinks || (judgement->states[i].relinked && load->outcome == KF_OUTCOME_JIT);
         if (load->image >= 0 && judgement->states[i].choice.verdict == KF_VERDICT_JIT &&

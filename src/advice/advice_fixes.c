@@ -6,15 +6,9 @@
 #include "target/versions.h"
 #include "verdict/fit.h"
 
-static const kf_reasons newer_driver_helps =
-    KF_BIT(KF_REASON_DRIVER_TOO_OLD) | KF_BIT(KF_REASON_DRIVER_PREDATES_GPU) |
-    KF_BIT(KF_REASON_COMPRESSION_TOO_NEW) | KF_BIT(KF_REASON_CODE_TOO_NEW) | KF_BIT(KF_REASON_PTX_TOO_NEW);
-static const kf_reasons lacks_code =
-    KF_BIT(KF_REASON_NO_IMAGE) | KF_BIT(KF_REASON_CANNOT_RELINK) | KF_BIT(KF_REASON_OTHER_VENDOR);
-
 /* Starts the first fix with "Fix:", an alternative with "Or", and one that is needed as well with "And". */
 static void start_fix(kf_adviser *adviser, bool is_alternative) {
-    const kf_full_result *result = adviser->judgement->result;
+    const kf_full_result *result = adviser->result;
     const bool follows =
         result->advice.count && result->advice.items[result->advice.count - 1].kind == KF_ADVICE_FIX;
     kf_text_add(&adviser->text, "%s", is_alternative ? "Or " : follows ? "And " : "Fix: ");
@@ -134,7 +128,8 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
     if (zstd)
         kf_text_add(text, ", leave out --compress-mode (or set it to speed), and use ");
     else
-        kf_text_add(text, adviser->summary->reasons & ~lacks_code & ~KF_BIT(KF_REASON_PTX_TOO_NEW)
+        kf_text_add(text, adviser->summary->reasons & ~kf_reasons_of_class(KF_CLASS_NO_CODE) &
+                                  ~KF_BIT(KF_REASON_PTX_TOO_NEW)
                               ? ", use "
                               : ", add ");
     if (kf_module_at(judgement, 0)->openmp)
@@ -145,18 +140,11 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
 }
 
 static bool add_setting_fix(kf_adviser *adviser) {
-    static const char *const fixes[] = {
-        [KF_REASON_JIT_DISABLED] = "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT.",
-        [KF_REASON_JIT_COMPILER_MISSING] =
-            ("install the driver's libnvidia-ptxjitcompiler; in a container, let the NVIDIA "
-             "runtime mount it (NVIDIA_DRIVER_CAPABILITIES=compute)."),
-        [KF_REASON_JIT_FORCED] = "unset CUDA_FORCE_PTX_JIT and CUDA_FORCE_JIT.",
-        [KF_REASON_OPENMP_TOO_OLD] = "rebuild with LLVM 22 or newer; or, for sm_90 and below, with CUDA 12.",
-    };
     bool any = false;
-    for (size_t reason = 0; reason < KF_COUNT(fixes); reason++)
-        if (fixes[reason] && kf_adviser_has(adviser, (kf_reason)reason)) {
-            kf_text_add(&adviser->text, "Fix: %s", fixes[reason]);
+    const kf_reason_facts *facts;
+    for (size_t i = 0; (facts = kf_reason_by_priority(i)); i++)
+        if (facts->fix && kf_adviser_has(adviser, facts->reason)) {
+            kf_text_add(&adviser->text, "Fix: %s", facts->fix);
             kf_adviser_end(adviser, KF_ADVICE_FIX);
             any = true;
         }
@@ -179,8 +167,10 @@ static bool unified_driver_helps(const kf_adviser *adviser) {
 static void add_nvidia_fixes(kf_adviser *adviser) {
     const kf_judgement *judgement = adviser->judgement;
     const kf_reasons reasons = adviser->summary->reasons;
-    const kf_span drivers = kf_drivers_for_gpu(judgement->gpu.target.arch);
-    int needed = adviser->summary->oldest_driver;
+    const kf_reasons lacks_code = kf_reasons_of_class(KF_CLASS_NO_CODE);
+    const kf_reasons newer_driver_helps = kf_reasons_of_class(KF_CLASS_OLD_DRIVER);
+    const kf_span drivers = judgement->gpu_drivers;
+    int needed = kf_oldest_driver(judgement);
     bool driver_is_enough = !(reasons & lacks_code) && (!drivers.newest || needed <= drivers.newest);
     if (kf_adviser_has(adviser, KF_REASON_NO_IMAGE) && kf_is_jetson(judgement->gpu.target.arch) &&
         unified_driver_helps(adviser)) {
@@ -240,7 +230,7 @@ void kf_advise_fixes(kf_adviser *adviser) {
     const kf_judgement *judgement = adviser->judgement;
     const kf_verdict verdict = adviser->summary->verdict;
     const bool is_amd = judgement->gpu.target.kind == KF_CODE_AMD;
-    if (verdict >= KF_VERDICT_PARTIAL)
+    if (verdict >= KF_VERDICT_PARTIAL && adviser->summary->reason != KF_REASON_TRIAL_FAILED)
         (is_amd ? add_amd_fixes : add_nvidia_fixes)(adviser);
     else if (verdict == KF_VERDICT_JIT && !is_amd && !judgement->driver.force_jit)
         add_faster_start(adviser);

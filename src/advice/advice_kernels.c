@@ -64,7 +64,7 @@ static size_t add_kernel(kf_adviser *adviser, char *const *mangled, size_t count
 }
 
 void kf_advise_missing_kernels(kf_adviser *adviser) {
-    const kf_full_result *result = adviser->judgement->result;
+    const kf_full_result *result = adviser->result;
     const size_t count = result->missing_kernels.count;
     if (count == 0 || adviser->summary->verdict != KF_VERDICT_PARTIAL)
         return;

@@ -4,12 +4,13 @@
 #include "target/amd.h"
 #include "target/target.h"
 #include "target/versions.h"
+#include "verdict/gaps.h"
 #include "verdict/version_bounds.h"
 
 static void warn_of_older_driver(kf_adviser *adviser) {
     const kf_judgement *judgement = adviser->judgement;
     const int toolkit = KF_MAX(judgement->contents->info.toolkit, judgement->runtime);
-    const int last = kf_drivers_for_gpu(judgement->gpu.target.arch).newest;
+    const int last = judgement->gpu_drivers.newest;
     kf_text *text = &adviser->text;
     if (!judgement->driver.cuda || toolkit <= judgement->driver.cuda ||
         !(adviser->summary->native + adviser->summary->jit))
@@ -73,7 +74,7 @@ static void note_assumptions(kf_adviser *adviser) {
     bool orin = false;
     bool xnack = false;
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
-        const kf_load *load = &judgement->result->loads[i];
+        const kf_load *load = &adviser->result->loads[i];
         if (!kf_outcome_loads(load->outcome) || load->image < 0)
             continue;
         orin = orin || judgement->states[i].choice.assumed == KF_REASON_DRIVER_NOT_GIVEN;
@@ -90,7 +91,7 @@ static void note_assumptions(kf_adviser *adviser) {
 
 static void note_set_aside(kf_adviser *adviser) {
     static const char *const excuses[] = {
-        [KF_EXCUSE_UNREGISTERED] = "that the binary loads itself, when it wants them",
+        [KF_EXCUSE_UNREGISTERED] = "that the binary loads itself, if it needs them",
         [KF_EXCUSE_SPECIALISED] = "with only a or f targets",
         [KF_EXCUSE_EXPECTED_GAP] = "as expected: ",
     };
@@ -98,24 +99,23 @@ static void note_set_aside(kf_adviser *adviser) {
     kf_text *text = &adviser->text;
     if (adviser->summary->other_gpus == 0)
         return;
-    size_t counts[KF_COUNT(excuses)] = {0};
-    const char *gap_reason = NULL;
-    for (size_t i = 0; i < kf_module_count(judgement); i++) {
-        const kf_module_state *state = &judgement->states[i];
-        if (state->outcome != KF_OUTCOME_OTHER_GPUS)
-            continue;
-        counts[state->excuse]++;
-        gap_reason = state->gap ? state->gap->reason : gap_reason;
-    }
     kf_text_add(text, "Set aside ");
     kf_text_add_count(text, adviser->summary->other_gpus, "module");
     const char *separator = " for other GPUs: ";
-    for (size_t excuse = 1; excuse < KF_COUNT(excuses); excuse++)
-        if (counts[excuse]) {
-            kf_text_add(text, "%s%zu %s", separator, counts[excuse], excuses[excuse]);
-            separator = "; ";
-        }
-    kf_text_add_printable(text, counts[KF_EXCUSE_EXPECTED_GAP] && gap_reason ? gap_reason : "");
+    for (kf_excuse excuse = KF_EXCUSE_NONE + 1; excuse < KF_COUNT(excuses); excuse++) {
+        const kf_module_state *last = NULL;
+        size_t count = 0;
+        for (size_t i = 0; i < kf_module_count(judgement); i++)
+            if (judgement->states[i].excuse == excuse) {
+                last = &judgement->states[i];
+                count++;
+            }
+        if (!last)
+            continue;
+        kf_text_add(text, "%s%zu %s", separator, count, excuses[excuse]);
+        kf_text_add_printable(text, last->gap ? kf_gap_reason(last->gap) : "");
+        separator = "; ";
+    }
     kf_text_add(text, ".");
     kf_adviser_end(adviser, KF_ADVICE_NOTE);
 }

@@ -6,6 +6,7 @@
 #include "target/target.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
+#include "verdict/version_bounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,8 +73,10 @@ static kf_status read_file(kf_baseline *baseline, kf_baseline_scope scope, const
         KF_TRY(read_support(json_array_get(supports, i), &support, error));
         if (support.verdict == KF_VERDICT_NONE || !is_in_scope(scope, support.gpu))
             continue;
+        /* A baseline may name a driver that, as is known now, never supported the GPU. */
         if (support.gpu.kind == KF_CODE_SASS)
-            support.oldest_driver = KF_MAX(support.oldest_driver, scope.oldest_driver);
+            support.oldest_driver = KF_MAX(KF_MAX(support.oldest_driver, scope.oldest_driver),
+                                           kf_drivers_for_gpu(support.gpu.arch).oldest);
         KF_TRY(add_to_whole(&baseline->whole, support, error));
         if (kf_verdict_runs(support.verdict) && !KF_PUSH(*promises, support))
             return KF_FAIL_MEMORY(error);
@@ -109,7 +112,7 @@ static kf_status read_files(kf_baseline *baseline, kf_baseline_scope scope, kf_e
 
 kf_status kf_baseline_read(const char *path, kf_baseline_scope scope, kf_baseline *baseline,
                            kf_error *error) {
-    *baseline = (kf_baseline){0};
+    *baseline = (kf_baseline){.path = path};
     kf_status status = kf_json_read_file(path, &baseline->root, error);
     if (status == KF_OK)
         status = read_files(baseline, scope, error);

@@ -21,6 +21,7 @@ typedef struct kf_baseline_file {
 } kf_baseline_file;
 
 typedef struct kf_baseline {
+    const char *path;
     json_t *root; /* owns the paths */
     KF_ARRAY(kf_baseline_file) files;
     kf_promises whole; /* what all of its files ran on */

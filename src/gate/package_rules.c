@@ -1,17 +1,9 @@
 #include "gate/package_rules.h"
 
-#include "base/pattern.h"
-#include "gate/static_libraries.h"
-#include "support/names.h"
+#include "gate/alternative_builds.h"
 #include "target/target.h"
-#include "verdict/fit.h"
-#include "verdict/result.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-/* Files of which a package loads one, chosen by the CUDA version of its PyTorch. */
-#define ALTERNATIVES "libbitsandbytes_*"
 
 static bool has_vendor(const kf_file *file, kf_vendor vendor) {
     for (size_t i = 0; i < file->targets.count; i++)
@@ -32,6 +24,9 @@ void kf_drop_setups_of_absent_vendors(kf_survey *survey) {
         const bool keep = found[kf_target_vendor(survey->setups.items[s].gpu.target)];
         for (size_t i = 0; i < survey->files.count; i++) {
             kf_result **results = survey->files.items[i].results;
+            kf_library_part *parts = survey->files.items[i].library_parts;
+            if (parts && keep)
+                parts[kept] = parts[s];
             if (results && keep)
                 results[kept] = results[s];
             else if (results)
@@ -53,104 +48,86 @@ static size_t shipment_of(const kf_survey *survey, const kf_inputs *inputs, cons
     return survey->packages.count + (named || inputs->targets ? 0 : 1 + file->input);
 }
 
-static void excuse_other_vendor(kf_survey *survey, const kf_inputs *inputs, size_t setup, bool *served) {
-    for (size_t i = 0; i < survey->files.count; i++) {
-        const kf_file *file = &survey->files.items[i];
-        if (file->results && file->results[setup]->reason != KF_REASON_OTHER_VENDOR &&
-            file->results[setup]->verdict != KF_VERDICT_NONE)
-            served[shipment_of(survey, inputs, file)] = true;
+/* What the files that ship together show on one GPU. */
+typedef struct shipment {
+    bool has_code_for_vendor;
+} shipment;
+
+typedef struct neighbours {
+    const shipment *shipment;
+    const char *other_build_runs; /* the excuse, or NULL */
+} neighbours;
+
+static kf_standing standing_of(const kf_file *file, size_t setup) {
+    return file->library_parts ? file->library_parts[setup].library
+                               : kf_full_result_of(file->results[setup])->standing;
+}
+
+static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup) {
+    const kf_result *result = file->results[setup];
+    whole->has_code_for_vendor |=
+        result->verdict != KF_VERDICT_NONE && result->reason != KF_REASON_OTHER_VENDOR;
+}
+
+/* Why the file that ships does not count, although it does not run; or NULL. */
+static const char *excuse_of(kf_standing standing, neighbours around) {
+    return standing.verdict >= KF_VERDICT_UNKNOWN ? around.other_build_runs : NULL;
+}
+
+static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neighbours around,
+                      kf_error *error) {
+    const kf_result *result = file->results[setup];
+    kf_ruling *ruling = &file->rulings[setup];
+    if (result->reason == KF_REASON_OTHER_VENDOR && around.shipment->has_code_for_vendor) {
+        *ruling = (kf_ruling){.result = result, .verdict = KF_VERDICT_NONE};
+        return KF_OK;
     }
-    for (size_t i = 0; i < survey->files.count; i++) {
-        const kf_file *file = &survey->files.items[i];
-        if (file->results && file->results[setup]->reason == KF_REASON_OTHER_VENDOR &&
-            served[shipment_of(survey, inputs, file)]) {
-            file->results[setup]->verdict = KF_VERDICT_NONE;
-            kf_result_keep_advice(file->results[setup], KF_ADVICE_CAUSE);
-        }
-    }
-}
-
-static bool is_alternative(const kf_file *file) {
-    return file->results && kf_pattern_matches(ALTERNATIVES, kf_file_name(file->path));
-}
-
-static bool in_same_folder(const kf_file *a, const kf_file *b) {
-    const size_t size = (size_t)(kf_file_name(a->path) - a->path);
-    return size == (size_t)(kf_file_name(b->path) - b->path) && memcmp(a->path, b->path, size) == 0;
-}
-
-/* "cuda118, cuda121 and cuda124": the alternatives that run, or those that do not. */
-static size_t add_alternatives(kf_text *text, const kf_file *files, size_t count, size_t setup,
-                               bool running) {
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += kf_verdict_runs(files[i].results[setup]->verdict) == running &&
-                 files[i].results[setup]->verdict != KF_VERDICT_NONE;
-    for (size_t i = 0, listed = 0; i < count; i++) {
-        if (kf_verdict_runs(files[i].results[setup]->verdict) != running ||
-            files[i].results[setup]->verdict == KF_VERDICT_NONE)
-            continue;
-        const char *tag = kf_file_name(files[i].path) + sizeof ALTERNATIVES - 2;
-        kf_text_add(text, "%s%.*s", kf_list_separator(listed++, total), (int)strcspn(tag, "."), tag);
-    }
-    return total;
-}
-
-static kf_status excuse_alternatives(const kf_file *files, size_t count, size_t setup, kf_error *error) {
-    kf_text reason = {0};
-    kf_text_add(&reason, "bitsandbytes loads one of its builds, by PyTorch's CUDA version; here ");
-    const size_t running = add_alternatives(&reason, files, count, setup, true);
-    kf_text_add(&reason, " would run, and ");
-    add_alternatives(&reason, files, count, setup, false);
-    kf_text_add(&reason, " would not");
-    kf_status status = reason.failed ? KF_FAIL_MEMORY(error) : KF_OK;
-    for (size_t i = 0; status == KF_OK && running && i < count; i++)
-        if (files[i].results[setup]->verdict >= KF_VERDICT_UNKNOWN)
-            status = kf_result_expect(files[i].results[setup], kf_text_string(&reason), error);
-    kf_text_free(&reason);
+    *ruling = (kf_ruling){result, result->verdict, result->expected_gap, NULL, standing_of(file, setup)};
+    const char *excuse = excuse_of(ruling->standing, around);
+    if (excuse)
+        ruling->standing = (kf_standing){0};
+    else if (file->library_parts)
+        excuse = file->library_parts[setup].excuse;
+    if (!excuse || result->expected_gap || result->verdict <= KF_VERDICT_NATIVE)
+        return KF_OK;
+    ruling->expected_gap = excuse;
+    kf_text note = {0};
+    kf_text_add_expected_gap(&note, excuse);
+    const kf_status status = kf_survey_keep_text(survey, &note, &ruling->note, error);
+    kf_text_free(&note);
     return status;
 }
 
-static kf_status weigh_alternatives(kf_survey *survey, size_t setup, kf_error *error) {
+static kf_status rule_on_setup(kf_survey *survey, const kf_inputs *inputs, size_t setup, bool strict,
+                               shipment *shipments, kf_error *error) {
     const kf_file *files = survey->files.items;
-    for (size_t first = 0, end; first < survey->files.count; first = end) {
-        end = first + 1;
-        if (!is_alternative(&files[first]))
+    for (size_t i = 0; i < survey->files.count; i++)
+        if (files[i].results)
+            add_to_shipment(&shipments[shipment_of(survey, inputs, &files[i])], &files[i], setup);
+    kf_alternative_builds builds = {files, files, NULL};
+    for (size_t i = 0; i < survey->files.count; i++) {
+        if (!files[i].results)
             continue;
-        while (end < survey->files.count && is_alternative(&files[end]) &&
-               in_same_folder(&files[first], &files[end]))
-            end++;
-        KF_TRY(excuse_alternatives(&files[first], end - first, setup, error));
+        if (!strict && &files[i] >= builds.end)
+            KF_TRY(kf_find_alternative_builds(survey, &files[i], setup, &builds, error));
+        const neighbours around = {&shipments[shipment_of(survey, inputs, &files[i])], builds.excuse};
+        KF_TRY(rule(survey, &files[i], setup, around, error));
     }
     return KF_OK;
 }
 
-static kf_status note_alternatives(kf_survey *survey, kf_error *error) {
-    size_t count = 0;
-    for (size_t i = 0; i < survey->files.count; i++)
-        count += is_alternative(&survey->files.items[i]);
-    if (count < 2 || survey->setups.count == 0)
-        return KF_OK;
-    kf_text note = {0};
-    kf_text_add(&note,
-                "bitsandbytes loads only one of its %zu builds, the one for PyTorch's CUDA version. To check "
-                "just that one, "
-                "add for instance --include '*_cuda128.*'.",
-                count);
-    return kf_survey_add_note(survey, &note, error);
-}
-
 kf_status kf_apply_package_rules(kf_survey *survey, const kf_inputs *inputs, bool strict, kf_error *error) {
-    for (size_t setup = 0; setup < survey->setups.count; setup++) {
-        bool *served = calloc(survey->packages.count + inputs->paths.count + 2, sizeof *served);
-        if (!served)
+    for (size_t i = 0; i < survey->files.count; i++) {
+        kf_file *file = &survey->files.items[i];
+        if (file->results && !(file->rulings = calloc(survey->setups.count + 1, sizeof *file->rulings)))
             return KF_FAIL_MEMORY(error);
-        excuse_other_vendor(survey, inputs, setup, served);
-        free(served);
-        if (strict)
-            continue;
-        KF_TRY(weigh_alternatives(survey, setup, error));
-        KF_TRY(kf_weigh_static_libraries(survey, setup, error));
     }
-    return note_alternatives(survey, error);
+    for (size_t setup = 0; setup < survey->setups.count; setup++) {
+        shipment *shipments = calloc(survey->packages.count + inputs->paths.count + 2, sizeof *shipments);
+        const kf_status status = shipments ? rule_on_setup(survey, inputs, setup, strict, shipments, error)
+                                           : KF_FAIL_MEMORY(error);
+        free(shipments);
+        KF_TRY(status);
+    }
+    return kf_note_alternative_builds(survey, error);
 }

@@ -76,7 +76,7 @@ static kf_status run_probe(const kf_probe_options *options, bool exiting, kf_mac
     *machine = NULL;
     kf_probe probe = {.visible_devices = getenv("CUDA_VISIBLE_DEVICES"), .nvml.result = KF_NVML_MISSING};
     probe.exiting = exiting;
-    kf_options_copy(&probe.options, sizeof probe.options, options);
+    KF_OPTIONS_COPY(&probe.options, options, kf_probe_options, system_root);
     if (probe.options.create_context && !probe.options.full)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "only the full probe can create a context");
     if (!probe.options.system_root)

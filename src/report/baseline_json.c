@@ -11,27 +11,27 @@ json_t *kf_supports_json(const kf_survey *survey, const kf_file *file) {
     json_t *list = json_array();
     int failed = 0;
     for (size_t s = 0; s < survey->setups.count; s++) {
-        const kf_result *result = file->results[s];
-        const bool may_run = result->verdict != KF_VERDICT_FAILS && result->verdict != KF_VERDICT_NONE;
-        failed |= json_array_append_new(list, json_pack("{so ss so so}", "gpu",
-                                                        gpu_json(&survey->setups.items[s]), "verdict",
-                                                        kf_verdict_name(result->verdict), "oldest_driver",
-                                                        kf_json_cuda(may_run ? result->oldest_driver : 0),
-                                                        "expected_gap", kf_json_text(result->expected_gap)));
+        const kf_ruling *ruling = &file->rulings[s];
+        const bool may_run = ruling->verdict != KF_VERDICT_FAILS && ruling->verdict != KF_VERDICT_NONE;
+        failed |= json_array_append_new(
+            list, json_pack("{so ss so so}", "gpu", gpu_json(&survey->setups.items[s]), "verdict",
+                            kf_verdict_name(ruling->verdict), "oldest_driver",
+                            kf_json_cuda(may_run ? ruling->result->oldest_driver : 0), "expected_gap",
+                            kf_json_text(ruling->expected_gap)));
     }
     return kf_json_unless_failed(list, failed);
 }
 
 static json_t *loss_json(const kf_survey *survey, const kf_loss *loss) {
     static const char *const kinds[] = {"gpu", "driver", "jit", "unknown"};
-    static const kf_result nothing = {0};
     const kf_setup *setup = &survey->setups.items[loss->setup];
-    const kf_result *result = loss->file ? loss->file->results[loss->setup] : &nothing;
-    return json_pack(
-        "{ss so so so so ss ss so}", "kind", kinds[loss->kind], "gpu", gpu_json(setup), "driver",
-        kf_json_cuda(setup->driver.cuda), "path", kf_json_text(loss->file ? loss->file->path : NULL),
-        "baseline_path", kf_json_text(loss->earlier_path), "was", kf_verdict_name(loss->was), "now",
-        kf_verdict_name(result->verdict), "reason", kf_json_text(kf_reason_name(result->reason)));
+    const kf_ruling *ruling = loss->file ? &loss->file->rulings[loss->setup] : NULL;
+    return json_pack("{ss so so so so ss ss so}", "kind", kinds[loss->kind], "gpu", gpu_json(setup), "driver",
+                     kf_json_cuda(setup->driver.cuda), "path",
+                     kf_json_text(loss->file ? loss->file->path : NULL), "baseline_path",
+                     kf_json_text(loss->earlier_path), "was", kf_verdict_name(loss->was), "now",
+                     kf_verdict_name(ruling ? ruling->verdict : KF_VERDICT_NONE), "reason",
+                     kf_json_text(ruling ? kf_reason_name(ruling->result->reason) : NULL));
 }
 
 json_t *kf_comparison_json(const kf_comparison *comparison, const kf_survey *survey) {
@@ -39,7 +39,7 @@ json_t *kf_comparison_json(const kf_comparison *comparison, const kf_survey *sur
     int failed = 0;
     for (size_t i = 0; i < comparison->losses.count; i++)
         failed |= json_array_append_new(losses, loss_json(survey, &comparison->losses.items[i]));
-    return kf_json_unless_failed(json_pack("{so so so}", "path", kf_json_text(comparison->path), "losses",
-                                           losses, "gone", kf_json_words(&comparison->gone)),
+    return kf_json_unless_failed(json_pack("{so so so}", "path", kf_json_text(comparison->baseline->path),
+                                           "losses", losses, "gone", kf_json_words(&comparison->gone)),
                                  failed);
 }

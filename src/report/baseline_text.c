@@ -20,12 +20,12 @@ static void add_names(kf_text *out, const kf_loss *losses, size_t count, size_t 
 /* The losses of one kind under one setup. */
 static void write_group(kf_text *out, const kf_check_report *report, const kf_loss *losses, size_t count,
                         bool advise) {
-    const kf_result *result = losses->file ? losses->file->results[losses->setup] : NULL;
+    const kf_ruling *ruling = losses->file ? &losses->file->rulings[losses->setup] : NULL;
     kf_text_add(out, "  ");
     kf_text_add_setup(out, &report->survey->setups.items[losses->setup]);
     kf_text_add(out, ": was %s, now ", kf_verdict_name(losses->was));
-    kf_text_add_verdict(out, report->style, result ? result->verdict : KF_VERDICT_NONE, 0);
-    if (!result) {
+    kf_text_add_verdict(out, report->style, ruling ? ruling->verdict : KF_VERDICT_NONE, 0);
+    if (!ruling) {
         kf_text_add(out, ", since no device code is left\n");
         return;
     }
@@ -33,7 +33,7 @@ static void write_group(kf_text *out, const kf_check_report *report, const kf_lo
     add_names(out, losses, count, report->verbose ? count : FILES_SHOWN);
     kf_text_add(out, "\n");
     if (advise)
-        kf_write_advice(out, report->style, 6, result);
+        kf_write_advice(out, report->style, 6, ruling);
 }
 
 static void write_losses(kf_text *out, const kf_check_report *report) {
@@ -59,10 +59,10 @@ static void write_losses(kf_text *out, const kf_check_report *report) {
 
 void kf_comparison_write_text(kf_text *out, const kf_check_report *report) {
     const kf_comparison *comparison = report->comparison;
-    const bool unread = kf_survey_error_count(report->survey) || kf_survey_lacks_kernel(report->survey);
+    const bool unread = report->decision->is_unreadable || report->decision->lacks_library;
     kf_text_add_printable(out, report->subject);
     kf_text_add(out, " against ");
-    kf_text_add_printable(out, comparison->path);
+    kf_text_add_printable(out, comparison->baseline->path);
     kf_text_add(out, ": %s\n",
                 unread                     ? "not all could be compared"
                 : comparison->losses.count ? "support is lost"

@@ -2,7 +2,7 @@
 
 #include "support/names.h"
 
-#include "scan/trial.h"
+#include "advice/advice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,21 +11,17 @@ enum { PACKAGES_SHOWN = 8, FILES_SHOWN = 3, GAPS_SHOWN = 6 };
 
 typedef struct finding {
     const kf_file *file;
-    const kf_result *result;
+    const kf_ruling *ruling;
 } finding;
 
-/* The driver comes first, and then the commonest cause. */
-static int rank_of(kf_reason reason) {
-    return reason == KF_REASON_CANNOT_RELINK ? 2 * KF_REASON_NO_IMAGE + 1 : 2 * (int)reason;
-}
-
-static int compare_causes(const kf_result *a, const kf_result *b) {
+static int compare_causes(const kf_ruling *a, const kf_ruling *b) {
     if (!a->expected_gap != !b->expected_gap)
         return a->expected_gap ? 1 : -1;
     if (a->expected_gap)
         return strcmp(a->expected_gap, b->expected_gap);
-    return a->verdict != b->verdict ? (int)b->verdict - (int)a->verdict
-                                    : rank_of(a->reason) - rank_of(b->reason);
+    return a->verdict != b->verdict
+               ? (int)b->verdict - (int)a->verdict
+               : (int)(kf_facts_of_reason(a->result->reason) - kf_facts_of_reason(b->result->reason));
 }
 
 /* NVIDIA's come as another package's dependencies, and it is that one which the user can change. */
@@ -39,7 +35,7 @@ static size_t package_rank(const finding *item) {
 static int compare_findings(const void *left, const void *right) {
     const finding *a = left;
     const finding *b = right;
-    const int by_cause = compare_causes(a->result, b->result);
+    const int by_cause = compare_causes(a->ruling, b->ruling);
     if (by_cause)
         return by_cause;
     if (package_rank(a) != package_rank(b))
@@ -55,9 +51,9 @@ static void write_counts(kf_text *out, const kf_survey *survey, size_t setup) {
     for (size_t i = 0; i < survey->files.count; i++) {
         if (!survey->files.items[i].results)
             continue;
-        const kf_result *result = survey->files.items[i].results[setup];
-        ++*(result->expected_gap ? &expected : &counts[result->verdict]);
-        set_aside += result->other_gpus;
+        const kf_ruling *ruling = &survey->files.items[i].rulings[setup];
+        ++*(ruling->expected_gap ? &expected : &counts[ruling->verdict]);
+        set_aside += ruling->result->other_gpus;
         total++;
     }
     kf_text_add(out, "  %zu of %zu files have device code", total, survey->files_seen);
@@ -77,6 +73,20 @@ static void write_counts(kf_text *out, const kf_survey *survey, size_t setup) {
         kf_text_add_count(out, set_aside, "module");
         kf_text_add(out, " for other GPUs; --verbose says why.\n");
     }
+}
+
+static void write_trials(kf_text *out, const kf_survey *survey, size_t setup) {
+    kf_trial_counts counts = {0};
+    for (size_t i = 0; i < survey->files.count; i++) {
+        kf_result *const *results = survey->files.items[i].results;
+        if (results && kf_full_result_of(results[setup])->trial)
+            kf_trial_add_counts(kf_full_result_of(results[setup])->trial, &counts);
+    }
+    if (counts.loaded + counts.refused + counts.not_tried == 0)
+        return;
+    kf_text_add(out, "  ");
+    kf_text_add_trial(out, counts);
+    kf_text_add(out, "\n");
 }
 
 static void write_package(kf_text *out, const finding *items, size_t count) {
@@ -114,16 +124,16 @@ static void write_cause(kf_text *out, kf_style style, const finding *items, size
     const finding *example = items;
     uint64_t jit_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        jit_bytes += items[i].result->jit_bytes;
+        jit_bytes += items[i].ruling->result->jit_bytes;
         /* The driver that the most demanding file needs will do for all. */
-        if (items[i].result->oldest_driver > example->result->oldest_driver)
+        if (items[i].ruling->result->oldest_driver > example->ruling->result->oldest_driver)
             example = &items[i];
     }
     kf_text_add(out, "\n  ");
-    kf_text_add_verdict(out, style, example->result->verdict, 0);
-    kf_text_add(out, ": %s (", kf_reason_summary(example->result->reason));
+    kf_text_add_verdict(out, style, example->ruling->verdict, 0);
+    kf_text_add(out, ": %s (", kf_facts_of_reason(example->ruling->result->reason)->summary);
     kf_text_add_count(out, count, "file");
-    if (example->result->verdict == KF_VERDICT_JIT) {
+    if (example->ruling->verdict == KF_VERDICT_JIT) {
         kf_text_add(out, ", ");
         kf_text_add_size(out, jit_bytes);
         kf_text_add(out, " of PTX");
@@ -135,13 +145,13 @@ static void write_cause(kf_text *out, kf_style style, const finding *items, size
         kf_text_add_printable(out, kf_file_name(example->file->path));
         kf_text_add(out, ":\n");
     }
-    kf_write_advice(out, style, 6, example->result);
+    kf_write_advice(out, style, 6, example->ruling);
 }
 
 static void write_gap(kf_text *out, kf_style style, const finding *items, size_t count) {
     kf_text line = {0};
     kf_text_add(&line, "expected: ");
-    kf_text_add_printable(&line, items[0].result->expected_gap);
+    kf_text_add_printable(&line, items[0].ruling->expected_gap);
     kf_text_add(out, "\n");
     kf_text_add_paragraph(out, style, 2, kf_text_string(&line));
     out->failed |= line.failed;
@@ -152,9 +162,9 @@ static void write_gap(kf_text *out, kf_style style, const finding *items, size_t
 static void write_findings(kf_text *out, kf_style style, const finding *items, size_t count) {
     size_t gaps = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && compare_causes(items[end].result, items[first].result) == 0)
+        while (end < count && compare_causes(items[end].ruling, items[first].ruling) == 0)
             end++;
-        if (!items[first].result->expected_gap)
+        if (!items[first].ruling->expected_gap)
             write_cause(out, style, &items[first], end - first);
         else if (gaps++ < GAPS_SHOWN)
             write_gap(out, style, &items[first], end - first);
@@ -167,10 +177,10 @@ void kf_write_grouped(kf_text *out, const kf_check_report *report, size_t setup)
     kf_text_add(out, " on ");
     kf_text_add_setup(out, &survey->setups.items[setup]);
     kf_text_add(out, ": ");
-    kf_text_add_verdict(out, report->style, kf_setup_verdict(survey, setup), 0);
+    kf_text_add_verdict(out, report->style, kf_setup_verdict(report, setup), 0);
     kf_text_add(out, "\n");
     write_counts(out, survey, setup);
-    kf_text_add_trials(out, survey, setup);
+    write_trials(out, survey, setup);
     finding *items = calloc(survey->files.count + 1, sizeof *items);
     if (!items) {
         out->failed = true;
@@ -182,8 +192,8 @@ void kf_write_grouped(kf_text *out, const kf_check_report *report, size_t setup)
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
         const kf_result *result = file->results ? file->results[setup] : NULL;
-        if (result && result->verdict > KF_VERDICT_NATIVE)
-            items[count++] = (finding){file, result};
+        if (result && file->rulings[setup].verdict > KF_VERDICT_NATIVE)
+            items[count++] = (finding){file, &file->rulings[setup]};
         const kf_advice *advice;
         for (size_t a = 0;
              result && result->verdict == KF_VERDICT_NATIVE && (advice = kf_result_advice(result, a)); a++)

@@ -27,12 +27,12 @@ static json_t *reasons_json(const kf_result *result) {
     return kf_json_unless_failed(reasons, failed);
 }
 
-static json_t *advice_json(const kf_result *result) {
+static json_t *advice_json(const kf_ruling *ruling) {
     json_t *sentences = json_array();
     int failed = 0;
-    const kf_advice *advice;
-    for (size_t i = 0; (advice = kf_result_advice(result, i)); i++)
-        failed |= json_array_append_new(sentences, kf_json_text(advice->text));
+    const char *text;
+    for (size_t i = 0; (text = kf_ruling_advice(ruling, i).text); i++)
+        failed |= json_array_append_new(sentences, kf_json_text(text));
     return kf_json_unless_failed(sentences, failed);
 }
 
@@ -54,7 +54,8 @@ static json_t *modules_json(const kf_result *result) {
 static json_t *result_json(const kf_check_report *report, const kf_file *file, size_t setup_index,
                            const json_t *hosts) {
     const kf_setup *setup = &report->survey->setups.items[setup_index];
-    const kf_result *result = file->results[setup_index];
+    const kf_ruling *ruling = &file->rulings[setup_index];
+    const kf_result *result = ruling->result;
     char capability[KF_TARGET_NAME_SIZE];
     json_t *entry = json_object();
     int failed = json_object_set_new(entry, "path", kf_json_text(file->path));
@@ -65,12 +66,12 @@ static json_t *result_json(const kf_check_report *report, const kf_file *file, s
     failed |= json_object_set_new(entry, "driver", kf_json_cuda(setup->driver.cuda));
     failed |= json_object_set_new(entry, "driver_version",
                                   kf_json_text(setup->driver.version[0] ? setup->driver.version : NULL));
-    failed |= json_object_set_new(entry, "verdict", json_string(kf_verdict_name(result->verdict)));
+    failed |= json_object_set_new(entry, "verdict", json_string(kf_verdict_name(ruling->verdict)));
     failed |= json_object_set_new(entry, "reason", kf_json_text(kf_reason_name(result->reason)));
     failed |= json_object_set_new(entry, "reasons", reasons_json(result));
     failed |=
         json_object_set_new(entry, "cuda_error", number_or_null(result->cuda_error, result->cuda_error != 0));
-    failed |= json_object_set_new(entry, "expected_gap", kf_json_text(result->expected_gap));
+    failed |= json_object_set_new(entry, "expected_gap", kf_json_text(ruling->expected_gap));
     failed |= json_object_set_new(entry, "oldest_driver", kf_json_cuda(result->oldest_driver));
     failed |= json_object_set_new(entry, "modules", modules_json(result));
     if (report->modules)
@@ -80,7 +81,7 @@ static json_t *result_json(const kf_check_report *report, const kf_file *file, s
     failed |= json_object_set_new(entry, "jit_bytes", json_integer((json_int_t)result->jit_bytes));
     failed |= json_object_set_new(entry, "missing_kernels", missing_kernels_json(result));
     failed |= kf_json_add_trial(entry, result);
-    failed |= json_object_set_new(entry, "advice", advice_json(result));
+    failed |= json_object_set_new(entry, "advice", advice_json(ruling));
     return kf_json_unless_failed(entry, failed);
 }
 
@@ -95,9 +96,8 @@ json_t *kf_check_json(const kf_check_report *report) {
         for (size_t s = 0; survey->files.items[i].results && s < survey->setups.count; s++)
             failed |= json_array_append_new(results, result_json(report, &survey->files.items[i], s, hosts));
     json_decref(hosts);
-    json_t *root =
-        json_pack("{si ss so}", "schema", KF_JSON_SCHEMA, "verdict",
-                  kf_verdict_name(kf_fleet_verdict(report->placement, survey)), "results", results);
+    json_t *root = json_pack("{si ss so}", "schema", KF_JSON_SCHEMA, "verdict",
+                             kf_verdict_name(report->decision->verdict), "results", results);
     failed |= kf_json_add_survey(root, survey);
     if (report->placement)
         failed |= json_object_set_new(root, "fleet", kf_fleet_json(report->placement));

@@ -9,10 +9,10 @@
 
 enum { FILES_IN_FULL = 3 };
 
-void kf_write_advice(kf_text *out, kf_style style, int indent, const kf_result *result) {
-    const kf_advice *advice;
-    for (size_t i = 0; (advice = kf_result_advice(result, i)); i++)
-        kf_text_add_paragraph(out, style, indent, advice->text);
+void kf_write_advice(kf_text *out, kf_style style, int indent, const kf_ruling *ruling) {
+    const char *text;
+    for (size_t i = 0; (text = kf_ruling_advice(ruling, i).text); i++)
+        kf_text_add_paragraph(out, style, indent, text);
 }
 
 static void write_module(kf_text *out, const kf_contents *contents, size_t index, const kf_load *load) {
@@ -35,16 +35,17 @@ static void write_module(kf_text *out, const kf_contents *contents, size_t index
 }
 
 static void write_in_full(kf_text *out, const kf_check_report *report, const kf_file *file, size_t setup) {
-    const kf_result *result = file->results[setup];
+    const kf_ruling *ruling = &file->rulings[setup];
+    const kf_result *result = ruling->result;
     kf_text_add_printable(out, file->path);
     kf_text_add(out, " on ");
     kf_text_add_setup(out, &report->survey->setups.items[setup]);
     kf_text_add(out, ": ");
-    kf_text_add_verdict(out, report->style, result->verdict, 0);
-    kf_text_add(out, "%s\n", result->expected_gap ? " (expected)" : "");
+    kf_text_add_verdict(out, report->style, ruling->verdict, 0);
+    kf_text_add(out, "%s\n", ruling->expected_gap ? " (expected)" : "");
     if (result->verdict == KF_VERDICT_NONE && !result->reason)
         kf_text_add(out, "  Its device code has no kernels.\n");
-    kf_write_advice(out, report->style, 2, result);
+    kf_write_advice(out, report->style, 2, ruling);
     for (size_t i = 0; report->modules && i < file->contents.modules.count; i++)
         write_module(out, &file->contents, i, kf_result_load(result, i));
 }
@@ -52,13 +53,12 @@ static void write_in_full(kf_text *out, const kf_check_report *report, const kf_
 static void write_overview_row(kf_text *out, const kf_check_report *report, size_t setup, size_t file_count) {
     const kf_survey *survey = report->survey;
     const kf_gpu *gpu = &survey->setups.items[setup].gpu;
-    const kf_verdict verdict = kf_setup_verdict(survey, setup);
+    const kf_verdict verdict = kf_setup_verdict(report, setup);
     const kf_file *first = NULL;
     size_t alike = 0;
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
-        if (file->results && file->results[setup]->verdict == verdict &&
-            kf_result_counts(file->results[setup]) && alike++ == 0)
+        if (file->rulings && kf_ruling_causes(&file->rulings[setup], verdict) && alike++ == 0)
             first = file;
     }
     char capability[KF_TARGET_NAME_SIZE];
@@ -68,7 +68,7 @@ static void write_overview_row(kf_text *out, const kf_check_report *report, size
     const bool explained = first && verdict > KF_VERDICT_NATIVE;
     kf_text_add_verdict(out, report->style, verdict, explained ? 8 : 0);
     if (explained)
-        kf_text_add(out, " %s", kf_reason_summary(first->results[setup]->reason));
+        kf_text_add(out, " %s", kf_facts_of_reason(first->results[setup]->reason)->summary);
     if (explained && file_count > 1) {
         kf_text_add(out, " (");
         kf_text_add_printable(out, kf_file_name(first->path));
@@ -119,7 +119,7 @@ void kf_check_write_text(kf_text *out, const kf_check_report *report) {
     } else if (!errors) {
         kf_text_add_printable(out, report->subject);
         kf_text_add(out, ": ");
-        kf_text_add_verdict(out, report->style, kf_survey_verdict(survey), 0);
+        kf_text_add_verdict(out, report->style, report->decision->verdict, 0);
         kf_text_add(out, "\n  ");
         kf_write_no_device_code(out, survey);
     }

@@ -2,25 +2,7 @@
 #ifndef KF_REPORT_FLEET_H
 #define KF_REPORT_FLEET_H
 
-#include "fleet/fleet.h"
 #include "report/check.h"
-
-/* A machine runs it if every one of its GPUs passes. All zeros is an empty placement. */
-typedef struct kf_placement {
-    const kf_fleet *fleet;
-    kf_words running, excluded; /* together, all hosts */
-    size_t unjudged;            /* how many of the excluded are listed as such */
-    bool has_broken;
-} kf_placement;
-
-/* The survey's setups must be the fleet's. Free the placement in any case. */
-kf_status kf_placement_make(const kf_fleet *fleet, const kf_survey *survey, kf_policy policy,
-                            kf_placement *placement, kf_error *error);
-void kf_placement_free(kf_placement *placement);
-
-/* A broken machine makes the verdict at best `unknown`. `placement` may be NULL. */
-kf_verdict kf_fleet_verdict(const kf_placement *placement, const kf_survey *survey);
-int kf_fleet_exit_status(const kf_placement *placement, const kf_survey *survey, kf_policy policy);
 
 /* The value of Slurm's --exclude. Fails, and adds nothing, if a machine has no name that Slurm could know. */
 kf_status kf_text_add_slurm_exclude(kf_text *text, const kf_placement *placement, kf_error *error);

@@ -37,14 +37,14 @@ static void write_hosts(kf_text *out, const kf_check_report *report, const kf_wo
 }
 
 /* Of the files that give a setup its verdict, the one that needs the newest driver. NULL if it just runs. */
-static const kf_file *decisive_file(const kf_survey *survey, size_t setup, size_t *alike) {
-    const kf_verdict verdict = kf_setup_verdict(survey, setup);
+static const kf_file *decisive_file(const kf_check_report *report, size_t setup, size_t *alike) {
+    const kf_survey *survey = report->survey;
+    const kf_verdict verdict = kf_setup_verdict(report, setup);
     const kf_file *found = NULL;
     *alike = 0;
     for (size_t i = 0; verdict > KF_VERDICT_NATIVE && i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
-        if (!file->results || file->results[setup]->verdict != verdict ||
-            !kf_result_counts(file->results[setup]))
+        if (!file->rulings || !kf_ruling_causes(&file->rulings[setup], verdict))
             continue;
         if (!found || file->results[setup]->oldest_driver > found->results[setup]->oldest_driver)
             found = file;
@@ -54,9 +54,10 @@ static const kf_file *decisive_file(const kf_survey *survey, size_t setup, size_
 }
 
 /* Setups are sorted, so those that differ only in the driver's minor version are neighbours. */
-static bool has_same_advice(const kf_survey *survey, size_t setup, const kf_file *file) {
+static bool has_same_advice(const kf_check_report *report, size_t setup, const kf_file *file) {
+    const kf_survey *survey = report->survey;
     size_t alike;
-    return setup && decisive_file(survey, setup - 1, &alike) == file &&
+    return setup && decisive_file(report, setup - 1, &alike) == file &&
            file->results[setup - 1]->verdict == file->results[setup]->verdict &&
            file->results[setup - 1]->reasons == file->results[setup]->reasons &&
            survey->setups.items[setup - 1].gpu.target.arch == survey->setups.items[setup].gpu.target.arch;
@@ -64,23 +65,23 @@ static bool has_same_advice(const kf_survey *survey, size_t setup, const kf_file
 
 static void write_setup(kf_text *out, const kf_check_report *report, size_t setup) {
     const kf_survey *survey = report->survey;
-    kf_text_add_verdict(out, report->style, kf_setup_verdict(survey, setup), INDENT);
+    kf_text_add_verdict(out, report->style, kf_setup_verdict(report, setup), INDENT);
     kf_text_add_setup(out, &survey->setups.items[setup]);
     kf_text_add(out, "\n");
     write_hosts(out, report, &survey->setups.items[setup].hosts);
     size_t alike;
-    const kf_file *file = decisive_file(survey, setup, &alike);
+    const kf_file *file = decisive_file(report, setup, &alike);
     if (!file)
         return;
     kf_text_add(out, "%*s", INDENT, "");
     kf_text_add_printable(out, kf_file_name(file->path));
     if (alike > 1)
         kf_text_add(out, " and %zu more", alike - 1);
-    const bool repeated = has_same_advice(survey, setup, file);
-    kf_text_add(out, ": %s%s.\n", kf_reason_summary(file->results[setup]->reason),
+    const bool repeated = has_same_advice(report, setup, file);
+    kf_text_add(out, ": %s%s.\n", kf_facts_of_reason(file->results[setup]->reason)->summary,
                 repeated ? ", as above" : "");
     if (!repeated && !report->verbose)
-        kf_write_advice(out, report->style, INDENT, file->results[setup]);
+        kf_write_advice(out, report->style, INDENT, &file->rulings[setup]);
 }
 
 static void write_unjudged(kf_text *out, const kf_check_report *report, const kf_unjudged *group) {
@@ -104,7 +105,7 @@ void kf_fleet_write_text(kf_text *out, const kf_check_report *report) {
     kf_text_add(out, " on ");
     kf_text_add_count(out, fleet->hosts.count, "machine");
     kf_text_add(out, ": ");
-    kf_text_add_verdict(out, report->style, kf_fleet_verdict(placement, survey), 0);
+    kf_text_add_verdict(out, report->style, report->decision->verdict, 0);
     kf_text_add(out, "\n  ");
     if (!survey->files.count)
         kf_write_no_device_code(out, survey);

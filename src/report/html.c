@@ -19,8 +19,8 @@ static void add_badge(kf_text *out, const char *label) {
     kf_text_add(out, "<span class=\"verdict %s\">%s</span>", label, label);
 }
 
-static const char *label_of(const kf_result *result) {
-    return result->expected_gap ? "expected" : kf_verdict_name(result->verdict);
+static const char *label_of(const kf_ruling *ruling) {
+    return ruling->expected_gap ? "expected" : kf_verdict_name(ruling->verdict);
 }
 
 static void write_heading(kf_text *out, const kf_check_report *report) {
@@ -35,7 +35,7 @@ static void write_heading(kf_text *out, const kf_check_report *report) {
     kf_text_add(out, " ");
     /* Over every type of GPU the worst verdict is nearly always `fails`, which tells nothing. */
     if (!report->overview && !report->comparison)
-        add_badge(out, kf_verdict_name(kf_fleet_verdict(report->placement, report->survey)));
+        add_badge(out, kf_verdict_name(report->decision->verdict));
     kf_text_add(out, "</h1>\n<p>Device code is in %zu of ",
                 report->survey->files.count - kf_survey_error_count(report->survey));
     kf_text_add_count(out, report->survey->files_seen, "file");
@@ -106,7 +106,7 @@ static void write_row(kf_text *out, const kf_check_report *report, size_t index)
     kf_text_add(out, "</small></div>");
     for (size_t column = 0; column < survey->setups.count; column++) {
         const size_t s = setup_in(report, column);
-        const char *label = label_of(file->results[s]);
+        const char *label = label_of(&file->rulings[s]);
         kf_text_add(out, "<td><a class=\"verdict %s\" href=#r%zu-%zu>%s</a>", label, index, s, label);
     }
     kf_text_add(out, "\n");
@@ -124,7 +124,7 @@ static void write_grid(kf_text *out, const kf_check_report *report) {
     kf_text_add(out, "\n<tr><th scope=row>all files");
     for (size_t s = 0; s < survey->setups.count; s++) {
         kf_text_add(out, "<td>");
-        add_badge(out, kf_verdict_name(kf_setup_verdict(survey, setup_in(report, s))));
+        add_badge(out, kf_verdict_name(kf_setup_verdict(report, setup_in(report, s))));
     }
     kf_text_add(out, "\n<tbody>\n");
     for (size_t i = 0; i < survey->files.count; i++)
@@ -135,7 +135,8 @@ static void write_grid(kf_text *out, const kf_check_report *report) {
 
 static void write_reason(kf_text *out, const kf_survey *survey, size_t index, size_t setup) {
     const kf_file *file = &survey->files.items[index];
-    const kf_result *result = file->results[setup];
+    const kf_ruling *ruling = &file->rulings[setup];
+    const kf_result *result = ruling->result;
     kf_text text = {0};
     kf_text_add(out, "<section class=reason id=r%zu-%zu><a href=#closed>Close</a><h3>", index, setup);
     kf_text_add_printable(&text, file->path);
@@ -143,7 +144,7 @@ static void write_reason(kf_text *out, const kf_survey *survey, size_t index, si
     kf_text_add_setup(&text, &survey->setups.items[setup]);
     kf_text_add(&text, " ");
     add_and_free(out, &text);
-    add_badge(out, kf_verdict_name(result->verdict));
+    add_badge(out, kf_verdict_name(ruling->verdict));
     kf_text_add(out, "</h3>");
     if (result->verdict == KF_VERDICT_NATIVE) {
         kf_text_add(out, "<p>Machine code for this GPU loads");
@@ -156,10 +157,10 @@ static void write_reason(kf_text *out, const kf_survey *survey, size_t index, si
     } else if (result->verdict == KF_VERDICT_NONE && !result->reason) {
         kf_text_add(out, "<p>Its device code has no kernels.");
     }
-    const kf_advice *advice;
-    for (size_t i = 0; (advice = kf_result_advice(result, i)); i++) {
+    const char *advice;
+    for (size_t i = 0; (advice = kf_ruling_advice(ruling, i).text); i++) {
         kf_text_add(out, "<p>");
-        kf_html_add_text(out, advice->text);
+        kf_html_add_text(out, advice);
     }
     kf_text_add(out, "</section>\n");
 }

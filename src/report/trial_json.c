@@ -1,9 +1,9 @@
 #include "report/trial_json.h"
 
-#include "scan/trial.h"
+#include "advice/result.h"
 
 int kf_json_add_trial(json_t *entry, const kf_result *result) {
-    const kf_trial *trial = kf_result_trial(result);
+    const kf_trial *trial = kf_full_result_of(result)->trial;
     if (!trial)
         return 0;
     json_t *errors = json_array();
@@ -11,7 +11,8 @@ int kf_json_add_trial(json_t *entry, const kf_result *result) {
     for (size_t i = 0; i < trial->module_count; i++)
         failed |= json_array_append_new(
             errors, trial->cuda_errors[i] < 0 ? json_null() : json_integer(trial->cuda_errors[i]));
-    const kf_trial_counts counts = kf_trial_count(trial);
+    kf_trial_counts counts = {0};
+    kf_trial_add_counts(trial, &counts);
     json_t *about = json_pack("{sI sI sI}", "loaded", (json_int_t)counts.loaded, "refused",
                               (json_int_t)counts.refused, "not_tried", (json_int_t)counts.not_tried);
     failed |= json_object_set_new(about, "cuda_errors", errors);

@@ -89,7 +89,7 @@ kf_status kf_load_best(const kf_offer *offers, size_t count, int device, const k
     if (!module)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "kf_load_best needs a place for the module");
     kf_load_options own;
-    kf_options_copy(&own, sizeof own, options);
+    KF_OPTIONS_COPY(&own, options, kf_load_options, refuse_jit);
     loading load = {.ranked.refuse_jit = own.refuse_jit};
     const kf_status status = load_on(&load, offers, count, device, error);
     *module = status == KF_OK ? load.module : NULL;

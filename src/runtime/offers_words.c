@@ -1,4 +1,5 @@
 /* Why nothing on offer can be used. */
+#include "advice/reasons.h"
 #include "runtime/offers.h"
 #include "runtime/startup_words.h"
 #include "target/versions.h"
@@ -34,7 +35,7 @@ static void add_holdings(const kf_offers *ranked, kf_text *text) {
 
 static void add_obstacle(const kf_offers *ranked, const kf_candidate *candidate, kf_text *text) {
     const int ptx = kf_binary_image(candidate->binary, candidate->pick.image)->ptx_version;
-    switch (kf_first_reason(candidate->objections)) {
+    switch (kf_first_reason(candidate->objections)->reason) {
     case KF_REASON_COMPRESSION_TOO_NEW:
         kf_text_add(text, "is compressed with zstd, which the driver cannot read");
         break;

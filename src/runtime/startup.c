@@ -133,7 +133,7 @@ kf_status kf_startup_judge(const void *address, const kf_startup_options *option
     if (!*startup)
         return KF_FAIL_MEMORY(error);
     kf_startup_options *own = &(*startup)->options;
-    kf_options_copy(own, sizeof *own, options);
+    KF_OPTIONS_COPY(own, options, kf_startup_options, confirm);
     if (own->confirm && own->never_init)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "a trial load needs cuInit, so confirm excludes never_init");
     return probe_and_judge(address, *startup, error);

@@ -18,7 +18,7 @@ void kf_text_add_gpu_model(kf_text *text, const kf_gpu *gpu) {
 
 static void add_no_code(const kf_full_startup *startup, kf_text *text) {
     kf_check_options check;
-    kf_options_copy(&check, sizeof check, startup->options.check);
+    KF_OPTIONS_COPY(&check, startup->options.check, kf_check_options, demangle);
     if (startup->subject.size)
         kf_text_add(text, "%s holds no ", startup->subject.data);
     else

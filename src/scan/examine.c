@@ -1,35 +1,14 @@
 #include "scan/examine.h"
 
 #include "formats/binary.h"
+#include "scan/judging.h"
 #include "scan/kernel_rows.h"
-#include "scan/scan.h"
 #include "support/demangle.h"
 #include "target/target.h"
 #include "target/versions.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static kf_status judge(const kf_questions *questions, kf_binary *binary, kf_file *file, kf_error *error) {
-    file->results = calloc(questions->setup_count + 1, sizeof(kf_result *));
-    if (!file->results)
-        return KF_FAIL_MEMORY(error);
-    kf_check_options options = questions->check;
-    options.struct_size = sizeof options;
-    options.demangle = kf_demangle;
-    for (size_t i = 0; i < questions->setup_count; i++) {
-        const kf_setup *setup = &questions->setups[i];
-        const kf_status status =
-            kf_check(binary, &setup->gpu, &setup->driver, &options, &file->results[i], error);
-        KF_TRY(kf_demangle_status(error));
-        KF_TRY(status);
-        if (questions->try_load)
-            KF_TRY(questions->try_load(questions->try_context, binary, setup, file->results[i], error));
-        if (!questions->loads)
-            kf_result_drop_loads(file->results[i]);
-    }
-    return KF_OK;
-}
 
 static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_binary *binary, kf_file *file,
                         kf_error *error) {
@@ -42,7 +21,8 @@ static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_b
         file->linked_modules += contents->modules.items[i].role == KF_ROLE_DEVICE_LINKED;
         file->link_inputs += contents->modules.items[i].role == KF_ROLE_LINK_INPUT;
     }
-    KF_TRY(judge(questions, binary, file, error));
+    if (!file->results)
+        KF_TRY(kf_judge_binary(questions, binary, file, error));
     if (questions->kernels)
         KF_TRY(kf_list_kernel_rows(workers, binary, questions->kernel_pattern, file, error));
     kf_binary_take_contents(binary, questions->images, &file->contents);
@@ -52,7 +32,9 @@ static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_b
 static kf_status examine(const void *context, kf_workers *workers, kf_binary *binary, kf_file *file,
                          kf_error *error) {
     const kf_questions *questions = context;
-    kf_file answered = {0};
+    kf_file answered = {.results = file->results, .library_parts = file->library_parts};
+    file->results = NULL;
+    file->library_parts = NULL;
     const kf_status status = answer(questions, workers, binary, &answered, error);
     if (status != KF_OK) {
         kf_file_free(&answered, questions->setup_count);
@@ -65,6 +47,11 @@ static kf_status examine(const void *context, kf_workers *workers, kf_binary *bi
     answered.filtered_out = file->filtered_out;
     *file = answered;
     return KF_OK;
+}
+
+static kf_status examine_library(const void *questions, const char *path, kf_object *objects, size_t count,
+                                 kf_error *error) {
+    return kf_judge_library(questions, path, objects, count, error);
 }
 
 static kf_status note_impossible_targets(const kf_file *file, int toolkit, kf_survey *survey,
@@ -108,8 +95,10 @@ kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, 
     for (size_t i = 0; i < questions->setup_count; i++)
         if (!KF_PUSH(survey->setups, questions->setups[i]))
             return KF_FAIL_MEMORY(error);
-    const kf_handler handler = {
-        .handle = examine, .context = questions, .forks = questions->try_load != NULL};
-    return inputs->targets ? survey_targets(inputs, questions, survey, error)
+    kf_questions asked = *questions;
+    asked.check.struct_size = sizeof asked.check;
+    asked.check.demangle = kf_demangle;
+    const kf_handler handler = {examine, examine_library, &asked, .forks = asked.try_load != NULL};
+    return inputs->targets ? survey_targets(inputs, &asked, survey, error)
                            : kf_scan(inputs, handler, survey, error);
 }

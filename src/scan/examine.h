@@ -15,9 +15,10 @@ typedef struct kf_questions {
     bool images;                /* keep modules and images */
     bool kernels;               /* list kernels */
     const char *kernel_pattern; /* only those; may be NULL */
-    /* Amends a fresh result, and may fork; may be NULL. */
-    kf_status (*try_load)(const void *context, kf_binary *binary, const kf_setup *setup, kf_result *result,
-                          kf_error *error);
+    bool without_advice;        /* nor the names of missing kernels */
+    /* Fills `trial` by loading the modules, given their verdict so far. It may fork, and may be NULL. */
+    kf_status (*try_load)(const void *context, kf_binary *binary, const kf_setup *setup,
+                          const kf_result *untried, kf_trial *trial, kf_error *error);
     const void *try_context;
 } kf_questions;
 

@@ -16,13 +16,42 @@ kf_status kf_survey_add_note(kf_survey *survey, kf_text *text, kf_error *error) 
     return KF_FAIL_MEMORY(error);
 }
 
-void kf_file_free(kf_file *file, size_t setup_count) {
+kf_status kf_survey_keep_text(kf_survey *survey, const kf_text *text, const char **kept, kf_error *error) {
+    for (size_t i = survey->texts.count; !text->failed && i--;)
+        if (strcmp(*kept = survey->texts.items[i], kf_text_string(text)) == 0)
+            return KF_OK;
+    char *copy = text->failed ? NULL : strdup(kf_text_string(text));
+    if (copy && KF_PUSH(survey->texts, copy)) {
+        *kept = copy;
+        return KF_OK;
+    }
+    free(copy);
+    return KF_FAIL_MEMORY(error);
+}
+
+size_t kf_survey_error_count(const kf_survey *survey) {
+    size_t count = 0;
+    for (size_t i = 0; i < survey->files.count; i++)
+        count += survey->files.items[i].error != NULL;
+    return count;
+}
+
+void kf_file_free_results(kf_file *file, size_t setup_count) {
     for (size_t i = 0; file->results && i < setup_count; i++)
         kf_result_free(file->results[i]);
+    free(file->results);
+    free(file->library_parts);
+    free(file->rulings);
+    file->results = NULL;
+    file->library_parts = NULL;
+    file->rulings = NULL;
+}
+
+void kf_file_free(kf_file *file, size_t setup_count) {
+    kf_file_free_results(file, setup_count);
     for (size_t i = 0; i < file->kernel_totals.count; i++)
         free_kernel_total(file->kernel_totals.items[i]);
     free(file->kernel_totals.items);
-    free(file->results);
     free(file->kernels.items);
     free(file->targets.items);
     kf_contents_free(&file->contents);
@@ -45,6 +74,9 @@ void kf_survey_free(kf_survey *survey) {
     }
     for (size_t i = 0; i < survey->notes.count; i++)
         free(survey->notes.items[i]);
+    for (size_t i = 0; i < survey->texts.count; i++)
+        free(survey->texts.items[i]);
+    free(survey->texts.items);
     free(survey->files.items);
     free(survey->setups.items);
     free(survey->packages.items);

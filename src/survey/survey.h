@@ -4,6 +4,7 @@
 
 #include "formats/contents.h"
 #include "support/names.h"
+#include "survey/ruling.h"
 #include "survey/setup.h"
 #include "verdict/target_set.h"
 #include "verdict/version_bounds.h"
@@ -50,8 +51,10 @@ typedef struct kf_file {
     size_t unregistered_modules, link_inputs, linked_modules;
     KF_ARRAY(kf_kernel_row) kernels; /* in file order */
     KF_ARRAY(kf_kernel_total *) kernel_totals;
-    size_t unlisted_images; /* whose kernels cannot be listed */
-    kf_result **results;    /* one for each setup */
+    size_t unlisted_images;         /* whose kernels cannot be listed */
+    kf_result **results;            /* one for each setup */
+    kf_library_part *library_parts; /* likewise, for an object in a static library; else NULL */
+    kf_ruling *rulings;             /* likewise, once the gate has applied the rules across files */
 } kf_file;
 
 /* How much of the path names the file that ships: all of it, or the static library. */
@@ -72,12 +75,19 @@ typedef struct kf_survey {
     KF_ARRAY(kf_package *) packages;
     KF_ARRAY(kf_missing_library) missing_libraries;
     KF_ARRAY(char *) notes;
-    size_t files_seen; /* with or without device code */
+    KF_ARRAY(char *) texts; /* that rulings point to */
+    size_t files_seen;      /* with or without device code */
 } kf_survey;
 
 void kf_survey_free(kf_survey *survey);
 
+size_t kf_survey_error_count(const kf_survey *survey);
+
 void kf_file_free(kf_file *file, size_t setup_count);
+void kf_file_free_results(kf_file *file, size_t setup_count);
+
+/* Gives a copy of `text` that lives as long as the survey. Equal texts share one copy. */
+kf_status kf_survey_keep_text(kf_survey *survey, const kf_text *text, const char **kept, kf_error *error);
 
 /* Adds a sentence to the survey's notes, and frees `text`. */
 kf_status kf_survey_add_note(kf_survey *survey, kf_text *text, kf_error *error);

@@ -5,33 +5,6 @@
 #include "target/versions.h"
 #include "verdict/fit.h"
 
-kf_reason kf_first_reason(kf_reasons reasons) {
-    /* In a device link, code that the forced JIT hides shows only as kernels that are not found. */
-    if (reasons & KF_BIT(KF_REASON_CANNOT_RELINK))
-        reasons &= ~KF_BIT(KF_REASON_JIT_FORCED);
-    if (reasons & KF_BIT(KF_REASON_LINK_INCOMPLETE))
-        reasons &= ~KF_BIT(KF_REASON_CANNOT_RELINK);
-    return reasons ? (kf_reason)__builtin_ctzll(reasons) : KF_REASON_NONE;
-}
-
-int kf_cuda_error_of(kf_reason reason, kf_format module_format) {
-    switch (reason) {
-    case KF_REASON_DRIVER_TOO_OLD: return 35;
-    case KF_REASON_DRIVER_PREDATES_GPU:
-    case KF_REASON_DRIVER_DROPPED_GPU: return 100;
-    case KF_REASON_COMPRESSION_TOO_NEW:
-    case KF_REASON_CODE_TOO_NEW: return 200;
-    case KF_REASON_JIT_COMPILER_MISSING: return 221;
-    case KF_REASON_PTX_TOO_NEW: return 222;
-    case KF_REASON_JIT_DISABLED: return 223;
-    case KF_REASON_LINK_INCOMPLETE: return 300;
-    case KF_REASON_CANNOT_RELINK: return 500;
-    case KF_REASON_JIT_FORCED:
-    case KF_REASON_NO_IMAGE: return module_format == KF_FORMAT_PTX ? 218 : 209;
-    default: return 0;
-    }
-}
-
 static int toolkit_of(const kf_image *image) {
     return image->toolkit ? image->toolkit : image->oldest_toolkit;
 }

@@ -24,10 +24,4 @@ kf_reasons kf_driver_objections(const kf_image *image, const kf_driver *driver);
 /* The oldest driver that accepts an image, as a CUDA version. */
 int kf_image_oldest_driver(const kf_image *image);
 
-/* The one that the driver reports when several apply. */
-kf_reason kf_first_reason(kf_reasons reasons);
-
-/* What the driver or the runtime returns; 0 when there is no such number. */
-int kf_cuda_error_of(kf_reason reason, kf_format module_format);
-
 #endif

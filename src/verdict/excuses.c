@@ -2,32 +2,21 @@
 
 #include "base/error.h"
 #include "verdict/fit.h"
-#include "verdict/kernels.h"
+#include "verdict/gaps.h"
 
-static bool can_be_excused(const kf_judgement *judgement, size_t module) {
-    const kf_module_state *state = &judgement->states[module];
-    return !judgement->options.strict && kf_outcome_is_lacking(state->outcome) && !kf_is_refused(state);
-}
+/* What the whole binary shows. */
+typedef struct evidence {
+    bool specialised_fits; /* a module with only a and f targets fits this GPU */
+    kf_gap_cover gaps;
+} evidence;
 
-static void excuse(kf_module_state *state, kf_excuse why) {
-    state->outcome = KF_OUTCOME_OTHER_GPUS;
-    state->excuse = why;
-}
-
-static bool is_specialised(const kf_judgement *judgement, size_t module) {
+bool kf_module_is_specialised(const kf_judgement *judgement, size_t module) {
     const kf_image *images = kf_images_of(judgement, module);
     const size_t count = kf_module_at(judgement, module)->image_count;
     for (size_t i = 0; i < count; i++)
         if (!kf_is_specialised(images[i].target))
             return false;
     return count > 0;
-}
-
-/* One that the driver refuses is missing, which is then the better account of the failure. */
-static bool is_specialised_and_fits(const kf_judgement *judgement, size_t module, int unused) {
-    (void)unused;
-    const kf_module_state *state = &judgement->states[module];
-    return (kf_outcome_loads(state->outcome) || kf_is_refused(state)) && is_specialised(judgement, module);
 }
 
 static bool has_major_of_gpu(const kf_judgement *judgement, size_t module) {
@@ -38,23 +27,68 @@ static bool has_major_of_gpu(const kf_judgement *judgement, size_t module) {
     return false;
 }
 
-kf_status kf_excuse_by_headers(kf_judgement *judgement) {
-    bool asked = false;
-    bool counterpart_fits = false;
-    for (size_t i = 0; i < kf_module_count(judgement); i++) {
-        kf_module_state *state = &judgement->states[i];
-        const bool optional_jit = state->outcome == KF_OUTCOME_JIT && !judgement->options.strict;
-        if (kf_module_at(judgement, i)->role == KF_ROLE_UNREGISTERED &&
-            (optional_jit || can_be_excused(judgement, i)))
-            excuse(state, KF_EXCUSE_UNREGISTERED);
-        if (!can_be_excused(judgement, i) || !is_specialised(judgement, i))
-            continue;
-        const bool near_miss = has_major_of_gpu(judgement, i);
-        if (near_miss && !asked)
-            KF_TRY(kf_any_has_kernels(judgement, is_specialised_and_fits, 0, &counterpart_fits));
-        asked = asked || near_miss;
-        if (!near_miss || counterpart_fits)
-            excuse(state, KF_EXCUSE_SPECIALISED);
-    }
+static bool nothing_fits(const kf_module_state *state) {
+    return kf_outcome_is_lacking(state->fate) && !kf_is_refused(state);
+}
+
+/* For example sm_120a on a 12.1 GPU. */
+static bool is_near_miss(const kf_judgement *judgement, size_t module) {
+    return nothing_fits(&judgement->states[module]) && kf_module_is_specialised(judgement, module) &&
+           has_major_of_gpu(judgement, module);
+}
+
+static bool is_specialised_and_fits(const kf_judgement *judgement, size_t module, const void *unused) {
+    (void)unused;
+    return !nothing_fits(&judgement->states[module]) && kf_module_is_specialised(judgement, module);
+}
+
+static kf_status gather_evidence(kf_witness_search search, evidence *found) {
+    const kf_judgement *judgement = search.judgement;
+    bool any_near_miss = false;
+    for (size_t i = 0; i < kf_module_count(judgement) && !any_near_miss; i++)
+        any_near_miss = is_near_miss(judgement, i);
+    kf_witness specialised = {0};
+    if (any_near_miss && !judgement->options.strict)
+        KF_TRY(kf_find_witness(search, is_specialised_and_fits, NULL, &specialised));
+    found->specialised_fits = specialised.found;
+    return kf_gap_cover_find(search, &found->gaps);
+}
+
+/* None of these excuses an image that fits the GPU and that the driver is known to refuse. */
+static kf_excuse general_excuse(const kf_judgement *judgement, const evidence *found, size_t module) {
+    const kf_module_state *state = &judgement->states[module];
+    /* A binary may link a module with others before it loads it, so a trial of it alone proves nothing. */
+    const bool failed_trial = state->choice.reasons == KF_BIT(KF_REASON_TRIAL_FAILED);
+    if (kf_module_at(judgement, module)->role == KF_ROLE_UNREGISTERED &&
+        (failed_trial || (!judgement->options.strict && !kf_is_refused(state))))
+        return KF_EXCUSE_UNREGISTERED;
+    if (judgement->options.strict || !nothing_fits(state))
+        return KF_EXCUSE_NONE;
+    if (kf_module_is_specialised(judgement, module) &&
+        (found->specialised_fits || !has_major_of_gpu(judgement, module)))
+        return KF_EXCUSE_SPECIALISED;
+    return KF_EXCUSE_NONE;
+}
+
+static kf_status excuse_of(const kf_judgement *judgement, const evidence *found, size_t module,
+                           kf_module_excuse *excuse) {
+    const kf_outcome fate = judgement->states[module].fate;
+    *excuse = (kf_module_excuse){0};
+    if (fate == KF_OUTCOME_IGNORED || fate == KF_OUTCOME_NATIVE)
+        return KF_OK;
+    excuse->kind = general_excuse(judgement, found, module);
+    if (!excuse->kind)
+        KF_TRY(kf_gap_of_module(judgement, &found->gaps, module, &excuse->gap));
+    if (excuse->gap)
+        excuse->kind = KF_EXCUSE_EXPECTED_GAP;
     return KF_OK;
+}
+
+kf_status kf_find_excuses(kf_witness_search search, kf_module_excuse *excuses) {
+    evidence found = {0};
+    kf_status status = gather_evidence(search, &found);
+    for (size_t i = 0; status == KF_OK && i < kf_module_count(search.judgement); i++)
+        status = excuse_of(search.judgement, &found, i, &excuses[i]);
+    kf_gap_cover_free(&found.gaps);
+    return status;
 }

@@ -1,11 +1,18 @@
-/* Evidence, other than an expected gap, that a module which does not load is for other GPUs. None of it
- * excuses an image that fits the GPU and that the driver refuses. */
+/* Evidence that a module which does not load, or needs the JIT, is meant for other GPUs. */
 #ifndef KF_VERDICT_EXCUSES_H
 #define KF_VERDICT_EXCUSES_H
 
-#include "verdict/judgement.h"
+#include "verdict/witness.h"
 
-/* Unregistered modules, and those with only a and f targets. */
-kf_status kf_excuse_by_headers(kf_judgement *judgement);
+typedef struct kf_module_excuse {
+    kf_excuse kind;
+    const kf_gap *gap; /* for KF_EXCUSE_EXPECTED_GAP */
+} kf_module_excuse;
+
+/* Fills `excuses`, which has room for every module. */
+kf_status kf_find_excuses(kf_witness_search search, kf_module_excuse *excuses);
+
+/* Whether all of the module's targets have an a or f suffix. */
+bool kf_module_is_specialised(const kf_judgement *judgement, size_t module);
 
 #endif

@@ -2,12 +2,27 @@
 #ifndef KF_VERDICT_GAPS_H
 #define KF_VERDICT_GAPS_H
 
-#include "verdict/judgement.h"
+#include "verdict/witness.h"
 
-/* Sets aside the modules that an entry covers. */
-kf_status kf_apply_gaps(kf_judgement *judgement);
+/* The entries that may cover single modules of one file on one GPU. */
+typedef struct kf_gap_cover {
+    KF_ARRAY(const kf_gap *) entries;
+    int widest_reach; /* how many types of GPU the widest module with kernels runs on, if an entry asks */
+} kf_gap_cover;
 
-/* The entry that covers the whole file; or NULL. */
-const kf_gap *kf_whole_file_gap(const kf_judgement *judgement);
+/* Free the cover in any case. */
+kf_status kf_gap_cover_find(kf_witness_search search, kf_gap_cover *cover);
+void kf_gap_cover_free(kf_gap_cover *cover);
+
+/* Gives NULL if no entry covers the module. */
+kf_status kf_gap_of_module(const kf_judgement *judgement, const kf_gap_cover *cover, size_t module,
+                           const kf_gap **gap);
+
+/* The entry that makes a bad verdict expected, once the modules are classified; or NULL. */
+const kf_gap *kf_gap_of_file(const kf_judgement *judgement);
+
+static inline const char *kf_gap_reason(const kf_gap *gap) {
+    return gap->reason ? gap->reason : "it is listed";
+}
 
 #endif

@@ -1,47 +1,93 @@
-/* One binary against one GPU and driver, while it is being judged. Nothing in this folder does I/O: what
- * only a payload tells is asked of the caller. */
+/* One binary against one GPU and driver. Nothing in this folder does I/O: the caller's oracle answers the
+ * questions that need an image's payload. docs/rules.md states the rules. */
 #ifndef KF_VERDICT_JUDGEMENT_H
 #define KF_VERDICT_JUDGEMENT_H
 
+#include "base/error.h"
 #include "formats/contents.h"
 #include "verdict/choose.h"
-#include "verdict/result.h"
+#include "verdict/trial.h"
 
 typedef struct kf_oracle {
-    /* The summary must stay valid until the verdict is reached. */
+    /* The summary must stay valid as long as the judgement. */
     kf_status (*summary)(void *context, size_t image, const kf_image_summary **summary, kf_error *error);
     void *context;
 } kf_oracle;
 
-typedef struct kf_module_state {
-    kf_choice choice;
-    kf_outcome outcome;
-    kf_excuse excuse;
-    const kf_gap *gap; /* that excuses it */
-    bool relinked;     /* the driver builds it again from the link inputs */
-    int reach;         /* how many types of GPU its machine code runs on; found only for a gap */
-} kf_module_state;
-
-typedef struct kf_judgement {
+/* The code to judge. */
+typedef struct kf_subject {
     const kf_contents *contents;
     const char *path; /* may be NULL */
     kf_oracle oracle;
+    const char *const *module_paths; /* in a static library, the path of each module's object; else NULL */
+    int runtime;                     /* see kf_runtime_of */
+} kf_subject;
+
+/* What to judge it against. Only `gpu` is required. */
+typedef struct kf_inquiry {
+    const kf_gpu *gpu;
+    const kf_driver *driver;
+    const kf_check_options *options;
+    const kf_trial *trial;
+    bool without_advice, without_loads; /* for a caller that keeps many results */
+} kf_inquiry;
+
+typedef struct kf_module_state {
+    /* First step: what the driver does with the module. */
+    kf_choice choice;
+    kf_outcome fate; /* never OTHER_GPUS */
+    bool relinked;   /* the driver builds it again from the link inputs */
+    /* Second step: what that means for the file. */
+    kf_outcome outcome;
+    kf_reasons reasons;
+    kf_excuse excuse;  /* NONE unless the outcome is OTHER_GPUS */
+    const kf_gap *gap; /* that covers the module, even if it was not set aside; may be NULL */
+} kf_module_state;
+
+/* CUDA versions; 0 where there is no bound, or none is known. */
+typedef struct kf_span {
+    int oldest, newest;
+} kf_span;
+
+/* A set of verdicts, with bit (1 << verdict) for each. */
+typedef unsigned kf_verdicts;
+
+/* What a gate needs to know of a verdict. An expected gap counts for nothing, and is all zeros. */
+typedef struct kf_standing {
+    kf_verdict verdict;
+    kf_verdicts conditions; /* the verdict, and JIT and UNKNOWN if a worse verdict hides them */
+} kf_standing;
+
+typedef struct kf_judgement {
+    const kf_contents *contents;
+    const char *path;
+    const char *const *module_paths;
+    kf_oracle oracle;
+    int runtime;
     kf_gpu gpu;
-    kf_driver driver; /* as given; or, with none given, the last one if the GPU has been dropped */
+    kf_span gpu_drivers; /* that support it */
+    kf_driver driver;    /* as given; or, with none given, the last one if the GPU has been dropped */
     bool driver_is_given;
     kf_check_options options;
-    int runtime;              /* the CUDA runtime that it needs; 0 for none */
-    bool has_link_inputs;     /* beside the modules that the runtime registers */
-    bool every_module_counts; /* even without kernels */
-    kf_module_state *states;
-    kf_full_result *result;
+    const kf_trial *trial;
+    bool has_link_inputs; /* beside the modules that the runtime registers */
     kf_error *error;
+
+    kf_module_state *states;
+    kf_verdict verdict;
+    kf_standing standing;
+    kf_reasons reasons;
+    kf_reasons obstacles;    /* the reasons that stop every module, before the driver looks at any */
+    const kf_gap *whole_gap; /* that makes a bad verdict expected; may be NULL */
 } kf_judgement;
 
-/* The verdict, as a pure function. */
-kf_status kf_judge(const kf_contents *contents, const char *path, kf_oracle oracle, const kf_gpu *gpu,
-                   const kf_driver *driver, const kf_check_options *options, kf_result **result,
+/* Free the judgement in any case. */
+kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judgement *judgement,
                    kf_error *error);
+void kf_judgement_free(kf_judgement *judgement);
+
+/* The version of the CUDA runtime that the code needs; 0 for none. */
+int kf_runtime_of(const kf_contents *contents);
 
 static inline size_t kf_module_count(const kf_judgement *judgement) {
     return judgement->contents->modules.count;
@@ -66,11 +112,10 @@ static inline bool kf_outcome_is_lacking(kf_outcome outcome) {
 /* Whether something in the module fits the GPU, and the driver refuses it. */
 static inline bool kf_is_refused(const kf_module_state *state) {
     const kf_reasons no_fit = KF_BIT(KF_REASON_NO_IMAGE) | KF_BIT(KF_REASON_CANNOT_RELINK);
-    return state->outcome == KF_OUTCOME_MISSING && !(state->choice.reasons & no_fit);
+    return state->fate == KF_OUTCOME_MISSING && !(state->choice.reasons & no_fit);
 }
 
-/* The outcome that a module's choice gives, before any excuse. */
-static inline kf_outcome kf_outcome_of(kf_choice choice) {
+static inline kf_outcome kf_fate_of(kf_choice choice) {
     switch (choice.verdict) {
     case KF_VERDICT_NATIVE: return KF_OUTCOME_NATIVE;
     case KF_VERDICT_JIT: return KF_OUTCOME_JIT;

@@ -1,7 +1,6 @@
 #include "verdict/kernels.h"
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/pattern.h"
 
 #include <stdlib.h>
@@ -34,8 +33,7 @@ static kf_status consult(const kf_judgement *judgement, size_t image, const kf_i
     return KF_OK;
 }
 
-static int first_to_read(const kf_judgement *judgement, size_t module) {
-    /* The image that will load, so that damage to it is noticed. */
+int kf_first_image_to_read(const kf_judgement *judgement, size_t module) {
     const int chosen = judgement->states[module].choice.image;
     return chosen >= 0 ? chosen : kf_module_sample(judgement->contents, kf_module_at(judgement, module));
 }
@@ -52,7 +50,8 @@ kf_status kf_module_kernels(const kf_judgement *judgement, size_t module, const 
             *summary = &no_kernels;
         return KF_OK;
     }
-    KF_TRY(consult(judgement, about->first_image + (size_t)first_to_read(judgement, module), summary));
+    KF_TRY(
+        consult(judgement, about->first_image + (size_t)kf_first_image_to_read(judgement, module), summary));
     KF_TRY(consult(judgement, about->first_image + (size_t)kf_module_sample(judgement->contents, about),
                    summary));
     bool machine_code_unread = false;
@@ -66,44 +65,6 @@ kf_status kf_module_kernels(const kf_judgement *judgement, size_t module, const 
     /* Kernels may exist for some targets only. */
     if (machine_code_unread && kf_summary_is_empty(*summary))
         *summary = &out_of_reach;
-    return KF_OK;
-}
-
-bool kf_module_has_outcome(const kf_judgement *judgement, size_t module, int outcome) {
-    return judgement->states[module].outcome == (kf_outcome)outcome;
-}
-
-static bool all_modules_load(const kf_judgement *judgement) {
-    for (size_t i = 0; i < kf_module_count(judgement); i++) {
-        const kf_outcome outcome = judgement->states[i].outcome;
-        if (outcome != KF_OUTCOME_IGNORED && outcome != KF_OUTCOME_NATIVE)
-            return false;
-    }
-    return true;
-}
-
-kf_status kf_any_has_kernels(kf_judgement *judgement, kf_module_test *test, int value, bool *found) {
-    static const uint64_t size_limits[] = {64 * 1024, 512 * 1024, 4 * KF_MIB, UINT64_MAX};
-    *found = false;
-    for (size_t pass = 0; pass < KF_COUNT(size_limits); pass++) {
-        /* When all is native, a large image without kernels would only turn that into `none`. */
-        const bool take_on_trust = judgement->every_module_counts ||
-                                   (size_limits[pass] == UINT64_MAX && all_modules_load(judgement));
-        for (size_t i = 0; i < kf_module_count(judgement); i++) {
-            if (judgement->states[i].outcome == KF_OUTCOME_IGNORED || !test(judgement, i, value))
-                continue;
-            const int image = first_to_read(judgement, i);
-            if (image >= 0 && kf_images_of(judgement, i)[image].size > size_limits[pass])
-                continue;
-            const kf_image_summary *summary = &illegible;
-            if (!take_on_trust)
-                KF_TRY(kf_module_kernels(judgement, i, &summary));
-            *found = !kf_summary_is_empty(summary);
-            if (*found)
-                return KF_OK;
-            judgement->states[i].outcome = KF_OUTCOME_IGNORED;
-        }
-    }
     return KF_OK;
 }
 

@@ -19,13 +19,8 @@ static inline bool kf_summary_is_empty(const kf_image_summary *summary) {
     return summary->legibility == KF_LEGIBLE && summary->kernel_count == 0;
 }
 
-typedef bool kf_module_test(const kf_judgement *judgement, size_t module, int value);
-
-bool kf_module_has_outcome(const kf_judgement *judgement, size_t module, int outcome);
-
-/* Whether a module that passes `test` has kernels. Tries cheap ones first, and ignores from then on those
- * that turn out to be empty. */
-kf_status kf_any_has_kernels(kf_judgement *judgement, kf_module_test *test, int value, bool *found);
+/* The image that will load, so that damage to it is noticed; else the cheapest; -1 when there is none. */
+int kf_first_image_to_read(const kf_judgement *judgement, size_t module);
 
 /* Whether a kernel's name, mangled or not, holds `pattern`. */
 bool kf_kernel_matches(const kf_judgement *judgement, const char *pattern, const char *name);

@@ -26,8 +26,8 @@ bool kf_module_is_for_vendor(const kf_judgement *judgement, size_t module) {
     return false;
 }
 
-/* A compressed cubin's header gives only bounds on its toolkit. They matter when they straddle the
- * driver, and no runtime vouches for the binary or condemns it. */
+/* A compressed cubin's header gives only bounds on its toolkit. The exact one must be read when the driver
+ * lies between those bounds, and the CUDA runtime's version does not settle the question. */
 static bool toolkit_is_in_doubt(const kf_judgement *judgement, const kf_image *image) {
     const kf_driver *driver = &judgement->driver;
     const int newest =
@@ -90,11 +90,11 @@ static kf_status keep_asked_about(kf_judgement *judgement, size_t module) {
     } else if (summary->legibility != KF_LEGIBLE && about->role != KF_ROLE_UNREGISTERED) {
         state->choice =
             (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_KERNELS_UNKNOWN), KF_REASON_NONE};
-        state->outcome = KF_OUTCOME_UNKNOWN;
+        state->fate = KF_OUTCOME_UNKNOWN;
         holds = true;
     }
     if (!holds)
-        state->outcome = KF_OUTCOME_IGNORED;
+        state->fate = KF_OUTCOME_IGNORED;
     return KF_OK;
 }
 
@@ -105,23 +105,36 @@ bool kf_has_role(const kf_judgement *judgement, kf_role role) {
     return false;
 }
 
-kf_status kf_judge_modules(kf_judgement *judgement) {
+static void apply_trial(kf_judgement *judgement) {
+    const kf_trial *trial = judgement->trial;
+    for (size_t i = 0; trial && !trial->failure[0] && i < kf_module_count(judgement); i++) {
+        kf_module_state *state = &judgement->states[i];
+        if (trial->cuda_errors[i] > 0 && kf_outcome_loads(state->fate)) {
+            state->choice.verdict = KF_VERDICT_FAILS;
+            state->choice.reasons = KF_BIT(KF_REASON_TRIAL_FAILED);
+            state->fate = KF_OUTCOME_MISSING;
+        }
+    }
+}
+
+kf_status kf_find_fates(kf_judgement *judgement) {
     /* With no link yet, as in an object, the inputs stand for what a link would make of them. */
     judgement->has_link_inputs =
         kf_has_role(judgement, KF_ROLE_LINK_INPUT) &&
         (kf_has_role(judgement, KF_ROLE_DEVICE_LINKED) || kf_has_role(judgement, KF_ROLE_MAYBE_LINKED));
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
         kf_module_state *state = &judgement->states[i];
-        *state = (kf_module_state){.choice = {.image = -1}};
+        state->choice.image = -1;
         if (!kf_module_is_for_vendor(judgement, i))
             continue;
         KF_TRY(choose(judgement, i));
         if (!judgement->has_link_inputs || kf_module_at(judgement, i)->role != KF_ROLE_LINK_INPUT)
-            state->outcome = kf_outcome_of(state->choice);
+            state->fate = kf_fate_of(state->choice);
     }
     KF_TRY(kf_relink(judgement));
     for (size_t i = 0; judgement->options.kernel && i < kf_module_count(judgement); i++)
-        if (judgement->states[i].outcome != KF_OUTCOME_IGNORED)
+        if (judgement->states[i].fate != KF_OUTCOME_IGNORED)
             KF_TRY(keep_asked_about(judgement, i));
+    apply_trial(judgement);
     return KF_OK;
 }

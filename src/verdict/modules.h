@@ -3,8 +3,8 @@
 
 #include "verdict/judgement.h"
 
-/* Gives each module its choice of image and its outcome, before any excuse. */
-kf_status kf_judge_modules(kf_judgement *judgement);
+/* Gives each module its choice of image and its fate. */
+kf_status kf_find_fates(kf_judgement *judgement);
 
 /* Whether the module holds code for the GPU's vendor, or may. */
 bool kf_module_is_for_vendor(const kf_judgement *judgement, size_t module);

@@ -72,10 +72,10 @@ static void judge_by_inputs(kf_judgement *judgement) {
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
         kf_module_state *state = &judgement->states[i];
         if (kf_module_at(judgement, i)->role == KF_ROLE_DEVICE_LINKED) {
-            state->outcome = KF_OUTCOME_IGNORED;
+            state->fate = KF_OUTCOME_IGNORED;
         } else if (is_input(judgement, i)) {
             state->choice.reasons = reasons_in_link(state->choice.reasons);
-            state->outcome = state->choice.reasons ? KF_OUTCOME_MISSING : KF_OUTCOME_JIT;
+            state->fate = state->choice.reasons ? KF_OUTCOME_MISSING : KF_OUTCOME_JIT;
             state->relinked = true;
         }
     }
@@ -98,7 +98,7 @@ kf_status kf_relink(kf_judgement *judgement) {
         kf_module_state *state = &judgement->states[i];
         const kf_role role = kf_module_at(judgement, i)->role;
         if (state->choice.verdict != KF_VERDICT_FAILS || state->choice.image >= 0 ||
-            state->outcome == KF_OUTCOME_IGNORED)
+            state->fate == KF_OUTCOME_IGNORED)
             continue;
         if (role == KF_ROLE_DEVICE_LINKED) {
             state->choice = link;
@@ -107,7 +107,7 @@ kf_status kf_relink(kf_judgement *judgement) {
             state->choice =
                 (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_LINK_UNKNOWN), KF_REASON_NONE};
         }
-        state->outcome = kf_outcome_of(state->choice);
+        state->fate = kf_fate_of(state->choice);
     }
     return KF_OK;
 }

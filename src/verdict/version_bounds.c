@@ -1,12 +1,11 @@
 #include "verdict/version_bounds.h"
 
+#include "target/gpu_facts.h"
 #include "target/target.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
 
 #include <stdlib.h>
-
-enum { THOR_BEFORE_RENAMING = 101 };
 
 kf_span kf_toolkits_for_gpu(int capability) {
     const kf_architecture *architecture = kf_architecture_of(capability);
@@ -15,16 +14,15 @@ kf_span kf_toolkits_for_gpu(int capability) {
 }
 
 kf_span kf_drivers_for_gpu(int capability) {
-    const bool is_thor = capability == kf_current_capability(THOR_BEFORE_RENAMING);
-    const kf_architecture *architecture = kf_architecture_of(is_thor ? THOR_BEFORE_RENAMING : capability);
-    return architecture ? (kf_span){architecture->first_toolkit, architecture->last_driver} : (kf_span){0, 0};
+    const kf_gpu gpu = {.target = {.kind = KF_CODE_SASS, .arch = (uint16_t)capability}};
+    const kf_architecture *architecture = kf_architecture_of(capability);
+    return (kf_span){kf_gpu_first_driver(&gpu), architecture ? architecture->last_driver : 0};
 }
 
 int kf_oldest_driver(const kf_judgement *judgement) {
     if (judgement->gpu.target.kind != KF_CODE_SASS)
         return 0;
-    int oldest = KF_MAX(kf_drivers_for_gpu(judgement->gpu.target.arch).oldest,
-                        kf_oldest_driver_for_toolkit(judgement->runtime));
+    int oldest = KF_MAX(judgement->gpu_drivers.oldest, kf_oldest_driver_for_toolkit(judgement->runtime));
     bool relinks = false;
     for (size_t i = 0; i < kf_module_count(judgement); i++)
         relinks =

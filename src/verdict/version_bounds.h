@@ -5,11 +5,6 @@
 #include "base/text.h"
 #include "verdict/judgement.h"
 
-/* CUDA versions; 0 where there is no bound, or none is known. */
-typedef struct kf_span {
-    int oldest, newest;
-} kf_span;
-
 kf_span kf_drivers_for_gpu(int capability);
 kf_span kf_toolkits_for_gpu(int capability);
 

@@ -115,7 +115,7 @@ def test_every_option_in_the_manual_exists():
 
 
 def test_every_reason_is_described():
-    names = re.findall(r'\[KF_REASON_\w+\] = "(.*)"', (ROOT / "src/verdict/result.c").read_text())
+    names = re.findall(r'{KF_REASON_\w+, "([a-z-]+)"', (ROOT / "src/advice/reasons.c").read_text())
     assert len(names) > 20 and [name for name in names if f"`{name}`" not in PAGES["json.md"]] == []
 
 

@@ -142,7 +142,7 @@ def test_error_texts_are_the_runtimes():
         pytest.skip("libcudart is not installed")
     text_of = ctypes.CDLL(libraries[0]).cudaGetErrorString
     text_of.restype = ctypes.c_char_p
-    table = re.search(r"cuda_error_text\(int.*?\n}", source("src/advice/advice.c"), re.S)[0]
+    table = re.search(r"cuda_error_text\(int.*?\n}", source("src/advice/reasons.c"), re.S)[0]
     rows = re.findall(r'(?:case (\d+)|default):(?=[^"]*"([^"]+)")', table)
     assert rows and [text for _, text in rows] == [
         text_of(int(number or 209)).decode().rstrip(".") for number, _ in rows

@@ -21,12 +21,12 @@ MISFITS = {
 
 def random_entry(chance, targets=TARGETS, kernels=("kernel",)):
     target = chance.choice(targets)
-    toolkit = chance.choice(["12.9", "13.0"] if "_1" in target else ["11.8", "12.4", "13.0"])
+    toolkit = chance.choice(["12.9", "13.0", "13.1"] if "_1" in target else ["11.8", "12.4", "13.1"])
     return entry(target, kernels, toolkit, compression=chance.choice([None, "lz4", "zstd"]))
 
 
 @pytest.mark.parametrize("gpu", MISFITS)
-@pytest.mark.parametrize("options", ["", "--driver 12.9", "--jit force", "--jit off"])
+@pytest.mark.parametrize("options", ["", "--driver 13.0", "--jit force", "--jit off"])
 def test_an_image_that_does_not_fit_never_changes_which_one_loads(tmp_path, gpu, options):
     chance = random.Random(gpu + options)
     modules = [[random_entry(chance) for _ in range(chance.randint(1, 5))] for _ in range(200)]

@@ -1,4 +1,4 @@
-#include "report/baseline.h"
+#include "gate/comparison.h"
 
 #include "gate/baseline_match.h"
 
@@ -20,19 +20,24 @@ static size_t setup_of(const comparer *compare, kf_target gpu, int driver) {
 
 /* False if what the file does under this setup keeps the promise, or is accepted. */
 static bool is_loss(const comparer *compare, kf_loss *loss) {
-    const kf_result *result = loss->file ? loss->file->results[loss->setup] : NULL;
     const bool by_driver = compare->survey->setups.items[loss->setup].driver.cuda != 0;
     loss->kind = by_driver ? KF_LOSS_DRIVER : KF_LOSS_GPU;
-    if (!result)
+    if (!loss->file)
         return true;
-    if (!kf_result_counts(result) || compare->policy.allowed & 1U << result->verdict)
+    const kf_ruling *ruling = &loss->file->rulings[loss->setup];
+    const kf_policy policy = compare->policy;
+    kf_verdict now = ruling->verdict;
+    if (ruling->expected_gap || policy.allowed & 1U << now & 1U << KF_VERDICT_NONE)
         return false;
     /* A new file may well be for another vendor, or hold no kernels. An earlier one had some for this GPU. */
-    if (result->verdict == KF_VERDICT_NONE)
-        return loss->earlier_path && result->reason != KF_REASON_NO_SUCH_KERNEL;
-    if (result->verdict == KF_VERDICT_JIT || result->verdict == KF_VERDICT_UNKNOWN)
-        loss->kind = result->verdict == KF_VERDICT_JIT ? KF_LOSS_JIT : KF_LOSS_UNKNOWN;
-    return result->verdict > loss->was;
+    if (now == KF_VERDICT_NONE)
+        return loss->earlier_path && ruling->result->reason != KF_REASON_NO_SUCH_KERNEL;
+    /* Accepting missing kernels does not accept the JIT for the others. */
+    if (now >= KF_VERDICT_UNKNOWN && kf_policy_allows(policy, ruling->standing))
+        now = ruling->result->jit ? KF_VERDICT_JIT : KF_VERDICT_NATIVE;
+    if (now == KF_VERDICT_JIT || now == KF_VERDICT_UNKNOWN)
+        loss->kind = now == KF_VERDICT_JIT ? KF_LOSS_JIT : KF_LOSS_UNKNOWN;
+    return now > loss->was && !(policy.allowed & 1U << now);
 }
 
 static void hold_to(comparer *compare, const kf_file *file, const char *earlier_path, kf_promise promise) {
@@ -46,8 +51,8 @@ static void hold_to(comparer *compare, const kf_file *file, const char *earlier_
         compare->failed |= !KF_PUSH(compare->comparison->losses, oldest);
 }
 
-static int rank_of(const kf_result *result) {
-    return result->verdict == KF_VERDICT_NONE ? KF_VERDICT_FAILS + 1 : (int)result->verdict;
+static int rank_of(const kf_ruling *ruling) {
+    return ruling->verdict == KF_VERDICT_NONE ? KF_VERDICT_FAILS + 1 : (int)ruling->verdict;
 }
 
 /* A file with no counterpart was renamed, split or merged. So the new file that does best stands in for it,
@@ -61,7 +66,7 @@ static const kf_file *best_stand_in(const comparer *compare, kf_promise promise)
         const kf_file *file = &compare->survey->files.items[i];
         if (!file->results || (compare->has_new_files && compare->is_counterpart[i]))
             continue;
-        const int rank = rank_of(file->results[newest]) << 8 | rank_of(file->results[oldest]);
+        const int rank = rank_of(&file->rulings[newest]) << 8 | rank_of(&file->rulings[oldest]);
         if (rank < best_rank) {
             best = file;
             best_rank = rank;
@@ -111,7 +116,9 @@ static int compare_losses(const void *left, const void *right) {
     return strcmp(a->earlier_path, b->earlier_path);
 }
 
-kf_status kf_compare(kf_comparison *comparison, const kf_survey *survey, kf_policy policy, kf_error *error) {
+kf_status kf_compare(const kf_baseline *baseline, const kf_survey *survey, kf_policy policy,
+                     kf_comparison *comparison, kf_error *error) {
+    *comparison = (kf_comparison){.baseline = baseline};
     comparer compare = {comparison, survey, policy, calloc(survey->files.count + 1, sizeof(bool)),
                         false,      false};
     const kf_file **counterparts = calloc(comparison->baseline->files.count, sizeof(kf_file *));
@@ -134,13 +141,4 @@ kf_status kf_compare(kf_comparison *comparison, const kf_survey *survey, kf_poli
 void kf_comparison_free(kf_comparison *comparison) {
     free(comparison->losses.items);
     free((void *)comparison->gone.items);
-}
-
-int kf_comparison_exit_status(const kf_comparison *comparison, const kf_survey *survey, kf_policy policy) {
-    if (kf_survey_error_count(survey) || kf_survey_lacks_kernel(survey))
-        return 2;
-    if (!comparison->losses.count)
-        return 0;
-    const bool only_doubts = comparison->losses.items[0].kind == KF_LOSS_UNKNOWN;
-    return only_doubts && !(policy.denied & 1U << KF_VERDICT_UNKNOWN) ? 2 : 1;
 }

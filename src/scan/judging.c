@@ -1,0 +1,114 @@
+#include "scan/judging.h"
+
+#include "formats/binary.h"
+#include "scan/joined_objects.h"
+#include "support/demangle.h"
+
+#include <stdlib.h>
+
+static kf_inquiry inquiry_of(const kf_questions *questions, size_t setup) {
+    return (kf_inquiry){.gpu = &questions->setups[setup].gpu,
+                        .driver = &questions->setups[setup].driver,
+                        .options = &questions->check,
+                        .without_advice = questions->without_advice,
+                        .without_loads = !questions->loads};
+}
+
+/* The trial needs a first verdict, to know which modules are worth loading. */
+static kf_status run_trial(const kf_questions *questions, size_t setup, kf_binary *binary, kf_trial **trial,
+                           kf_error *error) {
+    const kf_setup *machine = &questions->setups[setup];
+    kf_result *untried;
+    KF_TRY(kf_check(binary, &machine->gpu, &machine->driver, &questions->check, &untried, error));
+    const kf_status status =
+        (*trial = kf_trial_new(binary->contents.modules.count))
+            ? questions->try_load(questions->try_context, binary, machine, untried, *trial, error)
+            : KF_FAIL_MEMORY(error);
+    kf_result_free(untried);
+    return status;
+}
+
+static kf_status judge_alone(const kf_questions *questions, kf_binary *binary, int runtime, kf_file *file,
+                             kf_error *error) {
+    kf_subject subject = kf_subject_of(binary);
+    subject.runtime = KF_MAX(subject.runtime, runtime);
+    file->results = calloc(questions->setup_count + 1, sizeof(kf_result *));
+    kf_status status = file->results ? KF_OK : KF_FAIL_MEMORY(error);
+    for (size_t i = 0; status == KF_OK && i < questions->setup_count; i++) {
+        kf_inquiry inquiry = inquiry_of(questions, i);
+        kf_trial *trial = NULL;
+        if (questions->try_load)
+            status = run_trial(questions, i, binary, &trial, error);
+        inquiry.trial = trial;
+        if (status == KF_OK)
+            status = kf_check_subject(&subject, &inquiry, &file->results[i], error);
+        free(trial);
+        KF_TRY(kf_demangle_status(error));
+    }
+    return status;
+}
+
+kf_status kf_judge_binary(const kf_questions *questions, kf_binary *binary, kf_file *file, kf_error *error) {
+    return judge_alone(questions, binary, 0, file, error);
+}
+
+static kf_trial *join_trials(const kf_joined_objects *joined, size_t setup) {
+    kf_trial *whole = kf_trial_new(joined->contents.modules.count);
+    for (size_t i = 0, first = 0; whole && i < joined->count; i++) {
+        const kf_object *object = &joined->objects[i];
+        const kf_trial *own =
+            object->file.results ? kf_full_result_of(object->file.results[setup])->trial : NULL;
+        if (own)
+            memcpy(&whole->cuda_errors[first], own->cuda_errors,
+                   own->module_count * sizeof *own->cuda_errors);
+        if (own && own->failure[0])
+            memcpy(whole->failure, own->failure, sizeof whole->failure);
+        first += object->binary->contents.modules.count;
+    }
+    return whole;
+}
+
+static kf_status judge_whole(const kf_questions *questions, const kf_joined_objects *joined, size_t setup,
+                             kf_error *error) {
+    kf_inquiry inquiry = inquiry_of(questions, setup);
+    kf_trial *trial = NULL;
+    if (questions->try_load && !(inquiry.trial = trial = join_trials(joined, setup)))
+        return KF_FAIL_MEMORY(error);
+    kf_judgement library;
+    const kf_status status = kf_judge(&joined->subject, &inquiry, &library, error);
+    for (size_t i = 0, first = 0; status == KF_OK && i < joined->count; i++) {
+        const kf_file *file = &joined->objects[i].file;
+        const size_t count = joined->objects[i].binary->contents.modules.count;
+        if (file->results)
+            file->library_parts[setup] = kf_library_part_of(&library, first, count, file->results[setup]);
+        first += count;
+    }
+    kf_judgement_free(&library);
+    free(trial);
+    KF_TRY(kf_demangle_status(error));
+    return status;
+}
+
+static kf_status judge_object(const kf_questions *questions, int runtime, kf_object *object,
+                              kf_error *error) {
+    kf_file *file = &object->file;
+    const kf_status status = judge_alone(questions, object->binary, runtime, file, error);
+    if (status != KF_OK) {
+        kf_file_free_results(file, questions->setup_count);
+        return status == KF_ERROR_MEMORY ? status : KF_OK;
+    }
+    file->library_parts = calloc(questions->setup_count + 1, sizeof *file->library_parts);
+    return file->library_parts ? KF_OK : KF_FAIL_MEMORY(error);
+}
+
+kf_status kf_judge_library(const kf_questions *questions, const char *path, kf_object *objects, size_t count,
+                           kf_error *error) {
+    kf_joined_objects joined;
+    kf_status status = kf_join_objects(path, objects, count, &joined, error);
+    for (size_t i = 0; status == KF_OK && i < count; i++)
+        status = judge_object(questions, joined.subject.runtime, &objects[i], error);
+    for (size_t setup = 0; status == KF_OK && setup < questions->setup_count; setup++)
+        status = judge_whole(questions, &joined, setup, error);
+    kf_joined_objects_free(&joined);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Finds out whether some modules have kernels, while decompressing as little as possible. */
+#ifndef KF_VERDICT_WITNESS_H
+#define KF_VERDICT_WITNESS_H
+
+#include "verdict/judgement.h"
+
+typedef bool kf_module_test(const kf_judgement *judgement, size_t module, const void *context);
+
+/* The first module with kernels in a search that goes from small modules to large ones. */
+typedef struct kf_witness {
+    bool found;
+    size_t module;
+} kf_witness;
+
+typedef struct kf_witness_search {
+    const kf_judgement *judgement;
+    bool every_module_counts; /* even one without kernels */
+} kf_witness_search;
+
+/* Looks among the modules that pass `test` and whose fate is not IGNORED. */
+kf_status kf_find_witness(kf_witness_search search, kf_module_test *test, const void *context,
+                          kf_witness *witness);
+
+/* Whether the search read this module, which passes its test, and found no kernels. */
+bool kf_witness_shows_empty(const kf_judgement *judgement, kf_witness witness, size_t module);
+
+#endif
