@@ -48,12 +48,13 @@ if(KERNFIT_BUILD_COMMAND)
     list(APPEND KERNFIT_SCAN_LIBRARIES
       kernfit_dependency::z kernfit_dependency::bz2 kernfit_dependency::nettle)
   endif()
+  kernfit_dependency(iberty libiberty/demangle.h libiberty-dev libiberty.a) # for the demangler alone
   kernfit_dependency(lzma lzma.h liblzma-dev liblzma.a)
   kernfit_dependency(zstd_static zstd.h libzstd-dev libzstd.a zstd)
   kernfit_dependency(lz4_static lz4.h liblz4-dev liblz4.a lz4)
   list(APPEND KERNFIT_SCAN_LIBRARIES
     kernfit_dependency::lzma kernfit_dependency::zstd_static kernfit_dependency::lz4_static
-    -l:libstdc++.a rt # for the demangler alone
+    kernfit_dependency::iberty
     Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 

@@ -21,9 +21,9 @@
 #define KF_MAX_SEGMENTS 256   /* of a file that registers modules */
 #define KF_MAX_NAME_SHARING 4 /* an image's kernel names, as a multiple of its size */
 
-#define KF_MAX_MANGLED_NAME 1024 /* bytes; libstdc++ demangles none that is longer */
+#define KF_MAX_MANGLED_NAME 1024 /* bytes; libiberty demangles none that is longer */
 #define KF_MAX_READABLE_NAME 65536
-#define KF_MAX_DEMANGLE_MILLISECONDS 100
+#define KF_MAX_DEMANGLE_WORK (16 * KF_MIB) /* bytes spelled out, times the pack expansions in the name */
 
 #define KF_MAX_NESTING 12                 /* archives and compression, one inside another */
 #define KF_MAX_HELD_BYTES (4096 * KF_MIB) /* one member in memory, with no temporary folder */

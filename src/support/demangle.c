@@ -1,87 +1,71 @@
 /* A mangled name can refer to its own parts, so 300 bytes can stand for terabytes, and __cxa_demangle would
- * spell them out. Its sibling with a callback keeps everything on the stack, so it can be left at any point.
- */
+ * spell them out. libiberty's demangler hands its output to a callback and allocates nothing, so the callback
+ * can leave it once the output is too long. */
 #include "support/demangle.h"
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/limits.h"
 
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-/* From libstdc++, which has no header for it. */
-int __gcclibcxx_demangle_callback(const char *name, void (*take)(const char *, size_t, void *),
-                                  void *context);
-
-enum { TOO_LONG = 1, TOO_SLOW };
+typedef enum outcome { SPELLED, NOT_MANGLED, TOO_LONG } outcome;
 
 typedef struct spelling {
-    size_t size;
-    char text[KF_MAX_READABLE_NAME];
+    char *text; /* NULL: only count */
+    size_t size, limit;
+    jmp_buf way_out;
 } spelling;
 
-static _Thread_local sigjmp_buf *volatile way_out;
 static _Thread_local kf_status failure;
 
 static void take_piece(const char *piece, size_t size, void *context) {
     spelling *out = context;
-    if (size > sizeof out->text - out->size)
-        siglongjmp(*way_out, TOO_LONG);
-    memcpy(out->text + out->size, piece, size);
+    if (size > out->limit - out->size)
+        longjmp(out->way_out, 1);
+    if (out->text)
+        memcpy(out->text + out->size, piece, size);
     out->size += size;
 }
 
-static void run_out_of_time(int number) {
-    (void)number;
-    if (way_out)
-        siglongjmp(*way_out, TOO_SLOW);
+static outcome spell(const char *name, spelling *out) {
+    if (setjmp(out->way_out))
+        return TOO_LONG;
+    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_TYPES, take_piece, out) ? SPELLED
+                                                                                       : NOT_MANGLED;
 }
 
-static bool spell(const char *name, spelling *out) {
-    sigjmp_buf here;
-    out->size = 0;
-    switch (sigsetjmp(here, 0)) {
-    case 0: break;
-    case TOO_SLOW: failure = KF_ERROR_LIMIT; /* fall through */
-    default: way_out = NULL; return false;
-    }
-    way_out = &here;
-    const bool spelled = __gcclibcxx_demangle_callback(name, take_piece, out) == 0;
-    way_out = NULL;
-    return spelled;
-}
-
-/* The search for a parameter pack can take as long, and gives no piece meanwhile. */
-static bool spell_against_the_clock(const char *name, spelling *out) {
-    const struct sigaction action = {.sa_handler = run_out_of_time, .sa_flags = SA_NODEFER | SA_RESTART};
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
-    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    timer_t timer;
-    if (sigaction(SIGVTALRM, &action, NULL) != 0 ||
-        timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
-        failure = KF_ERROR_MEMORY;
-        return false;
-    }
-    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = KF_MAX_DEMANGLE_MILLISECONDS * 1000000L},
-                  NULL);
-    const bool spelled = spell(name, out);
-    timer_delete(timer);
-    return spelled;
+/* At each pack expansion the demangler searches the whole expanded type and prints nothing meanwhile. To
+ * measure that work, each such code is replaced by one of the same length and grammar that prints its type.
+ */
+static outcome measure_pack_searches(const char *name) {
+    static const char replacements[][2][3] = {{"Dp", "rV"}, {"sp", "ps"}, {"sZ", "sz"}, {"sP", "il"}};
+    char without_packs[KF_MAX_MANGLED_NAME + 1];
+    memcpy(without_packs, name, strlen(name) + 1);
+    size_t searches = 0;
+    for (size_t i = 0; i < KF_COUNT(replacements); i++)
+        for (char *at = without_packs; (at = strstr(at, replacements[i][0])); at += 2) {
+            memcpy(at, replacements[i][1], 2);
+            searches++;
+        }
+    return searches ? spell(without_packs, &(spelling){.limit = KF_MAX_DEMANGLE_WORK / searches}) : SPELLED;
 }
 
 char *kf_demangle(const char *name) {
     if (failure || strncmp(name, "_Z", 2) != 0 ||
         strnlen(name, KF_MAX_MANGLED_NAME + 1) > KF_MAX_MANGLED_NAME)
         return NULL;
-    const bool may_have_pack = strstr(name, "Dp") || strstr(name, "sp") || strstr(name, "sZ");
-    spelling out;
-    if (!(may_have_pack ? spell_against_the_clock : spell)(name, &out))
+    const outcome measured = measure_pack_searches(name);
+    if (measured == TOO_LONG)
+        failure = KF_ERROR_LIMIT;
+    char text[KF_MAX_READABLE_NAME];
+    spelling out = {.text = text, .limit = sizeof text};
+    if (measured != SPELLED || spell(name, &out) != SPELLED)
         return NULL;
-    char *readable = strndup(out.text, out.size);
+    char *readable = strndup(text, out.size);
     failure = readable ? KF_OK : KF_ERROR_MEMORY;
     return readable;
 }
