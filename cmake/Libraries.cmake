@@ -1,25 +1,25 @@
 # libkernfit, which goes into other people's programs.
 kernfit_sources(core_sources src/base src/target src/formats src/machine src/verdict src/advice
   src/runtime)
-add_library(kernfit_objects OBJECT ${core_sources})
-kernfit_configure(kernfit_objects)
-target_compile_definitions(kernfit_objects PRIVATE $<$<BOOL:${KERNFIT_LIBC_ONLY}>:KF_LIBC_ONLY>)
-target_link_libraries(kernfit_objects PRIVATE ${KERNFIT_CORE_LIBRARIES})
-
-add_library(kernfit_shared SHARED $<TARGET_OBJECTS:kernfit_objects>)
-add_library(kernfit_static STATIC $<TARGET_OBJECTS:kernfit_objects>)
+# Each is compiled for itself, because the static one hides its functions. Otherwise a shared library that
+# links it would export them, and two such libraries in one process would use each other's copy.
+add_library(kernfit_shared SHARED ${core_sources})
+add_library(kernfit_static STATIC ${core_sources})
+target_compile_definitions(kernfit_static PRIVATE KF_API=)
 foreach(library kernfit_shared kernfit_static)
   kernfit_configure(${library})
+  target_compile_definitions(${library} PRIVATE $<$<BOOL:${KERNFIT_LIBC_ONLY}>:KF_LIBC_ONLY>)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME kernfit)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${kernfit_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${KERNFIT_CORE_LIBRARIES})
 endforeach()
-set_target_properties(kernfit_shared PROPERTIES VERSION ${kernfit_VERSION} SOVERSION 0 EXPORT_NAME kernfit)
+set_target_properties(kernfit_shared PROPERTIES VERSION ${kernfit_VERSION} SOVERSION 0 EXPORT_NAME kernfit
+  EXPORT_COMPILE_COMMANDS OFF)
 set_target_properties(kernfit_static PROPERTIES EXPORT_NAME static)
 target_link_options(kernfit_shared PRIVATE LINKER:--gc-sections)
 
 if(WIN32)
-  # Both libraries share their objects, and dllexport in those would make users' programs export our names.
+  # A list of exports spares the headers a difference between the DLL and the static library.
   set(abi ${kernfit_SOURCE_DIR}/packaging/abi.txt)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi})
   file(STRINGS ${abi} exports REGEX "^function ")
@@ -37,7 +37,7 @@ if(BUILD_SHARED_LIBS)
   add_library(kernfit::kernfit ALIAS kernfit_shared)
 else()
   add_library(kernfit::kernfit ALIAS kernfit_static)
-  if(NOT KERNFIT_INSTALL)
+  if(NOT KERNFIT_INSTALL OR KERNFIT_SANITIZE)
     set_target_properties(kernfit_shared PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
 endif()

@@ -5,7 +5,7 @@ build=$(cd "$1" && pwd)
 seconds=$2
 shift 2
 fuzz=$(cd "$(dirname "$0")" && pwd)
-"$fuzz/../.venv/bin/python" "$fuzz/../tests/support/seeds.py" "$build/corpus"
+KERNFIT_BUILD=$build "$fuzz/../.venv/bin/python" "$fuzz/../tests/support/seeds.py" "$build/corpus"
 mkdir -p "$build/faults" "$build/profiles"
 
 for target in ${*:-$(LLVM_PROFILE_FILE=/dev/null "$build/fuzz/fuzz")}; do

@@ -110,6 +110,11 @@ KF_API kf_status kf_binary_open(const char *path, kf_binary **binary, kf_error *
 /* The same for a file's bytes, which must outlive the binary. */
 KF_API kf_status kf_binary_from_memory(const void *bytes, size_t size, kf_binary **binary, kf_error *error);
 
+/* The same with the name or path of that file, against which expected gaps are matched. The name is copied,
+ * and may be NULL. */
+KF_API kf_status kf_binary_from_named_memory(const void *bytes, size_t size, const char *name,
+                                             kf_binary **binary, kf_error *error);
+
 /* One module with the targets of `list`: "sm_80,compute_90", "8.0;9.0+PTX", "80-real;90", nvcc's -gencode
  * flags, or what torch.cuda.get_arch_list() prints. With toolkit 0, every driver is taken to support it. */
 KF_API kf_status kf_binary_from_targets(const char *list, int toolkit, kf_compression compression,

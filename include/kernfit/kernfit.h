@@ -9,5 +9,6 @@
 #include <kernfit/status.h>
 #include <kernfit/target.h>
 #include <kernfit/verdict.h>
+#include <kernfit/version.h>
 
 #endif

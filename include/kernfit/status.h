@@ -11,7 +11,9 @@
  *   - values (kf_error, kf_target, kf_gpu, kf_driver) never change size;
  *   - results are allocated by the library, reached one at a time through a pointer, and grow at the end;
  *   - options start with `struct_size`, which the caller sets to sizeof the struct. Zero is the default
- *     of every other field, and a NULL pointer means all defaults.
+ *     of every other field, and a NULL pointer means all defaults. With a `struct_size` of 0, the fields
+ *     of the first release are read, and later ones are not. A new field never lies in the padding at
+ *     the end of an earlier struct.
  *
  * Numbers. A CUDA version is 1000 * major + 10 * minor (12040 is 12.4), as in cuDriverGetVersion. A
  * compute capability is 10 * major + minor (86 is 8.6), and so is a PTX version. Zero means not known.
@@ -19,14 +21,18 @@
 #ifndef KERNFIT_STATUS_H
 #define KERNFIT_STATUS_H
 
+#include <kernfit/version.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef KF_API
 #if defined(__GNUC__) && !defined(_WIN32)
 #define KF_API __attribute__((visibility("default")))
 #else
 #define KF_API
+#endif
 #endif
 
 #ifdef __cplusplus

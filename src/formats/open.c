@@ -71,7 +71,12 @@ kf_status kf_binary_open(const char *path, kf_binary **binary, kf_error *error) 
     return status;
 }
 
-kf_status kf_binary_from_memory(const void *bytes, size_t size, kf_binary **binary, kf_error *error) {
+kf_status kf_binary_from_named_memory(const void *bytes, size_t size, const char *name, kf_binary **binary,
+                                      kf_error *error) {
     const kf_source source = kf_source_of_memory(bytes, size);
-    return kf_binary_from_range(kf_range_of(&source), NULL, binary, error);
+    return kf_binary_from_range(kf_range_of(&source), name, binary, error);
+}
+
+kf_status kf_binary_from_memory(const void *bytes, size_t size, kf_binary **binary, kf_error *error) {
+    return kf_binary_from_named_memory(bytes, size, NULL, binary, error);
 }

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from command import ROOT
-from installing import output_of
+from installing import CONSUMER, output_of
 
 
 def complaints_about(headers):
@@ -29,6 +29,13 @@ def test_the_static_library_defines_only_its_own_names(prefix):
     assert names and [name for name in names if not name.startswith("kf_")] == []
 
 
+def test_a_shared_library_that_links_the_static_one_exports_none_of_it(prefix, tmp_path):
+    (library,) = prefix.glob("**/libkernfit.a")
+    source = [f"-I{prefix}/include", CONSUMER / "check.c"]
+    output_of("cc", "-shared", "-fPIC", *source, library, "-o", tmp_path / "user.so")
+    assert output_of("nm", "--dynamic", "--defined-only", "--just-symbols", tmp_path / "user.so") == "main\n"
+
+
 def test_the_headers_are_those_recorded(prefix):
     assert complaints_about(prefix / "include") == ""
 
@@ -41,6 +48,7 @@ def test_the_headers_are_those_recorded(prefix):
         ("status.h", "} kf_error;", "int more; } kf_error;", "struct kf_error was 1024"),
         ("status.h", "kf_version(void)", "kf_version(int)", "function kf_version was"),
         ("load.h", "} kf_load_options;", "bool more; } kf_load_options;", "lies in the padding"),
+        ("startup.h", "} kf_startup_options;", "int more; } kf_startup_options;", "lies in the padding"),
         ("verdict.h", "} kf_result;", "int more; } kf_result;", "kf_result.more is new: run"),
     ],
 )
