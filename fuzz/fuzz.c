@@ -18,7 +18,7 @@ static const struct {
     {"archive", fuzz_archive},     {"baseline", fuzz_baseline}, {"binary", fuzz_binary},
     {"demangle", fuzz_demangle},   {"expect", fuzz_expect},     {"fleet", fuzz_fleet},
     {"libraries", fuzz_libraries}, {"names", fuzz_names},       {"offers", fuzz_offers},
-    {"packages", fuzz_packages},   {"pipeline", fuzz_pipeline},
+    {"packages", fuzz_packages},   {"pasted", fuzz_pasted},     {"pipeline", fuzz_pipeline},
 };
 
 const fuzz_setup fuzz_setups[FUZZ_SETUP_COUNT] = {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "environment/installed.h"
 #include "environment/library_search.h"
+#include "fleet/pasted.h"
 #include "support/demangle.h"
 #include "target/target.h"
 #include "target/versions.h"
@@ -47,6 +48,16 @@ void fuzz_names(const uint8_t *bytes, size_t size) {
     kf_text_add_printable(&printable, text);
     expect_harmless(kf_text_string(&printable), printable.size);
     kf_text_free(&printable);
+    free(text);
+}
+
+void fuzz_pasted(const uint8_t *bytes, size_t size) {
+    char *text = fuzz_text(bytes, size);
+    kf_pasted pasted;
+    EXPECT(kf_pasted_read(text, &pasted, NULL) == KF_OK);
+    for (size_t i = 0; i < pasted.setups.count; i++)
+        EXPECT(pasted.setups.items[i].gpu.target.kind != KF_CODE_UNKNOWN);
+    kf_pasted_free(&pasted);
     free(text);
 }
 

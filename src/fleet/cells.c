@@ -14,17 +14,27 @@ static const char *add_quoted(kf_cells *cells, const char *at) {
     return at;
 }
 
+/* The commas of a range of hosts, as in node[1,3], part no cells. */
+static size_t size_of_plain(const char *cell, char separator) {
+    const char ends[] = {separator, '\n', '[', '\0'};
+    const char *at = cell;
+    while (*(at += strcspn(at, ends)) == '[') {
+        const size_t range = strspn(++at, "0123456789,-");
+        at += at[range] == ']' ? range : 0;
+    }
+    return (size_t)(at - cell);
+}
+
 bool kf_cells_split(kf_cells *cells, const char *row, char separator) {
-    const char ends[] = {separator, '\n', '\0'};
     kf_text *text = &cells->text;
     text->size = cells->starts.count = cells->filled = cells->width = 0;
     cells->unclosed = false;
     do {
         size_t start = text->size;
         row += strspn(row, " ");
-        if (*row == '"')
+        if (*row == '"' && separator != ' ')
             row = add_quoted(cells, row);
-        const size_t size = strcspn(row, ends);
+        const size_t size = size_of_plain(row, separator);
         kf_text_add_bytes(text, row, size);
         row += size;
         if (text->failed)

@@ -15,7 +15,7 @@ typedef struct kf_cells {
     bool unclosed;           /* a quote has no partner */
 } kf_cells;
 
-/* False when memory runs out. */
+/* A space as the separator stands for any number of them. False when memory runs out. */
 bool kf_cells_split(kf_cells *cells, const char *row, char separator);
 
 /* Without quotes and the spaces around it. Empty past the last. */

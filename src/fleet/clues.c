@@ -151,19 +151,32 @@ static bool read_system_field(const char *line, kf_clue *clue) {
     clue->promises_gpus = kf_skip_word(&line, "nvsmi log") || kf_skip_word(&line, "hsa system attributes");
     clue->starts_report = clue->promises_gpus || clue->processor ||
                           kf_skip_word(&line, "collecting environment information") ||
-                          skip_key(&line, "pytorch version");
+                          kf_skip_word(&line, "rock module") || skip_key(&line, "pytorch version");
     return clue->is_certain = clue->starts_report;
+}
+
+/* rocminfo colours its first line even in a pipe. */
+static void copy_without_colours(char copy[LINE_SIZE], const char *line) {
+    size_t size = 0;
+    for (; *line && *line != '\r' && *line != '\n' && size + 1 < LINE_SIZE; line++) {
+        const char *end =
+            line[0] == '\x1b' && line[1] == '[' ? line + 2 + strspn(line + 2, "0123456789;") : "";
+        if (*end == 'm')
+            line = end;
+        else
+            copy[size++] = *line;
+    }
+    copy[size] = '\0';
 }
 
 bool kf_read_clue(const char *line, kf_clue *clue) {
     *clue = (kf_clue){0};
-    line += strspn(line, SPACES ">`");
-    const bool is_boxed = *line == '|';
-    line += is_boxed ? 1 + strspn(line + 1, SPACES) : 0;
-    char text[LINE_SIZE];
-    const size_t size = KF_MIN(strcspn(line, "\r\n`"), sizeof text - 1);
-    memcpy(text, line, size);
-    text[size] = '\0';
+    char copy[LINE_SIZE];
+    copy_without_colours(copy, line);
+    char *text = copy + strspn(copy, SPACES ">`");
+    const bool is_boxed = *text == '|';
+    text += is_boxed ? 1 + strspn(text + 1, SPACES) : 0;
+    text[strcspn(text, "`")] = '\0';
     if (is_boxed)
         return read_heading(text, clue) || read_table_row(text, clue);
     return read_heading(text, clue) || read_listed_gpu(text, clue) || read_gpu_field(text, clue) ||

@@ -24,7 +24,7 @@ typedef struct kf_fleet {
     KF_ARRAY(kf_host) hosts;
     kf_setups setups; /* by GPU, then by driver */
     KF_ARRAY(kf_unjudged) unjudged;
-    bool lacks_drivers; /* a table has no column for them, so they are taken to be new enough */
+    bool lacks_drivers; /* a format has no place for them, so they are taken to be new enough */
 } kf_fleet;
 
 /* Reads any of the formats in docs/fleet.md; "-" is standard input. `driver`, unless NULL, replaces each

@@ -2,6 +2,9 @@
 
 #include "base/limits.h"
 #include "fleet/host_list.h"
+#include "machine/machine.h"
+#include "target/gpu_facts.h"
+#include "target/gpu_names.h"
 #include "target/target.h"
 #include "target/versions.h"
 
@@ -15,6 +18,7 @@ typedef struct joining {
     kf_gatherer *gatherer;
     const kf_origin *origin;
     kf_words *members;
+    size_t visits;
 } joining;
 
 static const char *or_empty(const char *text) {
@@ -42,8 +46,14 @@ static const char *name_of(const kf_origin *origin, char room[TASK_NAME_SIZE]) {
     return room;
 }
 
+kf_status kf_require_few_gpus(size_t count, kf_error *error) {
+    return count > KF_MAX_DEVICES ? KF_FAIL(error, KF_ERROR_LIMIT,
+                                            "a machine has more than the limit of %d GPUs", KF_MAX_DEVICES)
+                                  : KF_OK;
+}
+
 static kf_status join_one(void *context, const char *name, kf_error *error) {
-    const joining *join = context;
+    joining *join = context;
     kf_fleet *fleet = join->gatherer->fleet;
     size_t index;
     if (!recall(join->gatherer->hosts, name, &index)) {
@@ -58,11 +68,10 @@ static kf_status join_one(void *context, const char *name, kf_error *error) {
     }
     const char *kept = fleet->hosts.items[index].name;
     kf_words *members = join->members;
-    if (members->count && members->items[members->count - 1] == kept)
+    /* A machine's next GPU is no new entry. A repeat within a list is one, since lists multiply. */
+    if (!join->visits++ && members->count && members->items[members->count - 1] == kept)
         return KF_OK;
-    if (++join->gatherer->entries > KF_MAX_FLEET_MACHINES)
-        return KF_FAIL(error, KF_ERROR_LIMIT, "there are more than the limit of %d machines",
-                       KF_MAX_FLEET_MACHINES);
+    KF_TRY(kf_require_few_machines(++join->gatherer->entries, error));
     return KF_PUSH(*members, kept) ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
@@ -72,23 +81,26 @@ static kf_status join_group(kf_gatherer *gatherer, const kf_origin *origin, kf_w
     if (origin->task && json_object_set_new(gatherer->remarks,
                                             name_of(&(kf_origin){.task = origin->task}, room), json_null()))
         return KF_FAIL_MEMORY(gatherer->error);
-    return kf_expand_hosts(name_of(origin, room), join_one, &(joining){gatherer, origin, members},
+    return kf_expand_hosts(name_of(origin, room), join_one, &(joining){gatherer, origin, members, 0},
                            gatherer->error);
 }
 
-static kf_status parse_setup(const kf_gatherer *gatherer, const kf_sighting *seen, kf_setup *setup) {
+/* Adds all but a GPU that has only a name. */
+static kf_status complete_setup(const kf_gatherer *gatherer, const kf_sighting *seen, kf_setup *setup) {
     kf_error *error = gatherer->error;
-    *setup = (kf_setup){0};
-    if (!*seen->capability)
-        KF_TRY(kf_gpu_parse(seen->name, &setup->gpu, error));
-    else if (kf_gpu_parse(seen->capability, &setup->gpu, NULL) != KF_OK || setup->gpu.name[0])
+    if (*seen->capability &&
+        (kf_gpu_parse(seen->capability, &setup->gpu, NULL) != KF_OK || setup->gpu.name[0]))
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' is not a capability such as 8.6 or gfx90a",
                        seen->capability);
     if (*seen->capability && *seen->name)
         snprintf(setup->gpu.name, sizeof setup->gpu.name, "%s", seen->name);
+    if (!setup->processor)
+        setup->processor = kf_gpu_host_processor(&setup->gpu);
+    if (setup->gpu.target.kind == KF_CODE_AMD)
+        return KF_OK;
     if (gatherer->driver) {
         setup->driver = *gatherer->driver;
-    } else if (setup->gpu.target.kind != KF_CODE_AMD) {
+    } else {
         if (*seen->driver)
             KF_TRY(kf_driver_parse(seen->driver, &setup->driver, error));
         if (*seen->cuda)
@@ -111,28 +123,50 @@ static int compare_setups(const void *left, const void *right) {
     order = order ? order : strcmp(a->gpu.name, b->gpu.name);
     order = order ? order : a->driver.cuda - b->driver.cuda;
     order = order ? order : strverscmp(a->driver.version, b->driver.version);
+    order = order ? order : (int)a->processor - (int)b->processor;
     return order ? order : jit_bits(&a->driver) - jit_bits(&b->driver);
 }
 
-/* A fleet spells the same few setups over and over, so each spelling is parsed once. */
-static kf_status find_setup(kf_gatherer *gatherer, const kf_sighting *seen, size_t *index) {
-    char key[512];
-    if (snprintf(key, sizeof key, "%s\n%s\n%s\n%s\n%d%d%d", seen->name, seen->capability, seen->driver,
-                 seen->cuda, seen->force_jit, seen->disable_jit, seen->lacks_jit_compiler) >= (int)sizeof key)
-        return KF_FAIL(gatherer->error, KF_ERROR_LIMIT, "the GPU's name or a version is far too long");
-    if (recall(gatherer->setups, key, index))
-        return KF_OK;
+static kf_status add_setup(kf_gatherer *gatherer, const char *key, const kf_sighting *seen,
+                           kf_host_processor processor) {
     if (json_object_size(gatherer->setups) == KF_MAX_FLEET_SETUPS)
         return KF_FAIL(gatherer->error, KF_ERROR_LIMIT,
                        "there are more than the limit of %d pairs of GPU and driver", KF_MAX_FLEET_SETUPS);
-    kf_setup setup;
-    KF_TRY(parse_setup(gatherer, seen, &setup));
+    kf_setup setup = {.processor = processor};
+    kf_error unknown;
+    if (!*seen->capability && kf_gpu_parse(seen->name, &setup.gpu, &unknown) != KF_OK) {
+        if (!seen->name_may_be_unknown || unknown.status != KF_ERROR_ARGUMENT)
+            return KF_FAIL(gatherer->error, unknown.status, "%s", unknown.message);
+        return json_object_set_new_nocheck(gatherer->setups, key, json_string_nocheck(unknown.message))
+                   ? KF_FAIL_MEMORY(gatherer->error)
+                   : KF_OK;
+    }
+    KF_TRY(complete_setup(gatherer, seen, &setup));
     kf_setups *setups = &gatherer->fleet->setups;
-    for (*index = 0; *index < setups->count && compare_setups(&setups->items[*index], &setup) != 0;)
-        ++*index;
-    if (*index == setups->count && !KF_PUSH(*setups, setup))
+    size_t index = 0;
+    while (index < setups->count && compare_setups(&setups->items[index], &setup) != 0)
+        index++;
+    if (index == setups->count && !KF_PUSH(*setups, setup))
         return KF_FAIL_MEMORY(gatherer->error);
-    return remember(gatherer->setups, key, *index, gatherer->error);
+    return remember(gatherer->setups, key, index, gatherer->error);
+}
+
+/* A fleet spells the same few setups over and over, so each spelling is parsed once. */
+static kf_status find_setup(kf_gatherer *gatherer, const kf_sighting *seen, kf_host_processor processor,
+                            const json_t **found) {
+    char key[512];
+    if (strlen(seen->name) > KF_LONGEST_GPU_NAME)
+        return KF_FAIL(gatherer->error, KF_ERROR_LIMIT, "a GPU's name has at most %d bytes",
+                       KF_LONGEST_GPU_NAME);
+    if (snprintf(key, sizeof key, "%s\n%s\n%s\n%s\n%d%d%d%d", seen->name, seen->capability, seen->driver,
+                 seen->cuda, seen->force_jit, seen->disable_jit, seen->lacks_jit_compiler,
+                 processor) >= (int)sizeof key)
+        return KF_FAIL(gatherer->error, KF_ERROR_LIMIT, "a capability or a version is far too long");
+    if (!(*found = json_object_get(gatherer->setups, key))) {
+        KF_TRY(add_setup(gatherer, key, seen, processor));
+        *found = json_object_get(gatherer->setups, key);
+    }
+    return KF_OK;
 }
 
 kf_status kf_gather_gpu(kf_gatherer *gatherer, const kf_origin *origin, const kf_sighting *sighting) {
@@ -143,9 +177,11 @@ kf_status kf_gather_gpu(kf_gatherer *gatherer, const kf_origin *origin, const kf
     seen.cuda = or_empty(seen.cuda);
     if (!*seen.name && !*seen.capability)
         return kf_gather_unjudged(gatherer, origin, KF_STATE_INCOMPLETE, "The file does not give its GPU.");
-    size_t index;
-    KF_TRY(find_setup(gatherer, &seen, &index));
-    kf_setup *setup = &gatherer->fleet->setups.items[index];
+    const json_t *found;
+    KF_TRY(find_setup(gatherer, &seen, origin->processor, &found));
+    if (json_is_string(found))
+        return kf_gather_unjudged(gatherer, origin, "unknown-gpu", json_string_value(found));
+    kf_setup *setup = &gatherer->fleet->setups.items[json_integer_value(found)];
     if (!setup->driver.cuda && setup->gpu.target.kind != KF_CODE_AMD) {
         if (!seen.driver_is_optional)
             return kf_gather_unjudged(gatherer, origin, KF_STATE_INCOMPLETE,
@@ -190,13 +226,13 @@ kf_status kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const
 typedef struct silence {
     kf_gatherer *gatherer;
     const char *remark;
+    size_t *answered;
 } silence;
 
 static kf_status add_if_silent(void *context, const char *name, kf_error *error) {
-    (void)error;
     const silence *heard = context;
     if (json_object_get(heard->gatherer->hosts, name))
-        return KF_OK;
+        return kf_require_few_machines(++*heard->answered, error);
     KF_TRY(kf_gather_unjudged(heard->gatherer, &(kf_origin){.host = name}, "no-record", heard->remark));
     kf_fleet *fleet = heard->gatherer->fleet;
     fleet->hosts.items[fleet->hosts.count - 1].named = !strchr(name, ' ');
@@ -225,9 +261,11 @@ static void sort_members(kf_words *members) {
 kf_status kf_gatherer_finish(kf_gatherer *gatherer) {
     const char *name;
     json_t *remark;
+    size_t answered = 0;
     json_object_foreach (gatherer->remarks, name, remark) {
         if (json_is_string(remark))
-            KF_TRY(kf_expand_hosts(name, add_if_silent, &(silence){gatherer, json_string_value(remark)},
+            KF_TRY(kf_expand_hosts(name, add_if_silent,
+                                   &(silence){gatherer, json_string_value(remark), &answered},
                                    gatherer->error));
     }
     kf_fleet *fleet = gatherer->fleet;

@@ -10,7 +10,7 @@
 typedef struct kf_gatherer {
     kf_fleet *fleet;
     const kf_driver *driver;           /* replaces each machine's own; may be NULL */
-    json_t *hosts, *setups, *unjudged; /* hash tables, from text to an index in the fleet */
+    json_t *hosts, *setups, *unjudged; /* from text to an index in the fleet, or to why a name is unknown */
     json_t *remarks;                   /* by host: its first line that was no record */
     size_t entries;                    /* in all lists of hosts */
     kf_error *error;
@@ -18,10 +18,11 @@ typedef struct kf_gatherer {
 
 /* Which machine a line is about. Each string may be NULL. */
 typedef struct kf_origin {
-    const char *host; /* may hold a range: node[01-04] */
+    const char *host; /* may be a list: node[01-04],login */
     const char *task; /* the number that srun --label wrote */
     size_t line;
     json_t *labels;
+    kf_host_processor processor;
 } kf_origin;
 
 /* A GPU and its driver, as the file spells them. NULL or empty where it does not. */
@@ -29,6 +30,8 @@ typedef struct kf_sighting {
     const char *name, *capability, *driver, *cuda;
     bool force_jit, disable_jit, lacks_jit_compiler;
     bool driver_is_optional;
+    bool name_may_be_unknown; /* a tool wrote it, so the user cannot correct it and the machine is not judged
+                               */
 } kf_sighting;
 
 kf_status kf_gatherer_open(kf_gatherer *gatherer);
@@ -38,6 +41,9 @@ kf_status kf_gather_unjudged(kf_gatherer *gatherer, const kf_origin *origin, con
 
 /* Something else that a machine printed. If it never gives a record, this is shown as the cause. */
 kf_status kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const char *text);
+
+/* Fails when one machine has more GPUs than the limit. */
+kf_status kf_require_few_gpus(size_t count, kf_error *error);
 
 /* Lists the machines that only made remarks, and sorts everything. */
 kf_status kf_gatherer_finish(kf_gatherer *gatherer);

@@ -1,10 +1,13 @@
 #include "fleet/host_list.h"
 
+#include "base/limits.h"
 #include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define DIGITS "0123456789"
 
 enum { MOST_DIGITS = 9 };
 
@@ -15,33 +18,77 @@ typedef struct numbered {
     long number;
 } numbered;
 
-static kf_status refuse_range(const char *pattern, kf_error *error) {
-    return KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' is not a range of hosts such as node[01-04,07]", pattern);
+/* One item of a list, and the name that is being made from it. */
+typedef struct expansion {
+    const char *start, *end;
+    kf_host_visitor visit;
+    void *context;
+    kf_error *error;
+    char name[KF_HOST_NAME_SIZE];
+} expansion;
+
+kf_status kf_require_few_machines(size_t count, kf_error *error) {
+    return count > KF_MAX_FLEET_MACHINES
+               ? KF_FAIL(error, KF_ERROR_LIMIT, "there are more than the limit of %d machines",
+                         KF_MAX_FLEET_MACHINES)
+               : KF_OK;
 }
 
-kf_status kf_expand_hosts(const char *pattern, kf_host_visitor visit, void *context, kf_error *error) {
-    if (strlen(pattern) >= KF_HOST_NAME_SIZE)
-        return KF_FAIL(error, KF_ERROR_LIMIT, "a host's name has at most %d bytes", KF_HOST_NAME_SIZE - 1);
-    const char *open = strchr(pattern, '[');
+static kf_status refuse_range(const expansion *item) {
+    return KF_FAIL(item->error, KF_ERROR_ARGUMENT, "'%.*s' is not a range of hosts such as node[01-04,07]",
+                   (int)KF_MIN(item->end - item->start, KF_HOST_NAME_SIZE), item->start);
+}
+
+static kf_status refuse_long_name(kf_error *error) {
+    return KF_FAIL(error, KF_ERROR_LIMIT, "a host's name has at most %d bytes", KF_HOST_NAME_SIZE - 1);
+}
+
+static bool skip_digits(const char **text, long *number) {
+    const size_t size = strspn(*text, DIGITS);
+    if (!size || size > MOST_DIGITS)
+        return false;
+    *number = strtol(*text, NULL, 10);
+    *text += size;
+    return true;
+}
+
+/* The name has `size` bytes so far, and the item goes on at `rest`. */
+static kf_status expand(expansion *item, size_t size, const char *rest) {
+    const char *open = memchr(rest, '[', (size_t)(item->end - rest));
+    const size_t plain = (size_t)((open ? open : item->end) - rest);
+    if (size + plain >= sizeof item->name)
+        return refuse_long_name(item->error);
+    memcpy(item->name + size, rest, plain);
+    item->name[size += plain] = '\0';
     if (!open)
-        return visit(context, pattern, error);
-    const char *close = open + 1 + strspn(open + 1, "0123456789,-");
-    if (*close != ']' || strchr(close, '['))
-        return refuse_range(pattern, error);
+        return item->visit(item->context, item->name, item->error);
+    const char *close = open + 1 + strspn(open + 1, DIGITS ",-");
+    if (*close != ']')
+        return refuse_range(item);
     for (const char *at = open + 1; at <= close; at++) {
-        const int width = (int)strspn(at, "0123456789");
-        int first;
-        if (!kf_skip_number(&at, &first))
-            return refuse_range(pattern, error);
-        int last = first;
-        if ((kf_skip_word(&at, "-") && !kf_skip_number(&at, &last)) || last < first || !strchr(",]", *at))
-            return refuse_range(pattern, error);
-        for (int number = first; number <= last; number++) {
-            char name[KF_HOST_NAME_SIZE];
-            snprintf(name, sizeof name, "%.*s%0*d%s", (int)(open - pattern), pattern, width, number,
-                     close + 1);
-            KF_TRY(visit(context, name, error));
+        const int width = (int)strspn(at, DIGITS);
+        long first;
+        if (!skip_digits(&at, &first))
+            return refuse_range(item);
+        long last = first;
+        if ((kf_skip_word(&at, "-") && !skip_digits(&at, &last)) || last < first || !strchr(",]", *at))
+            return refuse_range(item);
+        for (long number = first; number <= last; number++) {
+            const int digits = snprintf(item->name + size, sizeof item->name - size, "%0*ld", width, number);
+            KF_TRY(expand(item, size + (size_t)digits, close + 1));
         }
+    }
+    return KF_OK;
+}
+
+kf_status kf_expand_hosts(const char *list, kf_host_visitor visit, void *context, kf_error *error) {
+    expansion item = {.end = list, .visit = visit, .context = context, .error = error};
+    if (!list[strspn(list, ", ")])
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' names no host", list);
+    while (*(item.start = item.end + strspn(item.end, ", "))) {
+        for (item.end = item.start; *(item.end += strcspn(item.end, ",[")) == '[';)
+            item.end += strcspn(item.end, "]");
+        KF_TRY(expand(&item, 0, item.start));
     }
     return KF_OK;
 }

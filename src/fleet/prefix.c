@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { SHORTEST_RULE = 15 };
+
 /* Steps over "WORD: ", and copies the word. */
 static bool skip_label(const char **text, char word[KF_HOST_NAME_SIZE]) {
     const char *start = *text + strspn(*text, " \t");
@@ -57,4 +59,18 @@ const char *kf_read_prefix(const char *line, kf_prefix *prefix) {
     if (!skip_label(&line, word) || (slurm && strncmp(line, "task", 4) != 0))
         *word = '\0';
     return line;
+}
+
+const char *kf_read_banner(const char *line, kf_text *hosts) {
+    const size_t rule = strspn(line, "-");
+    if (rule < SHORTEST_RULE || line[rule] != '\n')
+        return NULL;
+    const char *list = line + rule + 1;
+    const size_t size = strcspn(list, " \n");
+    const char *end = list + size + strspn(list + size, " (0123456789)");
+    if (!size || *end != '\n' || strspn(end + 1, "-") != rule)
+        return NULL;
+    hosts->size = 0;
+    kf_text_add_bytes(hosts, list, size);
+    return end + 1 + rule;
 }

@@ -12,4 +12,8 @@ typedef struct kf_prefix {
 /* Reads "3: ", "node01: ", both, or the start of a launcher's message, and gives the rest of the line. */
 const char *kf_read_prefix(const char *line, kf_prefix *prefix);
 
+/* Reads the hosts between two rules, which clush -b and dshbak put above the lines of those hosts. Gives the
+ * end of the second rule, or NULL when no such banner starts at `line`. */
+const char *kf_read_banner(const char *line, kf_text *hosts);
+
 #endif

@@ -1,8 +1,9 @@
 /* A fleet file, line by line. Its lines may be of several formats, since files get joined. */
 #include "base/limits.h"
-#include "fleet/clues.h"
 #include "fleet/prefix.h"
 #include "fleet/records.h"
+#include "fleet/reports.h"
+#include "fleet/slurm.h"
 #include "fleet/table.h"
 #include "support/text_file.h"
 
@@ -10,8 +11,8 @@
 #include <string.h>
 
 #define EXPECTED                                                                                             \
-    "a record of kernfit devices, a Kubernetes node, or a row under a header such as "                       \
-    "name,compute_cap,driver_version"
+    "a record of kernfit devices, a node of Slurm or Kubernetes, a report of nvidia-smi, or a row under a "  \
+    "header such as name,compute_cap,driver_version"
 
 enum { QUOTED_SIZE = 200 };
 
@@ -23,6 +24,9 @@ typedef struct stray {
 typedef struct reader {
     kf_gatherer gatherer;
     kf_table table;
+    kf_reports reports;
+    kf_slurm slurm;
+    kf_text banner; /* the hosts that lines without a prefix are from; may be empty */
     const char *at, *end;
     size_t line;
     bool started;      /* a header or a record was read, so what follows is no title */
@@ -44,6 +48,9 @@ static void keep_first(const reader *file, stray *kept) {
 
 static kf_status refuse(reader *file, const stray *line) {
     file->line = line->line;
+    if (strstr(line->text, "NODELIST"))
+        return KF_FAIL(file->gatherer.error, KF_ERROR_ARGUMENT,
+                       "this table of sinfo has no GRES column; use sinfo -o \"%%N %%G %%f\"");
     return KF_FAIL(file->gatherer.error, KF_ERROR_ARGUMENT, "'%s' is not " EXPECTED, line->text);
 }
 
@@ -53,12 +60,20 @@ static void advance(reader *file, const char *to) {
     file->at = to;
 }
 
+/* Something has begun that is no title, and that ends a report without a prefix. */
+static kf_status begin(reader *file, const kf_origin *origin) {
+    file->started = true;
+    file->has_prefixes |= origin->host || origin->task;
+    return kf_reports_interrupt(&file->reports, &file->gatherer);
+}
+
 static bool opens_json(const char *text) {
     text += strspn(text, " \t");
     return *text == '{' || (*text == '[' && strchr("{]", text[1 + strspn(text + 1, " \t\n")]));
 }
 
-static kf_status read_json(reader *file, kf_origin origin, const char *start) {
+static kf_status read_json(reader *file, kf_origin origin, const char *start, const char **end) {
+    KF_TRY(begin(file, &origin));
     json_error_t cause;
     json_t *value = json_loadb(start, (size_t)(file->end - start),
                                JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &cause);
@@ -71,8 +86,7 @@ static kf_status read_json(reader *file, kf_origin origin, const char *start) {
                            : "");
     const kf_status status = kf_gather_json(&file->gatherer, origin, value);
     json_decref(value);
-    if (status == KF_OK)
-        advance(file, start + cause.position);
+    *end = start + cause.position;
     return status;
 }
 
@@ -82,11 +96,16 @@ static kf_status read_other(reader *file, const kf_origin *origin, const char *r
     const bool is_piece_of_record = memchr(rest, '}', strcspn(rest, "\n")) != NULL;
     stray here = {0};
     keep_first(file, &here);
-    if (is_piece_of_record || (file->started && !prefixed))
+    bool has_gpu = false;
+    if (!file->started)
+        KF_TRY(kf_table_finds_gpu(&file->table, rest, &has_gpu, file->gatherer.error));
+    if (is_piece_of_record || (file->started && !prefixed) ||
+        (has_gpu && (!prefixed || strchr(here.text, ','))))
         return refuse(file, &here);
     if (file->started)
         keep_first(file, &file->unexplained);
-    else if ((!prefixed || strchr(here.text, ',')) && !strpbrk(file->above.text, ",;\t"))
+    else if ((!prefixed || strchr(here.text, ',')) && !strpbrk(file->above.text, ",;\t") &&
+             !strstr(file->above.text, "NODELIST"))
         file->above = here;
     copy_line(here.text, rest);
     return prefixed ? kf_gather_remark(&file->gatherer, origin, here.text) : KF_OK;
@@ -97,7 +116,8 @@ static kf_status read_table_line(reader *file, const kf_origin *origin, const ch
     kf_line_kind kind;
     KF_TRY(kf_table_read(&file->table, &file->gatherer, *origin, rest, &kind));
     /* With no header, a line of cells above the first row may be a mistyped row, so it is no title. */
-    if (kind == KF_LINE_ROW && !file->started && strchr(file->above.text, file->table.separator))
+    if (kind == KF_LINE_ROW && !file->started && file->table.separator != ' ' &&
+        strchr(file->above.text, file->table.separator))
         return refuse(file, &file->above);
     if (kind == KF_LINE_OTHER || (kind == KF_LINE_EMPTY && prefixed)) {
         KF_TRY(read_other(file, origin, rest));
@@ -117,39 +137,94 @@ static bool is_aside(const char *line) {
            strncmp(line, "NVML library version", 20) == 0;
 }
 
-static kf_status read_line(reader *file) {
+/* Reads a node of kubectl or Slurm, or one of Slurm's settings. `*end` stays NULL when none starts here. */
+static kf_status read_node(reader *file, const kf_origin *origin, const char *rest, const char **end) {
+    const char *first = rest + strspn(rest, " \t");
+    if (kf_starts_described_node(first)) {
+        KF_TRY(begin(file, origin));
+        return kf_gather_described_node(&file->gatherer, *origin, rest, end);
+    }
+    if (kf_starts_slurm_node(first))
+        KF_TRY(begin(file, origin));
+    return kf_slurm_read(&file->slurm, &file->gatherer, *origin, first, file->table.separator != '\0', end);
+}
+
+/* Most lines of a report are of no interest, but none that has a GPU is passed over. */
+static kf_status read_amid_report(reader *file, const kf_origin *origin, const char *rest) {
+    bool starts_table;
+    bool has_gpu;
+    KF_TRY(kf_table_would_start(&file->table, rest, &starts_table, file->gatherer.error));
+    if (starts_table) {
+        KF_TRY(begin(file, origin));
+        return read_table_line(file, origin, rest);
+    }
+    KF_TRY(kf_table_finds_gpu(&file->table, rest, &has_gpu, file->gatherer.error));
+    stray here = {0};
+    keep_first(file, &here);
+    return has_gpu && rest[strcspn(rest, ":=\n")] != ':' && rest[strcspn(rest, "=\n")] != '='
+               ? refuse(file, &here)
+               : KF_OK;
+}
+
+static kf_status read_clue(reader *file, const kf_origin *origin, const kf_clue *clue) {
+    file->started |= clue->is_certain;
+    file->has_prefixes |= clue->is_certain && (origin->host || origin->task);
+    return kf_reports_add(&file->reports, &file->gatherer, origin, clue);
+}
+
+static kf_status read_message(reader *file, const kf_origin *origin, const char *state, const char *message) {
+    char text[QUOTED_SIZE];
+    copy_line(text, message);
+    file->has_prefixes |= origin->host || origin->task;
+    if (state)
+        return kf_gather_unjudged(&file->gatherer, origin, state, text);
+    return origin->host ? kf_gather_remark(&file->gatherer, origin, text) : KF_OK;
+}
+
+/* A report's "Name: " or "Architecture: " has the form of a prefix, so a line is first tried whole. */
+static kf_status read_line(reader *file, const char **end) {
+    const kf_origin unprefixed = {.host = file->banner.size ? file->banner.data : NULL, .line = file->line};
+    if (opens_json(file->at))
+        return read_json(file, unprefixed, file->at, end);
+    kf_clue clue;
+    KF_TRY(read_node(file, &unprefixed, file->at, end));
+    if (*end || (*end = kf_read_banner(file->at, &file->banner)))
+        return file->banner.failed ? KF_FAIL_MEMORY(file->gatherer.error) : KF_OK;
+    if (kf_read_clue(file->at, &clue))
+        return read_clue(file, &unprefixed, &clue);
     kf_prefix prefix;
     const char *rest = kf_read_prefix(file->at, &prefix);
-    const kf_origin origin = {*prefix.host ? prefix.host : NULL, *prefix.task ? prefix.task : NULL,
-                              file->line, NULL};
+    const kf_origin origin = rest == file->at ? unprefixed
+                                              : (kf_origin){.host = *prefix.host ? prefix.host : NULL,
+                                                            .task = *prefix.task ? prefix.task : NULL,
+                                                            .line = file->line};
     const char *first = rest + strspn(rest, " \t");
     const char *state = kf_state_of_complaint(first);
-    char text[QUOTED_SIZE];
-    if (opens_json(rest)) {
-        file->started = true;
-        file->has_prefixes |= origin.host || origin.task;
-        return read_json(file, origin, rest);
-    }
-    if (prefix.from_launcher || state) {
-        copy_line(text, first);
-        file->has_prefixes |= origin.host || origin.task;
-        if (state)
-            KF_TRY(kf_gather_unjudged(&file->gatherer, &origin, state, text));
-        else if (origin.host)
-            KF_TRY(kf_gather_remark(&file->gatherer, &origin, text));
-    } else if (!is_aside(first)) {
-        KF_TRY(read_table_line(file, &origin, rest));
-    }
-    file->at += strcspn(file->at, "\n");
-    return KF_OK;
+    if (opens_json(rest))
+        return read_json(file, origin, rest, end);
+    if (prefix.from_launcher || state)
+        return read_message(file, &origin, state, first);
+    if (rest != file->at && kf_read_clue(rest, &clue))
+        return read_clue(file, &origin, &clue);
+    if (is_aside(first) || (kf_is_report_decoration(first) && rest == file->at))
+        return KF_OK;
+    if (kf_reports_are_open(&file->reports, &origin) || kf_reports_are_open(&file->reports, &unprefixed))
+        return read_amid_report(file, &origin, rest);
+    return read_table_line(file, &origin, rest);
 }
 
 static kf_status read_lines(reader *file) {
     while (file->at < file->end) {
-        if (*file->at == '\n')
-            advance(file, file->at + 1);
-        else
-            KF_TRY(read_line(file));
+        const char *end = *file->at == '\n' ? file->at + 1 : NULL;
+        if (!end)
+            KF_TRY(read_line(file, &end));
+        advance(file, end ? end : file->at + strcspn(file->at, "\n"));
+    }
+    KF_TRY(kf_reports_finish(&file->reports, &file->gatherer));
+    if (file->reports.unused_driver_line && !file->gatherer.driver && file->gatherer.fleet->lacks_drivers) {
+        file->line = file->reports.unused_driver_line;
+        return KF_FAIL(file->gatherer.error, KF_ERROR_ARGUMENT,
+                       "this driver is of no machine; give the table a column of drivers, or use --driver");
     }
     if (!file->has_prefixes) {
         if (file->unexplained.line)
@@ -171,7 +246,10 @@ static kf_status read_text(const kf_text *text, const kf_driver *driver, kf_flee
     if (status == KF_OK && (status = read_lines(&file)) != KF_OK)
         kf_error_prefix(error, "line %zu", file.line);
     kf_gatherer_close(&file.gatherer);
-    kf_cells_free(&file.table.cells);
+    kf_table_free(&file.table);
+    kf_reports_free(&file.reports);
+    kf_slurm_free(&file.slurm);
+    kf_text_free(&file.banner);
     return status != KF_OK || fleet->hosts.count
                ? status
                : KF_FAIL(error, KF_ERROR_ARGUMENT, "it lists no machine; each needs " EXPECTED);

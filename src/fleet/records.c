@@ -18,6 +18,7 @@ static kf_status gather_gpus(kf_gatherer *gatherer, const kf_origin *origin, con
     const json_t *gpus = json_object_get(record, "gpus");
     if (!json_array_size(gpus))
         return kf_gather_unjudged(gatherer, origin, "no-device", "Its record lists no GPU.");
+    KF_TRY(kf_require_few_gpus(json_array_size(gpus), error));
     kf_sighting seen = {
         .force_jit = json_is_true(json_object_get(driver, "force_jit")),
         .disable_jit = json_is_true(json_object_get(driver, "disable_jit")),
@@ -48,6 +49,7 @@ static kf_status gather_record(kf_gatherer *gatherer, kf_origin origin, const js
     /* The prefix wins, since it is the name that the scheduler knows. */
     if (!origin.host && host && *host)
         origin.host = host;
+    origin.processor = kf_host_processor_parse(kf_json_member(record, "processor"));
     if (state && strcmp(state, "ok") != 0)
         return kf_gather_unjudged(gatherer, &origin, state, kf_json_member(record, "cause"));
     return gather_gpus(gatherer, &origin, record);

@@ -1,156 +1,216 @@
+/* Tells headers from rows, and finds the columns. */
 #include "fleet/table.h"
 
+#include "fleet/gres.h"
 #include "target/words.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define SEPARATORS ",;\t|"
+/* Spaces part only the columns of sinfo, since a GPU's name has spaces in it. */
+#define SEPARATORS ",;\t| "
+#define BIT(column) (1U << (column))
+#define GPU_COLUMNS                                                                                          \
+    (BIT(KF_COLUMN_NAME) | BIT(KF_COLUMN_CAPABILITY) | BIT(KF_COLUMN_GRES) | BIT(KF_COLUMN_NEXT_GPU))
 
-enum { WORD_SIZE = 64, SMI_COLUMNS = 3 };
+enum { SMI_COLUMNS = 3, MOST_TITLES = 1000 };
 
-/* KF_COLUMN_KINDS for a title of no interest. Only letters count: "Compute Cap." is compute_cap. */
-static size_t kind_of_title(const char *title) {
-    static const char *const titles[KF_COLUMN_KINDS] = {
-        [KF_COLUMN_HOST] = " host hosts hostname node nodes nodename nodelist machine server ",
-        [KF_COLUMN_NAME] = " name gpu gpuname model gpumodel gputype product productname gpuproduct ",
-        [KF_COLUMN_CAPABILITY] = " computecap computecapability capability cc ",
-        [KF_COLUMN_DRIVER] = " driver driverversion nvidiadriver nvidiadriverversion gpudriver ",
-        [KF_COLUMN_CUDA] = " cuda cudaversion ",
-    };
-    char word[WORD_SIZE] = " ";
-    size_t size = 1;
-    for (; *title && size < WORD_SIZE - 2; title++) {
-        if (kf_is_digit(*title) || *title == '#')
-            return KF_COLUMN_KINDS;
-        if (kf_lower(*title) >= 'a' && kf_lower(*title) <= 'z')
-            word[size++] = kf_lower(*title);
-    }
-    word[size] = ' ';
-    size_t kind = 0;
-    while (kind < KF_COLUMN_KINDS && !strstr(titles[kind], word))
-        kind++;
-    return kind;
+static kf_status split(kf_table *table, const char *line, char separator, kf_error *error) {
+    return kf_cells_split(&table->cells, line, separator) ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
-static bool is_header(const kf_cells *cells) {
-    unsigned kinds = 0;
+static bool is_value(const char *cell) {
+    kf_gpu gpu;
+    return kf_is_gres(cell) || kf_cell_is_model(cell, &gpu) || kf_driver_in_cell(cell, true);
+}
+
+static bool holds_a_value(const kf_cells *cells) {
     for (size_t i = 0; i < cells->width; i++)
-        kinds |= 1U << kind_of_title(kf_cell(cells, i));
-    const int known = __builtin_popcount(kinds & ((1U << KF_COLUMN_KINDS) - 1));
-    return (kinds & (1U << KF_COLUMN_NAME | 1U << KF_COLUMN_CAPABILITY)) && (known > 1 || cells->filled == 1);
+        if (is_value(kf_cell(cells, i)))
+            return true;
+    return false;
 }
 
-static kf_status take_header(kf_table *table, char separator, kf_error *error) {
+static bool is_header(const kf_cells *cells, char separator) {
+    unsigned kinds = 0;
+    for (size_t i = 0; i < KF_MIN(cells->width, MOST_TITLES); i++)
+        kinds |= BIT(kf_column_of_title(kf_cell(cells, i)));
+    kinds &= BIT(KF_COLUMN_UNRELATED) - 1;
+    if (separator == ' ' && !(kinds & BIT(KF_COLUMN_GRES)))
+        return false;
+    const bool has_gpu = (kinds & GPU_COLUMNS) || ((kinds & BIT(KF_COLUMN_ABOUT_GPU)) &&
+                                                   (kinds & (BIT(KF_COLUMN_HOST) | BIT(KF_COLUMN_DRIVER))));
+    const bool has_several =
+        __builtin_popcount(kinds) > 1 || (kinds & (BIT(KF_COLUMN_GRES) | BIT(KF_COLUMN_NEXT_GPU)));
+    return has_gpu && (cells->filled == 1 ? kinds < BIT(KF_SINGLE_COLUMNS) : has_several) &&
+           !holds_a_value(cells);
+}
+
+/* Amid a table, "gpu01,Server,GPU,," has titles in it, and yet is a machine whose GPU is blank. */
+static bool cannot_be_a_row(const kf_table *table) {
     const kf_cells *cells = &table->cells;
-    memset(table->columns, 0xff, sizeof table->columns);
-    for (size_t i = 0; i < cells->width; i++) {
-        const size_t kind = kind_of_title(kf_cell(cells, i));
-        if (kind == KF_COLUMN_KINDS)
-            continue;
-        if (table->columns[kind] != SIZE_MAX)
-            return KF_FAIL(error, KF_ERROR_ARGUMENT,
-                           "the columns '%s' and '%s' could mean the same; call the one that you need host, "
-                           "name, compute_cap or driver_version, and rename the other",
-                           kf_cell(cells, table->columns[kind]), kf_cell(cells, i));
-        table->columns[kind] = i;
+    size_t titles = 0;
+    for (size_t i = 0; i < cells->width; i++)
+        titles += kf_is_usual_title(kf_cell(cells, i));
+    bool has_title_for_gpu = false;
+    bool has_gpu_cell = false;
+    for (size_t i = 0; i < KF_MAX(table->kinds.count, table->width); i++) {
+        const bool is_for_gpu = i == table->columns[KF_COLUMN_NAME] ||
+                                (i < table->kinds.count && (BIT(table->kinds.items[i]) & GPU_COLUMNS));
+        has_title_for_gpu |= is_for_gpu && kf_is_usual_title(kf_cell(cells, i));
+        has_gpu_cell |= is_for_gpu && *kf_cell(cells, i);
     }
-    table->separator = separator;
-    table->width = cells->starts.count;
-    table->has_header = true;
+    return titles == cells->filled || (cells->width > table->width && titles > 1) || has_title_for_gpu ||
+           (has_gpu_cell && kf_is_usual_title(kf_cell(cells, table->columns[KF_COLUMN_HOST])));
+}
+
+static kf_status refuse_twins(const kf_table *table, size_t first, size_t second, kf_error *error) {
+    return KF_FAIL(error, KF_ERROR_ARGUMENT,
+                   "the columns '%s' and '%s' could mean the same; call the one that you need host, "
+                   "name, compute_cap or driver_version, and rename the other",
+                   kf_cell(&table->titles, first), kf_cell(&table->titles, second));
+}
+
+/* Of two columns of one kind that a tool prints, which is meant: the first, the second, or 0 for neither. */
+static int preference(const kf_table *table, kf_column kind, size_t first, size_t second) {
+    static const char *const preferred[] = {"nodelist", "kmd_version", "hostnames"};
+    for (size_t i = 0; i < KF_COUNT(preferred); i++) {
+        if (kf_is_word(kf_cell(&table->titles, first), preferred[i]))
+            return 1;
+        if (kf_is_word(kf_cell(&table->titles, second), preferred[i]))
+            return 2;
+    }
+    return kind >= KF_COLUMN_FEATURES;
+}
+
+/* Where no title is the usual one for `wanted`, a lone one of kind `vague` is taken for it. */
+static kf_status adopt(kf_table *table, kf_column wanted, kf_column vague, kf_error *error) {
+    size_t found = SIZE_MAX;
+    for (size_t i = 0; table->columns[wanted] == SIZE_MAX && i < table->kinds.count; i++) {
+        if (table->kinds.items[i] != vague)
+            continue;
+        if (found != SIZE_MAX)
+            return wanted == KF_COLUMN_DRIVER ? refuse_twins(table, found, i, error) : KF_OK;
+        found = i;
+    }
+    if (found != SIZE_MAX)
+        table->kinds.items[table->columns[wanted] = found] = wanted;
     return KF_OK;
 }
 
-/* With --format=csv,noheader: name, compute_cap and driver_version, perhaps after a host. */
-static bool take_implied_header(kf_table *table, char separator) {
-    const size_t width = table->cells.width;
-    kf_driver driver;
-    if ((width != SMI_COLUMNS && width != SMI_COLUMNS + 1) ||
-        kf_driver_parse(kf_cell(&table->cells, width - 1), &driver, NULL) != KF_OK || !driver.version[0] ||
-        strspn(kf_cell(&table->cells, width - 2), "0123456789[") == 0)
-        return false;
-    const size_t columns[] = {width > SMI_COLUMNS ? 0 : SIZE_MAX, width - 3, width - 2, width - 1, SIZE_MAX};
-    memcpy(table->columns, columns, sizeof columns);
+static kf_status find_columns(kf_table *table, kf_error *error) {
+    unsigned kinds = 0;
+    for (size_t i = 0; i < table->titles.width; i++) {
+        const char *title = kf_cell(&table->titles, i);
+        /* sinfo's NODES is how many there are. */
+        const kf_column kind = table->separator == ' ' && strcmp(title, "NODES") == 0
+                                   ? KF_COLUMN_UNRELATED
+                                   : kf_column_of_title(title);
+        if (!KF_PUSH(table->kinds, kind))
+            return KF_FAIL_MEMORY(error);
+        kinds |= BIT(kind);
+        if (kind >= KF_SINGLE_COLUMNS)
+            continue;
+        const size_t earlier = table->columns[kind];
+        const int meant = earlier == SIZE_MAX ? 2 : preference(table, kind, earlier, i);
+        if (!meant)
+            return refuse_twins(table, earlier, i, error);
+        table->columns[kind] = meant == 2 ? i : earlier;
+        if (earlier != SIZE_MAX && kind == KF_COLUMN_DRIVER)
+            table->kinds.items[meant == 2 ? earlier : i] = KF_COLUMN_ABOUT_DRIVER;
+    }
+    if (!(kinds & GPU_COLUMNS))
+        KF_TRY(adopt(table, KF_COLUMN_NAME, KF_COLUMN_ABOUT_GPU, error));
+    return adopt(table, KF_COLUMN_DRIVER, KF_COLUMN_ABOUT_DRIVER, error);
+}
+
+static void start_table(kf_table *table, char separator, size_t width) {
+    memset(table->columns, 0xff, sizeof table->columns);
     table->separator = separator;
     table->width = width;
+    table->kinds.count = table->titles.starts.count = table->host_width = table->machine_gpus = 0;
+}
+
+static kf_status take_header(kf_table *table, const char *line, char separator, kf_error *error) {
+    if (table->cells.width > MOST_TITLES)
+        return KF_FAIL(error, KF_ERROR_LIMIT, "a table has at most %d columns", MOST_TITLES);
+    start_table(table, separator, separator == ' ' ? table->cells.width : table->cells.starts.count);
+    if (!kf_cells_split(&table->titles, line, separator))
+        return KF_FAIL_MEMORY(error);
+    const char *hosts = memmem(line, strcspn(line, "\n"), "NODELIST  ", 10);
+    if (hosts && separator == ' ')
+        table->host_width = (size_t)(kf_skip_spaces(hosts + 8) - hosts) - 1;
+    return find_columns(table, error);
+}
+
+/* With --format=csv,noheader: name, compute_cap and driver_version, perhaps after a host. */
+static bool is_bare_row_of_smi(const kf_cells *cells, char separator) {
+    return separator != ' ' && (cells->width == SMI_COLUMNS || cells->width == SMI_COLUMNS + 1) &&
+           kf_driver_in_cell(kf_cell(cells, cells->width - 1), true) &&
+           strspn(kf_cell(cells, cells->width - 2), "0123456789[");
+}
+
+/* With --noheader: nodes, GRES, and perhaps features. */
+static bool is_bare_row_of_sinfo(const kf_cells *cells, char separator) {
+    const char *gres = kf_cell(cells, 1);
+    return strchr(" |\t", separator) && (cells->width == 2 || cells->width == 3) && kf_is_gres(gres) &&
+           (*gres == '(' || strstr(gres, "gpu:")) && !strchr(kf_cell(cells, 0), ':');
+}
+
+static bool take_implied_header(kf_table *table, char separator) {
+    const size_t width = table->cells.width;
+    if (is_bare_row_of_sinfo(&table->cells, separator)) {
+        start_table(table, separator, width);
+        table->columns[KF_COLUMN_HOST] = 0;
+        table->columns[KF_COLUMN_GRES] = 1;
+        table->columns[KF_COLUMN_FEATURES] = 2;
+        return true;
+    }
+    if (!is_bare_row_of_smi(&table->cells, separator))
+        return false;
+    start_table(table, separator, width);
+    table->columns[KF_COLUMN_HOST] = width > SMI_COLUMNS ? 0 : SIZE_MAX;
+    table->columns[KF_COLUMN_NAME] = width - 3;
+    table->columns[KF_COLUMN_CAPABILITY] = width - 2;
+    table->columns[KF_COLUMN_DRIVER] = width - 1;
     return true;
 }
 
-static const char *value_of(const kf_table *table, size_t kind) {
-    static const char *const blanks[] = {"n/a", "[n/a]", "#n/a", "na",
-                                         "-",   "none",  "null", "[not supported]"};
-    const char *value = kf_cell(&table->cells, table->columns[kind]);
-    for (size_t i = 0; i < KF_COUNT(blanks); i++) {
-        const char *rest = value;
-        if (kf_skip_word(&rest, blanks[i]) && !*rest)
-            return "";
-    }
-    return value + (*value == '\''); /* a spreadsheet's mark for "this is text" */
-}
-
-/* Undoes what a spreadsheet does to a version, which it takes for a number: 8,6 and 9 and 8.60. */
-static const char *as_version(const char *value, bool one_decimal, char room[WORD_SIZE]) {
-    const size_t whole = strspn(value, "0123456789");
-    size_t size = strlen(value);
-    if (!whole || size > WORD_SIZE - 3 || value[strspn(value, "0123456789.,")])
-        return value;
-    while (one_decimal && size > whole + 2 && value[size - 1] == '0')
-        size--;
-    const bool lost_its_zero = one_decimal && size == whole && (whole == 1 || (whole == 2 && *value == '1'));
-    snprintf(room, WORD_SIZE, "%.*s%s", (int)size, value, lost_its_zero ? ".0" : "");
-    if (room[whole] == ',')
-        room[whole] = '.';
-    return room;
-}
-
-static kf_status gather_row(const kf_table *table, kf_gatherer *gatherer, kf_origin origin) {
-    const char *values[KF_COLUMN_KINDS];
-    for (size_t kind = 0; kind < KF_COLUMN_KINDS; kind++) {
-        values[kind] = value_of(table, kind);
-        if (table->cells.unclosed || strchr(values[kind], '\n'))
-            return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "a quote is not closed on this line");
-    }
-    if (table->cells.width > table->width)
-        return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT,
-                       "it has %zu cells, but the table has %zu columns; put a cell with '%c' in quotes",
-                       table->cells.width, table->width, table->separator);
-    if (*values[KF_COLUMN_HOST])
-        origin.host = values[KF_COLUMN_HOST];
-    /* nvidia-smi writes a fault in place of the value: [GPU requires reset], [Unknown Error], ERR! */
-    for (size_t kind = KF_COLUMN_NAME; kind < KF_COLUMN_KINDS; kind++)
-        if (*values[kind] == '[' || strcmp(values[kind], "ERR!") == 0)
-            return kf_gather_unjudged(gatherer, &origin, "driver-error", values[kind]);
-    char rooms[3][WORD_SIZE];
-    const char *driver = values[KF_COLUMN_DRIVER];
-    const kf_sighting seen = {
-        .name = values[KF_COLUMN_NAME],
-        .capability = as_version(values[KF_COLUMN_CAPABILITY], true, rooms[0]),
-        .driver = as_version(driver, false, rooms[1]),
-        /* Beside a driver, a spreadsheet's "CUDA" is as likely the installed toolkit. */
-        .cuda = table->columns[KF_COLUMN_DRIVER] != SIZE_MAX
-                    ? NULL
-                    : as_version(values[KF_COLUMN_CUDA], true, rooms[2]),
-        .driver_is_optional =
-            table->columns[KF_COLUMN_DRIVER] == SIZE_MAX && table->columns[KF_COLUMN_CUDA] == SIZE_MAX,
-    };
-    return kf_gather_gpu(gatherer, &origin, &seen);
-}
-
-static bool is_total(const kf_cells *cells) {
-    const char *first = kf_cell(cells, 0);
+/* A total has no model of its own. */
+static bool is_total(const kf_table *table) {
+    const char *first = kf_cell(&table->cells, 0);
     kf_skip_word(&first, "grand ");
-    return kf_skip_word(&first, "total") && !first[strspn(first, "sS:")];
+    if (!kf_skip_word(&first, "total") || first[strspn(first, "sS:")])
+        return false;
+    kf_gpu gpu;
+    for (size_t i = 1; i < table->cells.width; i++)
+        if (kf_cell_is_model(kf_cell(&table->cells, i), &gpu))
+            return false;
+    return true;
+}
+
+/* sinfo gives a partition without nodes a line, whose list of them is blank. */
+static bool is_empty_partition(const kf_table *table) {
+    const kf_cells *cells = &table->cells;
+    const size_t gres = table->columns[KF_COLUMN_GRES];
+    const size_t hosts = table->columns[KF_COLUMN_HOST];
+    if (table->separator != ' ')
+        return hosts != SIZE_MAX && !*kf_cell(cells, hosts) && strcmp(kf_cell(cells, gres), "(null)") == 0;
+    return hosts != SIZE_MAX && cells->width + 1 == table->width &&
+           strcmp(kf_cell(cells, gres - (hosts < gres)), "(null)") == 0;
 }
 
 static kf_status find_start(kf_table *table, const char *line, kf_line_kind *kind, kf_error *error) {
+    /* A table of one column may turn out to have been a title. */
+    const bool may_imply =
+        !table->separator || (table->width > 1 && table->cells.width == 1) || table->separator == ' ';
     for (const char *separator = SEPARATORS; *separator; separator++) {
-        if (!kf_cells_split(&table->cells, line, *separator))
-            return KF_FAIL_MEMORY(error);
-        if (is_header(&table->cells)) {
+        KF_TRY(split(table, line, *separator, error));
+        if (is_header(&table->cells, *separator)) {
             *kind = KF_LINE_HEADER;
-            return take_header(table, *separator, error);
+            return take_header(table, line, *separator, error);
         }
-        if (!table->separator && take_implied_header(table, *separator)) {
+        if (may_imply && *separator != table->separator && take_implied_header(table, *separator)) {
             *kind = KF_LINE_ROW;
             return KF_OK;
         }
@@ -161,22 +221,64 @@ static kf_status find_start(kf_table *table, const char *line, kf_line_kind *kin
 kf_status kf_table_read(kf_table *table, kf_gatherer *gatherer, kf_origin origin, const char *line,
                         kf_line_kind *kind) {
     /* Also the rule under a Markdown table's header. */
-    *kind = strchr("\n", line[strspn(line, SEPARATORS " \"-=:")]) ? KF_LINE_EMPTY : KF_LINE_OTHER;
+    *kind = strchr("\n", line[strspn(line, SEPARATORS "\"-=:")]) ? KF_LINE_EMPTY : KF_LINE_OTHER;
     if (*kind == KF_LINE_EMPTY)
         return KF_OK;
-    kf_cells *cells = &table->cells;
-    if (table->separator && !kf_cells_split(cells, line, table->separator))
-        return KF_FAIL_MEMORY(gatherer->error);
-    /* A header of one word may turn out to have been a title. */
-    const bool settled = table->separator && cells->starts.count > 1 && table->width > 1;
-    if (!settled || is_header(cells))
+    const kf_cells *cells = &table->cells;
+    if (table->separator)
+        KF_TRY(split(table, line, table->separator, gatherer->error));
+    const bool settled =
+        table->separator && cells->starts.count > 1 && table->width > 1 &&
+        (table->separator != ' ' || kf_is_gres(kf_cell(cells, table->columns[KF_COLUMN_GRES])));
+    if (!settled || (cannot_be_a_row(table) && is_header(cells, table->separator))) {
         KF_TRY(find_start(table, line, kind, gatherer->error));
-    if (*kind == KF_LINE_HEADER || !table->separator)
+        if (*kind == KF_LINE_HEADER || !table->separator)
+            return KF_OK;
+        KF_TRY(split(table, line, table->separator, gatherer->error));
+    }
+    if (is_empty_partition(table)) {
+        *kind = KF_LINE_EMPTY;
         return KF_OK;
-    if (!settled && !kf_cells_split(cells, line, table->separator))
-        return KF_FAIL_MEMORY(gatherer->error);
+    }
     if (cells->starts.count == 1 && table->width > 1)
         return KF_OK;
     *kind = KF_LINE_ROW;
-    return is_total(cells) ? KF_OK : gather_row(table, gatherer, origin);
+    return is_total(table) ? KF_OK : kf_table_gather_row(table, gatherer, origin);
+}
+
+kf_status kf_table_would_start(kf_table *table, const char *line, bool *starts, kf_error *error) {
+    const kf_cells *cells = &table->cells;
+    *starts = false;
+    for (const char *separator = ",;\t "; *line != '|' && *separator && !*starts; separator++) {
+        KF_TRY(split(table, line, *separator, error));
+        *starts =
+            (cells->filled > 1 && !memchr(line, ':', strcspn(line, "\n")) && is_header(cells, *separator)) ||
+            is_bare_row_of_smi(cells, *separator) || is_bare_row_of_sinfo(cells, *separator);
+    }
+    return KF_OK;
+}
+
+kf_status kf_table_finds_gpu(kf_table *table, const char *line, bool *found, kf_error *error) {
+    const kf_cells *cells = &table->cells;
+    *found = false;
+    for (const char *separator = SEPARATORS; *separator && !*found; separator++) {
+        KF_TRY(split(table, line, *separator, error));
+        bool has_gpu = false;
+        bool has_driver = false;
+        for (size_t i = 0; cells->filled > 1 && i < KF_MIN(cells->width, MOST_TITLES); i++) {
+            kf_gpu gpu;
+            has_gpu |=
+                kf_cell_is_model(kf_cell(cells, i), &gpu) || strncmp(kf_cell(cells, i), "gpu:", 4) == 0;
+            has_driver |= kf_driver_in_cell(kf_cell(cells, i), true) != 0;
+        }
+        /* A sentence may mention a GPU. */
+        *found = has_gpu && (*separator != ' ' || (has_driver && cells->filled <= SMI_COLUMNS + 1));
+    }
+    return KF_OK;
+}
+
+void kf_table_free(kf_table *table) {
+    kf_cells_free(&table->cells);
+    kf_cells_free(&table->titles);
+    free(table->kinds.items);
 }

@@ -223,7 +223,7 @@ kf_status kf_parse_gpu_name(const char *name, kf_gpu *gpu, kf_error *error) {
     const kf_spelling typed = kf_spelling_of(name);
     ranking found = {0};
     match_name(&typed, &found);
-    if (!found.count)
+    if (!found.count && strlen(typed.number) < 2) /* the 3 of RDNA 3 */
         match_generation(&typed, &found);
     if (is_unanimous(&found)) {
         *gpu = found.gpus[0];

@@ -9,7 +9,7 @@ import pytest
 from command import BUILD, run
 from daemons import Daemons, free_ports
 from documented import commands_of
-from fleets import A100, H100, T4, node, node_list, record
+from fleets import A100, H100, T4, check_fleet, groups_of, managed_node, node, node_list, record
 from forge import module
 
 pytestmark = pytest.mark.skipif(
@@ -121,3 +121,16 @@ def test_an_affinity_from_machine_records(cluster):
     assert nodes_allowed_by(cluster, json.loads(affinity), "names") == ["a100"]
     wrong = create_pod(cluster, "wrong", json.loads(affinity.replace('"In"', '"Among"')), check=False)
     assert "not a valid selector operator" in wrong.stderr
+
+
+def test_describe_gives_the_same_fleet_as_json(cluster):
+    labels = {"cloud.google.com/gke-accelerator": "nvidia-l4", "kubernetes.io/arch": "arm64"}
+    managed = managed_node(
+        "gke", labels, annotations={"cloud.google.com/cuda.driver-version.full": "470.82.01"}
+    )
+    cluster.call("kubectl", "create", "-f", "-", input=json.dumps(managed))
+    listed, described = (
+        check_fleet(cluster.call("kubectl", *command.split()).stdout)
+        for command in ("get nodes -o json", "describe nodes")
+    )
+    assert described == listed and ("8.9", "11.4", "fails", ["gke"]) in groups_of(described[0])

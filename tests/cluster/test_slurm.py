@@ -5,11 +5,11 @@ import os
 import socket
 
 import pytest
-from command import BUILD, run_json
+from command import BUILD, run, run_json
 from daemons import Daemons, free_ports
 from documented import commands_of
 from fake_driver import FakeMachine, gpu
-from fleets import A100, H100, T4, groups_of, unjudged_of
+from fleets import A100, CODE, H100, T4, check_fleet, groups_of, unjudged_of
 from forge import module
 
 NODES = {
@@ -20,6 +20,28 @@ NODES = {
     "gpu12": {"gpus": [gpu(*H100)]},
     "gpu13": {"gpus": [gpu(*H100)], "faults": {"nvmlInit_v2": "crash", "cuInit": 803}},
 }
+RESOURCES = {
+    "gpu08": ("tesla_t4:1", ""),
+    "gpu09": ("a100:1 t4:1", ""),
+    "gpu10": ("1", "Features=ib,a100"),
+    "gpu11": ("nvidia_a100-sxm4-80gb:2", "Features=ib"),
+    "gpu12": ("nvidia_h100_80gb_hbm3:1", ""),
+    "gpu13": ("", ""),
+}
+
+
+def write_resources(folder):
+    """Writes gres.conf, with empty files for devices, and gives each node's settings for slurm.conf."""
+    lines, settings = [], {}
+    for name, (gpus, features) in RESOURCES.items():
+        for number, listed in enumerate(gpus.split()):
+            model, _, count = listed.rpartition(":")
+            for index in range(int(count)):
+                (device := folder / f"device{number}{index}").touch()
+                lines.append(f"NodeName={name} Name=gpu {model and f'Type={model}'} File={device}\n")
+        settings[name] = f"{gpus and 'Gres=gpu:' + gpus.replace(' ', ',gpu:')} {features}"
+    (folder / "gres.conf").write_text("".join(lines))
+    return settings
 
 
 def write_configuration(folder):
@@ -32,14 +54,21 @@ def write_configuration(folder):
     (folder / "prolog").chmod(0o755)
     controller, *ports = free_ports(1 + len(NODES))
     host = socket.gethostname().split(".")[0]
-    nodes = [f"NodeName={n} NodeHostname={host} NodeAddr=127.0.0.1 Port={p}" for n, p in zip(NODES, ports)]
+    resources = write_resources(folder)
+    nodes = [
+        f"NodeName={n} NodeHostname={host} NodeAddr=127.0.0.1 Port={p} {resources[n]}"
+        for n, p in zip(NODES, ports)
+    ]
     settings = f"""ClusterName=test SlurmctldHost={host}(127.0.0.1) SlurmctldPort={controller}
         CommunicationParameters=NoCtldInAddrAny,NoInAddrAny AuthInfo=socket={folder}/munge.socket
         SlurmUser={getpass.getuser()} SlurmdUser={getpass.getuser()} StateSaveLocation={folder}
         SlurmctldPidFile={folder}/slurmctld.pid SlurmdPidFile={folder}/%n.pid SlurmdSpoolDir={folder}/spool-%n
         ProctrackType=proctrack/pgid TaskPlugin=task/none MpiDefault=none MailProg=/bin/true
-        SlurmdParameters=config_overrides TaskProlog={folder}/prolog KillOnBadExit=1""".split()
-    partition = "PartitionName=gpu Nodes=ALL Default=YES"
+        SlurmdParameters=config_overrides TaskProlog={folder}/prolog KillOnBadExit=1
+        GresTypes=gpu SelectType=select/cons_tres""".split()
+    partition = (
+        "PartitionName=gpu Nodes=ALL Default=YES\nPartitionName=few Nodes=gpu[08,11]\nPartitionName=empty"
+    )
     (folder / "slurm.conf").write_text("\n".join([*settings, *nodes, partition, ""]))
 
 
@@ -99,3 +128,43 @@ def test_labels_and_messages_of_srun_are_understood(slurm):
     report, _ = run_json("check", slurm.folder / "app", "--fleet", "-", input=done.stderr + done.stdout)
     assert unjudged_of(report) == {"gpu08": "no-record", "gpu13": "driver-mismatch"}
     assert report["fleet"]["running"] == ["gpu11", "gpu12"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        commands_of("fleet.md", "Slurm, without a job").split("|")[0],
+        'sinfo --noheader -o "%N %G %f"',
+        'sinfo --Node -o "%20N %10c %40G %20f %E"',
+        'sinfo -o "%P %a %D %t %N %G %f"',
+        'sinfo -o "%P|%D|%N|%G|%f"',
+        "sinfo -O NodeList:30,Gres:50,GresUsed:80,Features",
+        "scontrol show node",
+        "scontrol --oneliner --details show node",
+        "cat slurm.conf",
+    ],
+)
+def test_what_slurm_prints_of_its_nodes_is_a_fleet(slurm, command):
+    report, status = check_fleet(slurm.call("sh", "-c", command).stdout)
+    hosts = {
+        gpu: sorted(h for g in groups_of(report) if g[0] == gpu for h in g[3])
+        for gpu, *_ in groups_of(report)
+    }
+    assert hosts == {"7.5": ["gpu08", "gpu09"], "8.0": ["gpu09", "gpu10", "gpu11"], "9.0": ["gpu12"]}
+    assert (unjudged_of(report), status) == ({"gpu13": "no-gpu"}, 1)
+
+
+@pytest.mark.parametrize(
+    "command", ["sinfo", "sinfo -N -l", 'sinfo -o "%N %.12G"', "sinfo -O NodeList,Gres,Features"]
+)
+def test_a_table_of_sinfo_that_lacks_or_cuts_the_gres_is_refused(slurm, command):
+    done = run("check", *CODE, "--fleet", "-", input=slurm.call("sh", "-c", command).stdout)
+    assert done.returncode == 2 and 'sinfo -o "%N %G %f"' in done.stderr
+
+
+@pytest.mark.parametrize(
+    "hosts", ["a[1-2],b[1-2]", "r[1-2]n[01-02],login", "n[098-101,7]", "x[1,3]y[0-1]z[9-10]"]
+)
+def test_host_lists_mean_what_they_mean_to_slurm(slurm, hosts):
+    expected = slurm.call("scontrol", "show", "hostnames", hosts).stdout.split()
+    assert sorted(check_fleet(f"{hosts} gpu:a100:1")[0]["fleet"]["running"]) == sorted(expected)

@@ -11,7 +11,7 @@ from unittest import mock
 
 from archives import Link, ar_of, conda_of, deb_of, docker_of, oci_of, tar_of, zip_of
 from command import DATA
-from fleets import A100, H100, T4, node, node_list, record
+from fleets import A100, H100, REPORTS, T4, node, node_list, record
 from forge import (
     amd_code_object,
     bundle,
@@ -122,6 +122,12 @@ def archives():
 
 
 def fleets():
+    yield from (text for text, _ in REPORTS.values())
+    yield "NODELIST  GRES AVAIL_FEATURES\nr[1-2]n[01,03],x gpu:a100:4(S:0-1),gpu:2 t4\n"
+    yield 'NodeName=DEFAULT Gres=gpu:t4:1\nNodeName=a[1-2] Arch=x86_64 \\\n Features="v100"\n'
+    yield "Name: n\nLabels: amd.com/gpu.product-name=MI210\n  node.kubernetes.io/instance-type=g5.x\nAllocatable:\n  amd.com/gpu: 1\n"
+    yield "Host,GPUs,GPU 2,Installed driver,Spare\nn,8x A100,T4,535,x\n"
+    yield "-" * 15 + "\nn[1-2] (2)\n" + "-" * 15 + "\nGPU 0: Tesla T4\n"
     yield record("node1", A100) + "\n" + record(HOSTILE, H100, T4) + "\n" + record("n2", state="no-driver")
     yield "0: " + record("", A100) + "\nnode[1-3]: " + record("", T4) + "\n1: error"
     yield node_list(node("a", A100), node(HOSTILE, T4, spelling="parts"), node("b", H100, spelling="old"))
@@ -162,6 +168,7 @@ def seeds(folder):
         "expect": [json.dumps({"gaps": gaps}), json.dumps([gap])],
         "fleet": list(fleets()),
         "libraries": [*forged[:2], loader_cache()],
+        "pasted": [text for text, _ in REPORTS.values()],
         "names": list(names()),
         "offers": [struct.pack("<H", len(data)) + data + ptx("compute_70") for data in forged[6:] + recorded],
         "packages": [

@@ -1,0 +1,127 @@
+#include "fleet/gres.h"
+
+#include "target/gpu_names.h"
+#include "target/words.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+enum { WORD_SIZE = KF_LONGEST_GPU_NAME + 2, MOST_FEATURES = 256 };
+
+typedef struct resource {
+    bool is_gpu, has_count;
+    char type[WORD_SIZE];
+    unsigned long count;
+} resource;
+
+static bool is_count(const char *field, size_t size) {
+    const size_t digits = strspn(field, DIGITS);
+    return digits && (digits == size || (digits + 1 == size && strchr("kKmMgGtT", field[digits])));
+}
+
+/* Reads NAME[:TYPE][:no_consume][:COUNT][(SOCKETS)], and gives what follows its comma. */
+static const char *read_resource(const char *text, resource *found) {
+    *found = (resource){.count = 1};
+    text = kf_skip_spaces(text);
+    if (!kf_skip_word(&text, "gres:"))
+        kf_skip_word(&text, "gres/");
+    found->is_gpu = kf_skip_word(&text, "gpu") && strchr(":,(", *text);
+    for (text += strcspn(text, ":,("); *text == ':';) {
+        const size_t size = strcspn(++text, ":,(");
+        if (text[size] != ':' && is_count(text, size)) {
+            found->has_count = true;
+            found->count = strtoul(text, NULL, 10);
+        } else if (!found->type[0] && strncmp(text, "no_consume", size) != 0) {
+            snprintf(found->type, sizeof found->type, "%.*s", (int)KF_MIN(size, sizeof found->type), text);
+        }
+        text += size;
+    }
+    if (*text == '(') {
+        text += strcspn(text, ")");
+        found->has_count &= *text == ')';
+    }
+    text += strcspn(text, ",");
+    return text + (*text == ',');
+}
+
+bool kf_is_gres(const char *text) {
+    const size_t name = strspn(text, "abcdefghijklmnopqrstuvwxyz_/");
+    return strcmp(text, "(null)") == 0 ||
+           (name && text[name] == ':' && text[name + 1] && !strchr("/ ", text[name + 1]));
+}
+
+bool kf_gres_is_cut_short(const char *gres) {
+    resource last = {.has_count = true};
+    for (const char *at = gres; *at && strcmp(at, "(null)") != 0;)
+        at = read_resource(at, &last);
+    const bool has_bare_name = strcmp(gres, "gpu") == 0;
+    return *gres && !has_bare_name && (!last.has_count || gres[strlen(gres) - 1] == ',');
+}
+
+/* A feature counts if it is a model with letters and digits, such as v100, and no other feature is another.
+ */
+static bool find_model_among(const char *features, char model[WORD_SIZE]) {
+    kf_gpu first = {0};
+    for (size_t i = 0; i < MOST_FEATURES && *(features += strspn(features, ", ")); i++) {
+        char feature[WORD_SIZE];
+        kf_gpu gpu;
+        const size_t size = strcspn(features, ", ");
+        snprintf(feature, sizeof feature, "%.*s", (int)KF_MIN(size, sizeof feature), features);
+        features += size;
+        if (kf_is_digit(*feature) || !strpbrk(feature, DIGITS) || !kf_find_model(feature, &gpu))
+            continue;
+        if (first.target.arch && first.target.arch != gpu.target.arch)
+            return false;
+        first = gpu;
+        memcpy(model, feature, WORD_SIZE);
+    }
+    return first.target.arch != 0;
+}
+
+/* "1g.10gb", a part of a GPU whose model it does not name. */
+static bool is_mig_profile(const char *type) {
+    int slices;
+    return kf_skip_number(&type, &slices) && (kf_skip_word(&type, "g.") || kf_skip_word(&type, "c."));
+}
+
+static kf_status gather_type(kf_gatherer *gatherer, const kf_origin *origin, const char *type,
+                             const char *features, kf_sighting seen) {
+    char model[WORD_SIZE];
+    kf_gpu gpu;
+    /* A type such as "80" is its memory, and no capability. */
+    const bool names_nothing = is_mig_profile(type) || (!type[strspn(type, DIGITS)] && strlen(type) < 4);
+    if (*features && find_model_among(features, model) && (names_nothing || !kf_find_model(type, &gpu)))
+        type = model;
+    else if (names_nothing)
+        return kf_gather_unjudged(gatherer, origin, KF_STATE_INCOMPLETE,
+                                  "Neither its GRES nor a feature names the GPU's model.");
+    seen.name = type;
+    seen.name_may_be_unknown = true;
+    return kf_gather_gpu(gatherer, origin, &seen);
+}
+
+kf_status kf_gather_gres(kf_gatherer *gatherer, const kf_origin *origin, const char *gres,
+                         const char *features, kf_sighting seen) {
+    size_t total = 0;
+    bool has_type = false;
+    resource found;
+    for (const char *at = gres; *at;) {
+        at = read_resource(at, &found);
+        if (!found.is_gpu || !found.count)
+            continue;
+        KF_TRY(kf_require_few_gpus(found.count, gatherer->error));
+        KF_TRY(kf_require_few_gpus(total += found.count, gatherer->error));
+        has_type |= !is_mig_profile(found.type);
+    }
+    if (!total)
+        return kf_gather_unjudged(gatherer, origin, KF_STATE_NO_GPU, "Slurm lists no GPU among its GRES.");
+    for (const char *at = gres; *at;) {
+        at = read_resource(at, &found);
+        if (found.is_gpu && found.count && !(has_type && is_mig_profile(found.type)))
+            KF_TRY(gather_type(gatherer, origin, found.type, features, seen));
+    }
+    return KF_OK;
+}

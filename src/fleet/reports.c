@@ -1,0 +1,167 @@
+#include "fleet/reports.h"
+
+#include "fleet/prefix.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What the lines of one machine have said so far. */
+typedef struct kf_report {
+    char *host, *task; /* each may be NULL */
+    size_t line;       /* 0 before its first clue */
+    bool is_certain, promises_gpus, asks_driver;
+    char driver[KF_CLUE_VERSION_SIZE], cuda[KF_CLUE_VERSION_SIZE];
+    kf_host_processor processor;
+    KF_ARRAY(char *) gpus; /* each name once */
+    size_t gpu_count;      /* since the latest GPU 0 */
+} kf_report;
+
+typedef struct key {
+    char text[sizeof(kf_prefix) + 1];
+} key;
+
+static key key_of(const kf_origin *origin) {
+    key made;
+    snprintf(made.text, sizeof made.text, "%s:%s",
+             origin->host   ? ""
+             : origin->task ? origin->task
+                            : "",
+             origin->host ? origin->host : "");
+    return made;
+}
+
+static kf_report *find(const kf_reports *reports, const kf_origin *origin) {
+    const json_t *index = reports->indices ? json_object_get(reports->indices, key_of(origin).text) : NULL;
+    return index ? &reports->open.items[json_integer_value(index)] : NULL;
+}
+
+static kf_status find_or_add(kf_reports *reports, const kf_origin *origin, kf_report **report,
+                             kf_error *error) {
+    if ((*report = find(reports, origin)))
+        return KF_OK;
+    KF_TRY(kf_require_few_machines(reports->open.count + 1, error));
+    if ((!reports->indices && !(reports->indices = json_object())) || !KF_PUSH(reports->open, (kf_report){0}))
+        return KF_FAIL_MEMORY(error);
+    const size_t index = reports->open.count - 1;
+    *report = &reports->open.items[index];
+    if ((origin->host && !((*report)->host = strdup(origin->host))) ||
+        (origin->task && !((*report)->task = strdup(origin->task))) ||
+        json_object_set_new_nocheck(reports->indices, key_of(origin).text, json_integer((json_int_t)index)))
+        return KF_FAIL_MEMORY(error);
+    return KF_OK;
+}
+
+static void clear(kf_report *report) {
+    for (size_t i = 0; i < report->gpus.count; i++)
+        free(report->gpus.items[i]);
+    free((void *)report->gpus.items);
+    *report = (kf_report){.host = report->host, .task = report->task};
+}
+
+/* Whether the machine also gave a name that its table cut short in full, as nvidia-smi -L does. */
+static bool has_whole_name(const kf_report *report, const char *name) {
+    const char *cut = strstr(name, "...");
+    for (size_t i = 0; cut && i < report->gpus.count; i++)
+        if (strncmp(report->gpus.items[i], name, (size_t)(cut - name)) == 0 &&
+            !strstr(report->gpus.items[i], "..."))
+            return true;
+    return false;
+}
+
+static kf_status gather(const kf_report *report, kf_gatherer *gatherer) {
+    const kf_origin origin = {
+        .host = report->host, .task = report->task, .line = report->line, .processor = report->processor};
+    kf_sighting seen = {.driver = report->driver,
+                        .cuda = report->cuda,
+                        .driver_is_optional = !report->asks_driver,
+                        .name_may_be_unknown = true};
+    if (!report->gpus.count && (report->promises_gpus || report->is_certain))
+        return kf_gather_gpu(gatherer, &origin, &seen);
+    if (!report->gpus.count && report->line && (origin.host || origin.task))
+        return kf_gather_remark(gatherer, &origin, "");
+    for (size_t i = 0; i < report->gpus.count; i++) {
+        seen.name = report->gpus.items[i];
+        if (!has_whole_name(report, seen.name))
+            KF_TRY(kf_gather_gpu(gatherer, &origin, &seen));
+    }
+    return KF_OK;
+}
+
+static kf_status close_report(kf_reports *reports, kf_report *report, kf_gatherer *gatherer) {
+    if (report->driver[0] && !report->gpus.count && !report->is_certain)
+        reports->unused_driver_line = report->line;
+    const kf_status status = gather(report, gatherer);
+    if (status != KF_OK)
+        kf_error_prefix(gatherer->error, "the report from line %zu on", report->line);
+    clear(report);
+    return status;
+}
+
+/* Without a host's name, only a fact that comes again shows that the next machine has begun. */
+static bool is_of_next_machine(const kf_report *report, const kf_clue *clue) {
+    if (clue->driver[0] && report->driver[0] && strcmp(clue->driver, report->driver) != 0)
+        return true;
+    if (report->host || report->task)
+        return false;
+    return clue->starts_report ? report->gpus.count || report->promises_gpus || report->asks_driver
+                               : clue->is_first_gpu && report->gpus.count;
+}
+
+static kf_status add_gpu(kf_report *report, const kf_clue *clue, kf_error *error) {
+    report->gpu_count = clue->is_first_gpu ? 1 : report->gpu_count + 1;
+    KF_TRY(kf_require_few_gpus(KF_MAX(report->gpu_count, report->gpus.count), error));
+    for (size_t i = 0; i < report->gpus.count; i++)
+        if (strcmp(report->gpus.items[i], clue->gpu) == 0)
+            return KF_OK;
+    char *name = strdup(clue->gpu);
+    if (name && KF_PUSH(report->gpus, name))
+        return KF_OK;
+    free(name);
+    return KF_FAIL_MEMORY(error);
+}
+
+kf_status kf_reports_add(kf_reports *reports, kf_gatherer *gatherer, const kf_origin *origin,
+                         const kf_clue *clue) {
+    kf_report *report;
+    KF_TRY(find_or_add(reports, origin, &report, gatherer->error));
+    if (is_of_next_machine(report, clue))
+        KF_TRY(close_report(reports, report, gatherer));
+    report->line = report->line ? report->line : origin->line;
+    report->gpu_count = clue->starts_report ? 0 : report->gpu_count;
+    report->is_certain |= clue->is_certain;
+    report->promises_gpus |= clue->promises_gpus;
+    report->asks_driver |= clue->asks_driver;
+    report->processor = clue->processor ? clue->processor : report->processor;
+    if (clue->driver[0])
+        memcpy(report->driver, clue->driver, sizeof clue->driver);
+    if (clue->cuda[0])
+        memcpy(report->cuda, clue->cuda, sizeof clue->cuda);
+    return clue->gpu[0] ? add_gpu(report, clue, gatherer->error) : KF_OK;
+}
+
+bool kf_reports_are_open(const kf_reports *reports, const kf_origin *origin) {
+    const kf_report *report = find(reports, origin);
+    return report && report->is_certain;
+}
+
+kf_status kf_reports_interrupt(kf_reports *reports, kf_gatherer *gatherer) {
+    kf_report *report = find(reports, &(kf_origin){0});
+    return report ? close_report(reports, report, gatherer) : KF_OK;
+}
+
+kf_status kf_reports_finish(kf_reports *reports, kf_gatherer *gatherer) {
+    for (size_t i = 0; i < reports->open.count; i++)
+        KF_TRY(close_report(reports, &reports->open.items[i], gatherer));
+    return KF_OK;
+}
+
+void kf_reports_free(kf_reports *reports) {
+    for (size_t i = 0; i < reports->open.count; i++) {
+        clear(&reports->open.items[i]);
+        free(reports->open.items[i].host);
+        free(reports->open.items[i].task);
+    }
+    free(reports->open.items);
+    json_decref(reports->indices);
+}
