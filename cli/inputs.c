@@ -5,6 +5,8 @@
 #include "python.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static bool add_word(kf_words *words, const char *word) {
     return KF_PUSH(*words, word) || !complain("out of memory");
@@ -39,6 +41,11 @@ bool take_paths(kf_inputs *inputs, int argc, char **argv) {
             return false;
     if (inputs->packages.count)
         return take_packages(inputs);
+    /* People type `kernfit check torch`. */
+    const char *first = inputs->paths.count == 1 && !inputs->targets ? inputs->paths.items[0] : "";
+    if (*first && !strpbrk(first, "./") && strcmp(first, "-") != 0 && access(first, F_OK) != 0)
+        complain("if %s is a Python package, use kernfit doctor --package %s, or kernfit %s --package %s",
+                 first, first, argv[0], first);
     if (inputs->python)
         return !complain("--python needs --package");
     if (inputs->targets && inputs->paths.count)

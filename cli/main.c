@@ -1,6 +1,8 @@
 #include "check.h"
 #include "command.h"
 #include "devices.h"
+#include "doctor.h"
+#include "explain.h"
 #include "extract.h"
 #include "flags.h"
 #include "inspect.h"
@@ -16,6 +18,8 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"doctor", run_doctor, "say why the GPU does not work in an environment, and what cures it"},
+    {"explain", run_explain, "say what an error, or a pasted report, means"},
     {"check", run_check, "tell whether files run on this machine's GPUs, or on those named"},
     {"inspect", run_inspect, "show the device code in files"},
     {"extract", run_extract, "write the images in files out, decompressed"},
@@ -58,7 +62,8 @@ int main(int argc, char **argv) {
     allow_many_open_files();
     watch_json_memory();
     if (argc < 2)
-        return complain("name a command, as in: kernfit check FILE. See kernfit --help");
+        return complain("name a command. If the GPU does not work here, run: kernfit doctor. For a binary: "
+                        "kernfit check FILE. See kernfit --help");
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0)
         return print_commands();
     if (strcmp(argv[1], "--version") == 0)

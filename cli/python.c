@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "environment/frameworks.h"
 #include "target/words.h"
 
 #include <errno.h>
@@ -56,34 +57,42 @@ static kf_status run_interpreter(const char *program, kf_text *answer, kf_error 
     return answer->failed ? KF_FAIL_MEMORY(error) : KF_OK;
 }
 
-static kf_status read_answer(const char *program, const kf_text *answer, kf_python *python, kf_error *error) {
+static void read_answer(kf_pool *pool, const kf_text *answer, kf_python *python) {
     for (size_t at = 0; at < answer->size; at += strlen(answer->data + at) + 1) {
-        const char *word = answer->data + at;
+        const char *word = kf_print(pool, "%s", answer->data + at);
         if (kf_skip_word(&word, "python="))
             python->program = word;
-        else if (kf_skip_word(&word, "path=") ? !KF_PUSH(python->folders, word)
-                                              : !KF_PUSH(python->variables, word))
-            return KF_FAIL_MEMORY(error);
+        else if (kf_skip_word(&word, "path="))
+            KF_APPEND(pool, python->folders, word);
+        else
+            KF_APPEND(pool, python->variables, word);
     }
-    return python->program ? KF_OK
-                           : KF_FAIL(error, KF_ERROR_IO, "%s does not answer as Python 3 would", program);
+}
+
+kf_status ask_python(kf_pool *pool, const char *place, kf_python *python, kf_error *error) {
+    struct stat about;
+    const bool is_folder = stat(place, &about) == 0 && S_ISDIR(about.st_mode);
+    const char *program = is_folder ? kf_print(pool, "%s/bin/python", place) : place;
+    kf_text answer = {0};
+    *python = (kf_python){0};
+    const kf_status status = run_interpreter(program, &answer, error);
+    if (status == KF_OK)
+        read_answer(pool, &answer, python);
+    kf_text_free(&answer);
+    if (pool->failed)
+        return KF_FAIL_MEMORY(error);
+    return status != KF_OK || python->program
+               ? status
+               : KF_FAIL(error, KF_ERROR_IO, "%s does not answer as Python 3 would", program);
 }
 
 static kf_status find_in(const char *place, const kf_words *packages, kf_installed *found, kf_error *error) {
-    struct stat about;
-    char program[PATH_MAX];
-    const bool is_folder = stat(place, &about) == 0 && S_ISDIR(about.st_mode);
-    snprintf(program, sizeof program, "%s%s", place, is_folder ? "/bin/python" : "");
-    kf_text answer = {0};
-    kf_python python = {0};
-    kf_status status = run_interpreter(program, &answer, error);
-    if (status == KF_OK)
-        status = read_answer(program, &answer, &python, error);
+    kf_pool pool = {0};
+    kf_python python;
+    kf_status status = ask_python(&pool, place, &python, error);
     if (status == KF_OK)
         status = kf_installed_find(&python, packages, found, error);
-    free(python.folders.items);
-    free(python.variables.items);
-    kf_text_free(&answer);
+    kf_pool_free(&pool);
     return status;
 }
 
@@ -98,6 +107,17 @@ static const char *own_environment(char path[PATH_MAX]) {
         !faccessat(folder, "bin/python", X_OK, 0);
     close(folder);
     return found ? prefix : NULL;
+}
+
+const char *own_environment_with_packages(kf_pool *pool) {
+    char buffer[PATH_MAX];
+    const char *own = own_environment(buffer);
+    const kf_words all =
+        own ? kf_pool_glob(pool, own, "lib/python3*/site-packages/*.dist-info") : (kf_words){0};
+    for (size_t i = 0; i < all.count; i++)
+        if (!kf_list_matches("kernfit-* pip-* setuptools-* wheel-*", kf_file_name(all.items[i])))
+            return kf_print(pool, "%s", own);
+    return NULL;
 }
 
 kf_status find_python_packages(const kf_words *packages, const char *named, kf_installed *found,

@@ -3,6 +3,13 @@
 #define KF_CLI_PYTHON_H
 
 #include "environment/installed.h"
+#include "support/pool.h"
+
+/* `place` is an interpreter, or an environment's folder. */
+kf_status ask_python(kf_pool *pool, const char *place, kf_python *python, kf_error *error);
+
+/* The environment that holds this command; NULL when there is none, or it has nothing else, as under pipx. */
+const char *own_environment_with_packages(kf_pool *pool);
 
 /* Finds the files of `packages` in the Python `named`, which is an interpreter or an environment's folder.
  * With NULL: in the environment that holds this command if it has them, and else in python3 on PATH. Free

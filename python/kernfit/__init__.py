@@ -7,7 +7,8 @@ Each function runs the kernfit command that this package holds, so CUDA never st
 Keyword arguments are the command's options, which `kernfit COMMAND --help` describes.
 """
 
-from ._calls import check, check_package, check_targets, devices, flags, inspect
+from ._calls import check, check_package, check_targets, devices, doctor, explain, flags, inspect
+from ._diagnosis import Diagnosis, Explanation, Finding, Package
 from ._errors import Error, InputError, UsageError
 from ._options import CheckOptions, InputOptions
 from ._results import (
@@ -35,9 +36,12 @@ from ._results import (
 __all__ = [
     "Binary",
     "CheckOptions",
+    "Diagnosis",
     "Driver",
     "Error",
+    "Explanation",
     "FileError",
+    "Finding",
     "Flags",
     "Gpu",
     "Image",
@@ -48,6 +52,7 @@ __all__ = [
     "Machine",
     "MissingLibrary",
     "ModuleCounts",
+    "Package",
     "Report",
     "Result",
     "Runtime",
@@ -61,6 +66,8 @@ __all__ = [
     "check_package",
     "check_targets",
     "devices",
+    "doctor",
+    "explain",
     "flags",
     "inspect",
 ]

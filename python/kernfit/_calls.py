@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 from ._command import ask
+from ._diagnosis import Diagnosis, Explanation
 from ._options import CheckOptions, FilePath, InputOptions, OneOrMore
 from ._results import Flags, Inspection, Machine, Report
 
@@ -17,6 +18,36 @@ def known(options: Mapping[str, object], allowed: type) -> Mapping[str, object]:
     for name in options.keys() - allowed.__annotations__.keys():
         raise TypeError(f"got an unexpected keyword argument {name!r}")
     return options
+
+
+def with_own_path() -> Mapping[str, str]:
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}
+
+
+def doctor(
+    env: FilePath | None = None,
+    *,
+    gpu: OneOrMore | None = None,
+    driver: str | None = None,
+    package: OneOrMore | None = None,
+    python: FilePath | None = None,
+    pid: int | None = None,
+    expect: FilePath | None = None,
+) -> Diagnosis:
+    """Why the GPU does not work in an environment, and what cures it. By default, in this process's."""
+    is_own = env is None and python is None and pid is None
+    options = {"gpu": gpu, "driver": driver, "package": package, "pid": pid, "expect": expect}
+    options["python"] = sys.executable if is_own else python
+    return ask(
+        Diagnosis, "doctor", options, [] if env is None else [env], with_own_path() if is_own else None
+    )
+
+
+def explain(
+    error: str | int | BaseException, *, gpu: OneOrMore | None = None, driver: str | None = None
+) -> Explanation:
+    """What an error's number, name or message, an exception, or a whole pasted report means."""
+    return ask(Explanation, "explain", {"gpu": gpu, "driver": driver}, text=str(error))
 
 
 def check(*paths: FilePath, **options: Unpack[CheckOptions]) -> Report:
@@ -31,8 +62,7 @@ def check_package(
 
     They are looked for on this process's sys.path, or on that of the interpreter `python`.
     """
-    search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-    env = None if python else {**os.environ, "PYTHONPATH": search_path}
+    env = None if python else with_own_path()
     asked = {**known(options, CheckOptions), "package": name, "python": python or sys.executable}
     return ask(Report, "check", asked, env=env)
 

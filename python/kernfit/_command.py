@@ -66,9 +66,10 @@ def ask(
     options: Mapping[str, object],
     paths: Sequence[FilePath] = (),
     env: Mapping[str, str] | None = None,
+    text: str = "",
 ) -> AnswerType:
     arguments = [PROGRAM, command, "--json", *spell(options), "--", *map(operand, paths)]
-    done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, env=env)
+    done = subprocess.run(arguments, input=text.encode(errors="replace"), capture_output=True, env=env)
     lines = done.stderr.decode(errors="replace").splitlines()
     complaint = "\n".join(line.removeprefix("kernfit: ") for line in lines)
     if not 0 <= done.returncode <= EXIT_TROUBLE:

@@ -222,6 +222,16 @@ kf_status kf_distribution_list_files(const kf_distribution *distribution, kf_wor
     return status == KF_OK ? add_project(distribution, paths, notes, error) : status;
 }
 
+kf_status kf_distribution_list_unrecorded(const kf_distribution *distribution, bool has_record,
+                                          kf_words *paths, kf_error *error) {
+    kf_words notes = {0};
+    kf_status status = has_record ? KF_OK : add_top_level(distribution, distribution->site, paths, error);
+    if (status == KF_OK)
+        status = add_project(distribution, paths, &notes, error);
+    kf_words_free_owned(&notes);
+    return status;
+}
+
 kf_status kf_distribution_provides(const kf_distribution *distribution, const char *name, bool *provides,
                                    kf_error *error) {
     kf_words lines = {0};

@@ -23,6 +23,10 @@ kf_status kf_distribution_requirements(const kf_distribution *distribution, kf_w
 kf_status kf_distribution_list_files(const kf_distribution *distribution, kf_words *paths, kf_words *notes,
                                      kf_error *error);
 
+/* The files and folders that RECORD does not give: an editable project's, and all unless `has_record`. */
+kf_status kf_distribution_list_unrecorded(const kf_distribution *distribution, bool has_record,
+                                          kf_words *paths, kf_error *error);
+
 /* Whether `import name` reaches one of its files. */
 kf_status kf_distribution_provides(const kf_distribution *distribution, const char *name, bool *provides,
                                    kf_error *error);

@@ -1,6 +1,7 @@
 #include "environment/installed.h"
 
 #include "environment/distribution.h"
+#include "environment/frameworks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,11 @@ static kf_status follow(search *in, const visit *from, const char *requirement, 
 static kf_status make_visit(search *in, visit from, kf_error *error) {
     if (!*from.extra)
         KF_TRY(kf_distribution_list_files(from.distribution, &in->found->paths, &in->found->notes, error));
+    for (size_t i = 0; !*from.extra && i < in->all.count; i++) {
+        const kf_distribution *each = &in->all.items[i];
+        if (kf_is_part_of(each->name, from.distribution->name) && !plan(in, named(in, each->name), ""))
+            return KF_FAIL_MEMORY(error);
+    }
     kf_words requirements = {0};
     kf_status status = kf_distribution_requirements(from.distribution, &requirements, error);
     for (size_t i = 0; status == KF_OK && i < requirements.count; i++)
@@ -93,8 +99,12 @@ static kf_status make_visit(search *in, visit from, kf_error *error) {
 }
 
 static kf_status run_search(search *in, const kf_words *packages, kf_error *error) {
-    for (size_t i = 0; i < in->python->folders.count; i++)
+    for (size_t i = 0; i < in->python->folders.count; i++) {
         KF_TRY(kf_distributions_add(&in->all, in->python->folders.items[i], error));
+        KF_TRY(kf_words_add_new(&in->found->folders, error, "%s", in->python->folders.items[i]));
+    }
+    for (size_t i = 0; i < in->python->variables.count; i++)
+        KF_TRY(kf_words_add_new(&in->found->variables, error, "%s", in->python->variables.items[i]));
     for (size_t i = 0; i < packages->count; i++)
         KF_TRY(plan_package(in, packages->items[i], error));
     size_t count = 0;
@@ -138,6 +148,8 @@ void kf_installed_free(kf_installed *found) {
     kf_words_free_owned(&found->paths);
     kf_words_free_owned(&found->absent);
     kf_words_free_owned(&found->notes);
+    kf_words_free_owned(&found->folders);
+    kf_words_free_owned(&found->variables);
     free(found->python);
     *found = (kf_installed){0};
 }

@@ -16,6 +16,7 @@ typedef struct kf_installed {
     kf_words absent; /* the packages asked for that are not installed */
     kf_words notes;
     char *python;
+    kf_words folders, variables; /* of that Python */
 } kf_installed;
 
 /* A package is a distribution's name with any extras, as in jax[cuda13], or else the name that imports it.

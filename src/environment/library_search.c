@@ -51,6 +51,8 @@ static kf_status read_elf(const kf_source *source, kf_loaded *loaded, kf_error *
         status = read_strings(&dynamic, loaded, error);
     loaded->machine = elf.header.machine;
     loaded->is_64 = elf.header.is_64;
+    for (size_t i = 0; i < elf.segment_count; i++)
+        loaded->has_interpreter |= elf.segments[i].type == PT_INTERP;
     while (status != KF_OK && loaded->needed.count)
         free(loaded->needed.items[--loaded->needed.count]);
     kf_dynamic_close(&dynamic);
@@ -101,6 +103,7 @@ typedef struct search {
     const kf_loaded *needer;
     const char *name;
     kf_loaded *found;
+    kf_route route;
 } search;
 
 /* The loader passes over a library for another processor. */
@@ -108,6 +111,7 @@ static kf_status try_path(const search *state, const char *path, kf_error *error
     if (state->found->path)
         return KF_OK;
     KF_TRY(kf_loaded_read(path, false, state->found, error));
+    state->found->route = state->route;
     if (state->found->machine != state->needer->machine || state->found->is_64 != state->needer->is_64)
         kf_loaded_free(state->found);
     return KF_OK;
@@ -194,7 +198,7 @@ static kf_status try_cache(const search *state, const kf_view *file, kf_error *e
 kf_status kf_library_find(const kf_view *cache, const kf_loaded *all, size_t needer, const char *name,
                           kf_loaded *found, kf_error *error) {
     *found = (kf_loaded){0};
-    const search state = {&all[needer], name, found};
+    search state = {&all[needer], name, found, KF_ROUTE_OWN_PATH};
     if (strchr(name, '/'))
         return try_expanded(&state, name, strlen(name), "", state.needer, error);
     /* RPATH serves everything that its owner loads, however indirectly; RUNPATH only its owner. */
@@ -203,8 +207,11 @@ kf_status kf_library_find(const kf_view *cache, const kf_loaded *all, size_t nee
         if (i == 0)
             break;
     }
+    state.route = KF_ROUTE_VARIABLE;
     KF_TRY(try_folders(&state, getenv("LD_LIBRARY_PATH"), ":;", &all[0], error));
+    state.route = KF_ROUTE_OWN_PATH;
     KF_TRY(try_folders(&state, state.needer->runpath, ":", state.needer, error));
+    state.route = KF_ROUTE_SYSTEM;
     KF_TRY(try_cache(&state, cache, error));
     return try_folders(&state, DEFAULT_FOLDERS, ":", state.needer, error);
 }

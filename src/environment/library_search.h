@@ -5,6 +5,12 @@
 #include "base/array.h"
 #include "formats/reader.h"
 
+typedef enum kf_route {
+    KF_ROUTE_OWN_PATH, /* it was named by its path, or found through an RPATH or RUNPATH */
+    KF_ROUTE_VARIABLE, /* LD_LIBRARY_PATH */
+    KF_ROUTE_SYSTEM,   /* the loader's cache or default folders */
+} kf_route;
+
 /* What the loader reads in one program or library. */
 typedef struct kf_loaded {
     char *path;
@@ -13,7 +19,8 @@ typedef struct kf_loaded {
     KF_ARRAY(char *) needed;
     size_t loader; /* the one that needed it first, among those of one program; 0 is the program */
     uint16_t machine;
-    bool is_64;
+    bool is_64, has_interpreter;
+    kf_route route;
 } kf_loaded;
 
 /* Gives KF_OK and a `machine` of 0 for what is no ELF file. Free `loaded` in any case. */

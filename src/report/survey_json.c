@@ -27,8 +27,10 @@ int kf_json_add_survey(json_t *report, const kf_survey *survey) {
         failed |= json_array_append_new(notes, kf_json_text(survey->notes.items[i]));
     for (size_t i = 0; i < survey->missing_libraries.count; i++) {
         const kf_missing_library *library = &survey->missing_libraries.items[i];
-        failed |= json_array_append_new(missing, json_pack("{so so}", "name", kf_json_text(library->name),
-                                                           "needed_by", kf_json_text(library->needed_by)));
+        failed |=
+            json_array_append_new(missing, json_pack("{so so so*}", "name", kf_json_text(library->name),
+                                                     "needed_by", kf_json_text(library->needed_by), "symbol",
+                                                     library->symbol ? kf_json_text(library->symbol) : NULL));
     }
     failed |= json_object_set_new(report, "errors", errors);
     failed |= json_object_set_new(report, "notes", notes);

@@ -2,7 +2,9 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "environment/gpu_libraries.h"
 #include "environment/library_search.h"
+#include "scan/package_links.h"
 #include "support/names.h"
 
 #include <stdlib.h>
@@ -17,11 +19,6 @@ typedef struct process {
     KF_ARRAY(const char *) sought; /* names, which `loaded` owns */
 } process;
 
-/* It belongs to the machine that will run the program, which need not be this one. */
-static bool is_driver(const char *name) {
-    return kf_pattern_matches("libcuda.so*", name) || kf_pattern_matches("libnvidia-*", name);
-}
-
 static bool is_settled(const process *state, const char *name) {
     for (size_t i = 0; i < state->sought.count; i++)
         if (strcmp(state->sought.items[i], name) == 0)
@@ -29,7 +26,7 @@ static bool is_settled(const process *state, const char *name) {
     for (size_t i = 0; i < state->loaded.count; i++)
         if (state->loaded.items[i].soname && strcmp(state->loaded.items[i].soname, name) == 0)
             return true;
-    return is_driver(name);
+    return kf_is_driver_library(name);
 }
 
 /* A plug-in in a folder relies on what its host has loaded before it. */
@@ -44,20 +41,10 @@ static bool is_beside_program(const process *state, const char *name) {
 }
 
 static kf_status note_missing(const process *state, size_t needer, const char *name, kf_error *error) {
-    kf_survey *survey = state->survey;
     const bool counts = state->program.named || kf_pattern_matches("libcudart*", name);
-    for (size_t i = 0; i < survey->missing_libraries.count; i++)
-        if (strcmp(survey->missing_libraries.items[i].name, name) == 0) {
-            survey->missing_libraries.items[i].counts |= counts;
-            return KF_OK;
-        }
-    const kf_missing_library missing = {
-        strdup(name), strdup(needer ? state->loaded.items[needer].path : state->program.path), counts};
-    if (missing.name && missing.needed_by && KF_PUSH(survey->missing_libraries, missing))
-        return KF_OK;
-    free(missing.name);
-    free(missing.needed_by);
-    return KF_FAIL_MEMORY(error);
+    return kf_add_missing_library(state->survey, name, NULL,
+                                  needer ? state->loaded.items[needer].path : state->program.path, counts,
+                                  error);
 }
 
 static kf_status load(process *state, size_t needer, const char *name, kf_error *error) {
@@ -95,6 +82,8 @@ static kf_status load_all(process *state, kf_error *error) {
 kf_status kf_add_dependencies(kf_walk *walk, kf_survey *survey, kf_error *error) {
     kf_view cache;
     kf_status status = kf_library_cache_open(&cache, error);
+    if (status == KF_OK)
+        status = kf_add_package_links(walk->inputs, survey, error);
     const size_t program_count = walk->files.count;
     for (size_t i = 0; status == KF_OK && i < program_count; i++) {
         process state = {.walk = walk, .survey = survey, .cache = &cache, .program = walk->files.items[i]};

@@ -4,6 +4,7 @@
 #include "formats/reader.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,11 @@ const char *kf_pool_take(kf_pool *pool, kf_text *text) {
 const char *kf_pool_folder(kf_pool *pool, const char *path) {
     const size_t size = (size_t)(kf_file_name(path) - path);
     return size ? kf_pool_copy(pool, path, size - (size > 1)) : ".";
+}
+
+const char *kf_pool_real_path(kf_pool *pool, const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) ? kf_print(pool, "%s", real) : path;
 }
 
 const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most) {

@@ -22,6 +22,9 @@ const char *kf_pool_take(kf_pool *pool, kf_text *text);
 /* The folder that holds `path`. */
 const char *kf_pool_folder(kf_pool *pool, const char *path);
 
+/* The absolute path without links; `path` itself when there is no such file. */
+const char *kf_pool_real_path(kf_pool *pool, const char *path);
+
 /* "a, b and c". Past `most` words, "a, b and 5 more". */
 const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most);
 

@@ -71,6 +71,7 @@ void kf_survey_free(kf_survey *survey) {
     for (size_t i = 0; i < survey->missing_libraries.count; i++) {
         free(survey->missing_libraries.items[i].name);
         free(survey->missing_libraries.items[i].needed_by);
+        free(survey->missing_libraries.items[i].symbol);
     }
     for (size_t i = 0; i < survey->notes.count; i++)
         free(survey->notes.items[i]);

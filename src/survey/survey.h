@@ -66,7 +66,8 @@ typedef KF_ARRAY(kf_file) kf_files;
 
 typedef struct kf_missing_library {
     char *name, *needed_by;
-    bool counts; /* a program that was named cannot start without it, or it is CUDA's runtime */
+    char *symbol; /* not NULL when the library is there, but lacks this. Its name may then be empty */
+    bool counts;  /* a program or package that was named cannot start without it, or it is CUDA's runtime */
 } kf_missing_library;
 
 typedef struct kf_survey {

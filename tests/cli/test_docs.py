@@ -53,7 +53,12 @@ def test_commands_run(shell, block):
 
 
 @pytest.mark.parametrize(
-    "block", [block for block in blocks("console") if "saxpy" in block.values[0] or "flags" in block.id]
+    "block",
+    [
+        block
+        for block in blocks("console")
+        if "saxpy" in block.values[0] or block.id.startswith(("flags", "explain"))
+    ],
 )
 def test_transcripts_are_what_is_printed(shell, block):
     line, shown = re.match(r"\$ ([^\n]*)\n(.*?)(?:^\$|\Z)", block, re.DOTALL | re.MULTILINE).groups()

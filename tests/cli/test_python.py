@@ -8,6 +8,7 @@ import sys
 import forge
 import pytest
 from command import KERNFIT, ROOT, run
+from environments import Environment
 from fake_driver import FakeMachine, h200
 from installing import DEMO
 from verdicts import write
@@ -129,3 +130,19 @@ def test_every_field_of_the_json_has_an_attribute():
     for answer in (kernfit.check(DEMO, gpu="h100"), kernfit.inspect(DEMO, images=True, kernels=True)):
         attributes = dataclasses.asdict(answer)
         assert keys_of(attributes.pop("json")) - keys_of(attributes) == {"schema"}
+
+
+def test_doctor_and_explain(tmp_path, monkeypatch):
+    env = Environment(tmp_path / "env")
+    env.install_torch(targets=None, version="2.6.0+<b>")
+    diagnosis = kernfit.doctor(env.prefix, gpu="A100")
+    assert not diagnosis and diagnosis.packages[0].status == diagnosis.findings[0].kind == "cpu-only"
+    assert f"{diagnosis}\n" == run("doctor", env.prefix, "--gpu", "A100").stdout
+    assert "&lt;b&gt;" in diagnosis._repr_html_()
+    monkeypatch.syspath_prepend(env.site)
+    assert (
+        kernfit.doctor(gpu="A100", package="torch").packages == diagnosis.packages
+        and "torch" not in sys.modules
+    )
+    assert kernfit.explain(RuntimeError("CUDA error: out of memory")).cuda_error == 2
+    assert kernfit.explain(209) and not kernfit.explain("hello")

@@ -1,0 +1,64 @@
+"""The JSON of `doctor` and `explain` as dataclasses."""
+
+# Python 3.9 evaluates these annotations, and lacks X | None.
+import html
+from dataclasses import dataclass
+from typing import Literal, Optional
+
+from ._results import Answer, Verdict
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: Optional[str]
+    status: Literal["ok", "limited", "cpu-only", "broken", "unknown"]
+    remark: Optional[str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: Literal["error", "warning"]
+    package: Optional[str]
+    message: str
+    fix: Optional[str]
+    command: Optional[str]  # for a shell; kernfit never runs it
+
+
+@dataclass(frozen=True, repr=False)
+class Printable(Answer):
+    """Shows as the command's report, at a prompt and in a notebook."""
+
+    ok: bool
+    findings: list[Finding]
+    notes: list[str]
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return self.text.rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Printable):
+    """True when there is no error, and nothing is unknown."""
+
+    environment: str
+    packages: list[Package]
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Printable):
+    """True when something in the text was recognised."""
+
+    cuda_error: Optional[int]
+    gpu: Optional[str]
+    driver: Optional[str]
+    build: Optional[str]
+    verdict: Optional[Verdict]

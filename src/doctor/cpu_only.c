@@ -1,0 +1,83 @@
+/* Builds that cannot use a GPU. */
+#include "doctor/examination.h"
+
+#include "base/limits.h"
+
+#include <string.h>
+
+/* A file that is listed and gone may have been the one with the GPU code. */
+static bool has_all_files(const kf_examination *exam, const kf_project *project) {
+    const kf_assets assets = kf_assets_of(&exam->inventory, project);
+    for (size_t i = 0; i < assets.count; i++)
+        if (!assets.items[i]->exists && assets.items[i]->listed_size)
+            return false;
+    return true;
+}
+
+/* What PyTorch says of itself counts even where its libraries are not listed. */
+static bool torch_states_a_gpu(const kf_examination *exam, const kf_project *project) {
+    const char *text =
+        kf_pool_read(exam->pool, kf_print(exam->pool, "%s/torch/version.py", project->site), KF_MIB);
+    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
+        const char *setting =
+            kf_pool_copy(exam->pool, line + (*line == '\n'), strcspn(line + (*line == '\n'), "\n"));
+        if (kf_list_matches("cuda*=*'*.*' hip*=*'*.*'", setting))
+            return true;
+        if (!*line)
+            break;
+    }
+    return false;
+}
+
+static bool has_device_code(const kf_examination *exam, const kf_examined *package) {
+    for (size_t i = 0; i < package->linkage.links.count; i++)
+        if (kf_list_matches("libcudart* libcublas* libamdhip64*", package->linkage.links.items[i].name))
+            return true;
+    return package->project->is_folder && exam->survey.files.count;
+}
+
+bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *package) {
+    const kf_project *project = package->project;
+    const kf_family family = kf_family_of(project);
+    if (!(project->framework || package->was_named) || family == KF_FAMILY_TRITON ||
+        kf_has_gpu_files(&exam->inventory, project) || !has_all_files(exam, project))
+        return false;
+    if (!project->framework)
+        return !has_device_code(exam, package);
+    /* torchaudio works on the GPU through PyTorch's own kernels. */
+    return strcmp(project->name, "torchaudio") != 0 &&
+           !(family == KF_FAMILY_TORCH && torch_states_a_gpu(exam, project));
+}
+
+static bool has_other_back_end(const kf_examination *exam, const kf_project *project) {
+    const kf_assets assets = kf_assets_of(&exam->inventory, project);
+    for (size_t i = 0; i < assets.count; i++)
+        if (kf_list_matches("*vulkan* *sycl* *opencl* *migraphx* libtorch_xpu*",
+                            kf_file_name(assets.items[i]->path)))
+            return true;
+    return false;
+}
+
+void kf_check_cpu_only(kf_examination *exam, kf_examined *package) {
+    const kf_project *project = package->project;
+    if (!kf_is_cpu_only(exam, package))
+        return;
+    const bool is_jax = kf_family_of(project) == KF_FAMILY_JAX;
+    if (has_other_back_end(exam, project)) {
+        kf_remark(package, KF_HEALTH_UNKNOWN,
+                  "It reaches the GPU by other means than CUDA or HIP, which kernfit does not check.");
+        package->is_settled = true;
+    } else if (project->framework && !is_jax && !kf_assets_of(&exam->inventory, project).count &&
+               project->lacks_record) {
+        kf_remark(package, KF_HEALTH_UNKNOWN, "Its metadata does not say which files are its own.");
+        package->is_settled = true;
+    } else {
+        kf_report(exam, package,
+                  (kf_finding){KF_FINDING_CPU_ONLY, package->was_named,
+                               is_jax ? "No CUDA or ROCm plug-in is installed."
+                               : project->framework
+                                   ? "This is a CPU-only build, without CUDA or ROCm."
+                                   : "It has no CUDA or HIP code, and links with no GPU library.",
+                               .cure = kf_cure_by_other_build(exam, package)});
+    }
+}

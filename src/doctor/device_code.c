@@ -1,0 +1,303 @@
+/* What `check` finds in a package's files, and in the libraries that it loads. */
+#include "doctor/examination.h"
+
+#include "base/limits.h"
+#include "doctor/machine_faults.h"
+#include "doctor/other_build.h"
+#include "doctor/verdict_words.h"
+#include "environment/gpu_libraries.h"
+#include "gate/package_rules.h"
+#include "scan/examine.h"
+#include "target/words.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The driver compiles about 1 MiB of PTX a second, and only the modules that are used. */
+#define NOTICEABLE_PTX (32 * KF_MIB)
+
+/* A file that bears on a package. */
+typedef struct part {
+    const char *path;
+    const kf_asset *asset; /* NULL for one of the system's */
+    const kf_link *link;   /* NULL unless the package loads it */
+    bool is_essential;     /* false for a file of a dependency, or one that only some functions open */
+} part;
+
+typedef KF_ARRAY(part) parts;
+
+static bool is_unchosen_build(const kf_examined *package, const kf_asset *asset) {
+    const kf_asset *entry = package->linkage.entry;
+    return package->linkage.has_alternatives && asset != entry &&
+           kf_are_alternatives(asset->path, entry->path);
+}
+
+static parts parts_of(const kf_examination *exam, const kf_examined *package) {
+    parts all = {0};
+    for (size_t i = 0; i < package->linkage.links.count; i++) {
+        const kf_link *link = &package->linkage.links.items[i];
+        const bool is_own = link->asset && kf_whole_of(link->asset->owner) == package->project;
+        if (link->path && *link->name && !link->is_inherited && (!is_own || kf_is_shadowing(package, link)))
+            KF_APPEND(
+                exam->pool, all,
+                (part){link->asset ? link->asset->path : link->path, link->asset, link, !link->is_optional});
+    }
+    const size_t linked = all.count;
+    for (size_t p = 0; p < package->used.count; p++) {
+        kf_project *project = package->used.items[p];
+        const bool is_own = kf_whole_of(project) == package->project;
+        if (!is_own && (kf_is_vendor_project(project->name) || kf_examined_as(exam, kf_whole_of(project)) ||
+                        !kf_has_gpu_files(&exam->inventory, project)))
+            continue;
+        for (size_t a = 0; a < project->assets.count; a++) {
+            const kf_asset *asset = project->assets.items[a];
+            if (asset->exists && !is_unchosen_build(package, asset) &&
+                kf_family_of(project) != KF_FAMILY_TRITON)
+                KF_APPEND(exam->pool, all, (part){asset->path, asset, NULL, is_own});
+        }
+    }
+    /* The package's own files come first, since replacing it replaces its libraries too. */
+    parts ordered = {0};
+    for (size_t i = 0; i < all.count; i++)
+        KF_APPEND(exam->pool, ordered, all.items[(i + linked) % all.count]);
+    return ordered;
+}
+
+kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
+    kf_installed files = {0};
+    bool *is_listed = kf_pool_allocate(exam->pool, exam->inventory.projects.count + 1);
+    for (size_t p = 0; is_listed && p < exam->packages.count; p++) {
+        const parts all = parts_of(exam, &exam->packages.items[p]);
+        for (size_t i = 0; i < all.count; i++) {
+            KF_APPEND(exam->pool, files.paths, all.items[i].path);
+            /* A RECORD tells the rules across files which of them ship together. */
+            const kf_project *owner = all.items[i].asset ? all.items[i].asset->owner : NULL;
+            if (owner && owner->metadata && !owner->lacks_record && !is_listed[owner->index] &&
+                kf_has_gpu_files(&exam->inventory, owner))
+                KF_APPEND(exam->pool, files.paths, kf_print(exam->pool, "%s/RECORD", owner->metadata));
+            if (owner)
+                is_listed[owner->index] = true;
+        }
+    }
+    const kf_inputs inputs = {.installed = &files};
+    const kf_questions questions = {.setups = exam->request->setups.items,
+                                    .setup_count = exam->request->setups.count,
+                                    .check = exam->request->check};
+    KF_TRY(kf_survey_run(&inputs, &questions, &exam->survey, error));
+    return kf_apply_package_rules(&exam->survey, &inputs, false, error);
+}
+
+static int compare_path(const void *path, const void *file) {
+    return strcmp(path, ((const kf_file *)file)->path);
+}
+
+/* A file that has several names was surveyed under one of them. */
+static const kf_file *file_of(const kf_examination *exam, const char *path) {
+    const kf_files *files = &exam->survey.files;
+    return files->count ? bsearch(path, files->items, files->count, sizeof *files->items, compare_path)
+                        : NULL;
+}
+
+/* How one file fares on one setup, among the others. */
+typedef struct fate {
+    const kf_result *result;
+    kf_verdict verdict; /* `none` when it does not count */
+    bool is_optional;
+} fate;
+
+static fate fate_of(const kf_file *file, size_t setup) {
+    const kf_ruling *ruling = &file->rulings[setup];
+    return (fate){ruling->result, ruling->standing.verdict, false};
+}
+
+/* The usual cause needs no list of targets. NULL for any other. */
+static const char *range_of_gpus(kf_pool *pool, const kf_file *file, const kf_result *result, kf_target gpu) {
+    int oldest = INT_MAX;
+    int newest = 0;
+    for (size_t i = 0; i < file->targets.count; i++) {
+        const kf_target target = file->targets.items[i].target;
+        if (target.kind == KF_CODE_SASS || target.kind == KF_CODE_PTX) {
+            oldest = KF_MIN(oldest, target.arch);
+            newest = KF_MAX(newest, target.arch);
+        }
+    }
+    if (result->reason != KF_REASON_NO_IMAGE || gpu.kind != KF_CODE_SASS || oldest >= newest ||
+        (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
+        return NULL;
+    return kf_print(pool, "It has code for GPUs from %d.%d to %d.%d.", oldest / 10, oldest % 10, newest / 10,
+                    newest % 10);
+}
+
+static const char *cause_in(kf_examination *exam, const kf_examined *package, const part *at, size_t setup,
+                            const kf_result *result) {
+    kf_pool *pool = exam->pool;
+    char capability[KF_TARGET_NAME_SIZE];
+    const kf_project *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
+    const char *name = !owner ? at->path
+                       : owner == package->project
+                           ? kf_file_name(at->path)
+                           : kf_print(pool, "%s of %s", kf_file_name(at->path), kf_label_of(pool, owner));
+    const kf_gpu *gpu = &exam->request->setups.items[setup].gpu;
+    const char *range = range_of_gpus(pool, file_of(exam, at->path), result, gpu->target);
+    return kf_print(pool, "%s %s on %s. %s", name,
+                    result->verdict == KF_VERDICT_FAILS     ? "does not run"
+                    : result->verdict == KF_VERDICT_PARTIAL ? "runs only in part"
+                                                            : "may not run",
+                    kf_gpu_capability(gpu, capability),
+                    range ? range : kf_advice_as_text(pool, result, KF_ADVICE_CAUSE));
+}
+
+static bool is_due_to(const kf_result *result, kf_reason reason) {
+    return result->reasons >> reason & 1;
+}
+
+static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const part *at,
+                       const kf_result *result) {
+    kf_pool *pool = exam->pool;
+    const kf_project *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
+    const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
+    kf_cure cure = {0};
+    if (owner && owner != package->project && kf_requirement_broken_by(package, owner))
+        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(package, owner)->text));
+    else if (owner && older_cudnn && strcmp(owner->name, "nvidia_cudnn_cu12") == 0)
+        cure = (kf_cure){"Go back to the last cuDNN that has code for this GPU.",
+                         kf_pip_install(pool, &exam->installer, "", KF_ONE_WORD(older_cudnn))};
+    else if (owner == package->project ||
+             (owner && package->project->framework && result->reason != KF_REASON_NO_IMAGE))
+        cure = kf_cure_by_other_build(exam, package);
+    if (cure.command && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD) {
+        kf_text branch = {0};
+        kf_text_add_driver_branch(&branch, result->oldest_driver);
+        cure.fix = kf_print(pool, "Update the driver to %s. Or, with this driver: %c%s",
+                            kf_pool_take(pool, &branch), kf_lower(*cure.fix), cure.fix + (*cure.fix != 0));
+    }
+    if (!cure.fix)
+        cure.fix = kf_advice_as_text(pool, result, KF_ADVICE_FIX);
+    return cure;
+}
+
+static void report_failure(kf_examination *exam, kf_examined *package, const part *at, size_t setup,
+                           const kf_result *result) {
+    kf_finding finding;
+    const char *message = cause_in(exam, package, at, setup, result);
+    const bool by_setting =
+        is_due_to(result, KF_REASON_JIT_DISABLED) || is_due_to(result, KF_REASON_JIT_FORCED);
+    if (kf_driver_misses_gpu(exam->pool, &exam->request->setups.items[setup], &finding)) {
+        kf_remark(package, KF_HEALTH_BROKEN, "It needs a driver that supports the GPU.");
+    } else if (kf_kind_of_failure(result) == KF_FINDING_MACHINE) {
+        kf_report(
+            exam, package,
+            (kf_finding){
+                KF_FINDING_MACHINE, true, message,
+                .cure = {kf_advice_as_text(exam->pool, result, KF_ADVICE_FIX),
+                         by_setting
+                             ? "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"
+                             : NULL}});
+    } else if (at->link && kf_is_shadowing(package, at->link)) {
+        kf_report_shadowing(exam, package, at->link, "which does not run on this GPU and driver");
+    } else {
+        kf_report(exam, package,
+                  (kf_finding){kf_kind_of_failure(result), true, message,
+                               .cure = cure_of(exam, package, at, result)});
+    }
+}
+
+static void report_unreadable(kf_examination *exam, kf_examined *package, const part *at,
+                              const char *problem) {
+    const kf_asset *asset = at->asset;
+    if (asset && asset->listed_size && asset->listed_size != asset->size)
+        kf_report(exam, package,
+                  (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
+                               kf_print(exam->pool, "%s is damaged: %s.", at->path, problem),
+                               .cure = kf_cure_by_reinstalling(exam, asset->owner)});
+    else
+        kf_remark(package, KF_HEALTH_UNKNOWN,
+                  kf_print(exam->pool, "%s cannot be read: %s.", at->path, problem));
+}
+
+/* What the files of one package add up to on one setup. */
+typedef struct totals {
+    const part *worst;
+    fate worst_fate;
+    kf_words optional; /* names of files */
+    uint64_t jit_bytes;
+} totals;
+
+static bool is_worse(const kf_examination *exam, const part *at, fate now, const totals *sum) {
+    if (!sum->worst || now.verdict < KF_VERDICT_PARTIAL || sum->worst_fate.verdict < KF_VERDICT_PARTIAL)
+        return now.verdict > sum->worst_fate.verdict;
+    /* Of one project's files that fail, the largest is the one that people know. */
+    return at->asset && sum->worst->asset && at->asset->owner == sum->worst->asset->owner &&
+           file_of(exam, at->path)->contents.info.module_count >
+               file_of(exam, sum->worst->path)->contents.info.module_count;
+}
+
+static totals add_up(kf_examination *exam, const parts *all, size_t setup) {
+    totals sum = {.worst_fate.verdict = KF_VERDICT_JIT};
+    for (size_t i = 0; i < all->count; i++) {
+        const part *at = &all->items[i];
+        const kf_file *file = file_of(exam, at->path);
+        if (!file || !file->rulings)
+            continue;
+        const fate now = fate_of(file, setup);
+        if (now.verdict >= KF_VERDICT_PARTIAL && (now.is_optional || !at->is_essential)) {
+            kf_pool_add_once(exam->pool, &sum.optional,
+                             at->is_essential || !at->asset ? kf_file_name(at->path)
+                                                            : at->asset->owner->title);
+        } else if (at->is_essential && is_worse(exam, at, now, &sum)) {
+            sum.worst = at;
+            sum.worst_fate = now;
+        }
+        sum.jit_bytes += at->is_essential && now.verdict == KF_VERDICT_JIT ? now.result->jit_bytes : 0;
+    }
+    return sum;
+}
+
+static void report_lesser(kf_examination *exam, kf_examined *package, const totals *sum, size_t setup) {
+    kf_pool *pool = exam->pool;
+    char capability[KF_TARGET_NAME_SIZE];
+    kf_gpu_capability(&exam->request->setups.items[setup].gpu, capability);
+    if (sum->worst)
+        kf_remark(package, KF_HEALTH_UNKNOWN,
+                  cause_in(exam, package, sum->worst, setup, sum->worst_fate.result));
+    if (sum->optional.count)
+        kf_report(exam, package,
+                  (kf_finding){KF_FINDING_OPTIONAL_CODE, false,
+                               .message = kf_print(
+                                   pool, "Some code in %s does not run on %s. It is probably optional.",
+                                   kf_pool_list(pool, &sum->optional, 3), capability)});
+    if (sum->jit_bytes >= NOTICEABLE_PTX) {
+        kf_text size = {0};
+        kf_text_add_size(&size, sum->jit_bytes);
+        const char *limit = getenv("CUDA_CACHE_MAXSIZE");
+        kf_report(
+            exam, package,
+            (kf_finding){
+                KF_FINDING_SLOW_START, false,
+                kf_print(
+                    pool,
+                    "The driver must compile up to %s of its PTX for %s, so the first run starts slowly.",
+                    kf_pool_take(pool, &size), capability),
+                .cure = {"Later runs use the driver's cache, if it is large enough.",
+                         limit ? NULL : "export CUDA_CACHE_MAXSIZE=4294967296"}});
+    }
+}
+
+void kf_check_device_code(kf_examination *exam, kf_examined *package) {
+    const parts all = parts_of(exam, package);
+    const size_t count = exam->request->setups.count;
+    totals *sums = kf_pool_allocate(exam->pool, (count + 1) * sizeof *sums);
+    for (size_t i = 0; i < all.count && !package->is_settled; i++) {
+        const kf_file *file = file_of(exam, all.items[i].path);
+        if (file && file->error && all.items[i].is_essential)
+            report_unreadable(exam, package, &all.items[i], file->error);
+    }
+    for (size_t s = 0; sums && s < count && !package->is_settled; s++) {
+        sums[s] = add_up(exam, &all, s);
+        if (sums[s].worst_fate.verdict >= KF_VERDICT_PARTIAL)
+            report_failure(exam, package, sums[s].worst, s, sums[s].worst_fate.result);
+    }
+    for (size_t s = 0; sums && s < count && !package->is_settled; s++)
+        report_lesser(exam, package, &sums[s], s);
+}

@@ -1,0 +1,43 @@
+#include "doctor/diagnosis.h"
+
+const char *kf_finding_kind_name(kf_finding_kind kind) {
+    static const char *const names[] = {
+        [KF_FINDING_MACHINE] = "machine",
+        [KF_FINDING_NO_CODE] = "no-code",
+        [KF_FINDING_DRIVER_TOO_OLD] = "driver-too-old",
+        [KF_FINDING_CPU_ONLY] = "cpu-only",
+        [KF_FINDING_MISSING_LIBRARY] = "missing-library",
+        [KF_FINDING_SHADOWED_LIBRARY] = "shadowed-library",
+        [KF_FINDING_MISSING_SYMBOL] = "missing-symbol",
+        [KF_FINDING_VERSION_CONFLICT] = "version-conflict",
+        [KF_FINDING_OVERWRITTEN_FILES] = "overwritten-files",
+        [KF_FINDING_WRONG_PROCESSOR] = "wrong-processor",
+        [KF_FINDING_COMPILER_TOO_OLD] = "compiler-too-old",
+        [KF_FINDING_COMPILER_TOO_NEW] = "compiler-too-new",
+        [KF_FINDING_OPTIONAL_CODE] = "optional-code",
+        [KF_FINDING_SLOW_START] = "slow-start",
+        [KF_FINDING_PROGRAM] = "program",
+    };
+    return names[kind];
+}
+
+const char *kf_health_name(kf_health health) {
+    static const char *const names[] = {"ok", "limited", "unknown", "cpu-only", "broken"};
+    return names[health];
+}
+
+size_t kf_error_count(const kf_finding_list *findings) {
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        count += findings->items[i].is_error;
+    return count;
+}
+
+int kf_diagnosis_exit_status(const kf_diagnosis *diagnosis) {
+    if (kf_error_count(&diagnosis->findings))
+        return 1;
+    for (size_t i = 0; i < diagnosis->packages.count; i++)
+        if (diagnosis->packages.items[i].health == KF_HEALTH_UNKNOWN)
+            return 2;
+    return 0;
+}

@@ -1,0 +1,72 @@
+/* What `doctor` and `explain` conclude. All of it lives in a pool, and its text is not yet made printable. */
+#ifndef KF_DOCTOR_DIAGNOSIS_H
+#define KF_DOCTOR_DIAGNOSIS_H
+
+#include "support/pool.h"
+#include "survey/setups.h"
+
+typedef enum kf_finding_kind {
+    KF_FINDING_MACHINE,
+    KF_FINDING_NO_CODE,
+    KF_FINDING_DRIVER_TOO_OLD,
+    KF_FINDING_CPU_ONLY,
+    KF_FINDING_MISSING_LIBRARY,
+    KF_FINDING_SHADOWED_LIBRARY,
+    KF_FINDING_MISSING_SYMBOL,
+    KF_FINDING_VERSION_CONFLICT,
+    KF_FINDING_OVERWRITTEN_FILES,
+    KF_FINDING_WRONG_PROCESSOR,
+    KF_FINDING_COMPILER_TOO_OLD,
+    KF_FINDING_COMPILER_TOO_NEW,
+    KF_FINDING_OPTIONAL_CODE,
+    KF_FINDING_SLOW_START,
+    KF_FINDING_PROGRAM, /* only from `explain`: a fault of the program itself, or a lack of memory */
+} kf_finding_kind;
+
+typedef struct kf_cure {
+    const char *fix;     /* whole sentences; may be NULL */
+    const char *command; /* for a POSIX shell; NULL where none will do */
+} kf_cure;
+
+typedef struct kf_finding {
+    kf_finding_kind kind;
+    bool is_error;
+    const char *message;
+    kf_cure cure;
+    const char *package; /* NULL for the machine */
+} kf_finding;
+
+typedef KF_ARRAY(kf_finding) kf_finding_list;
+
+/* A later one is worse. */
+typedef enum kf_health {
+    KF_HEALTH_OK,
+    KF_HEALTH_LIMITED,
+    KF_HEALTH_UNKNOWN,
+    KF_HEALTH_CPU_ONLY,
+    KF_HEALTH_BROKEN,
+} kf_health;
+
+typedef struct kf_package_health {
+    const char *name, *version;
+    kf_health health;
+    const char *remark; /* why it is not well, where no finding of its own says so; may be NULL */
+} kf_package_health;
+
+typedef struct kf_diagnosis {
+    const char *subject;
+    kf_setups setups;
+    KF_ARRAY(kf_package_health) packages;
+    kf_finding_list findings;
+    kf_words notes;
+} kf_diagnosis;
+
+const char *kf_finding_kind_name(kf_finding_kind kind);
+const char *kf_health_name(kf_health health);
+
+size_t kf_error_count(const kf_finding_list *findings);
+
+/* 1 with an error; else 2 when some package is unknown; else 0. */
+int kf_diagnosis_exit_status(const kf_diagnosis *diagnosis);
+
+#endif

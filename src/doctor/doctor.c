@@ -1,0 +1,174 @@
+#include "doctor/examination.h"
+
+#include "environment/prefix.h"
+
+#include <string.h>
+
+static uint16_t machine_of_python(kf_examination *exam) {
+    kf_loaded python = {0};
+    if (exam->request->python.program)
+        kf_pool_check(exam->pool, kf_loaded_read(exam->request->python.program, true, &python, NULL));
+    const uint16_t machine = python.machine;
+    kf_loaded_free(&python);
+    return machine;
+}
+
+static kf_host_processor processor_asked_about(kf_examination *exam) {
+    const kf_doctor_request *request = exam->request;
+    if (request->machine)
+        return kf_this_host_processor();
+    if (request->setups.count && request->setups.items[0].processor)
+        return request->setups.items[0].processor;
+    return kf_processor_of_machine(machine_of_python(exam));
+}
+
+static void take_inventory(kf_examination *exam) {
+    const kf_doctor_request *request = exam->request;
+    kf_inventory *inventory = &exam->inventory;
+    kf_python python = request->python;
+    if (!python.variables.count)
+        kf_python_assume_variables(exam->pool, &python, exam->processor);
+    kf_inventory_add_python(inventory, &python);
+    if (request->prefix)
+        kf_inventory_add_conda(inventory, request->prefix);
+    kf_project *loose = request->loose
+                            ? kf_inventory_add_loose(inventory, kf_file_name(request->loose), request->loose)
+                            : NULL;
+    for (size_t i = 0; loose && i < request->running.count; i++)
+        kf_inventory_add_asset(inventory, loose, request->running.items[i]);
+    kf_inventory_connect(inventory);
+    size_t by_uv = 0;
+    size_t by_pip = 0;
+    for (size_t i = 0; i < inventory->projects.count; i++) {
+        by_uv += strcmp(inventory->projects.items[i]->installer, "uv") == 0;
+        by_pip += strcmp(inventory->projects.items[i]->installer, "pip") == 0;
+    }
+    exam->installer =
+        kf_installer_of(exam->pool, request->prefix, python.program, request->is_active, by_uv > by_pip);
+}
+
+static kf_status choose_packages(kf_examination *exam, kf_error *error) {
+    const kf_words *names = &exam->request->packages;
+    kf_projects named = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        const kf_projects called = kf_projects_called(&exam->inventory, names->items[i]);
+        if (!called.count && !exam->pool->failed)
+            return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is not installed in %s", names->items[i],
+                           exam->request->subject);
+        for (size_t c = 0; c < called.count; c++)
+            KF_APPEND(exam->pool, named, kf_whole_of(called.items[c]));
+    }
+    kf_projects chosen = kf_projects_chosen(&exam->inventory, names->count ? &named : NULL);
+    /* A package that was named gets a line even without GPU code, unless it brought one that has some. */
+    const bool found_none = !chosen.count;
+    for (size_t i = 0; found_none && i < named.count; i++)
+        KF_APPEND(exam->pool, chosen, named.items[i]);
+    for (size_t i = 0; i < chosen.count; i++) {
+        kf_project *project = chosen.items[i];
+        KF_APPEND(exam->pool, exam->packages,
+                  (kf_examined){project, kf_projects_used_by(&exam->inventory, project),
+                                .was_named = project->is_folder || kf_projects_include(&named, project)});
+    }
+    return KF_OK;
+}
+
+static void link_packages(kf_examination *exam) {
+    const kf_doctor_request *request = exam->request;
+    kf_linker linker = {.inventory = &exam->inventory,
+                        .python = request->python.program,
+                        .running = request->running,
+                        .vendor = request->setups.count
+                                      ? kf_target_vendor(request->setups.items[0].gpu.target)
+                                      : KF_VENDOR_NVIDIA};
+    kf_linker_open(&linker);
+    for (size_t i = 0; i < exam->packages.count; i++)
+        exam->packages.items[i].linkage = kf_link_project(&linker, exam->packages.items[i].project);
+    kf_linker_close(&linker);
+}
+
+/* An extension cannot be better than the framework that it links with, whose cure may well cure it too. */
+static void check_framework_health(kf_examination *exam, kf_examined *package) {
+    const kf_examined *framework = kf_examined_as(exam, package->project->links_with);
+    if (framework && framework->health >= KF_HEALTH_CPU_ONLY)
+        kf_remark(package, framework->health,
+                  kf_print(exam->pool, "It needs %s, which is %s.", framework->project->title,
+                           kf_health_name(framework->health)));
+}
+
+/* Causes come before their effects, and the first error ends a package's examination. */
+static void examine(kf_examination *exam, kf_examined *package) {
+    static void (*const checks[])(kf_examination *, kf_examined *) = {
+        kf_check_processor,         check_framework_health, kf_check_cpu_only,
+        kf_check_framework_version, kf_check_device_code,   kf_check_libraries,
+        kf_check_symbols,           kf_check_requirements,  kf_check_compilers,
+    };
+    for (size_t i = 0; i < KF_COUNT(checks) && !package->is_settled; i++)
+        checks[i](exam, package);
+}
+
+static bool can_use_gpu(const kf_examination *exam, const kf_examined *package) {
+    return package->health < KF_HEALTH_CPU_ONLY && kf_family_of(package->project) != KF_FAMILY_TRITON &&
+           kf_has_gpu_files(&exam->inventory, package->project);
+}
+
+/* A CPU-only package beside one that uses the GPU is often meant to be so. */
+static void weigh_cpu_only(kf_examination *exam) {
+    bool some_can = false;
+    for (size_t i = 0; i < exam->packages.count; i++)
+        some_can |= can_use_gpu(exam, &exam->packages.items[i]);
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
+        exam->diagnosis->findings.items[i].is_error |=
+            !some_can && exam->diagnosis->findings.items[i].kind == KF_FINDING_CPU_ONLY;
+}
+
+/* What only came along with another package is listed when it has a problem of its own. */
+static bool deserves_line(const kf_examination *exam, const kf_examined *package) {
+    const kf_project *project = package->project;
+    if (package->has_finding || package->was_named || package->health == KF_HEALTH_UNKNOWN)
+        return true;
+    if (kf_family_of(project) == KF_FAMILY_TRITON || project->links_with)
+        return !project->is_required && (project->framework || kf_has_gpu_files(&exam->inventory, project));
+    return true;
+}
+
+static void conclude(kf_examination *exam) {
+    kf_diagnosis *diagnosis = exam->diagnosis;
+    weigh_cpu_only(exam);
+    for (size_t i = 0; i < exam->packages.count; i++) {
+        kf_examined *package = &exam->packages.items[i];
+        if (!deserves_line(exam, package))
+            continue;
+        if (!exam->request->setups.count)
+            kf_remark(package, KF_HEALTH_UNKNOWN,
+                      "Its code was not checked, since no GPU is usable; --gpu names one.");
+        KF_APPEND(exam->pool, diagnosis->packages,
+                  (kf_package_health){package->project->title, package->project->version, package->health,
+                                      package->remark});
+    }
+    for (size_t i = 0; i < exam->inventory.notes.count; i++)
+        kf_pool_add_once(exam->pool, &diagnosis->notes, exam->inventory.notes.items[i]);
+    if (!diagnosis->packages.count)
+        KF_APPEND(
+            exam->pool, diagnosis->notes,
+            "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");
+}
+
+kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
+                      kf_error *error) {
+    *diagnosis = (kf_diagnosis){.subject = request->subject, .setups = request->setups};
+    kf_examination exam = {pool, request, diagnosis, .inventory = {.pool = pool}};
+    exam.processor = processor_asked_about(&exam);
+    take_inventory(&exam);
+    KF_TRY(choose_packages(&exam, error));
+    link_packages(&exam);
+    const kf_status status = pool->failed ? KF_FAIL_MEMORY(error) : kf_survey_packages(&exam, error);
+    if (status == KF_OK) {
+        kf_check_machine(&exam);
+        kf_check_overwritten_files(&exam);
+        for (size_t i = 0; i < exam.packages.count; i++)
+            examine(&exam, &exam.packages.items[i]);
+        conclude(&exam);
+    }
+    kf_survey_free(&exam.survey);
+    return status == KF_OK && pool->failed ? KF_FAIL_MEMORY(error) : status;
+}

@@ -1,0 +1,76 @@
+#include "doctor/examination.h"
+
+#include "doctor/other_build.h"
+
+#include <string.h>
+
+void kf_remark(kf_examined *package, kf_health health, const char *remark) {
+    if (health > package->health) {
+        package->health = health;
+        package->remark = remark;
+    }
+    package->is_settled |= health >= KF_HEALTH_CPU_ONLY;
+}
+
+static kf_health health_after(const kf_finding *finding) {
+    if (finding->kind == KF_FINDING_CPU_ONLY)
+        return KF_HEALTH_CPU_ONLY;
+    if (finding->is_error)
+        return KF_HEALTH_BROKEN;
+    const bool limits = finding->kind == KF_FINDING_OPTIONAL_CODE ||
+                        finding->kind == KF_FINDING_COMPILER_TOO_OLD ||
+                        finding->kind == KF_FINDING_COMPILER_TOO_NEW;
+    return limits ? KF_HEALTH_LIMITED : KF_HEALTH_OK;
+}
+
+static bool has_same_cause(const kf_finding *left, const kf_finding *right) {
+    if (left->kind != right->kind || left->is_error < right->is_error)
+        return false;
+    return left->cure.command && right->cure.command ? strcmp(left->cure.command, right->cure.command) == 0
+                                                     : strcmp(left->message, right->message) == 0;
+}
+
+void kf_report(kf_examination *exam, kf_examined *package, kf_finding finding) {
+    kf_finding_list *findings = &exam->diagnosis->findings;
+    const char *remark = NULL;
+    for (size_t i = 0; package && !remark && i < findings->count; i++)
+        if (findings->items[i].package && has_same_cause(&findings->items[i], &finding))
+            remark = kf_print(exam->pool, "It has the same problem as %s.", findings->items[i].package);
+    if (package) {
+        finding.package = package->project->title;
+        package->has_finding |= !remark;
+        kf_remark(package, health_after(&finding), remark);
+    }
+    if (!remark)
+        KF_APPEND(exam->pool, *findings, finding);
+}
+
+kf_examined *kf_examined_as(const kf_examination *exam, const kf_project *project) {
+    for (size_t i = 0; i < exam->packages.count; i++)
+        if (exam->packages.items[i].project == project)
+            return &exam->packages.items[i];
+    return NULL;
+}
+
+const char *kf_label_of(kf_pool *pool, const kf_project *project) {
+    return *project->version ? kf_print(pool, "%s %s", project->title, project->version) : project->title;
+}
+
+const char *kf_pinned(kf_pool *pool, const kf_project *project) {
+    return *project->version
+               ? kf_print(pool, "%s==%s", project->title, kf_public_version(pool, project->version))
+               : project->title;
+}
+
+int kf_cuda_major_beside(const kf_examination *exam, const kf_project *project) {
+    for (size_t i = 0; i < exam->packages.count; i++) {
+        const kf_examined *other = &exam->packages.items[i];
+        const bool counts = other->project != project && other->project->links_with != project &&
+                            other->health < KF_HEALTH_CPU_ONLY &&
+                            kf_has_gpu_files(&exam->inventory, other->project);
+        const int major = counts ? kf_cuda_major_of(&exam->inventory, other->project) : 0;
+        if (major)
+            return major;
+    }
+    return 0;
+}

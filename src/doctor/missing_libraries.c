@@ -1,0 +1,236 @@
+/* Libraries that the loader does not find, or finds only in the system's CUDA. */
+#include "doctor/examination.h"
+
+#include "doctor/other_build.h"
+#include "environment/gpu_libraries.h"
+#include "environment/version.h"
+
+#include <string.h>
+
+typedef KF_ARRAY(const kf_link *) links;
+
+/* The requirement, at any depth, on the wheel that would bring this library. */
+static const kf_requirement *requirement_for(const kf_examined *package, const char *name, kf_demand least) {
+    const kf_cuda_library *library = kf_cuda_library_named(name);
+    for (size_t p = 0; library && p < package->used.count; p++)
+        for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
+            if (requirement->demand >= least && kf_is_wheel_of(requirement->name, library) &&
+                !(requirement->installed &&
+                  kf_version_meets(requirement->installed->version, requirement->versions)))
+                return requirement;
+        }
+    return NULL;
+}
+
+/* What the package asks for and lacks: its requirements on NVIDIA's wheels, or else the extras that have
+ * them. */
+static kf_words unmet_requirements(kf_examination *exam, const kf_examined *package, const links *missing) {
+    kf_words wanted = {0};
+    for (size_t i = 0; i < missing->count; i++) {
+        const kf_requirement *requirement = requirement_for(package, missing->items[i]->name, KF_IN_USE);
+        if (requirement)
+            kf_pool_add_once(exam->pool, &wanted, requirement->text);
+    }
+    const bool is_found = wanted.count > 0;
+    for (size_t p = 0; p < package->used.count; p++) {
+        const kf_project *project = package->used.items[p];
+        kf_words extras = {0};
+        for (size_t r = 0; r < project->requirements.count; r++) {
+            const kf_requirement *requirement = &project->requirements.items[r];
+            if (requirement->installed || !kf_is_vendor_project(requirement->name))
+                continue;
+            if (requirement->demand == KF_REQUIRED)
+                kf_pool_add_once(exam->pool, &wanted, requirement->text);
+            else if (!is_found && *requirement->extra &&
+                     (project == package->project || project->host == package->project))
+                kf_pool_add_once(exam->pool, &extras, requirement->extra);
+        }
+        const char *list = "";
+        for (size_t e = 0; e < extras.count; e++)
+            list = kf_print(exam->pool, "%s%s%s", list, e ? "," : "", extras.items[e]);
+        if (extras.count)
+            KF_APPEND(exam->pool, wanted,
+                      kf_print(exam->pool, "%s[%s]==%s", project->title, list,
+                               kf_public_version(exam->pool, project->version)));
+    }
+    return wanted;
+}
+
+static const char *extended_path(kf_pool *pool, const kf_words *folders) {
+    const char *list = "";
+    for (size_t i = 0; i < folders->count; i++)
+        list = kf_print(pool, "%s%s%s", list, i ? ":" : "", folders->items[i]);
+    return kf_print(pool, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
+                    kf_quoted(pool, list));
+}
+
+static int cuda_major_for(const kf_examination *exam, const kf_examined *package, const links *missing) {
+    int major = 0;
+    for (size_t i = 0; !major && i < missing->count; i++)
+        major = kf_cuda_major_of_library(missing->items[i]->name);
+    major = major ? major : kf_cuda_major_of(&exam->inventory, package->project);
+    major = major ? major : kf_cuda_major_beside(exam, package->project);
+    /* CUDA 12 has every release of cuDNN that is in use, and runs under later drivers too. */
+    return major ? major : 12;
+}
+
+/* For a package that says nothing of where its CUDA comes from. NVIDIA's wheels serve, once the loader is
+ * told. */
+static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const links *missing) {
+    kf_pool *pool = exam->pool;
+    const kf_project *project = package->project;
+    const int major = cuda_major_for(exam, package, missing);
+    kf_words wheels = {0};
+    kf_words folders = {0};
+    for (size_t i = 0; i < missing->count; i++) {
+        const kf_link *link = missing->items[i];
+        const kf_cuda_library *library = kf_cuda_library_named(link->name);
+        if (link->unused && link->unused->exists) {
+            kf_pool_add_once(pool, &folders,
+                             kf_pool_folder(pool, kf_pool_real_path(pool, link->unused->path)));
+            continue;
+        }
+        if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !project->metadata)
+            return (kf_cure){
+                library && major
+                    ? kf_print(
+                          pool,
+                          "Install CUDA %d's libraries, or add the folder that has them to LD_LIBRARY_PATH.",
+                          major)
+                : kf_vendor_of_library(link->name) == KF_VENDOR_AMD
+                    ? "Install the ROCm that it was built for, or add its folder to LD_LIBRARY_PATH."
+                    : "Install it with the system's package manager, or add its folder to LD_LIBRARY_PATH.",
+                NULL};
+        const char *wheel = kf_wheel_name(pool, library, major);
+        const kf_project *other = kf_project_named(&exam->inventory, wheel);
+        if (other && other->is_required)
+            return (kf_cure){
+                kf_print(pool,
+                         "Another package needs %s, which has another version of it. A newer release may use "
+                         "that one.",
+                         kf_label_of(pool, other)),
+                kf_pip_install(pool, &exam->installer, "--upgrade", KF_ONE_WORD(project->title))};
+        const bool is_cudnn = strcmp(library->stem, "cudnn") == 0;
+        kf_pool_add_once(
+            pool, &wheels,
+            is_cudnn ? kf_print(pool, "%s==%ld.*", wheel, kf_version_part(kf_library_version(link->name), 0))
+                     : wheel);
+        kf_pool_add_once(pool, &folders,
+                         kf_print(pool, "%s/%s", kf_pool_real_path(pool, project->site),
+                                  kf_wheel_folder(pool, library, major)));
+    }
+    return (kf_cure){wheels.count ? "Install NVIDIA's wheels, and tell the loader where they are."
+                                  : "It is here, but the loader does not look in its folder.",
+                     kf_then(pool, wheels.count ? kf_pip_install(pool, &exam->installer, "", &wheels) : NULL,
+                             extended_path(pool, &folders))};
+}
+
+static kf_cure by_conda(kf_examination *exam, const kf_examined *package, const links *missing) {
+    kf_words packages = {0};
+    for (size_t i = 0; i < missing->count; i++)
+        if (kf_cuda_library_named(missing->items[i]->name))
+            kf_pool_add_once(exam->pool, &packages, kf_cuda_library_named(missing->items[i]->name)->conda);
+    if (!packages.count)
+        return kf_cure_by_reinstalling(exam, package->project);
+    KF_APPEND(exam->pool, packages,
+              kf_print(exam->pool, "%s=%s", package->project->conda_name, package->project->version));
+    return (kf_cure){"Install the packages that have them.",
+                     kf_conda_install(exam->pool, &exam->installer, &packages)};
+}
+
+static kf_cure cure_for(kf_examination *exam, const kf_examined *package, const links *missing) {
+    const kf_link *first = missing->items[0];
+    if (first->unused && !first->unused->machine)
+        return kf_cure_by_reinstalling(exam, first->unused->owner);
+    if (kf_list_matches("libc10* libtorch*", first->name) && !package->project->is_folder)
+        return package->project->links_with ? kf_cure_by_matching_torch(exam, package->project)
+                                            : kf_cure_by_requirements(exam, KF_ONE_WORD("torch"));
+    if (package->project->conda_name)
+        return by_conda(exam, package, missing);
+    kf_words wanted =
+        kf_cuda_library_named(first->name) ? unmet_requirements(exam, package, missing) : (kf_words){0};
+    const bool is_found = wanted.count > 0;
+    /* A wheel is often named after its library, as libcudf-cu12 is. */
+    for (size_t p = 0; !is_found && p < package->used.count; p++)
+        for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
+            if (requirement->demand == KF_REQUIRED && !requirement->installed &&
+                strstr(requirement->name,
+                       kf_pool_copy(exam->pool, first->name + KF_MIN(3, strlen(first->name)),
+                                    strcspn(first->name + KF_MIN(3, strlen(first->name)), ".-"))))
+                kf_pool_add_once(exam->pool, &wanted, requirement->text);
+        }
+    return wanted.count ? kf_cure_by_requirements(exam, &wanted) : by_wheels(exam, package, missing);
+}
+
+static const char *names_of(kf_pool *pool, const links *some) {
+    kf_words names = {0};
+    for (size_t i = 0; i < some->count; i++)
+        KF_APPEND(pool, names, some->items[i]->name);
+    return kf_pool_list(pool, &names, 3);
+}
+
+static void report_missing(kf_examination *exam, kf_examined *package, const links *missing, bool is_error) {
+    kf_pool *pool = exam->pool;
+    const kf_link *first = missing->items[0];
+    const char *names = names_of(pool, missing);
+    const char *message =
+        first->unused && !first->unused->machine
+            ? kf_print(pool, "%s, a file of %s, is %s.", first->name, kf_label_of(pool, first->unused->owner),
+                       first->unused->exists ? "damaged" : "gone")
+        : !is_error
+            ? kf_print(pool, "Some of its functions need %s, which cannot be found.", names)
+            : kf_print(pool, "%s needs %s, which cannot be found.",
+                       missing->count == 1 && first->needed_by ? kf_file_name(first->needed_by) : "It",
+                       names);
+    kf_report(exam, package,
+              (kf_finding){KF_FINDING_MISSING_LIBRARY, is_error, message,
+                           .cure = cure_for(exam, package, missing)});
+}
+
+static void report_system_cuda(kf_examination *exam, kf_examined *package, const links *outside) {
+    kf_pool *pool = exam->pool;
+    const char *message = kf_print(
+        pool, "%s takes %s from the system's CUDA in %s, not from the environment.", package->project->title,
+        names_of(pool, outside), kf_pool_folder(pool, outside->items[0]->path));
+    kf_words wanted = {0};
+    for (size_t i = 0; i < outside->count; i++)
+        if (requirement_for(package, outside->items[i]->name, KF_REQUIRED))
+            kf_pool_add_once(pool, &wanted,
+                             requirement_for(package, outside->items[i]->name, KF_REQUIRED)->text);
+    if (wanted.count)
+        kf_report(exam, package,
+                  (kf_finding){KF_FINDING_MISSING_LIBRARY, false, message,
+                               .cure = kf_cure_by_requirements(exam, &wanted)});
+    else
+        kf_pool_add_once(pool, &exam->diagnosis->notes, message);
+}
+
+void kf_check_libraries(kf_examination *exam, kf_examined *package) {
+    const kf_framework *framework = package->project->framework;
+    links missing[2] = {0}; /* those that it needs, and those that some functions open */
+    links outside = {0};
+    bool is_preloaded = false;
+    for (size_t i = 0; i < package->linkage.links.count; i++) {
+        const kf_link *link = &package->linkage.links.items[i];
+        const bool is_cuda = kf_cuda_library_named(link->name) && !link->is_inherited;
+        const bool is_damaged = link->unused && !link->unused->machine && !link->is_inherited &&
+                                (!link->path || link->asset == link->unused || !link->needed_by);
+        if ((is_damaged || (kf_is_missing(&package->linkage, link) && !link->is_inherited)) &&
+            (is_cuda || !link->is_optional))
+            KF_APPEND(exam->pool, missing[link->is_optional], link);
+        else if (is_cuda && link->path && !link->asset && !kf_is_shadowing(package, link))
+            KF_APPEND(exam->pool, outside, link);
+        is_preloaded |= link->is_preloaded && is_cuda;
+    }
+    if (missing[0].count || missing[1].count)
+        report_missing(exam, package, &missing[!missing[0].count], missing[0].count > 0);
+    else if (outside.count)
+        report_system_cuda(exam, package, &outside);
+    if (is_preloaded && framework && framework->preload_call && !package->is_settled)
+        kf_pool_add_once(exam->pool, &exam->diagnosis->notes,
+                         kf_print(exam->pool,
+                                  "%s finds NVIDIA's wheels only after a call of %s, or an import of torch.",
+                                  package->project->title, framework->preload_call));
+}

@@ -1,0 +1,129 @@
+#include "doctor/other_build.h"
+
+#include "environment/version.h"
+#include "target/versions.h"
+#include "verdict/version_bounds.h"
+
+#include <string.h>
+
+const char *kf_public_version(kf_pool *pool, const char *version) {
+    return kf_pool_copy(pool, version, strcspn(version, "+"));
+}
+
+/* Source: the Requires-Dist of their wheels. Later releases accept any newer PyTorch. */
+const char *kf_companion_of_torch(kf_pool *pool, const char *companion, const char *torch_version) {
+    const bool is_vision = strcmp(companion, "torchvision") == 0;
+    const long minor = kf_version_part(torch_version, 1);
+    const long fix = kf_version_part(torch_version, 2) + (minor == 0);
+    if (!kf_version_meets(torch_version, is_vision ? ">=2,<=2.14.0" : ">=2,<=2.11.0") ||
+        strstr(torch_version, "dev"))
+        return companion;
+    return kf_print(pool, "%s==%d.%ld.%ld", companion, is_vision ? 0 : 2, is_vision ? minor + 15 : minor,
+                    fix);
+}
+
+const char *kf_torch_index(kf_pool *pool, const char *variant, const char *version) {
+    const char *url = kf_print(pool, "https://download.pytorch.org/whl/%s%s",
+                               strstr(version, "dev") ? "nightly/" : "", variant);
+    return kf_print(pool, " --index-url %s", kf_quoted(pool, url));
+}
+
+/* Source: cuDNN's release notes. PyTorch's builds for those GPUs stay on 9.10 too. */
+const char *kf_cudnn_for(const kf_setups *setups) {
+    for (size_t i = 0; i < setups->count; i++)
+        if (setups->items[i].gpu.target.kind == KF_CODE_SASS && setups->items[i].gpu.target.arch < 75)
+            return "nvidia-cudnn-cu12<9.11";
+    return NULL;
+}
+
+static void add_companion(kf_pool *pool, kf_words *packages, const char *name, const char *installed,
+                          const kf_wish *wish, const kf_suited_build *pick) {
+    if (!installed)
+        return;
+    const char *matching = kf_companion_of_torch(pool, name, pick->version);
+    const bool accepts_any_torch =
+        kf_version_meets(installed, strcmp(name, "torchvision") == 0 ? ">=0.29.1" : ">=2.11");
+    const bool keeps = matching == name && strcmp(pick->version, wish->version) == 0 &&
+                       (accepts_any_torch || strstr(installed, "dev"));
+    KF_APPEND(pool, *packages,
+              keeps ? kf_print(pool, "%s==%s", name, kf_public_version(pool, installed)) : matching);
+}
+
+static const char *torch_command(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
+                                 const kf_present *present, const kf_suited_build *pick) {
+    kf_words packages = {0};
+    KF_APPEND(pool, packages, kf_print(pool, "torch==%s", pick->version));
+    add_companion(pool, &packages, "torchvision", present->torchvision, wish, pick);
+    add_companion(pool, &packages, "torchaudio", present->torchaudio, wish, pick);
+    return kf_print(pool, "%s%s", kf_pip_install(pool, installer, "--force-reinstall", &packages),
+                    pick->is_on_pypi ? "" : kf_torch_index(pool, pick->build->variant, pick->version));
+}
+
+/* The extras that bring NVIDIA's libraries, from the release that first has them. */
+static const char *extras_of(const kf_suited_build *pick) {
+    switch (pick->build->cuda ? pick->build->family : KF_FAMILY_OTHER) {
+    case KF_FAMILY_TENSORFLOW: return "[and-cuda]";
+    case KF_FAMILY_CUPY: return kf_version_meets(pick->version, ">=14") ? "[ctk]" : "";
+    case KF_FAMILY_ONNX_RUNTIME: return kf_version_meets(pick->version, ">=1.21") ? "[cuda,cudnn]" : "";
+    default: return "";
+    }
+}
+
+/* Builds under other names share their files, so the old ones go first. */
+static const char *renamed_command(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
+                                   const kf_present *present, const kf_suited_build *pick) {
+    const kf_build *build = pick->build;
+    const bool is_jax = build->family == KF_FAMILY_JAX;
+    kf_words packages = {0};
+    kf_words obsolete = {0};
+    KF_APPEND(pool, packages,
+              is_jax ? kf_print(pool, "jax[%s]==%s", build->variant, pick->version)
+                     : kf_print(pool, "%s%s==%s", build->variant, extras_of(pick), pick->version));
+    if (build->family != KF_FAMILY_CUPY && build->cuda / 1000 == 12 && kf_cudnn_for(wish->setups))
+        KF_APPEND(pool, packages, kf_cudnn_for(wish->setups));
+    for (size_t i = 0; i < present->distributions.count; i++)
+        if (!kf_list_matches("jax jaxlib", present->distributions.items[i]))
+            KF_APPEND(pool, obsolete, present->distributions.items[i]);
+    return kf_then(pool, kf_pip_uninstall(pool, installer, &obsolete),
+                   kf_pip_install(pool, installer, "", &packages));
+}
+
+static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
+    kf_setups updated = {0};
+    for (size_t i = 0; i < wish->setups->count; i++)
+        KF_APPEND(pool, updated, (kf_setup){.gpu = wish->setups->items[i].gpu});
+    kf_wish later = *wish;
+    later.setups = &updated;
+    const kf_suited_build pick = kf_choose_build(pool, &later);
+    kf_text text = {0};
+    if (pick.build) {
+        kf_text_add(&text, "No published build runs on this GPU under this driver. Update the driver to ");
+        kf_text_add_driver_branch(&text, pick.build->cuda);
+        kf_text_add(&text, ", and run kernfit doctor again.");
+    } else {
+        const bool is_amd = wish->setups->count && wish->setups->items[0].gpu.target.kind == KF_CODE_AMD;
+        kf_text_add(
+            &text, "kernfit knows of no published build for this GPU%s. %s",
+            wish->python ? kf_print(pool, " and Python 3.%d", wish->python) : "",
+            is_amd ? "AMD's own packages and images for ROCm may have one; otherwise build it from source."
+                   : "Build it from source, or use a container image made for this machine.");
+    }
+    return kf_pool_take(pool, &text);
+}
+
+kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
+                       const kf_present *present) {
+    const kf_suited_build pick = kf_choose_build(pool, wish);
+    if (!pick.build)
+        return (kf_cure){without_a_build(pool, wish), NULL};
+    const int cuda = pick.build->cuda;
+    const char *platform = !cuda ? "ROCm"
+                           : wish->family == KF_FAMILY_TORCH
+                               ? kf_print(pool, "CUDA " KF_CUDA_FORMAT, KF_CUDA_PARTS(cuda))
+                               : kf_print(pool, "CUDA %d", cuda / 1000);
+    return (kf_cure){strcmp(pick.version, wish->version) == 0
+                         ? kf_print(pool, "Install the same release, built for %s.", platform)
+                         : kf_print(pool, "Install release %s, built for %s.", pick.version, platform),
+                     (wish->family == KF_FAMILY_TORCH ? torch_command : renamed_command)(
+                         pool, installer, wish, present, &pick)};
+}

@@ -1,0 +1,112 @@
+/* Two distributions that list one file, of which only the later one's copy is there. */
+#include "doctor/examination.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static double installed_at(kf_pool *pool, const kf_project *project) {
+    struct stat about;
+    return project->metadata && stat(kf_print(pool, "%s/RECORD", project->metadata), &about) == 0
+               ? (double)about.st_ctime
+               : 0;
+}
+
+static bool has_overwritten(kf_pool *pool, const kf_asset *winner, const kf_asset *loser) {
+    if (strcmp(winner->path, loser->path) != 0 || winner->owner == loser->owner || !*winner->digest ||
+        !*loser->digest || strcmp(winner->digest, loser->digest) == 0 || winner->listed_size != winner->size)
+        return false;
+    return loser->listed_size != loser->size ||
+           installed_at(pool, winner->owner) >= installed_at(pool, loser->owner);
+}
+
+static kf_examined *first_user_of(const kf_examination *exam, const kf_project *project) {
+    for (size_t i = 0; i < exam->packages.count; i++)
+        if (kf_projects_include(&exam->packages.items[i].used, project))
+            return &exam->packages.items[i];
+    return NULL;
+}
+
+static kf_cure keep_only(kf_examination *exam, const kf_project *kept, const kf_project *other) {
+    kf_pool *pool = exam->pool;
+    return (kf_cure){
+        kf_print(
+            pool,
+            "Keep only %s. It must be installed again, since removing the other takes the shared files away.",
+            kept->title),
+        kf_then(pool, kf_pip_uninstall(pool, &exam->installer, KF_ONE_WORD(other->title)),
+                kf_cure_by_reinstalling(exam, kept).command)};
+}
+
+/* NVIDIA's wheels of cuDNN and NCCL for two major versions of CUDA share their paths. */
+static void report_libraries(kf_examination *exam, const kf_project *winner, const kf_project *loser,
+                             const char *message) {
+    kf_examined *user = first_user_of(exam, loser);
+    if (!user)
+        return;
+    const kf_cure cure = first_user_of(exam, winner)
+                             ? (kf_cure){"Both are needed here. Use builds for one major version of CUDA, or "
+                                         "two environments.",
+                                         NULL}
+                             : keep_only(exam, loser, winner);
+    kf_report(exam, user, (kf_finding){KF_FINDING_OVERWRITTEN_FILES, false, message, .cure = cure});
+}
+
+static void report_builds(kf_examination *exam, kf_project *winner, kf_project *loser, const char *message) {
+    kf_examined *lost = kf_examined_as(exam, kf_whole_of(loser));
+    kf_examined *won = kf_examined_as(exam, kf_whole_of(winner));
+    /* Projects that only bundle the same library do no harm. */
+    if (!(lost && won) && !(won && won->project->framework) && !(lost && lost->project->framework))
+        return;
+    const bool gpu_build_won = kf_has_gpu_files(&exam->inventory, kf_whole_of(winner));
+    const bool is_harmless =
+        gpu_build_won && (!lost || !loser->framework || kf_list_matches("onnxruntime *_cpu", loser->name));
+    kf_report(exam, lost && (!is_harmless || !won) ? lost : won,
+              (kf_finding){KF_FINDING_OVERWRITTEN_FILES, !is_harmless,
+                           gpu_build_won ? message
+                                         : kf_print(exam->pool, "%s That build cannot use the GPU.", message),
+                           .cure = gpu_build_won ? keep_only(exam, winner, loser)
+                                                 : keep_only(exam, loser, winner)});
+    if (lost && won && lost != won && !gpu_build_won)
+        kf_remark(won, KF_HEALTH_CPU_ONLY, kf_print(exam->pool, "It has overwritten %s.", loser->title));
+    if (lost && won && lost != won && is_harmless && loser->framework)
+        kf_remark(lost, KF_HEALTH_CPU_ONLY,
+                  kf_print(exam->pool, "%s has replaced its files.", winner->title));
+}
+
+static void report(kf_examination *exam, const kf_asset *winner, const kf_asset *loser, kf_words *reported) {
+    kf_pool *pool = exam->pool;
+    const size_t before = reported->count;
+    kf_pool_add_once(pool, reported,
+                     kf_print(pool, "%zu %zu", KF_MIN(winner->owner->index, loser->owner->index),
+                              KF_MAX(winner->owner->index, loser->owner->index)));
+    if (reported->count == before)
+        return;
+    const char *message =
+        kf_print(pool, "%s has overwritten files of %s, such as %s.", kf_label_of(pool, winner->owner),
+                 kf_label_of(pool, loser->owner), kf_file_name(winner->path));
+    if (strcmp(winner->owner->name, loser->owner->name) == 0)
+        kf_pool_add_once(pool, &exam->diagnosis->notes,
+                         kf_print(pool, "%s is installed, and the metadata of %s is left over in %s.",
+                                  kf_label_of(pool, winner->owner), loser->owner->version,
+                                  loser->owner->metadata));
+    else if (kf_is_vendor_project(loser->owner->name) && !kf_examined_as(exam, loser->owner))
+        report_libraries(exam, winner->owner, loser->owner, message);
+    else
+        report_builds(exam, winner->owner, loser->owner, message);
+}
+
+void kf_check_overwritten_files(kf_examination *exam) {
+    enum { MOST_OWNERS = 8 };
+    const kf_assets *assets = &exam->inventory.assets;
+    kf_words reported = {0};
+    /* The inventory is sorted by inode, so the owners of one file are neighbours. */
+    for (size_t i = 0; i < assets->count; i++)
+        for (size_t j = i + 1; j < KF_MIN(assets->count, i + MOST_OWNERS) && assets->items[i]->exists &&
+                               assets->items[j]->inode == assets->items[i]->inode;
+             j++) {
+            if (has_overwritten(exam->pool, assets->items[i], assets->items[j]))
+                report(exam, assets->items[i], assets->items[j], &reported);
+            else if (has_overwritten(exam->pool, assets->items[j], assets->items[i]))
+                report(exam, assets->items[j], assets->items[i], &reported);
+        }
+}

@@ -1,0 +1,43 @@
+/* Packages whose files are for another processor or system. */
+#include "doctor/examination.h"
+
+#include "environment/prefix.h"
+
+/* A package may carry files for several processors, and is wrong only when none is for this one. */
+static const char *foreign_platform(const kf_examination *exam, const kf_project *project) {
+    const char *platform = NULL;
+    for (size_t i = 0; i < project->assets.count; i++) {
+        const kf_asset *asset = project->assets.items[i];
+        const kf_host_processor processor = kf_processor_of_machine(asset->machine);
+        if (processor == exam->processor)
+            return NULL;
+        if (asset->machine)
+            platform = processor ? kf_host_processor_name(processor) : "another processor";
+        else if (!platform && asset->exists && kf_list_matches("*.pyd", asset->path))
+            platform = "Windows";
+    }
+    return platform;
+}
+
+void kf_check_processor(kf_examination *exam, kf_examined *package) {
+    for (size_t i = 0; exam->processor && i < package->used.count; i++) {
+        const kf_project *each = package->used.items[i];
+        const bool is_own = each == package->project || each->host == package->project;
+        const char *platform =
+            is_own || kf_is_vendor_project(each->name) ? foreign_platform(exam, each) : NULL;
+        if (!platform)
+            continue;
+        const char *here = kf_host_processor_name(exam->processor);
+        kf_cure cure = kf_cure_by_reinstalling(exam, each);
+        cure.fix = kf_print(exam->pool, "Install it again on that machine, in its build for %s.", here);
+        if (is_own && kf_family_of(package->project) == KF_FAMILY_TORCH)
+            cure = kf_cure_by_other_build(exam, package);
+        kf_report(exam, package,
+                  (kf_finding){KF_FINDING_WRONG_PROCESSOR, true,
+                               kf_print(exam->pool, "%s is built for %s, and the machine is Linux on %s.",
+                                        each == package->project ? "It" : kf_label_of(exam->pool, each),
+                                        platform, here),
+                               .cure = cure});
+        return;
+    }
+}

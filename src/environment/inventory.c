@@ -1,0 +1,172 @@
+#include "environment/inventory.h"
+
+#include "environment/gpu_libraries.h"
+#include "environment/library_search.h"
+#include "environment/requirement.h"
+#include "formats/elf.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool kf_is_named_as_asset(const char *path) {
+    const char *name = kf_file_name(path);
+    const bool is_test =
+        strstr(path, "/site-packages/") && strstr(strstr(path, "/site-packages/"), "/tests/");
+    return ((kf_is_named_as_binary(name) && !kf_is_named_as_package(name)) ||
+            kf_list_matches("*.ptx *.co", name)) &&
+           !is_test && !strstr(path, "/stubs/");
+}
+
+bool kf_is_vendor_project(const char *name) {
+    return kf_list_matches(
+        "nvidia_cu* nvidia_n* cuda_* rocm_* libcu* libn* cudnn cudatoolkit nccl cusparselt", name);
+}
+
+kf_project *kf_inventory_add_project(kf_inventory *inventory, const char *title, const char *version) {
+    kf_pool *pool = inventory->pool;
+    kf_project *project = kf_pool_allocate(pool, sizeof *project);
+    if (!project)
+        return NULL;
+    char name[KF_PYTHON_NAME_SIZE];
+    kf_python_name_read(title, name);
+    *project = (kf_project){.name = kf_print(pool, "%s", name),
+                            .title = title,
+                            .version = version,
+                            .site = "",
+                            .installer = "",
+                            .framework = kf_framework_named(name),
+                            .index = inventory->projects.count};
+    KF_APPEND(pool, inventory->projects, project);
+    return pool->failed ? NULL : project;
+}
+
+static void read_needs(kf_pool *pool, kf_asset *asset) {
+    kf_loaded loaded;
+    if (kf_pool_check(pool, kf_loaded_read(asset->path, false, &loaded, NULL)) &&
+        loaded.machine != KF_ELF_CUDA && loaded.machine != KF_ELF_AMDGPU) {
+        asset->machine = loaded.machine;
+        asset->is_program = loaded.has_interpreter && !loaded.soname;
+        asset->soname = loaded.soname ? kf_print(pool, "%s", loaded.soname) : NULL;
+        for (size_t i = 0; i < loaded.needed.count; i++) {
+            KF_APPEND(pool, asset->needed, kf_print(pool, "%s", loaded.needed.items[i]));
+            asset->vendor = asset->vendor ? asset->vendor : kf_vendor_of_library(loaded.needed.items[i]);
+        }
+    }
+    kf_loaded_free(&loaded);
+}
+
+static void look_for_device_code(kf_pool *pool, kf_asset *asset) {
+    kf_source source;
+    if (kf_source_open(asset->path, &source, NULL) != KF_OK)
+        return;
+    kf_elf elf;
+    if (kf_pool_check(pool, kf_elf_open(kf_range_of(&source), &elf, NULL))) {
+        const bool is_amd = kf_elf_find_section(&elf, ".hip_fatbin");
+        asset->has_device_code = is_amd || kf_elf_find_section(&elf, ".nv_fatbin");
+        if (asset->has_device_code)
+            asset->vendor = is_amd ? KF_VENDOR_AMD : KF_VENDOR_NVIDIA;
+    }
+    kf_elf_close(&elf);
+    kf_source_close(&source);
+}
+
+kf_asset *kf_inventory_add_asset(kf_inventory *inventory, kf_project *owner, const char *path) {
+    kf_pool *pool = inventory->pool;
+    kf_asset *asset = kf_pool_allocate(pool, sizeof *asset);
+    if (!asset)
+        return NULL;
+    *asset = (kf_asset){.path = path, .owner = owner, .digest = ""};
+    struct stat about;
+    if (stat(path, &about) == 0 && S_ISREG(about.st_mode)) {
+        asset->exists = true;
+        asset->device = about.st_dev;
+        asset->inode = about.st_ino;
+        asset->size = (uint64_t)about.st_size;
+        read_needs(pool, asset);
+    }
+    if (asset->machine)
+        look_for_device_code(pool, asset);
+    KF_APPEND(pool, owner->assets, asset);
+    KF_APPEND(pool, inventory->assets, asset);
+    return asset;
+}
+
+/* The extra that a condition names; empty when it names none. */
+static const char *extra_in(kf_pool *pool, const char *marker) {
+    const char *word = strstr(marker, "extra");
+    const char *quote = word ? strpbrk(word, "'\"") : NULL;
+    return quote ? kf_pool_copy(pool, quote + 1, strcspn(quote + 1, "'\"")) : "";
+}
+
+void kf_inventory_add_requirement(kf_inventory *inventory, kf_project *owner, const char *line,
+                                  const kf_words *variables) {
+    kf_pool *pool = inventory->pool;
+    const char *marker = line + strcspn(line, ";");
+    const bool always = !*marker || kf_marker_holds(marker + 1, variables, "");
+    kf_requirement requirement = {.extra = always ? "" : extra_in(pool, marker)};
+    if (!always && !kf_marker_holds(marker + 1, variables, requirement.extra))
+        return;
+    char *text = kf_pool_allocate(pool, (size_t)(marker - line) + 1);
+    for (char *end = text; text && line < marker; line++)
+        if (!strchr(" \t()", *line))
+            *end++ = *line;
+    char name[KF_PYTHON_NAME_SIZE];
+    const char *start = text ? text : "";
+    const char *rest = kf_python_name_read(start, name);
+    const size_t extras_size = *rest == '[' && strchr(rest, ']') ? strcspn(rest, "]") + 1 : 0;
+    requirement.name = kf_print(pool, "%s", name);
+    requirement.extras = kf_pool_copy(pool, rest, extras_size);
+    /* The text goes into commands, so a URL or anything else that is no list of versions is left off. */
+    requirement.versions = strspn(rest + extras_size, "<>=!~") ? rest + extras_size : "";
+    requirement.text =
+        kf_print(pool, "%.*s%s", (int)(rest + extras_size - start), start, requirement.versions);
+    if (*name && *name != '_')
+        KF_APPEND(pool, owner->requirements, requirement);
+}
+
+kf_project *kf_project_named(const kf_inventory *inventory, const char *spelling) {
+    char name[KF_PYTHON_NAME_SIZE];
+    kf_python_name_read(spelling, name);
+    kf_project *by_conda = NULL;
+    for (size_t i = 0; i < inventory->projects.count; i++) {
+        kf_project *project = inventory->projects.items[i];
+        if (!project->is_duplicate && strcmp(project->name, name) == 0)
+            return project;
+        char conda_name[KF_PYTHON_NAME_SIZE];
+        if (project->conda_name && kf_python_name_read(project->conda_name, conda_name) &&
+            !strcmp(conda_name, name))
+            by_conda = project;
+    }
+    return by_conda;
+}
+
+static int compare_files(const void *left, const void *right) {
+    const kf_asset *a = *(kf_asset *const *)left;
+    const kf_asset *b = *(kf_asset *const *)right;
+    if (a->inode != b->inode)
+        return a->inode < b->inode ? -1 : 1;
+    return (a->device > b->device) - (a->device < b->device);
+}
+
+kf_asset *kf_asset_at(const kf_inventory *inventory, const char *path) {
+    struct stat about;
+    if (!inventory->assets.count || stat(path, &about) != 0)
+        return NULL;
+    const kf_asset *key = &(kf_asset){.device = about.st_dev, .inode = about.st_ino};
+    kf_asset **first = inventory->assets.items;
+    kf_asset **found = bsearch(&key, first, inventory->assets.count, sizeof(kf_asset *), compare_files);
+    while (found && found > first && compare_files(found - 1, &key) == 0)
+        found--;
+    /* Of two projects that list one path, the file is from the one whose record has its size. */
+    for (kf_asset **each = found;
+         each && each < first + inventory->assets.count && !compare_files(each, &key); each++)
+        if ((*each)->listed_size == (*each)->size)
+            return *each;
+    return found ? *found : NULL;
+}
+
+void kf_inventory_sort(kf_inventory *inventory) {
+    if (inventory->assets.count)
+        qsort(inventory->assets.items, inventory->assets.count, sizeof(kf_asset *), compare_files);
+}

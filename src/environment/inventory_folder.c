@@ -1,0 +1,47 @@
+/* The part of an inventory that no metadata lists: the files of a plain folder, or of one program. */
+#include "environment/inventory.h"
+
+#include "base/limits.h"
+#include "environment/gpu_libraries.h"
+
+#include <sys/stat.h>
+
+static void add_below(kf_inventory *inventory, kf_project *project, const char *path, int depth) {
+    struct stat about;
+    /* A link to a folder is followed only where it was named, since it may lead in a circle. */
+    if ((depth ? lstat : stat)(path, &about) != 0)
+        return;
+    if (!S_ISDIR(about.st_mode)) {
+        const bool is_program = project->is_folder && (depth == 0 || (about.st_mode & S_IXUSR));
+        if (is_program || kf_is_named_as_asset(path))
+            kf_inventory_add_asset(inventory, project, kf_print(inventory->pool, "%s", path));
+    } else if (depth < KF_MAX_NESTING) {
+        kf_pool scratch = {0};
+        const kf_words children = kf_pool_glob(&scratch, path, "*");
+        for (size_t i = 0; i < children.count; i++)
+            add_below(inventory, project, children.items[i], depth + 1);
+        inventory->pool->failed |= scratch.failed;
+        kf_pool_free(&scratch);
+    }
+}
+
+void kf_inventory_add_files(kf_inventory *inventory, kf_project *project, const char *path) {
+    add_below(inventory, project, path, 0);
+}
+
+kf_project *kf_inventory_add_loose(kf_inventory *inventory, const char *title, const char *path) {
+    kf_pool *pool = inventory->pool;
+    kf_project *project = kf_inventory_add_project(inventory, title, "");
+    if (!project)
+        return NULL;
+    project->is_folder = true;
+    project->framework = NULL;
+    kf_inventory_add_files(inventory, project, path);
+    /* llama.cpp's programs open whichever back ends lie beside them. */
+    const kf_words back_ends = kf_pool_glob(pool, kf_pool_folder(pool, path), "libggml-*.so");
+    for (size_t i = 0;
+         project->assets.count == 1 && project->assets.items[0]->is_program && i < back_ends.count; i++)
+        if (kf_vendor_of_library(kf_file_name(back_ends.items[i])))
+            kf_inventory_add_asset(inventory, project, back_ends.items[i]);
+    return project;
+}

@@ -1,0 +1,100 @@
+#include "environment/prefix.h"
+
+#include "base/limits.h"
+#include "base/pattern.h"
+#include "target/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ELF_X86_64 = 62, ELF_AARCH64 = 183 };
+
+bool kf_exists_in(kf_pool *pool, const char *folder, const char *pattern) {
+    return kf_pool_glob(pool, folder, pattern).count > 0;
+}
+
+static bool is_prefix(kf_pool *pool, const char *folder) {
+    return kf_exists_in(pool, folder, "pyvenv.cfg") || kf_exists_in(pool, folder, "conda-meta") ||
+           kf_exists_in(pool, folder, "lib/python3*/site-packages");
+}
+
+const char *kf_prefix_at(kf_pool *pool, const char *path) {
+    const char *candidates[] = {path, kf_print(pool, "%s/.venv", path),
+                                kf_print(pool, "%s/.pixi/envs/default", path)};
+    for (size_t i = 0; i < KF_COUNT(candidates); i++)
+        if (is_prefix(pool, candidates[i]))
+            return candidates[i];
+    const char *above = kf_pool_folder(pool, kf_pool_folder(pool, path));
+    return kf_pattern_matches_path("bin/python*", path) && is_prefix(pool, above) ? above : NULL;
+}
+
+void kf_python_add_site(kf_pool *pool, kf_python *python, const char *site) {
+    kf_pool_add_once(pool, &python->folders, site);
+    const kf_words lists = kf_pool_glob(pool, site, "*.pth");
+    for (size_t i = 0; i < lists.count; i++) {
+        const char *line = kf_pool_read(pool, lists.items[i], KF_MIB / 16);
+        for (; *(line += strspn(line, "\r\n")); line += strcspn(line, "\r\n")) {
+            const char *folder = kf_pool_copy(pool, line, strcspn(line, "\r\n"));
+            if (*folder != '#' && !kf_pattern_matches("import *", folder))
+                kf_pool_add_once(pool, &python->folders,
+                                 *folder == '/' ? folder : kf_print(pool, "%s/%s", site, folder));
+        }
+    }
+}
+
+/* conda links lib/python3.1 to lib/python3.11, and the later name is the real one. */
+static const char *site_of(kf_pool *pool, const char *prefix) {
+    const kf_words sites = kf_pool_glob(pool, prefix, "lib/python3*/site-packages");
+    return sites.count ? sites.items[sites.count - 1] : NULL;
+}
+
+bool kf_python_of_prefix(kf_pool *pool, const char *prefix, kf_python *python) {
+    const char *settings = kf_pool_read(pool, kf_print(pool, "%s/pyvenv.cfg", prefix), KF_MIB / 16);
+    const char *site = site_of(pool, prefix);
+    *python = (kf_python){.program = kf_print(pool, "%s/bin/python", prefix)};
+    if (kf_find_word(settings, "include-system-site-packages = true"))
+        return false;
+    for (const char *list = getenv("PYTHONPATH"); list && *(list += strspn(list, ":"));
+         list += strcspn(list, ":"))
+        kf_pool_add_once(pool, &python->folders, kf_pool_copy(pool, list, strcspn(list, ":")));
+    /* Outside a venv, what `pip install --user` put there comes before the environment's own packages. */
+    const char *home = getenv("HOME");
+    if (site && !*settings && home && !getenv("PYTHONNOUSERSITE"))
+        kf_python_add_site(pool, python, kf_print(pool, "%s/.local%s", home, site + strlen(prefix)));
+    if (site)
+        kf_python_add_site(pool, python, site);
+    return true;
+}
+
+int kf_python_minor(const kf_python *python) {
+    int minor = 0;
+    for (size_t i = 0; i < python->folders.count; i++) {
+        const char *rest = strstr(python->folders.items[i], "/python3.");
+        if (rest && kf_skip_word(&rest, "/python3."))
+            kf_skip_number(&rest, &minor);
+    }
+    return minor;
+}
+
+void kf_python_assume_variables(kf_pool *pool, kf_python *python, kf_host_processor processor) {
+    static const char *const usual[] = {"os_name=posix", "sys_platform=linux", "platform_system=Linux",
+                                        "implementation_name=cpython",
+                                        "platform_python_implementation=CPython"};
+    for (size_t i = 0; i < KF_COUNT(usual); i++)
+        KF_APPEND(pool, python->variables, usual[i]);
+    const int minor = kf_python_minor(python);
+    if (minor) {
+        KF_APPEND(pool, python->variables, kf_print(pool, "python_version=3.%d", minor));
+        /* Conditions on the full version mostly rule out early fix releases. */
+        KF_APPEND(pool, python->variables, kf_print(pool, "python_full_version=3.%d.99", minor));
+    }
+    if (processor)
+        KF_APPEND(pool, python->variables,
+                  kf_print(pool, "platform_machine=%s", kf_host_processor_name(processor)));
+}
+
+kf_host_processor kf_processor_of_machine(uint16_t machine) {
+    return machine == ELF_X86_64    ? KF_HOST_X86_64
+           : machine == ELF_AARCH64 ? KF_HOST_AARCH64
+                                    : KF_HOST_UNKNOWN;
+}

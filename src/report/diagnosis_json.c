@@ -1,0 +1,84 @@
+#include "report/diagnosis.h"
+
+#include "report/json.h"
+
+static json_t *findings_json(const kf_finding_list *findings) {
+    json_t *all = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const kf_finding *finding = &findings->items[i];
+        failed |= json_array_append_new(
+            all, json_pack("{ss ss so so so so}", "kind", kf_finding_kind_name(finding->kind), "severity",
+                           finding->is_error ? "error" : "warning", "package", kf_json_text(finding->package),
+                           "message", kf_json_text(finding->message), "fix", kf_json_text(finding->cure.fix),
+                           "command", kf_json_text(finding->cure.command)));
+    }
+    return kf_json_unless_failed(all, failed);
+}
+
+static json_t *notes_json(const kf_words *notes) {
+    json_t *all = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < notes->count; i++)
+        failed |= json_array_append_new(all, kf_json_text(notes->items[i]));
+    return kf_json_unless_failed(all, failed);
+}
+
+static json_t *setups_json(const kf_setups *setups) {
+    json_t *all = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < setups->count; i++) {
+        const kf_setup *setup = &setups->items[i];
+        char capability[KF_TARGET_NAME_SIZE];
+        failed |= json_array_append_new(
+            all, json_pack("{ss so so so}", "gpu", kf_gpu_capability(&setup->gpu, capability), "gpu_name",
+                           kf_json_text(*setup->gpu.name ? setup->gpu.name : NULL), "driver",
+                           kf_json_cuda(setup->driver.cuda), "driver_version",
+                           kf_json_text(*setup->driver.version ? setup->driver.version : NULL)));
+    }
+    return kf_json_unless_failed(all, failed);
+}
+
+static json_t *packages_json(const kf_diagnosis *diagnosis) {
+    json_t *all = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < diagnosis->packages.count; i++) {
+        const kf_package_health *package = &diagnosis->packages.items[i];
+        failed |= json_array_append_new(
+            all, json_pack("{so so ss so}", "name", kf_json_text(package->name), "version",
+                           kf_json_text(*package->version ? package->version : NULL), "status",
+                           kf_health_name(package->health), "remark", kf_json_text(package->remark)));
+    }
+    return kf_json_unless_failed(all, failed);
+}
+
+/* The Python module prints this, so that the layout exists once. */
+static json_t *text_json(kf_text *text) {
+    json_t *value = text->failed ? NULL : json_string(kf_text_string(text));
+    kf_text_free(text);
+    return value;
+}
+
+json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis) {
+    kf_text text = {0};
+    kf_diagnosis_write_text(&text, (kf_style){0}, diagnosis);
+    return json_pack("{si sb so so so so so so}", "schema", KF_JSON_SCHEMA, "ok",
+                     kf_diagnosis_exit_status(diagnosis) == 0, "environment",
+                     kf_json_text(diagnosis->subject), "setups", setups_json(&diagnosis->setups), "packages",
+                     packages_json(diagnosis), "findings", findings_json(&diagnosis->findings), "notes",
+                     notes_json(&diagnosis->notes), "text", text_json(&text));
+}
+
+json_t *kf_explanation_json(const kf_explanation *explanation) {
+    kf_text text = {0};
+    kf_explanation_write_text(&text, (kf_style){0}, explanation);
+    char capability[KF_TARGET_NAME_SIZE];
+    const kf_gpu *gpu = explanation->setups.count ? &explanation->setups.items[0].gpu : NULL;
+    return json_pack("{si so ss? so so ss? so so so}", "schema", KF_JSON_SCHEMA, "cuda_error",
+                     explanation->cuda_error < 0 ? json_null() : json_integer(explanation->cuda_error), "gpu",
+                     gpu ? kf_gpu_capability(gpu, capability) : NULL, "driver",
+                     kf_json_cuda(explanation->driver.cuda), "build", kf_json_text(explanation->build),
+                     "verdict", explanation->has_verdict ? kf_verdict_name(explanation->verdict) : NULL,
+                     "findings", findings_json(&explanation->findings), "notes",
+                     notes_json(&explanation->notes), "text", text_json(&text));
+}

@@ -1,0 +1,128 @@
+#include "report/diagnosis.h"
+
+#include "report/check.h"
+
+#include <string.h>
+
+enum { WIDEST_NAME = 40, INDENT = 4 };
+
+static void write_paragraph(kf_text *out, kf_style style, int indent, const char *start,
+                            const char *untrusted) {
+    kf_text text = {0};
+    kf_text_add(&text, "%s", start);
+    kf_text_add_printable(&text, untrusted);
+    kf_text_add_paragraph(out, style, indent, kf_text_string(&text));
+    out->failed |= text.failed;
+    kf_text_free(&text);
+}
+
+/* A command stays on one line, so that it can be copied. */
+static void write_finding(kf_text *out, kf_style style, int indent, const kf_finding *finding,
+                          const char *start) {
+    write_paragraph(out, style, indent, start, finding->message);
+    if (finding->cure.fix)
+        write_paragraph(out, style, indent, "Fix: ", finding->cure.fix);
+    if (finding->cure.command) {
+        kf_text_add(out, "%*s%s", indent + INDENT, "", style.colour ? "\033[1m" : "");
+        kf_text_add_printable(out, finding->cure.command);
+        kf_text_add(out, "%s\n", style.colour ? "\033[0m" : "");
+    }
+}
+
+static void write_notes(kf_text *out, kf_style style, const kf_words *notes) {
+    kf_text_add(out, "%s", notes->count && out->size ? "\n" : "");
+    for (size_t i = 0; i < notes->count; i++)
+        write_paragraph(out, style, 0, "", notes->items[i]);
+}
+
+static void write_setups(kf_text *out, const kf_setups *setups) {
+    for (size_t i = 0; i < setups->count; i++) {
+        kf_text_add(out, "%s", i ? "; " : "");
+        kf_text_add_setup(out, &setups->items[i]);
+    }
+}
+
+static void write_findings(kf_text *out, kf_style style, const kf_diagnosis *diagnosis, const char *package) {
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const kf_finding *finding = &diagnosis->findings.items[i];
+        if (finding->package == package)
+            write_finding(out, style, INDENT, finding, finding->is_error ? "" : "Warning: ");
+    }
+}
+
+static void write_line(kf_text *out, kf_style style, const char *name, const char *version, int columns,
+                       kf_health health) {
+    static const char *const colours[] = {"1;32", "1;36", "1;35", "1;33", "1;31"};
+    const size_t start = out->size;
+    kf_text_add_printable(out, name);
+    kf_text_add(out, "%s", *version ? " " : "");
+    kf_text_add_printable(out, version);
+    kf_text_add(out, "%*s", KF_MAX(columns - (int)(out->size - start), 0) + 2, "");
+    if (style.colour)
+        kf_text_add(out, "\033[%sm", colours[health]);
+    kf_text_add(out, "%s%s\n", kf_health_name(health), style.colour ? "\033[0m" : "");
+}
+
+static void write_heading(kf_text *out, const kf_diagnosis *diagnosis) {
+    const size_t errors = kf_error_count(&diagnosis->findings);
+    const size_t warnings = diagnosis->findings.count - errors;
+    kf_text_add_printable(out, diagnosis->subject);
+    kf_text_add(out, " on %s", diagnosis->setups.count ? "" : "this machine");
+    write_setups(out, &diagnosis->setups);
+    kf_text_add(out, ": ");
+    if (errors)
+        kf_text_add_count(out, errors, "problem");
+    else
+        kf_text_add(out, kf_diagnosis_exit_status(diagnosis) ? "cannot tell" : "no problem");
+    kf_text_add(out, "%s", warnings ? ", " : "");
+    if (warnings)
+        kf_text_add_count(out, warnings, "warning");
+    kf_text_add(out, "\n");
+}
+
+void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *diagnosis) {
+    size_t columns = strlen("machine");
+    for (size_t i = 0; i < diagnosis->packages.count; i++)
+        columns = KF_MAX(columns, strlen(diagnosis->packages.items[i].name) + 1 +
+                                      strlen(diagnosis->packages.items[i].version));
+    columns = KF_MIN(columns, WIDEST_NAME);
+    write_heading(out, diagnosis);
+    kf_text_add(out, "%s", diagnosis->packages.count || diagnosis->findings.count ? "\n" : "");
+    /* The machine's findings come first. */
+    if (diagnosis->findings.count && !diagnosis->findings.items[0].package) {
+        write_line(out, style, "machine", "", (int)columns,
+                   diagnosis->findings.items[0].is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK);
+        write_findings(out, style, diagnosis, NULL);
+    }
+    for (size_t i = 0; i < diagnosis->packages.count; i++) {
+        const kf_package_health *package = &diagnosis->packages.items[i];
+        write_line(out, style, package->name, package->version, (int)columns, package->health);
+        if (package->remark)
+            write_paragraph(out, style, INDENT, "", package->remark);
+        write_findings(out, style, diagnosis, package->name);
+    }
+    write_notes(out, style, &diagnosis->notes);
+}
+
+static void write_verdict(kf_text *out, kf_style style, const kf_explanation *explanation) {
+    if (explanation->build) {
+        kf_text_add_printable(out, explanation->build);
+        kf_text_add(out, " on ");
+    }
+    write_setups(out, &explanation->setups);
+    if (explanation->has_verdict) {
+        kf_text_add(out, ": ");
+        kf_text_add_verdict(out, style, explanation->verdict, 0);
+    }
+    kf_text_add(out, "\n");
+}
+
+void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanation *explanation) {
+    if (explanation->setups.count)
+        write_verdict(out, style, explanation);
+    for (size_t i = 0; i < explanation->findings.count; i++) {
+        kf_text_add(out, "%s", out->size ? "\n" : "");
+        write_finding(out, style, 0, &explanation->findings.items[i], "");
+    }
+    write_notes(out, style, &explanation->notes);
+}

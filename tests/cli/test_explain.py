@@ -1,0 +1,196 @@
+"""Errors and pasted reports. The texts are written after what the tools print."""
+
+import pytest
+from command import run, run_json
+
+COLLECT_ENV = """Collecting environment information...
+PyTorch version: {torch}
+CUDA used to build PyTorch: {cuda}
+ROCM used to build PyTorch: N/A
+
+OS: {system}
+Python version: 3.11.6 (64-bit runtime)
+GPU models and configuration: GPU 0: {gpu}
+Nvidia driver version: {driver}
+"""
+
+
+def explain(text, *options):
+    report, status = run_json("explain", *options, input=text)
+    assert status == 0
+    return report
+
+
+def collect_env(torch, cuda, gpu, driver, system="Ubuntu 22.04 (x86_64)"):
+    return COLLECT_ENV.format(torch=torch, cuda=cuda, gpu=gpu, driver=driver, system=system)
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("209", 209),
+        (" 209 \r\n", 209),
+        ("error 209", 209),
+        ("cudaErrorNoKernelImageForDevice", 209),
+        ("CUDA_ERROR_NO_BINARY_FOR_GPU", 209),
+        ("hipErrorNoBinaryForGpu", 209),
+        ("cudaerrorinvaliddevicefunction", 98),
+        ("cudaErrorInvalidDevice", 101),
+        ("RuntimeError: CUDA error: no kernel image is available for execution on the device", 209),
+        ("RuntimeError: HIP error: invalid device function", 98),
+        ("cudaGetDeviceCount returned 35\nResult = FAIL", 35),
+        ("CUDA error at a.cu:12 code=222", 222),
+        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", 2),
+        (
+            "Unexpected error from cudaGetDeviceCount(). Error 804: forward compatibility was attempted on non supported HW",
+            804,
+        ),
+    ],
+)
+def test_a_cuda_error_in_each_form(text, number):
+    report = explain(text)
+    assert report["cuda_error"] == number and len(report["findings"]) == 1 and report["verdict"] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "words"),
+    [
+        (
+            "CUDA error: CUBLAS_STATUS_NOT_INITIALIZED when calling cublasCreate",
+            "missing-library",
+            "cuBLAS could not start",
+        ),
+        ("cublas error 13", "program", "CUBLAS_STATUS_EXECUTION_FAILED"),
+        ("CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH", "no-code", "(3007)"),
+        ("CUDNN_STATUS_NOT_SUPPORTED_SHAPE", "program", "no kernel for this shape"),
+        ("cudaErrorLossyQuery", "program", "no entry"),
+        (
+            "ImportError: /a/lib/libx.so: libcudart.so.11.0: cannot open shared object file",
+            "missing-library",
+            "nvidia-cuda-runtime-cu11",
+        ),
+        ("Could not load library libcudnn_ops_infer.so.8.", "missing-library", "cuDNN 8"),
+        ("OSError: libcuda.so.1: cannot open shared object file", "machine", "driver"),
+        (
+            "libcusparse.so.12: undefined symbol: __nvJitLinkComplete_12_4, version libnvJitLink.so.12",
+            "missing-symbol",
+            "nvJitLink",
+        ),
+        (
+            "flash.so: undefined symbol: _ZN3c104cuda9SetDeviceEi",
+            "missing-symbol",
+            "another release of PyTorch",
+        ),
+        ("libc.so.6: version `GLIBC_2.32' not found", "missing-symbol", "newer Linux"),
+        ("RuntimeError: operator torchvision::nms does not exist", "version-conflict", "torchvision"),
+        (
+            "ptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'",
+            "compiler-too-old",
+            "TRITON_PTXAS_PATH",
+        ),
+        ("Failed to initialize NVML: Driver/library version mismatch", "machine", "Reboot"),
+    ],
+)
+def test_other_errors(text, kind, words):
+    report = explain(text)
+    assert [each["kind"] for each in report["findings"]] == [kind] and words in report["text"]
+    assert report["cuda_error"] is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "hello",
+        "12345",
+        "OSError: [Errno 22] Invalid argument",
+        "HTTP error 500 from the server",
+        "Killed: out of memory\nexit code 1",
+        "line 209",
+    ],
+)
+def test_text_with_nothing_in_it_says_what_to_paste(text):
+    done = run("explain", input=text)
+    assert (done.returncode, done.stdout) == (2, "") and "collect_env" in done.stderr
+
+
+def test_words_a_file_and_standard_input_are_the_same(tmp_path):
+    (tmp_path / "report.txt").write_text("\ufeffCUDA error 209\r\n")
+    printed = {
+        run("explain", *words, input="CUDA error 209").stdout
+        for words in ([], ["-"], ["CUDA", "error", "209"], [tmp_path / "report.txt"])
+    }
+    assert len(printed) == 1 and "(209)" in printed.pop()
+
+
+def test_too_much_text_is_refused():
+    done = run("explain", input="x\n" * (3 << 20))
+    assert done.returncode == 2 and "limit" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "gpu", "index"),
+    [
+        (
+            "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.\n"
+            "The current PyTorch install supports CUDA capabilities sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90.\n",
+            "12.0",
+            "torch==",
+        ),
+        (
+            "Found GPU0 NVIDIA GeForce GTX 1080 which is of cuda capability 6.1.\n"
+            "Minimum and Maximum cuda capability supported by this version of PyTorch is\n    (7.0) - (12.0)\n",
+            "6.1",
+            "cu126",
+        ),
+        (
+            "Found GPU0 Tesla V100 which is of compute capability (CC) 7.0.\n- 7.5 which supports hardware CC >=7.5,<8.0\n"
+            "- 8.0 which supports hardware CC >=8.0,<9.0\nYour installed torch==2.12.0+cu130 does not include kernels for this GPU.\n",
+            "7.0",
+            "torch==2.12.0 --index-url https://download.pytorch.org/whl/cu126",
+        ),
+        (
+            "no kernel image is available on my RTX 5070 Ti, with torch 2.5.1+cu124 and driver 572.16",
+            "12.0",
+            "cu128",
+        ),
+    ],
+)
+def test_a_warning_of_pytorchs_gives_the_verdict_and_the_fix(text, gpu, index):
+    report = explain(text)
+    assert (report["gpu"], report["verdict"]) == (gpu, "fails")
+    assert report["findings"][0]["kind"] == "no-code" and index in report["findings"][0]["command"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "verdict", "kind", "command"),
+    [
+        (
+            ("2.1.0+cu121", "12.1", "Tesla T4", "470.182.03"),
+            "fails",
+            "driver-too-old",
+            "torch==2.1.0 --index-url https://download.pytorch.org/whl/cu118",
+        ),
+        (("2.6.0+cpu", "None", "Tesla T4", "550.54.14"), "fails", "cpu-only", "torch==2.6.0"),
+        (
+            ("2.6.0+cpu", "None", "Tesla T4", "551.61", "Microsoft Windows 11"),
+            "fails",
+            "cpu-only",
+            "/cu124",
+        ),
+        (("2.6.0+cu124", "12.4", "Tesla T4", "550.54.14"), "native", None, None),
+        (("2.6.0a0+git1234", "12.4", "NVIDIA GeForce RTX 5090", "570.26"), None, None, None),
+    ],
+)
+def test_collect_env(facts, verdict, kind, command):
+    report = explain(collect_env(*facts))
+    assert report["verdict"] == verdict and [each["kind"] for each in report["findings"]] == [kind] * bool(
+        kind
+    )
+    assert not command or report["findings"][0]["command"].endswith(command)
+
+
+def test_options_replace_what_the_text_says():
+    text = collect_env("2.6.0+cu124", "12.4", "Tesla T4", "550.54.14")
+    report = explain(text, "--gpu", "RTX 5090", "--driver", "570")
+    assert (report["gpu"], report["driver"], report["verdict"]) == ("12.0", "12.8", "fails")
