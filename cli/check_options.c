@@ -34,7 +34,8 @@ const char check_help[] =
     "                     JIT is newly needed; --gpu and --driver name what still matters\n"
     "  --expect FILE      gaps that the project accepts\n"
     "  --strict           modules for other GPUs count as missing, and there must be device code\n"
-    "  --allow VERDICT    partial or unknown also exits 0\n"
+    "  --allow VERDICT    partial or unknown also exits 0; so does optional, for code that only newer GPUs\n"
+    "                     load beside code for this one\n"
     "  --deny VERDICT     jit, unknown or none exits 1\n\n"
     "The report:\n"
     "  --modules          which image each module loads\n"
@@ -46,16 +47,23 @@ const char check_help[] =
     "Exit status: 0 for native, jit and none; 1 for partial and fails; 2 for unknown, a wrong call, or an\n"
     "input that cannot be read.\n";
 
-static bool take_verdicts(const char *option, const char *choices, const char *list, unsigned *set) {
+static bool is_word(const char *text, size_t size, const char *word) {
+    return strlen(word) == size && strncasecmp(word, text, size) == 0;
+}
+
+static bool take_verdicts(const char *option, const char *choices, const char *list, unsigned *set,
+                          bool *optional) {
     do {
         const size_t size = strcspn(list, ",");
         kf_verdict verdict = KF_VERDICT_NONE;
-        while (verdict <= KF_VERDICT_FAILS && !(strlen(kf_verdict_name(verdict)) == size &&
-                                                strncasecmp(kf_verdict_name(verdict), list, size) == 0))
+        while (verdict < KF_VERDICT_FAILS && !is_word(list, size, kf_verdict_name(verdict)))
             verdict++;
-        if (verdict > KF_VERDICT_FAILS || verdict == KF_VERDICT_FAILS || verdict == KF_VERDICT_NATIVE)
+        if (optional && is_word(list, size, "optional"))
+            *optional = true;
+        else if (verdict == KF_VERDICT_FAILS || verdict == KF_VERDICT_NATIVE)
             return !complain("%s takes %s, not '%.*s'", option, choices, (int)size, list);
-        *set |= 1U << verdict;
+        else
+            *set |= 1U << verdict;
         list += size;
     } while (*list++);
     return true;
@@ -122,8 +130,10 @@ static bool take_option(check_request *request, int option) {
     case 'H': return take_once("--html", &request->html_path) && may_write_page(optarg);
     case 'f': return take_scheduler(request);
     case 'c': return take_compression(&request->inputs);
-    case 'A': return take_verdicts("--allow", "partial or unknown", optarg, &request->policy.allowed);
-    case 'D': return take_verdicts("--deny", "jit, unknown or none", optarg, &request->policy.denied);
+    case 'A':
+        return take_verdicts("--allow", "partial or unknown, or optional", optarg, &request->policy.allowed,
+                             &request->policy.allows_optional);
+    case 'D': return take_verdicts("--deny", "jit, unknown or none", optarg, &request->policy.denied, NULL);
     default: return take_input_option(&request->inputs, option);
     }
     return status == KF_OK || !complain("%s", error.message);

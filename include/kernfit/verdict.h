@@ -67,6 +67,7 @@ typedef enum kf_excuse {
     KF_EXCUSE_UNREGISTERED = 1, /* the binary loads it itself, when it wants to */
     KF_EXCUSE_SPECIALISED = 2,  /* it has only a and f targets, of other GPUs */
     KF_EXCUSE_EXPECTED_GAP = 3,
+    KF_EXCUSE_CHOSEN_AT_RUN_TIME = 4, /* no GPU could load the whole binary, so it must choose */
 } kf_excuse;
 
 /* What happens to one module. */

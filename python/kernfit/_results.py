@@ -72,6 +72,7 @@ class Result:
     loads: Optional[list[Optional[int]]] = None  # with modules=True
     hosts: Optional[list[str]] = None  # with a fleet
     trial: Optional[Trial] = None  # with try_load=True
+    optional: bool = False
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,8 @@ static void note_set_aside(kf_adviser *adviser) {
         [KF_EXCUSE_UNREGISTERED] = "that the binary loads itself, if it needs them",
         [KF_EXCUSE_SPECIALISED] = "with only a or f targets",
         [KF_EXCUSE_EXPECTED_GAP] = "as expected: ",
+        [KF_EXCUSE_CHOSEN_AT_RUN_TIME] =
+            "among which it must choose at run time, since no GPU could load all",
     };
     const kf_judgement *judgement = adviser->judgement;
     kf_text *text = &adviser->text;

@@ -1,7 +1,9 @@
 #include "gate/package_rules.h"
 
+#include "formats/identify.h"
 #include "gate/alternative_builds.h"
 #include "target/target.h"
+#include "verdict/fit.h"
 
 #include <stdlib.h>
 
@@ -38,57 +40,84 @@ void kf_drop_setups_of_absent_vendors(kf_survey *survey) {
     survey->setups.count = kept;
 }
 
-/* Files ship together when one package owns them; or else when they came in one input, or were each
- * named on their own. */
+/* Files that were each named on their own are one group, but were not shipped together. */
+static bool is_named(const kf_inputs *inputs, const kf_file *file) {
+    const char *named = file->input < inputs->paths.count ? inputs->paths.items[file->input] : NULL;
+    const size_t size = kf_shipped_path_size(file);
+    return inputs->targets || (named && strlen(named) == size && memcmp(file->path, named, size) == 0);
+}
+
+/* Files ship together when one package owns them, or else when they came in one folder or archive. */
 static size_t shipment_of(const kf_survey *survey, const kf_inputs *inputs, const kf_file *file) {
     if (file->package)
         return file->package->index;
-    const bool named =
-        file->input < inputs->paths.count && strcmp(file->path, inputs->paths.items[file->input]) == 0;
-    return survey->packages.count + (named || inputs->targets ? 0 : 1 + file->input);
+    return survey->packages.count + (is_named(inputs, file) ? 0 : 1 + file->input);
 }
 
 /* What the files that ship together show on one GPU. */
 typedef struct shipment {
     bool has_code_for_vendor;
+    bool some_runs, some_is_native;
+    kf_verdicts loose_fits; /* the verdicts of the loose code files that have something for this GPU */
 } shipment;
 
 typedef struct neighbours {
-    const shipment *shipment;
+    shipment shipment;
     const char *other_build_runs; /* the excuse, or NULL */
 } neighbours;
+
+/* A file of device code alone, which a program loads when it chooses to. One with a library's name stands for
+ * that library. */
+static bool is_loose_code(const kf_file *file) {
+    return !kf_is_host_format(file->contents.info.format) && !kf_is_named_as_host_binary(file->path);
+}
 
 static kf_standing standing_of(const kf_file *file, size_t setup) {
     return file->library_parts ? file->library_parts[setup].library
                                : kf_full_result_of(file->results[setup])->standing;
 }
 
-static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup) {
+static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup, bool is_shipped) {
     const kf_result *result = file->results[setup];
-    whole->has_code_for_vendor |=
-        result->verdict != KF_VERDICT_NONE && result->reason != KF_REASON_OTHER_VENDOR;
+    if (result->verdict == KF_VERDICT_NONE || result->reason == KF_REASON_OTHER_VENDOR)
+        return;
+    whole->has_code_for_vendor = true;
+    if (!is_shipped)
+        return;
+    const kf_standing standing = standing_of(file, setup);
+    whole->some_runs |= kf_verdict_runs(standing.verdict);
+    whole->some_is_native |= standing.conditions & 1U << KF_VERDICT_NATIVE;
+    if (is_loose_code(file) && !result->expected_gap && !(result->reasons & KF_BIT(KF_REASON_NO_IMAGE)))
+        whole->loose_fits |= 1U << result->verdict;
 }
 
-/* Why the file that ships does not count, although it does not run; or NULL. */
-static const char *excuse_of(kf_standing standing, neighbours around) {
-    return standing.verdict >= KF_VERDICT_UNKNOWN ? around.other_build_runs : NULL;
-}
-
-static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neighbours around,
-                      kf_error *error) {
-    const kf_result *result = file->results[setup];
-    kf_ruling *ruling = &file->rulings[setup];
-    if (result->reason == KF_REASON_OTHER_VENDOR && around.shipment->has_code_for_vendor) {
-        *ruling = (kf_ruling){.result = result, .verdict = KF_VERDICT_NONE};
-        return KF_OK;
+static bool has_alternative(kf_standing standing, kf_verdicts fits) {
+    const kf_verdicts native = 1U << KF_VERDICT_NATIVE;
+    switch (standing.verdict) {
+    case KF_VERDICT_JIT: return fits & native;
+    case KF_VERDICT_UNKNOWN: return fits & (native | 1U << KF_VERDICT_JIT);
+    default: return false;
     }
-    *ruling = (kf_ruling){result, result->verdict, result->expected_gap, NULL, standing_of(file, setup)};
-    const char *excuse = excuse_of(ruling->standing, around);
-    if (excuse)
-        ruling->standing = (kf_standing){0};
-    else if (file->library_parts)
-        excuse = file->library_parts[setup].excuse;
-    if (!excuse || result->expected_gap || result->verdict <= KF_VERDICT_NATIVE)
+}
+
+/* Why the file that ships does not count; or NULL. */
+static const char *excuse_of(const kf_file *file, const kf_result *result, kf_standing standing,
+                             neighbours around) {
+    if (standing.verdict >= KF_VERDICT_UNKNOWN && around.other_build_runs)
+        return around.other_build_runs;
+    const kf_verdicts fits = around.shipment.loose_fits;
+    const bool nothing_fits =
+        standing.verdict == KF_VERDICT_FAILS && result->reasons & KF_BIT(KF_REASON_NO_IMAGE);
+    if (is_loose_code(file) && (nothing_fits ? fits != 0 : has_alternative(standing, fits)))
+        return "it ships with other code files that suit this GPU, and a program loads only those";
+    if (standing.verdict == KF_VERDICT_FAILS && standing.lack == KF_LACK_NEWER_SPECIALISED &&
+        around.shipment.some_runs)
+        return "it has only a or f targets of newer GPUs, and other files of its package run";
+    return NULL;
+}
+
+static kf_status set_expected(kf_survey *survey, kf_ruling *ruling, const char *excuse, kf_error *error) {
+    if (ruling->expected_gap || ruling->verdict <= KF_VERDICT_NATIVE)
         return KF_OK;
     ruling->expected_gap = excuse;
     kf_text note = {0};
@@ -98,20 +127,46 @@ static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neig
     return status;
 }
 
+static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neighbours around, bool strict,
+                      kf_error *error) {
+    const kf_result *result = file->results[setup];
+    kf_ruling *ruling = &file->rulings[setup];
+    if (result->reason == KF_REASON_OTHER_VENDOR && around.shipment.has_code_for_vendor) {
+        *ruling = (kf_ruling){.result = result, .verdict = KF_VERDICT_NONE};
+        return KF_OK;
+    }
+    kf_standing standing = standing_of(file, setup);
+    const char *excuse = strict ? NULL : excuse_of(file, result, standing, around);
+    standing.optional = standing.lack >= KF_LACK_NEWER &&
+                        (around.shipment.some_is_native || standing.conditions & 1U << KF_VERDICT_NATIVE);
+    *ruling = (kf_ruling){result, result->verdict, result->expected_gap, NULL,
+                          excuse ? (kf_standing){0} : standing};
+    if (!excuse && file->library_parts)
+        excuse = file->library_parts[setup].excuse;
+    if (excuse)
+        return set_expected(survey, ruling, excuse, error);
+    if (kf_ruling_is_optional(ruling))
+        ruling->note =
+            "The missing code is only for newer GPUs, and the rest was built for this one, so it is "
+            "probably optional. --allow optional accepts it.";
+    return KF_OK;
+}
+
 static kf_status rule_on_setup(kf_survey *survey, const kf_inputs *inputs, size_t setup, bool strict,
                                shipment *shipments, kf_error *error) {
     const kf_file *files = survey->files.items;
     for (size_t i = 0; i < survey->files.count; i++)
         if (files[i].results)
-            add_to_shipment(&shipments[shipment_of(survey, inputs, &files[i])], &files[i], setup);
+            add_to_shipment(&shipments[shipment_of(survey, inputs, &files[i])], &files[i], setup,
+                            files[i].package || !is_named(inputs, &files[i]));
     kf_alternative_builds builds = {files, files, NULL};
     for (size_t i = 0; i < survey->files.count; i++) {
         if (!files[i].results)
             continue;
         if (!strict && &files[i] >= builds.end)
             KF_TRY(kf_find_alternative_builds(survey, &files[i], setup, &builds, error));
-        const neighbours around = {&shipments[shipment_of(survey, inputs, &files[i])], builds.excuse};
-        KF_TRY(rule(survey, &files[i], setup, around, error));
+        const neighbours around = {shipments[shipment_of(survey, inputs, &files[i])], builds.excuse};
+        KF_TRY(rule(survey, &files[i], setup, around, strict, error));
     }
     return KF_OK;
 }

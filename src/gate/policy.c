@@ -1,7 +1,7 @@
 #include "gate/policy.h"
 
 bool kf_policy_allows(kf_policy policy, kf_standing standing) {
-    return policy.allowed & 1U << standing.verdict;
+    return policy.allowed & 1U << standing.verdict || (policy.allows_optional && standing.optional);
 }
 
 void kf_tally_add(kf_tally *tally, kf_policy policy, kf_standing standing) {

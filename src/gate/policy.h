@@ -10,7 +10,7 @@ typedef enum kf_answer { KF_PASSES = 0, KF_DOES_NOT_PASS = 1, KF_CANNOT_TELL = 2
 /* What passes, beyond the defaults. */
 typedef struct kf_policy {
     kf_verdicts allowed, denied;
-    bool needs_device_code;
+    bool allows_optional, needs_device_code;
 } kf_policy;
 
 /* The standings of many files, added up. All zeros is no file. */

@@ -72,6 +72,7 @@ static json_t *result_json(const kf_check_report *report, const kf_file *file, s
     failed |=
         json_object_set_new(entry, "cuda_error", number_or_null(result->cuda_error, result->cuda_error != 0));
     failed |= json_object_set_new(entry, "expected_gap", kf_json_text(ruling->expected_gap));
+    failed |= json_object_set_new(entry, "optional", json_boolean(kf_ruling_is_optional(ruling)));
     failed |= json_object_set_new(entry, "oldest_driver", kf_json_cuda(result->oldest_driver));
     failed |= json_object_set_new(entry, "modules", modules_json(result));
     if (report->modules)

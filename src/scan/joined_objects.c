@@ -70,6 +70,7 @@ static const char *words_for_excuse(const kf_module_state *state) {
     static const char *const words[] = {
         [KF_EXCUSE_UNREGISTERED] = "the library loads these modules itself, if it needs them",
         [KF_EXCUSE_SPECIALISED] = "these objects have only a or f targets, of other GPUs",
+        [KF_EXCUSE_CHOSEN_AT_RUN_TIME] = "no GPU could load the whole library, so it chooses at run time",
     };
     return state->gap ? kf_gap_reason(state->gap) : words[state->excuse];
 }

@@ -72,6 +72,11 @@ bool kf_is_named_as_binary(const char *path) {
     return has_extension(path, extensions);
 }
 
+bool kf_is_named_as_host_binary(const char *path) {
+    static const char *const extensions[] = {".so", ".dll", ".pyd", ".exe", ".o", NULL};
+    return has_extension(path, extensions);
+}
+
 bool kf_is_named_as_package(const char *path) {
     static const char *const extensions[] = {".whl", ".conda",  ".deb",     ".rpm",    ".a",
                                              ".lib", ".tgz",    ".tar",     ".tar.gz", ".tar.bz2",

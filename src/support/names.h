@@ -25,6 +25,7 @@ char *kf_link_target(const char *name, const char *stored);
 kf_status kf_require_short_name(const char *name, kf_error *error);
 
 bool kf_is_named_as_binary(const char *path);
+bool kf_is_named_as_host_binary(const char *path);
 bool kf_is_named_as_package(const char *path);
 
 /* Whether it lies in a folder where projects keep files that are broken on purpose. */

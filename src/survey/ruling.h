@@ -23,6 +23,11 @@ typedef struct kf_ruling {
  * NULL past the end. */
 kf_advice kf_ruling_advice(const kf_ruling *ruling, size_t index);
 
+/* Whether this file lacks code, and that code is probably optional. */
+static inline bool kf_ruling_is_optional(const kf_ruling *ruling) {
+    return ruling->standing.optional && ruling->verdict >= KF_VERDICT_PARTIAL && !ruling->expected_gap;
+}
+
 /* Whether this file is a cause of `verdict`, which is that of many files. */
 static inline bool kf_ruling_causes(const kf_ruling *ruling, kf_verdict verdict) {
     return ruling->standing.verdict == verdict && ruling->verdict > KF_VERDICT_NATIVE &&

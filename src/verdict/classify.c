@@ -12,7 +12,7 @@
 typedef enum kind { NATIVE, JIT, REFUSED, UNKNOWN, UNFIT, KINDS } kind;
 
 typedef struct evidence {
-    kf_witness_search search;
+    const kf_judgement *judgement;
     kf_module_excuse *excuses;
     bool excuse_holds[KINDS];
     kf_witness witnesses[KINDS][2]; /* of the modules without an excuse, and of those whose excuse fails */
@@ -41,7 +41,7 @@ static bool is_in_group(const kf_judgement *judgement, size_t module, const void
 
 static kf_status find_witness(evidence *found, kind of, bool excused) {
     const group wanted = {found->excuses, of, excused};
-    return kf_find_witness(found->search, is_in_group, &wanted, &found->witnesses[of][excused]);
+    return kf_find_witness(found->judgement, is_in_group, &wanted, &found->witnesses[of][excused]);
 }
 
 static bool has_kernels(const evidence *found, kind of) {
@@ -56,7 +56,7 @@ static kf_status settle_excuse(evidence *found, kind of, bool holds) {
 /* An excuse holds only if other modules account for this GPU. So a file in which nothing fits fails, however
  * good the excuses of its modules are. */
 static kf_status gather_evidence(evidence *found) {
-    KF_TRY(kf_find_excuses(found->search, found->excuses));
+    KF_TRY(kf_find_excuses(found->judgement, found->excuses));
     for (kind each = 0; each < KINDS; each++)
         KF_TRY(find_witness(found, each, false));
     KF_TRY(settle_excuse(found, JIT, has_kernels(found, NATIVE) || has_kernels(found, JIT)));
@@ -82,7 +82,7 @@ static bool counts_without_kernels(const kf_judgement *judgement) {
 }
 
 static kf_status classify(const evidence *found, size_t module, kf_module_state *state) {
-    const kf_judgement *judgement = found->search.judgement;
+    const kf_judgement *judgement = found->judgement;
     const kf_module_excuse excuse = found->excuses[module];
     const kind own = kind_of(state);
     state->gap = excuse.gap;
@@ -109,11 +109,11 @@ static kf_status classify(const evidence *found, size_t module, kf_module_state 
 }
 
 kf_status kf_classify_modules(kf_judgement *judgement) {
-    evidence found = {.search = {judgement, false},
+    evidence found = {.judgement = judgement,
                       .excuses = calloc(kf_module_count(judgement) + 1, sizeof *found.excuses)};
     kf_status status = found.excuses ? gather_evidence(&found) : KF_FAIL_MEMORY(judgement->error);
     if (status == KF_OK && !any_has_kernels(&found) && counts_without_kernels(judgement)) {
-        found.search.every_module_counts = true;
+        judgement->every_module_counts = true;
         status = gather_evidence(&found);
     }
     for (size_t i = 0; status == KF_OK && i < kf_module_count(judgement); i++)

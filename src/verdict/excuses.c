@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "verdict/fit.h"
 #include "verdict/gaps.h"
+#include "verdict/run_time_choice.h"
 
 /* What the whole binary shows. */
 typedef struct evidence {
@@ -42,16 +43,15 @@ static bool is_specialised_and_fits(const kf_judgement *judgement, size_t module
     return !nothing_fits(&judgement->states[module]) && kf_module_is_specialised(judgement, module);
 }
 
-static kf_status gather_evidence(kf_witness_search search, evidence *found) {
-    const kf_judgement *judgement = search.judgement;
+static kf_status gather_evidence(const kf_judgement *judgement, evidence *found) {
     bool any_near_miss = false;
     for (size_t i = 0; i < kf_module_count(judgement) && !any_near_miss; i++)
         any_near_miss = is_near_miss(judgement, i);
     kf_witness specialised = {0};
     if (any_near_miss && !judgement->options.strict)
-        KF_TRY(kf_find_witness(search, is_specialised_and_fits, NULL, &specialised));
+        KF_TRY(kf_find_witness(judgement, is_specialised_and_fits, NULL, &specialised));
     found->specialised_fits = specialised.found;
-    return kf_gap_cover_find(search, &found->gaps);
+    return kf_gap_cover_find(judgement, &found->gaps);
 }
 
 /* None of these excuses an image that fits the GPU and that the driver is known to refuse. */
@@ -84,11 +84,29 @@ static kf_status excuse_of(const kf_judgement *judgement, const evidence *found,
     return KF_OK;
 }
 
-kf_status kf_find_excuses(kf_witness_search search, kf_module_excuse *excuses) {
+/* This comes last, because its evidence costs the most. Someone who asks about a kernel wants to hear of it.
+ */
+static kf_status excuse_by_choice(const kf_judgement *judgement, kf_module_excuse *excuses) {
+    if (judgement->options.strict || judgement->options.kernel || judgement->gpu.target.kind != KF_CODE_SASS)
+        return KF_OK;
+    bool chooses = false;
+    for (size_t i = 0; i < kf_module_count(judgement); i++) {
+        if (excuses[i].kind || !kf_may_be_for_other_gpus(judgement, i))
+            continue;
+        if (!chooses)
+            KF_TRY(kf_chooses_at_run_time(judgement, &chooses));
+        if (!chooses)
+            break;
+        excuses[i].kind = KF_EXCUSE_CHOSEN_AT_RUN_TIME;
+    }
+    return KF_OK;
+}
+
+kf_status kf_find_excuses(const kf_judgement *judgement, kf_module_excuse *excuses) {
     evidence found = {0};
-    kf_status status = gather_evidence(search, &found);
-    for (size_t i = 0; status == KF_OK && i < kf_module_count(search.judgement); i++)
-        status = excuse_of(search.judgement, &found, i, &excuses[i]);
+    kf_status status = gather_evidence(judgement, &found);
+    for (size_t i = 0; status == KF_OK && i < kf_module_count(judgement); i++)
+        status = excuse_of(judgement, &found, i, &excuses[i]);
     kf_gap_cover_free(&found.gaps);
-    return status;
+    return status == KF_OK ? excuse_by_choice(judgement, excuses) : status;
 }

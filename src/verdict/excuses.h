@@ -10,7 +10,7 @@ typedef struct kf_module_excuse {
 } kf_module_excuse;
 
 /* Fills `excuses`, which has room for every module. */
-kf_status kf_find_excuses(kf_witness_search search, kf_module_excuse *excuses);
+kf_status kf_find_excuses(const kf_judgement *judgement, kf_module_excuse *excuses);
 
 /* Whether all of the module's targets have an a or f suffix. */
 bool kf_module_is_specialised(const kf_judgement *judgement, size_t module);

@@ -75,11 +75,11 @@ kf_fit kf_target_fit(kf_target target, kf_target gpu, int driver_cuda) {
     }
 }
 
-kf_reach kf_reach_of(kf_target target) {
+kf_reach kf_gpus_that_load(kf_target target) {
     size_t count;
     const kf_architecture *architectures = kf_architectures(&count);
     kf_reach reach = 0;
-    for (size_t i = 0; target.kind == KF_CODE_SASS && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         if (kf_target_fits(target, (kf_target){.kind = KF_CODE_SASS, .arch = architectures[i].capability}, 0))
             reach |= (kf_reach)1 << i;
     return reach;

@@ -40,8 +40,14 @@ static inline bool kf_verdict_runs(kf_verdict verdict) {
 
 bool kf_is_jetson(int capability);
 
-/* The types of NVIDIA GPU on which a target is machine code that runs, one bit for each. */
+/* A set of types of NVIDIA GPU, with one bit for each row of kf_architectures. */
 typedef uint64_t kf_reach;
-kf_reach kf_reach_of(kf_target target);
+
+kf_reach kf_gpus_that_load(kf_target target);
+
+/* The GPUs on which a target is machine code that runs. */
+static inline kf_reach kf_reach_of(kf_target target) {
+    return target.kind == KF_CODE_SASS ? kf_gpus_that_load(target) : 0;
+}
 
 #endif

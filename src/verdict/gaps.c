@@ -62,22 +62,21 @@ static bool has_reach(const kf_judgement *judgement, size_t module, const void *
            reach_of(judgement, module) == *(const int *)reach;
 }
 
-static kf_status find_widest_reach(kf_witness_search search, int *widest) {
+static kf_status find_widest_reach(const kf_judgement *judgement, int *widest) {
     uint64_t reaches = 0;
-    for (size_t i = 0; i < kf_module_count(search.judgement); i++)
-        reaches |= (uint64_t)1 << reach_of(search.judgement, i);
+    for (size_t i = 0; i < kf_module_count(judgement); i++)
+        reaches |= (uint64_t)1 << reach_of(judgement, i);
     for (*widest = 63; *widest > 0; --*widest) {
         kf_witness witness = {0};
         if (reaches >> *widest & 1)
-            KF_TRY(kf_find_witness(search, has_reach, widest, &witness));
+            KF_TRY(kf_find_witness(judgement, has_reach, widest, &witness));
         if (witness.found)
             break;
     }
     return KF_OK;
 }
 
-kf_status kf_gap_cover_find(kf_witness_search search, kf_gap_cover *cover) {
-    const kf_judgement *judgement = search.judgement;
+kf_status kf_gap_cover_find(const kf_judgement *judgement, kf_gap_cover *cover) {
     *cover = (kf_gap_cover){0};
     bool all_native = true;
     for (size_t i = 0; i < kf_module_count(judgement); i++)
@@ -92,7 +91,7 @@ kf_status kf_gap_cover_find(kf_witness_search search, kf_gap_cover *cover) {
         if (!KF_PUSH(cover->entries, gap))
             return KF_FAIL_MEMORY(judgement->error);
     }
-    return needs_widest ? find_widest_reach(search, &cover->widest_reach) : KF_OK;
+    return needs_widest ? find_widest_reach(judgement, &cover->widest_reach) : KF_OK;
 }
 
 void kf_gap_cover_free(kf_gap_cover *cover) {

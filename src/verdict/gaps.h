@@ -11,7 +11,7 @@ typedef struct kf_gap_cover {
 } kf_gap_cover;
 
 /* Free the cover in any case. */
-kf_status kf_gap_cover_find(kf_witness_search search, kf_gap_cover *cover);
+kf_status kf_gap_cover_find(const kf_judgement *judgement, kf_gap_cover *cover);
 void kf_gap_cover_free(kf_gap_cover *cover);
 
 /* Gives NULL if no entry covers the module. */

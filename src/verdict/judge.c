@@ -8,6 +8,7 @@
 #include "target/versions.h"
 #include "verdict/classify.h"
 #include "verdict/gaps.h"
+#include "verdict/lack.h"
 #include "verdict/modules.h"
 #include "verdict/version_bounds.h"
 
@@ -27,7 +28,8 @@ static void fold_modules(kf_judgement *judgement) {
     judgement->verdict = !some[KF_OUTCOME_MISSING] ? rest
                          : rest == KF_VERDICT_NONE ? KF_VERDICT_FAILS
                                                    : KF_VERDICT_PARTIAL;
-    judgement->standing.conditions = 1U << rest | (kf_verdicts)some[KF_OUTCOME_JIT] << KF_VERDICT_JIT;
+    judgement->standing.conditions = 1U << rest | (kf_verdicts)some[KF_OUTCOME_JIT] << KF_VERDICT_JIT |
+                                     (kf_verdicts)some[KF_OUTCOME_NATIVE] << KF_VERDICT_NATIVE;
 }
 
 static void add_reasons(kf_judgement *judgement, kf_reasons reasons, kf_verdict at_best) {
@@ -121,8 +123,9 @@ kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judg
     judgement->standing.verdict = judgement->verdict;
     judgement->standing.conditions |= 1U << judgement->verdict;
     judgement->whole_gap = judgement->verdict >= KF_VERDICT_UNKNOWN ? kf_gap_of_file(judgement) : NULL;
-    if (judgement->whole_gap)
-        judgement->standing = (kf_standing){0};
+    if (!judgement->whole_gap)
+        return kf_describe_lack(judgement);
+    judgement->standing = (kf_standing){0};
     return KF_OK;
 }
 

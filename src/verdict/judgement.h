@@ -52,10 +52,19 @@ typedef struct kf_span {
 /* A set of verdicts, with bit (1 << verdict) for each. */
 typedef unsigned kf_verdicts;
 
+/* Whether the only trouble is that some modules are for newer GPUs. */
+typedef enum kf_lack {
+    KF_LACK_OTHER,
+    KF_LACK_NEWER,
+    KF_LACK_NEWER_SPECIALISED, /* and they have only a and f targets */
+} kf_lack;
+
 /* What a gate needs to know of a verdict. An expected gap counts for nothing, and is all zeros. */
 typedef struct kf_standing {
     kf_verdict verdict;
-    kf_verdicts conditions; /* the verdict, and JIT and UNKNOWN if a worse verdict hides them */
+    kf_verdicts conditions; /* the verdict, and NATIVE, JIT and UNKNOWN if a worse verdict hides them */
+    kf_lack lack;
+    bool optional; /* the gate finds that the missing code is probably optional */
 } kf_standing;
 
 typedef struct kf_judgement {
@@ -74,6 +83,7 @@ typedef struct kf_judgement {
     kf_error *error;
 
     kf_module_state *states;
+    bool every_module_counts; /* even one without kernels */
     kf_verdict verdict;
     kf_standing standing;
     kf_reasons reasons;
@@ -109,10 +119,11 @@ static inline bool kf_outcome_is_lacking(kf_outcome outcome) {
     return outcome == KF_OUTCOME_MISSING || outcome == KF_OUTCOME_UNKNOWN;
 }
 
+#define KF_NOTHING_FITS (KF_BIT(KF_REASON_NO_IMAGE) | KF_BIT(KF_REASON_CANNOT_RELINK))
+
 /* Whether something in the module fits the GPU, and the driver refuses it. */
 static inline bool kf_is_refused(const kf_module_state *state) {
-    const kf_reasons no_fit = KF_BIT(KF_REASON_NO_IMAGE) | KF_BIT(KF_REASON_CANNOT_RELINK);
-    return state->fate == KF_OUTCOME_MISSING && !(state->choice.reasons & no_fit);
+    return state->fate == KF_OUTCOME_MISSING && !(state->choice.reasons & KF_NOTHING_FITS);
 }
 
 static inline kf_outcome kf_fate_of(kf_choice choice) {

@@ -22,14 +22,13 @@ static bool all_is_native(const kf_judgement *judgement) {
     return true;
 }
 
-kf_status kf_find_witness(kf_witness_search search, kf_module_test *test, const void *context,
+kf_status kf_find_witness(const kf_judgement *judgement, kf_module_test *test, const void *context,
                           kf_witness *witness) {
-    const kf_judgement *judgement = search.judgement;
     *witness = (kf_witness){0};
     for (size_t size = 0; size <= LARGEST; size++) {
         /* When all is native, reading a large image could only turn `native` into `none`. */
         const bool assume_kernels =
-            search.every_module_counts || (size == LARGEST && all_is_native(judgement));
+            judgement->every_module_counts || (size == LARGEST && all_is_native(judgement));
         for (size_t i = 0; i < kf_module_count(judgement); i++) {
             if (judgement->states[i].fate == KF_OUTCOME_IGNORED || !test(judgement, i, context) ||
                 size_class(judgement, i) != size)

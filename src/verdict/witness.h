@@ -12,13 +12,8 @@ typedef struct kf_witness {
     size_t module;
 } kf_witness;
 
-typedef struct kf_witness_search {
-    const kf_judgement *judgement;
-    bool every_module_counts; /* even one without kernels */
-} kf_witness_search;
-
 /* Looks among the modules that pass `test` and whose fate is not IGNORED. */
-kf_status kf_find_witness(kf_witness_search search, kf_module_test *test, const void *context,
+kf_status kf_find_witness(const kf_judgement *judgement, kf_module_test *test, const void *context,
                           kf_witness *witness);
 
 /* Whether the search read this module, which passes its test, and found no kernels. */

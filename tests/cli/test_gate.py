@@ -30,6 +30,7 @@ def random_options(chance, folder):
     for words in (
         ["--driver", chance.choice(["11.8", "12.4", "13.0"])],
         ["--allow", "partial"],
+        ["--allow", "optional"],
         [unknown, "unknown"],
         ["--deny", "jit"],
         ["--deny", "none"],

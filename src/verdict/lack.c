@@ -1,0 +1,32 @@
+/* What kind of code is missing, which the rules across files ask. */
+#include "verdict/lack.h"
+
+#include "verdict/excuses.h"
+
+static bool is_missing_and_not_newer(const kf_judgement *judgement, size_t module, const void *unused) {
+    (void)unused;
+    const size_t count = kf_module_at(judgement, module)->image_count;
+    bool all_newer = count > 0;
+    for (size_t i = 0; i < count; i++)
+        all_newer &= kf_images_of(judgement, module)[i].target.arch > judgement->gpu.target.arch;
+    return judgement->states[module].outcome == KF_OUTCOME_MISSING && !all_newer;
+}
+
+static bool is_missing_and_plain(const kf_judgement *judgement, size_t module, const void *unused) {
+    (void)unused;
+    return judgement->states[module].outcome == KF_OUTCOME_MISSING &&
+           !kf_module_is_specialised(judgement, module);
+}
+
+kf_status kf_describe_lack(kf_judgement *judgement) {
+    if (!judgement->reasons || judgement->reasons & ~KF_NOTHING_FITS ||
+        judgement->gpu.target.kind != KF_CODE_SASS)
+        return KF_OK;
+    kf_witness other;
+    KF_TRY(kf_find_witness(judgement, is_missing_and_not_newer, NULL, &other));
+    if (other.found)
+        return KF_OK;
+    KF_TRY(kf_find_witness(judgement, is_missing_and_plain, NULL, &other));
+    judgement->standing.lack = other.found ? KF_LACK_NEWER : KF_LACK_NEWER_SPECIALISED;
+    return KF_OK;
+}
