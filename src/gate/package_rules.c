@@ -57,7 +57,7 @@ static size_t shipment_of(const kf_survey *survey, const kf_inputs *inputs, cons
 /* What the files that ship together show on one GPU. */
 typedef struct shipment {
     bool has_code_for_vendor;
-    bool some_runs, some_is_native;
+    bool some_runs, some_is_built_for_gpu;
     kf_verdicts loose_fits; /* the verdicts of the loose code files that have something for this GPU */
 } shipment;
 
@@ -86,7 +86,7 @@ static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup, 
         return;
     const kf_standing standing = standing_of(file, setup);
     whole->some_runs |= kf_verdict_runs(standing.verdict);
-    whole->some_is_native |= standing.conditions & 1U << KF_VERDICT_NATIVE;
+    whole->some_is_built_for_gpu |= standing.is_built_for_gpu;
     if (is_loose_code(file) && !result->expected_gap && !(result->reasons & KF_BIT(KF_REASON_NO_IMAGE)))
         whole->loose_fits |= 1U << result->verdict;
 }
@@ -138,7 +138,7 @@ static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neig
     kf_standing standing = standing_of(file, setup);
     const char *excuse = strict ? NULL : excuse_of(file, result, standing, around);
     standing.optional = standing.lack >= KF_LACK_NEWER &&
-                        (around.shipment.some_is_native || standing.conditions & 1U << KF_VERDICT_NATIVE);
+                        (around.shipment.some_is_built_for_gpu || standing.is_built_for_gpu);
     *ruling = (kf_ruling){result, result->verdict, result->expected_gap, NULL,
                           excuse ? (kf_standing){0} : standing};
     if (!excuse && file->library_parts)

@@ -14,11 +14,13 @@
 
 #include <stdlib.h>
 
+enum { MISSING_FOR_EACH_NATIVE = 10 };
+
 static void fold_modules(kf_judgement *judgement) {
-    bool some[KF_OUTCOME_OTHER_GPUS + 1] = {0};
+    size_t some[KF_OUTCOME_OTHER_GPUS + 1] = {0};
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
         const kf_module_state *state = &judgement->states[i];
-        some[state->outcome] = true;
+        some[state->outcome]++;
         judgement->reasons |= kf_outcome_is_lacking(state->outcome) ? state->reasons : 0;
     }
     const kf_verdict rest = some[KF_OUTCOME_UNKNOWN]  ? KF_VERDICT_UNKNOWN
@@ -28,8 +30,9 @@ static void fold_modules(kf_judgement *judgement) {
     judgement->verdict = !some[KF_OUTCOME_MISSING] ? rest
                          : rest == KF_VERDICT_NONE ? KF_VERDICT_FAILS
                                                    : KF_VERDICT_PARTIAL;
-    judgement->standing.conditions = 1U << rest | (kf_verdicts)some[KF_OUTCOME_JIT] << KF_VERDICT_JIT |
-                                     (kf_verdicts)some[KF_OUTCOME_NATIVE] << KF_VERDICT_NATIVE;
+    judgement->standing.conditions = 1U << rest | (some[KF_OUTCOME_JIT] ? 1U << KF_VERDICT_JIT : 0);
+    judgement->standing.is_built_for_gpu =
+        some[KF_OUTCOME_NATIVE] && some[KF_OUTCOME_NATIVE] * MISSING_FOR_EACH_NATIVE >= some[KF_OUTCOME_MISSING];
 }
 
 static void add_reasons(kf_judgement *judgement, kf_reasons reasons, kf_verdict at_best) {

@@ -62,8 +62,9 @@ typedef enum kf_lack {
 /* What a gate needs to know of a verdict. An expected gap counts for nothing, and is all zeros. */
 typedef struct kf_standing {
     kf_verdict verdict;
-    kf_verdicts conditions; /* the verdict, and NATIVE, JIT and UNKNOWN if a worse verdict hides them */
+    kf_verdicts conditions; /* the verdict, and JIT and UNKNOWN if a worse verdict hides them */
     kf_lack lack;
+    bool is_built_for_gpu; /* it has machine code for it, in more than a few stray modules */
     bool optional; /* the gate finds that the missing code is probably optional */
 } kf_standing;
 

@@ -80,10 +80,11 @@ bool kf_may_be_for_other_gpus(const kf_judgement *judgement, size_t module) {
 
 typedef struct search_state {
     const span *spans;
-    int generations;    /* of the general modules */
-    int oldest_general; /* the oldest target of one of them */
-    kf_reach gpu;       /* a single one */
-    size_t found;       /* a module that this GPU lacks, or SIZE_MAX */
+    int generations;      /* of the general modules */
+    int oldest_general;   /* the oldest target of one of them */
+    size_t first_general; /* in file order */
+    kf_reach gpu;         /* a single one */
+    size_t found;         /* a module that this GPU lacks, or SIZE_MAX */
 } search_state;
 
 static bool is_general(const kf_judgement *judgement, size_t module, const void *context) {
@@ -121,6 +122,35 @@ static bool loads_more_than_strays(const kf_judgement *judgement, const span *sp
     return here >= MANY_MODULES || here * SHARE_OF_BEST >= best;
 }
 
+static bool precedes_general(const kf_judgement *judgement, size_t module, const void *context) {
+    (void)judgement;
+    const search_state *state = context;
+    return state->spans[module].counts && module < state->first_general;
+}
+
+static bool precedes_general_and_loads(const kf_judgement *judgement, size_t module, const void *context) {
+    return precedes_general(judgement, module, context) && kf_outcome_loads(judgement->states[module].fate);
+}
+
+/* A linker puts a program's own objects before those of static libraries. So when many general modules follow
+ * others of which none loads, they may be those of a library such as cuBLAS, and say nothing of the rest. */
+static kf_status loads_own_code(const kf_judgement *judgement, search_state *state, bool *loads) {
+    size_t general = 0;
+    for (size_t i = kf_module_count(judgement); i--;)
+        if (is_general(judgement, i, state)) {
+            state->first_general = i;
+            general++;
+        }
+    kf_witness own = {0};
+    kf_witness loading = {0};
+    if (general >= MANY_MODULES)
+        KF_TRY(kf_find_witness(judgement, precedes_general, state, &own));
+    if (own.found)
+        KF_TRY(kf_find_witness(judgement, precedes_general_and_loads, state, &loading));
+    *loads = !own.found || loading.found;
+    return KF_OK;
+}
+
 static kf_status loads_general_modules(const kf_judgement *judgement, search_state *state, bool *loads) {
     for (size_t i = 0; i < kf_module_count(judgement); i++)
         state->generations = KF_MAX(state->generations, state->spans[i].generations);
@@ -132,8 +162,7 @@ static kf_status loads_general_modules(const kf_judgement *judgement, search_sta
         state->oldest_general = state->spans[general.module].oldest;
         kf_witness missed;
         KF_TRY(kf_find_witness(judgement, is_general_and_misses, state, &missed));
-        *loads = !missed.found;
-        break;
+        return missed.found ? KF_OK : loads_own_code(judgement, state, loads);
     }
     return KF_OK;
 }

@@ -9,7 +9,6 @@ from forge import elf, host_object, module, shared_library
 from verdicts import survey, write, write_all
 
 WIDE = module("sm_75 sm_80 sm_90 sm_120", "wide", "12.9")
-MARLIN = "_ZN6marlin6MarlinILl1ELi128ELb1ELi{}ELi1ELb0EEEvPK4int4"
 
 
 def verdict_of(folder, name, made, gpu, *options):
@@ -27,9 +26,6 @@ def verdict_of(folder, name, made, gpu, *options):
         ("libcusparseLt.so.0", [module("sm_80")], {"7.5": "expected", "9.0": "fails"}),
         ("_flashmla_C.abi3.so", [module("sm_100a", toolkit="12.9")], {"8.0": "expected", "9.0": "fails"}),
         ("_vllm_fa2_C.abi3.so", [module("sm_80")], {"7.5": "expected", "9.0": "fails"}),
-        ("_C.abi3.so", [WIDE, module("sm_75", MARLIN.format(2))], {"9.0": "native"}),
-        ("_C.abi3.so", [WIDE, module("sm_80", MARLIN.format(4))], {"7.5": "native", "9.0": "partial"}),
-        ("_C.abi3.so", [WIDE, module("sm_75", [MARLIN.format(2), "other"])], {"9.0": "partial"}),
         ("_C.abi3.so", [WIDE, module("sm_120a", "cvt_fp4", "12.9")], {"12.1": "partial"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

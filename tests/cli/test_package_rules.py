@@ -45,8 +45,9 @@ def test_a_binary_that_no_gpu_loads_whole_chooses(tmp_path, other, gpu, verdict)
         (["sm_70 " + GENERAL, *[GENERAL] * 3, *CHOICES], "7.0"),
         (["compute_50 " + GENERAL, *CHOICES * 2], "7.0"),
         (["sm_75 sm_80 sm_90", "sm_80 sm_90 sm_120", *CHOICES], "7.5"),
+        (["sm_80", *[GENERAL] * 16, *CHOICES], "9.0"),
     ],
-    ids=["whole on 8.0", "lone slips", "none general", "leftovers", "stray", "stray PTX", "general missing"],
+    ids=["whole on 8.0", "lone slips", "none general", "leftovers", "stray", "stray PTX", "widest", "static"],
 )
 def test_mis_built_binaries_do_not_pass_as_choosing(tmp_path, builds, gpu):
     assert check(write(tmp_path, binary(*builds)), gpu=gpu)["verdict"] == "partial"
@@ -110,9 +111,10 @@ def test_a_file_of_a_targets_is_set_aside_only_on_older_gpus(tmp_path, name, pac
         ({"a.so": binary(GENERAL), "b.so": binary("sm_80 sm_120")}, "9.0", [False, False]),
         ({"a.so": binary("compute_75"), "b.so": binary("sm_90")}, "8.0", [False, False]),
         ({"a.so": binary(GENERAL, "sm_90 sm_120", "sm_75 sm_90")}, "8.0", [False]),
+        ({"a.so": binary(GENERAL, *["sm_90"] * 11)}, "8.0", [False]),
         ({"a.so": binary("sm_90"), "b.so": binary("sm_90")}, "8.0", [False, False]),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_code_for_newer_gpus_is_optional_beside_code_for_this_one(tmp_path, files, gpu, optional):
     write_all(tmp_path, files)
