@@ -40,20 +40,21 @@ if(KERNFIT_BUILD_COMMAND)
   kernfit_dependency(jansson jansson.h libjansson-dev libjansson.a)
   kernfit_dependency(archive archive.h libarchive-dev libarchive.a)
   kernfit_dependency(isal isa-l.h libisal-dev) # opened when it is needed; listed to be packaged
-  set(KERNFIT_SCAN_LIBRARIES kernfit_dependency::jansson kernfit_dependency::archive kernfit_dependency::isal)
+  kernfit_dependency(squashfs sqfs/super.h libsquashfs-dev) # likewise; under the LGPL, so never static
+  set(KERNFIT_SCAN_LIBRARIES kernfit_dependency::jansson kernfit_dependency::archive kernfit_dependency::isal
+    kernfit_dependency::squashfs)
   if(NOT KERNFIT_archive_LIBRARY MATCHES "\\.so$")
-    kernfit_dependency(z zlib.h zlib1g-dev libz.a)
     kernfit_dependency(bz2 bzlib.h libbz2-dev libbz2.a)
     kernfit_dependency(nettle nettle/aes.h nettle-dev libnettle.a)
-    list(APPEND KERNFIT_SCAN_LIBRARIES
-      kernfit_dependency::z kernfit_dependency::bz2 kernfit_dependency::nettle)
+    list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::bz2 kernfit_dependency::nettle)
   endif()
   kernfit_dependency(iberty libiberty/demangle.h libiberty-dev libiberty.a) # for the demangler alone
+  kernfit_dependency(z zlib.h zlib1g-dev libz.a)
   kernfit_dependency(lzma lzma.h liblzma-dev liblzma.a)
   kernfit_dependency(zstd_static zstd.h libzstd-dev libzstd.a zstd)
   kernfit_dependency(lz4_static lz4.h liblz4-dev liblz4.a lz4)
   list(APPEND KERNFIT_SCAN_LIBRARIES
-    kernfit_dependency::lzma kernfit_dependency::zstd_static kernfit_dependency::lz4_static
+    kernfit_dependency::z kernfit_dependency::lzma kernfit_dependency::zstd_static kernfit_dependency::lz4_static
     kernfit_dependency::iberty
     Threads::Threads ${CMAKE_DL_LIBS})
 endif()

@@ -1,6 +1,7 @@
 /* Targets for the binary formats. Each also holds one way to read a file against another. */
 #include "fuzz.h"
 
+#include "archive/lzo.h"
 #include "base/text.h"
 #include "formats/binary.h"
 #include "formats/loose_cubins.h"
@@ -66,6 +67,15 @@ void fuzz_binary(const uint8_t *bytes, size_t size) {
            memcmp(kf_text_string(&first), kf_text_string(&second), first.size) == 0);
     kf_text_free(&first);
     kf_text_free(&second);
+}
+
+/* A block that decodes must need all the room that it filled. */
+void fuzz_lzo(const uint8_t *bytes, size_t size) {
+    size_t written = 64 * 1024;
+    uint8_t *out = malloc(written);
+    if (kf_lzo_decode(bytes, size, out, &written) && written)
+        EXPECT(!kf_lzo_decode(bytes, size, out, &(size_t){written - 1}));
+    free(out);
 }
 
 /* The first two bytes say where the second offer starts. */

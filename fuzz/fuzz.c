@@ -17,8 +17,9 @@ static const struct {
 } targets[] = {
     {"archive", fuzz_archive},     {"baseline", fuzz_baseline}, {"binary", fuzz_binary},
     {"demangle", fuzz_demangle},   {"expect", fuzz_expect},     {"fleet", fuzz_fleet},
-    {"libraries", fuzz_libraries}, {"names", fuzz_names},       {"offers", fuzz_offers},
-    {"packages", fuzz_packages},   {"pasted", fuzz_pasted},     {"pipeline", fuzz_pipeline},
+    {"libraries", fuzz_libraries}, {"lzo", fuzz_lzo},           {"names", fuzz_names},
+    {"offers", fuzz_offers},       {"packages", fuzz_packages}, {"pasted", fuzz_pasted},
+    {"payload", fuzz_archive},     {"pipeline", fuzz_pipeline}, {"squashfs", fuzz_archive},
 };
 
 const fuzz_setup fuzz_setups[FUZZ_SETUP_COUNT] = {

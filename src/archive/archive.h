@@ -8,7 +8,9 @@ typedef enum kf_archive_kind {
     KF_ARCHIVE_COMPRESSED, /* one member, with no name */
     KF_ARCHIVE_TAR,
     KF_ARCHIVE_ZIP,
-    KF_ARCHIVE_LIBRARY, /* a static library */
+    KF_ARCHIVE_LIBRARY,     /* a static library */
+    KF_ARCHIVE_FILE_SYSTEM, /* squashfs, or a SIF file around one */
+    KF_ARCHIVE_UNREADABLE,
     KF_ARCHIVE_OTHER,
 } kf_archive_kind;
 
@@ -20,5 +22,8 @@ typedef struct kf_archive_format {
 
 /* `stream` has been peeked at. NULL when it is no archive. */
 const kf_archive_format *kf_archive_format_of(const kf_stream *stream);
+
+/* The same test, which also takes a host program or a fatbin. */
+bool kf_is_archive_or_binary(const kf_stream *stream);
 
 #endif

@@ -10,7 +10,7 @@
 
 struct kf_inflater {
     kf_stream *compressed;
-    bool gzip;
+    bool gzip, ended;
     struct inflate_state state;
     uint8_t input[128 * 1024];
 };
@@ -52,6 +52,7 @@ kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip) {
     if (inflater) {
         inflater->compressed = compressed;
         inflater->gzip = gzip;
+        inflater->ended = false;
         restart(inflater, inflater->input, 0);
     }
     return inflater;
@@ -71,7 +72,8 @@ kf_status kf_pull_inflated(void *context, void *out, size_t size, size_t *got, k
         const bool starved = state->avail_in == 0;
         if (state->block_state == ISAL_BLOCK_FINISH) {
             /* gzip files may be joined end to end. */
-            if (!inflater->gzip || starved || state->next_in[0] != KF_GZIP_MAGIC[0])
+            inflater->ended = !inflater->gzip || starved || state->next_in[0] != KF_GZIP_MAGIC[0];
+            if (inflater->ended)
                 return KF_OK;
             restart(inflater, state->next_in, state->avail_in);
         }
@@ -93,6 +95,8 @@ kf_status kf_read_gzip(kf_stream *stream, const kf_member_visitor *visitor, kf_e
     kf_inflater *inflater = kf_inflater_new(stream, true);
     const kf_status status =
         inflater ? kf_visit_decoded(visitor, kf_pull_inflated, inflater, error) : KF_FAIL_MEMORY(error);
+    if (status == KF_OK && inflater->ended)
+        kf_leave_rest(visitor, inflater->state.next_in, inflater->state.avail_in);
     free(inflater);
     return status;
 }

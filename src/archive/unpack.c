@@ -18,6 +18,9 @@ typedef struct unpacking {
     struct archive *archive;
     kf_error failure;  /* of `stream`, which says more than libarchive's account of it */
     uint64_t data_end; /* of the current member, in a layer; else 0 */
+    uint64_t fed;      /* bytes given to libarchive, or skipped for it */
+    bool is_midway;    /* in compressed data, whose end is therefore not known */
+    size_t input_size;
     uint8_t input[INPUT_SIZE];
 } unpacking;
 
@@ -49,6 +52,15 @@ static int compression_of(const kf_stream *stream) {
         return ARCHIVE_FILTER_BZIP2;
     if (KF_STARTS_WITH(stream, "\x04\x22\x4d\x18"))
         return ARCHIVE_FILTER_LZ4;
+    if (KF_STARTS_WITH(stream, "LZIP\1"))
+        return ARCHIVE_FILTER_LZIP;
+    if (KF_STARTS_WITH(stream, "\x1f\x9d\x90"))
+        return ARCHIVE_FILTER_COMPRESS;
+    /* The old lzma has no magic: these are its usual settings, and a size that is unknown or below 1 TiB. */
+    if (KF_STARTS_WITH(stream, "\x5d\0\0") &&
+        (kf_stream_starts_with(stream, 10, "\xff\xff\xff", 4) ||
+         (kf_stream_starts_with(stream, 10, "\0\0\0", 4) && kf_u32(stream->start + 5))))
+        return ARCHIVE_FILTER_LZMA;
     return KF_STARTS_WITH(stream, "\xed\xab\xee\xdb") ? ARCHIVE_FILTER_RPM : ARCHIVE_FILTER_NONE;
 }
 
@@ -69,14 +81,18 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **byte
         memset(state->input, 0, got);
         state->data_end = 0;
     }
+    state->fed += got;
+    state->input_size = got ? got : state->input_size;
     return (la_ssize_t)got;
 }
 
 static la_int64_t skip_on_disk(struct archive *archive, void *context, la_int64_t size) {
     (void)archive;
-    kf_stream *stream = ((unpacking *)context)->stream;
+    unpacking *state = context;
+    kf_stream *stream = state->stream;
     const uint64_t before = stream->position;
     kf_stream_skip(stream, (uint64_t)size, NULL);
+    state->fed += stream->position - before;
     return (la_int64_t)(stream->position - before);
 }
 
@@ -96,16 +112,18 @@ static kf_status outcome(const unpacking *state, bool succeeded, kf_error *error
 }
 
 static kf_status pull_member(void *context, void *out, size_t size, size_t *got, kf_error *error) {
-    const unpacking *state = context;
+    unpacking *state = context;
     errno = 0;
     const la_ssize_t result = archive_read_data(state->archive, out, size);
     *got = result > 0 ? (size_t)result : 0;
+    state->is_midway = state->is_midway && result != 0;
     return outcome(state, result >= 0, error);
 }
 
 static kf_status visit_entry(unpacking *state, struct archive_entry *entry, kf_error *error) {
     const kf_member_visitor *visitor = state->visitor;
-    if (archive_format(state->archive) == ARCHIVE_FORMAT_RAW)
+    state->is_midway = archive_format(state->archive) == ARCHIVE_FORMAT_RAW;
+    if (state->is_midway)
         return kf_visit_decoded(visitor, pull_member, state, error);
     const char *name = archive_entry_pathname(entry);
     kf_member member = {.name = name ? name : "?",
@@ -158,6 +176,16 @@ static kf_status require_end(const unpacking *state, kf_error *error) {
                : KF_FAIL(error, KF_ERROR_DAMAGED, "cut short: the mark at the end of a tar file is missing");
 }
 
+static kf_status leave_rest(const unpacking *state, kf_error *error) {
+    const uint64_t unread = state->fed - (uint64_t)archive_filter_bytes(state->archive, -1);
+    if (state->is_midway || !state->visitor->rest)
+        return KF_OK;
+    if (unread > state->input_size)
+        return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "other data follows it, whose start cannot be found");
+    kf_leave_rest(state->visitor, state->input + state->input_size - unread, (size_t)unread);
+    return KF_OK;
+}
+
 static kf_status visit_entries(unpacking *state, kf_error *error) {
     errno = 0;
     struct archive *archive = state->archive = archive_read_new();
@@ -176,9 +204,11 @@ static kf_status visit_entries(unpacking *state, kf_error *error) {
         KF_TRY(
             outcome(state, result == ARCHIVE_OK || result == ARCHIVE_WARN || result == ARCHIVE_EOF, error));
         if (result == ARCHIVE_EOF)
-            return require_end(state, error);
+            break;
         KF_TRY(visit_entry(state, entry, error));
     }
+    KF_TRY(require_end(state, error));
+    return leave_rest(state, error);
 }
 
 kf_status kf_unpack(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {

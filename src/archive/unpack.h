@@ -1,4 +1,5 @@
-/* What libarchive reads for us: tar, cpio, a zip that is a stream, bzip2, LZ4 and the wrapping of an RPM. */
+/* What libarchive reads for us: tar, cpio, a zip that is a stream, the rarer compressions, and the wrapping
+ * of an RPM. */
 #ifndef KF_ARCHIVE_UNPACK_H
 #define KF_ARCHIVE_UNPACK_H
 

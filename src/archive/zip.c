@@ -25,6 +25,8 @@ typedef struct zip {
     const kf_member_visitor *visitor;
     kf_range file;
     kf_view directory;
+    uint64_t shift; /* to add to each offset, modulo 2^64, when the file was joined to another */
+    uint64_t end;
     KF_ARRAY(member) members;
     bool has_links;
     bool is_exotic; /* it has encryption, or a method other than deflate */
@@ -57,24 +59,47 @@ static kf_status find_end(kf_range file, uint64_t *at, kf_error *error) {
                : KF_FAIL(error, KF_ERROR_DAMAGED, "cut short: the zip file's directory is missing");
 }
 
+static bool has_signature(kf_range file, uint64_t at, const char *signature) {
+    char found[4];
+    return kf_read(file, at, found, sizeof found, "a record", NULL) == KF_OK &&
+           memcmp(found, signature, 4) == 0;
+}
+
+kf_status kf_ends_as_zip(kf_range range, bool *answer, kf_error *error) {
+    uint64_t at;
+    uint8_t end[END_SIZE];
+    const kf_status status = find_end(range, &at, error);
+    *answer = status == KF_OK && kf_read(range, at, end, sizeof end, "a record", NULL) == KF_OK &&
+              (has_signature(range, at - kf_u32(end + 12), "PK\1\2") ||
+               has_signature(range, at - LOCATOR_SIZE, "PK\6\7"));
+    return status == KF_ERROR_DAMAGED ? KF_OK : status;
+}
+
+/* Offsets may count from the start of the zip file or of what it was joined to. The directory lies right
+ * before the records at the end, which tells the two apart. */
 static kf_status view_directory(zip *archive, kf_error *error) {
+    const kf_range file = archive->file;
     uint64_t at;
     uint8_t end[WIDE_END_SIZE];
-    uint8_t locator[LOCATOR_SIZE] = {0};
-    KF_TRY(find_end(archive->file, &at, error));
-    KF_TRY(kf_read(archive->file, at, end, END_SIZE, "the end of a zip file", error));
+    KF_TRY(find_end(file, &at, error));
+    KF_TRY(kf_read(file, at, end, END_SIZE, "the end of a zip file", error));
+    archive->end = at + END_SIZE + kf_u16(end + 20);
     uint64_t size = kf_u32(end + 12);
     uint64_t offset = kf_u32(end + 16);
-    if (at >= LOCATOR_SIZE)
-        KF_TRY(kf_read(archive->file, at - LOCATOR_SIZE, locator, sizeof locator, "a zip locator", error));
-    if (memcmp(locator, "PK\6\7", 4) == 0) {
-        KF_TRY(kf_read(archive->file, kf_u64(locator + 8), end, sizeof end, "the end of a zip file", error));
+    if (has_signature(file, at - LOCATOR_SIZE, "PK\6\7")) {
+        KF_TRY(kf_read(file, at - LOCATOR_SIZE, end, LOCATOR_SIZE, "a zip locator", error));
+        at -= LOCATOR_SIZE + WIDE_END_SIZE;
+        at = has_signature(file, at, "PK\6\6") ? at : kf_u64(end + 8);
+        KF_TRY(kf_read(file, at, end, sizeof end, "the end of a zip file", error));
         size = kf_u64(end + 40);
         offset = kf_u64(end + 48);
     }
     if (size > KF_MAX_TABLE_BYTES)
         return KF_FAIL(error, KF_ERROR_LIMIT, "its directory is past the limit for one table");
-    return kf_view_open(archive->file, offset, size, "the zip file's directory", &archive->directory, error);
+    if (size == 0 || has_signature(file, at - size, "PK\1\2"))
+        archive->shift = at - size - offset;
+    return kf_view_open(file, offset + archive->shift, size, "the zip file's directory", &archive->directory,
+                        error);
 }
 
 /* A number too large for its field stands in an extra record. */
@@ -92,15 +117,17 @@ static void widen(member *entry, const uint8_t *extra, size_t size) {
         }
 }
 
+static size_t entry_size(const uint8_t *entry) {
+    return (size_t)ENTRY_SIZE + kf_u16(entry + 28) + kf_u16(entry + 30) + kf_u16(entry + 32);
+}
+
 static kf_status list_members(zip *archive, kf_error *error) {
     KF_TRY(view_directory(archive, error));
     uint64_t unclaimed = archive->file.size;
     for (size_t at = 0, size; at < archive->directory.size; at += size) {
         const uint8_t *bytes = archive->directory.bytes + at;
         const size_t left = archive->directory.size - at;
-        size = ENTRY_SIZE;
-        if (left >= size)
-            size += (size_t)kf_u16(bytes + 28) + kf_u16(bytes + 30) + kf_u16(bytes + 32);
+        size = left < ENTRY_SIZE ? ENTRY_SIZE : entry_size(bytes);
         if (left < size || memcmp(bytes, "PK\1\2", 4) != 0)
             return KF_DAMAGED(error, "the zip file's directory is not valid");
         const unsigned method = kf_u16(bytes + 10);
@@ -111,6 +138,7 @@ static kf_status list_members(zip *archive, kf_error *error) {
             method == DEFLATED, bytes[5] == MADE_ON_UNIX && kf_u32(bytes + 38) >> 28 == UNIX_LINK};
         archive->has_links |= entry.is_link;
         widen(&entry, entry.name + entry.name_size, kf_u16(bytes + 30));
+        entry.offset += archive->shift;
         archive->is_exotic |= (method != STORED && method != DEFLATED) || (kf_u16(bytes + 8) & ENCRYPTED);
         if (entry.stored_size > unclaimed)
             return KF_DAMAGED(error, "the zip file's members overlap");
@@ -157,27 +185,17 @@ static kf_status pull_member(void *context, void *out, size_t size, size_t *got,
                                                            : KF_DAMAGED(error, "its checksum is wrong");
 }
 
-static kf_status visit_link(const kf_member_visitor *visitor, const char *name, kf_stream *data,
-                            kf_error *error) {
-    char target[KF_MAX_MEMBER_NAME + 1] = {0};
-    size_t size;
-    KF_TRY(kf_stream_read(data, target, KF_MAX_MEMBER_NAME, &size, error));
-    return visitor->visit(visitor->context, &(kf_member){.name = name, .symbolic_link = target}, error);
-}
-
 static kf_status visit_member(void *context, size_t index, kf_error *error) {
     const zip *archive = context;
     reading read = {.file = archive->file, .entry = &archive->members.items[index]};
     char *name = strndup((const char *)read.entry->name, read.entry->name_size);
     if (!name)
         return KF_FAIL_MEMORY(error);
-    /* Some Windows programs write these, against the format. */
-    for (char *backslash = name; (backslash = strchr(backslash, '\\'));)
-        *backslash = '/';
+    kf_use_forward_slashes(name);
     kf_stream stream = {.pull = pull_member, .context = &read};
     const kf_member file = {.name = name, .data = &stream, .may_be_linked = archive->has_links};
     const kf_status status = read.entry->is_link && read.entry->size < KF_MAX_MEMBER_NAME
-                                 ? visit_link(archive->visitor, name, &stream, error)
+                                 ? kf_visit_link(archive->visitor, name, &stream, error)
                                  : archive->visitor->visit(archive->visitor->context, &file, error);
     free(read.inflater);
     free(name);
@@ -203,15 +221,20 @@ static kf_status visit_members(zip *archive, kf_error *error) {
     return kf_for_each(archive->visitor->workers, archive->members.count, visit_member, archive, error);
 }
 
-kf_status kf_read_zip(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
-    /* Tools differ on whether offsets count the script line, so such a file is read in order. */
-    KF_TRY(kf_stream_skip(stream, script_line_size(stream), error));
-    if (stream->pull || stream->position || !kf_can_inflate())
-        return kf_unpack(stream, visitor, error);
-    zip archive = {.visitor = visitor, .file = stream->range};
+/* Reads the last zip file in `*file`, and leaves in `*file` what was joined before it. */
+static kf_status read_last(kf_stream *stream, kf_range *file, const kf_member_visitor *visitor, uint64_t *end,
+                           kf_error *error) {
+    zip archive = {.visitor = visitor, .file = *file};
     kf_status status = list_members(&archive, error);
-    if (status == KF_OK) {
-        status = archive.is_exotic ? kf_unpack(stream, visitor, error) : visit_members(&archive, error);
+    file->size = 0;
+    if (status == KF_OK && archive.is_exotic) {
+        *end = 0;
+        status = kf_unpack(stream, visitor, error);
+    } else if (status == KF_OK) {
+        *end = KF_MAX(*end, archive.end);
+        if (archive.shift < archive.file.size && has_signature(archive.file, 0, "PK\3\4"))
+            file->size = archive.shift;
+        status = visit_members(&archive, error);
     } else if (status == KF_ERROR_DAMAGED) {
         /* The members before the damage can still be read in order. */
         kf_error also;
@@ -220,4 +243,45 @@ kf_status kf_read_zip(kf_stream *stream, const kf_member_visitor *visitor, kf_er
     free(archive.members.items);
     kf_view_close(&archive.directory);
     return status;
+}
+
+kf_status kf_read_zip(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
+    KF_TRY(kf_stream_skip(stream, script_line_size(stream), error));
+    if (stream->pull || !kf_can_inflate())
+        return kf_unpack(stream, visitor, error);
+    kf_range file = stream->range;
+    uint64_t end = 0;
+    for (int parts = 0; file.size; parts++) {
+        if (parts == KF_MAX_PARTS)
+            return KF_FAIL(error, KF_ERROR_LIMIT, "it has more than the limit of %d parts", KF_MAX_PARTS);
+        KF_TRY(read_last(stream, &file, visitor, &end, error));
+    }
+    if (end) {
+        stream->position = end;
+        kf_leave_rest(visitor, "", 0);
+    }
+    return KF_OK;
+}
+
+kf_status kf_skip_zip_directory(kf_stream *stream, bool *skipped, kf_error *error) {
+    *skipped = KF_STARTS_WITH(stream, "PK\1\2");
+    for (bool more = *skipped; more;) {
+        uint8_t record[ENTRY_SIZE] = {0};
+        size_t got;
+        KF_TRY(kf_stream_read(stream, record, LOCATOR_SIZE, &got, error));
+        const bool is_last = memcmp(record, "PK\5\6", 4) == 0;
+        uint64_t left = 0;
+        more = memcmp(record, "PK", 2) == 0 && !is_last;
+        if (is_last) {
+            KF_TRY(kf_stream_read(stream, record + LOCATOR_SIZE, END_SIZE - LOCATOR_SIZE, &got, error));
+            left = kf_u16(record + 20);
+        } else if (memcmp(record, "PK\1\2", 4) == 0) {
+            KF_TRY(kf_stream_read(stream, record + LOCATOR_SIZE, ENTRY_SIZE - LOCATOR_SIZE, &got, error));
+            left = entry_size(record) - ENTRY_SIZE;
+        } else if (memcmp(record, "PK\6\6", 4) == 0) {
+            left = kf_u64(record + 4) + 12 - LOCATOR_SIZE;
+        }
+        KF_TRY(kf_stream_skip(stream, left, error));
+    }
+    return KF_OK;
 }

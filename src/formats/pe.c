@@ -90,6 +90,7 @@ kf_status kf_pe_section_at(const kf_pe *pe, size_t index, kf_pe_section *section
         .is_code = kf_u32(header + 36) & SECTION_IS_CODE,
         .is_writable = kf_u32(header + 36) & SECTION_IS_WRITABLE,
     };
+    section->padded_size = section->size;
     if (!pe->is_object && kf_u32(header + 8))
         section->size = KF_MIN(section->size, kf_u32(header + 8));
     memcpy(section->name, header, 8);

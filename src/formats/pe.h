@@ -8,6 +8,7 @@
 typedef struct kf_pe_section {
     char name[128];
     uint64_t address, offset, size; /* `address` counts from the image's base */
+    uint64_t padded_size;
     bool is_code, is_writable;
 } kf_pe_section;
 

@@ -16,6 +16,17 @@ struct kf_range;
  * may say too few. */
 typedef uint64_t kf_fast_search(void *context, struct kf_range range, const char *const *needles);
 
+typedef struct kf_gunzipped {
+    size_t size;
+    uint64_t consumed;
+    bool ended;
+} kf_gunzipped;
+
+/* Decodes the gzip stream that starts `stored`, until it ends or `room` bytes are written. libkernfit has no
+ * such decoder of its own. */
+typedef kf_status kf_gunzip(struct kf_range stored, void *out, size_t room, kf_gunzipped *result,
+                            kf_error *error);
+
 /* A file, or memory. Memory has gaps where a process has nothing mapped.
  * Reading from a gap gives KF_ERROR_UNSUPPORTED. */
 typedef struct kf_source {
@@ -27,6 +38,7 @@ typedef struct kf_source {
     kf_extent only_extent;       /* used when `extents` is NULL */
     kf_fast_search *fast_search; /* may be NULL */
     void *fast_search_context;
+    kf_gunzip *gunzip; /* may be NULL */
 } kf_source;
 
 typedef struct kf_range {

@@ -67,7 +67,7 @@ static int compare_files(const void *left, const void *right) {
 
 void kf_findings_sort(kf_findings *findings) {
     kf_file *files = findings->files.items;
-    if (!files)
+    if (findings->files.count == 0)
         return;
     qsort(files, findings->files.count, sizeof *files, compare_files);
     /* Nested decoders each report a truncation under the same path, so only one is kept. */

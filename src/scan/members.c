@@ -71,6 +71,7 @@ static kf_status visit_named(open_archive *archive, kf_scan_context at, const kf
     /* A sparse member is not read to its end, since its holes can be far larger than the archive. */
     at.in_package = at.matters && !member->is_sparse;
     at.matters = at.in_package && (is_payload(name) || at.layer);
+    at.has_no_checksum = member->has_no_checksum;
     at.may_be_linked = !at.layer && (at.may_be_linked || member->may_be_linked);
     char *path = is_payload(name) ? strdup(at.path) : kf_join_path(at.path, name);
     if (!path)
@@ -152,8 +153,13 @@ kf_status kf_visit_members(const kf_scan_context *at, const kf_archive_format *f
                             .kind = format->kind,
                             .layer = format->kind == KF_ARCHIVE_TAR ? at->layer : NULL,
                             .library.source = stream->range.source};
-    const kf_member_visitor visitor = {visit_member,          allow,         &archive,
-                                       &at->scanner->workers, at->depth > 0, archive.layer != NULL};
+    const kf_member_visitor visitor = {visit_member,
+                                       allow,
+                                       &archive,
+                                       &at->scanner->workers,
+                                       at->depth > 0,
+                                       archive.layer != NULL,
+                                       at->layer ? NULL : at->rest};
     /* What was read before any damage still counts, and the first failure is the one reported. */
     kf_status status = format->read(stream, &visitor, error);
     const kf_status merged = kf_image_findings_finish(&archive.image, at, status == KF_OK ? error : NULL);

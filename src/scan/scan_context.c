@@ -39,7 +39,7 @@ kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *err
     /* A pipe's size is what has come through it. */
     const uint64_t size = packed->pull ? packed->position : packed->range.size;
     const uint64_t allowed = KF_MAX_EXPANSION_BASE + size * KF_MAX_EXPANSION;
-    if (more <= allowed && at->expansion->unpacked[at->excluded] <= allowed - more)
+    if (more <= allowed && at->expansion->unpacked[kf_counts_apart(at)] <= allowed - more)
         return KF_OK;
     return KF_FAIL(error, KF_ERROR_LIMIT,
                    "it unpacks to more than the limit of %" PRIu64 " MiB plus %d times its size",
@@ -47,7 +47,7 @@ kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *err
 }
 
 kf_status kf_scan_count_unpacked(const kf_scan_context *at, uint64_t bytes, kf_error *error) {
-    at->expansion->unpacked[at->excluded] += bytes;
+    at->expansion->unpacked[kf_counts_apart(at)] += bytes;
     at->scanner->bytes_read += bytes;
     show_progress(at->scanner);
     return kf_scan_allows(at, 0, error);

@@ -17,7 +17,8 @@ typedef struct kf_scanner {
     pthread_mutex_t progress_lock;
 } kf_scanner;
 
-/* How much one file has grown by unpacking. What is excluded counts apart, so that it stops nothing else. */
+/* How much one file has grown by unpacking. What is excluded, or is test data, counts apart, so that it stops
+ * nothing else. */
 typedef struct kf_expansion {
     atomic_uint_least64_t unpacked[2];
     const kf_stream *packed;
@@ -32,14 +33,21 @@ typedef struct kf_scan_context {
     size_t input;
     size_t member_size; /* see kf_file */
     int depth;
-    bool named;                  /* by the user */
-    bool matters;                /* damage is an error, because it is named, or is a binary or a package */
-    bool in_package;             /* a member of an archive that matters */
+    bool named;           /* by the user */
+    bool matters;         /* damage is an error, because it is named, or is a binary or a package */
+    bool in_package;      /* a member of an archive that matters */
+    bool has_no_checksum; /* so it is not read to its end */
+    bool is_test_data;
     bool may_be_linked;          /* so it is read even if the patterns reject this name */
     bool excluded, filtered_out; /* this name is rejected by --exclude; by either option */
     struct kf_layer *layer;      /* takes note of this archive's members, if it may be a layer; else NULL */
     struct kf_static_library *library; /* that this is an object of; else NULL */
+    struct kf_rest *rest;              /* where this archive's reader says that it ends */
 } kf_scan_context;
+
+static inline bool kf_counts_apart(const kf_scan_context *at) {
+    return at->excluded || at->is_test_data;
+}
 
 /* Counts a file as read, and describes it. The path is NULL when memory runs out. */
 kf_file kf_scan_new_file(const kf_scan_context *at);

@@ -1,14 +1,17 @@
 #include "scan/visit.h"
 
-#include "archive/layers.h"
+#include "archive/joined.h"
+#include "archive/payload.h"
 #include "archive/spill.h"
 #include "base/limits.h"
 #include "base/pattern.h"
 #include "formats/binary.h"
 #include "formats/loose_cubins.h"
+#include "formats/ptx_lexer.h"
 #include "scan/members.h"
 #include "scan/parallel_search.h"
 #include "scan/static_library.h"
+#include "scan/unknown_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,13 +32,50 @@ static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_erro
     return status;
 }
 
-/* Reads a binary if `format` is NULL. */
-static kf_status visit_whole(const kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
-                             kf_error *error) {
-    return format ? kf_visit_members(at, format, stream, error) : visit_binary(at, stream->range, error);
+static kf_status require_shallow(const kf_scan_context *at, kf_error *error) {
+    return at->depth < KF_MAX_NESTING
+               ? KF_OK
+               : KF_FAIL(error, KF_ERROR_LIMIT, "it is past the limit of %d nested archives", KF_MAX_NESTING);
 }
 
-static kf_status visit_as_file(const kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
+/* A payload has the path of its program, as the contents of a compressed file do. */
+static kf_status visit_payload(kf_scan_context at, kf_payload payload, kf_error *error) {
+    KF_TRY(require_shallow(&at, error));
+    const kf_source source = kf_source_of_range(payload.bytes);
+    kf_stream stream = kf_stream_of_range(kf_range_of(&source));
+    at.depth++;
+    at.matters = at.matters || !at.is_test_data;
+    at.filtered_out = at.excluded;
+    at.layer = NULL;
+    at.rest = NULL;
+    return payload.format ? kf_visit_members(&at, payload.format, &stream, error)
+                          : kf_visit(at, &stream, error);
+}
+
+/* Reads a binary or a script, and then what it carries. */
+static kf_status visit_program(kf_scan_context *at, kf_stream *stream, kf_error *error) {
+    const bool is_script = KF_STARTS_WITH(stream, "#!");
+    if (!is_script && (!at->filtered_out || at->may_be_linked))
+        KF_TRY(visit_binary(at, stream->range, error));
+    kf_payload payloads[KF_MOST_PAYLOADS] = {0};
+    if (!at->library)
+        KF_TRY(kf_find_payloads(stream, payloads, error));
+    for (size_t i = 0; i < KF_MOST_PAYLOADS; i++)
+        if (payloads[i].bytes.size)
+            KF_TRY(visit_payload(*at, payloads[i], error));
+    if (is_script && at->named && payloads[1].is_unknown)
+        return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
+                       "it is a script whose payload is in no format that kernfit reads");
+    return is_script && !payloads[1].bytes.size ? kf_pass_over(at, stream, error) : KF_OK;
+}
+
+/* Reads a program if `format` is NULL. */
+static kf_status visit_whole(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
+                             kf_error *error) {
+    return format ? kf_visit_members(at, format, stream, error) : visit_program(at, stream, error);
+}
+
+static kf_status visit_as_file(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
                                kf_error *error) {
     if (!stream->pull) {
         at->scanner->bytes_read += format ? 0 : stream->range.size;
@@ -46,6 +86,7 @@ static kf_status visit_as_file(const kf_scan_context *at, const kf_archive_forma
     spill.source.fast_search = kf_search_on_all_cores;
     spill.source.fast_search_context = &at->scanner->workers;
     kf_stream file = kf_stream_of_range(kf_range_of(&spill.source));
+    at->rest = NULL;
     if (status == KF_OK)
         status = kf_stream_peek(&file, error);
     if (status == KF_OK)
@@ -65,62 +106,32 @@ static kf_status keep_record(const kf_scan_context *at, kf_stream *stream, kf_er
     return kf_findings_add_record(at->findings, &record, error);
 }
 
-/* Mach-O, and ELF for a big-endian processor: no GPU toolkit in use writes them. */
-static bool is_foreign_binary(const kf_stream *stream) {
-    return KF_STARTS_WITH(stream, "\xcf\xfa\xed\xfe") || KF_STARTS_WITH(stream, "\xce\xfa\xed\xfe") ||
-           KF_STARTS_WITH(stream, "\xca\xfe\xba\xbe") || KF_STARTS_WITH(stream, "\0asm") ||
-           KF_STARTS_WITH(stream, "\177ELF");
-}
-
-/* A container is given empty files in place of the host's driver, and a layer marks what it deletes. */
-static bool is_placeholder(const char *name) {
-    return kf_pattern_matches("libcuda.so*", name) || kf_pattern_matches("libcudadebugger.*", name) ||
-           kf_pattern_matches("lib*nvidia*", name) || kf_pattern_matches("libnvcuvid.*", name) ||
-           kf_pattern_matches("libnvoptix.*", name) || kf_pattern_matches(".wh.*", name);
-}
-
-/* The compressed contents of a package have no name of their own, and so have the package's path. */
-static bool is_payload_of_package(const kf_scan_context *at) {
-    return at->matters && at->depth &&
-           (kf_pattern_matches("*.rpm", at->path) || kf_pattern_matches("*.deb", at->path));
-}
-
-/* A tar file with no members is all zeros. */
-static bool is_blank(const kf_stream *stream) {
-    for (size_t i = 0; i < stream->start_size; i++)
-        if (stream->start[i])
-            return false;
-    return true;
-}
-
-/* A file of no known format is an error if its name or place says that it should be a binary. Text with a
- * library's name is taken to be a linker script, unless the user named it. */
-static kf_status pass_over(const kf_scan_context *at, const kf_stream *stream, kf_error *error) {
-    const bool is_text = !memchr(stream->start, 0, stream->start_size);
-    const bool as_binary = kf_is_named_as_binary(at->path);
-    if (as_binary && KF_STARTS_WITH(stream, "version https://git-lfs"))
-        return KF_FAIL(error, KF_ERROR_DAMAGED, "it is text: Git LFS has not fetched the file");
-    if (stream->start_size == 0 && (at->named || (as_binary && !is_placeholder(kf_file_name(at->path)))))
-        return KF_FAIL(error, KF_ERROR_DAMAGED, "it is empty");
-    if (at->named && is_text && (as_binary || kf_is_named_as_package(at->path)))
-        return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is text, not a binary or an archive");
-    if (!is_text && (at->named || (is_payload_of_package(at) && !is_blank(stream)) ||
-                     (as_binary && !is_foreign_binary(stream))))
-        return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is in no format that kernfit reads");
-    if (at->layer && !is_blank(stream))
-        at->layer->unreadable = true;
-    kf_scan_count_file(at);
-    return KF_OK;
-}
-
-static kf_status visit_archive(const kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
+static kf_status visit_archive(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
                                kf_error *error) {
-    if (at->depth == KF_MAX_NESTING)
-        return KF_FAIL(error, KF_ERROR_LIMIT, "it is past the limit of %d nested archives", KF_MAX_NESTING);
+    /* No data starts like these by chance. */
+    if (format->kind == KF_ARCHIVE_FILE_SYSTEM || format->kind == KF_ARCHIVE_UNREADABLE)
+        at->matters = at->matters || !at->is_test_data;
     /* A library's objects are judged together, and only a zip file's directory shows its links. */
-    const bool needs_file = format->kind == KF_ARCHIVE_LIBRARY ||
+    const bool needs_file = format->kind == KF_ARCHIVE_LIBRARY || format->kind == KF_ARCHIVE_FILE_SYSTEM ||
                             (format->kind == KF_ARCHIVE_ZIP && kf_has_patterns(at->scanner->inputs));
-    return (needs_file ? visit_as_file : kf_visit_members)(at, format, stream, error);
+    return (needs_file ? visit_as_file : visit_whole)(at, format, stream, error);
+}
+
+/* Reads an archive, and whatever was joined to its end. Data of no known format there is passed over, as tar
+ * and gzip pass over it. */
+static kf_status visit_joined(kf_scan_context *at, kf_stream *stream, kf_error *error) {
+    kf_joined joined = {.whole = stream};
+    kf_status status = require_shallow(at, error);
+    while (status == KF_OK && stream && kf_is_archive_or_binary(stream)) {
+        const kf_archive_format *format = kf_archive_format_of(stream);
+        at->rest = &joined.rest;
+        status = format ? visit_archive(at, format, stream, error) : visit_as_file(at, NULL, stream, error);
+        if (status == KF_OK)
+            status = kf_joined_next(&joined, &stream, error);
+    }
+    at->rest = NULL;
+    kf_joined_free(&joined);
+    return status;
 }
 
 static kf_status dispatch(kf_scan_context *at, kf_stream *stream, kf_error *error) {
@@ -134,42 +145,50 @@ static kf_status dispatch(kf_scan_context *at, kf_stream *stream, kf_error *erro
         return KF_OK;
     if (stream->start_size == 0)
         KF_TRY(kf_stream_peek(stream, error));
-    const kf_archive_format *format = kf_archive_format_of(stream);
-    if (format)
-        return visit_archive(at, format, stream, error);
+    if (kf_archive_format_of(stream))
+        return visit_joined(at, stream, error);
     bool wanted;
     KF_TRY(kf_name_is_wanted(inputs, own_path, &wanted, error));
     at->filtered_out = !wanted;
-    if (at->filtered_out && !at->may_be_linked)
+    if (kf_script_may_have_payload(stream))
+        return visit_as_file(at, NULL, stream, error);
+    const kf_format format = kf_identify(stream->start, stream->start_size);
+    /* A program may carry files that are wanted, whatever its own name. */
+    const bool may_have_payload =
+        kf_is_host_format(format) && !at->library && !kf_is_named_as_binary(at->path);
+    if (at->filtered_out && !at->may_be_linked && !may_have_payload)
         return KF_OK;
     /* Comments may fill the start of PTX, and then only its name tells it from C. */
-    const bool may_be_ptx = KF_STARTS_WITH(stream, "/") && kf_pattern_matches("*.ptx", at->path);
-    if (kf_identify(stream->start, stream->start_size) == KF_FORMAT_UNKNOWN && !may_be_ptx)
-        return pass_over(at, stream, error);
-    at->matters = at->matters || !kf_is_test_data(own_path) || kf_is_named_as_binary(at->path);
+    const bool may_be_ptx = (KF_STARTS_WITH(stream, "/") || KF_STARTS_WITH(stream, KF_BYTE_ORDER_MARK "/")) &&
+                            kf_pattern_matches("*.ptx", at->path);
+    if (format == KF_FORMAT_UNKNOWN && !may_be_ptx)
+        return kf_pass_over(at, stream, error);
+    at->matters = at->matters || !at->is_test_data || kf_is_named_as_binary(at->path);
     return visit_as_file(at, NULL, stream, error);
 }
 
 kf_status kf_visit(kf_scan_context at, kf_stream *stream, kf_error *error) {
     const char *own_path = at.path + at.filtered_from;
-    at.matters = at.matters || (!kf_is_test_data(own_path) &&
-                                (kf_is_named_as_package(own_path) || kf_is_named_as_binary(own_path)));
-    const bool archive_is_excluded = at.excluded;
+    const bool archive_counts_apart = kf_counts_apart(&at);
+    at.is_test_data = !at.named && kf_is_test_data(own_path);
+    at.matters = at.matters ||
+                 (!at.is_test_data && (kf_is_named_as_package(own_path) || kf_is_named_as_binary(own_path)));
     kf_error cause;
     kf_status status = dispatch(&at, stream, &cause);
-    /* Packages hold broken archives to test with, and data that only starts like an archive. */
-    const bool is_bad_data = status == KF_ERROR_DAMAGED || status == KF_ERROR_UNSUPPORTED;
+    /* Packages hold broken archives and bombs to test with, and data that only starts like an archive. */
+    const bool is_bad_data = status == KF_ERROR_DAMAGED || status == KF_ERROR_UNSUPPORTED ||
+                             (status == KF_ERROR_LIMIT && at.is_test_data);
     if (is_bad_data && !at.matters && !(at.in_package && stream->failed))
         status = KF_OK;
     /* A checksum is verified only once the stream has been read to its end. */
-    const bool was_read = !at.filtered_out || at.may_be_linked;
+    const bool was_read = (!at.filtered_out || at.may_be_linked) && !at.has_no_checksum;
     if (was_read && (at.matters || at.in_package) && (status == KF_OK || at.filtered_out)) {
         const kf_status skipped = kf_stream_skip(stream, UINT64_MAX, status == KF_OK ? &cause : NULL);
         status = status == KF_OK ? skipped : status;
     }
     if (status == KF_OK)
         return KF_OK;
-    if (at.depth && at.excluded == archive_is_excluded && kf_scan_allows(&at, 0, NULL) != KF_OK)
+    if (at.depth && kf_counts_apart(&at) == archive_counts_apart && kf_scan_allows(&at, 0, NULL) != KF_OK)
         return KF_FAIL(error, status, "%s", cause.message);
     return kf_scan_report(&at, cause.message, error);
 }

@@ -77,16 +77,33 @@ bool kf_is_named_as_host_binary(const char *path) {
     return has_extension(path, extensions);
 }
 
-bool kf_is_named_as_package(const char *path) {
-    static const char *const extensions[] = {".whl", ".conda",  ".deb",     ".rpm",    ".a",
-                                             ".lib", ".tgz",    ".tar",     ".tar.gz", ".tar.bz2",
-                                             ".zip", ".tar.xz", ".tar.zst", NULL};
+bool kf_is_named_as_archive(const char *path) {
+    static const char *const extensions[] = {
+        ".whl",    ".conda",   ".deb",      ".rpm",      ".tgz",     ".tar",  ".tar.gz", ".tar.bz2",
+        ".tar.xz", ".tar.zst", ".tar.lzma", ".tar.lz",   ".tar.lz4", ".tbz2", ".txz",    ".zip",
+        ".7z",     ".sqsh",    ".squashfs", ".AppImage", ".iso",     NULL};
     return has_extension(path, extensions);
 }
 
+bool kf_is_named_as_package(const char *path) {
+    static const char *const libraries[] = {".a", ".lib", NULL};
+    return has_extension(path, libraries) || kf_is_named_as_archive(path);
+}
+
+bool kf_may_be_code_by_name(const char *path) {
+    static const char *const extensions[] = {".o", ".exe", ".ptx", ".co", ".kpack", ".sif", ".run", NULL};
+    return !strchr(kf_file_name(path), '.') || has_extension(path, extensions) ||
+           kf_is_named_as_binary(path) || kf_is_named_as_package(path);
+}
+
 bool kf_is_test_data(const char *path) {
-    return strstr(path, "/testdata/") || strstr(path, "/tests/data/") ||
-           kf_pattern_occurs("/python3*/test/", path);
+    static const char *const folders[] = {"testdata/", "test_data/", "test-data/", "tests/data/",
+                                          "test/data/"};
+    for (size_t i = 0; i < KF_COUNT(folders); i++)
+        for (const char *found = path; (found = strstr(found, folders[i])); found++)
+            if (found == path || found[-1] == '/')
+                return true;
+    return kf_pattern_occurs("/python3*/test/", path);
 }
 
 static bool any_matches(const kf_words *patterns, const char *path) {

@@ -28,6 +28,12 @@ bool kf_is_named_as_binary(const char *path);
 bool kf_is_named_as_host_binary(const char *path);
 bool kf_is_named_as_package(const char *path);
 
+/* The same without static libraries, whose extensions other data has too. */
+bool kf_is_named_as_archive(const char *path);
+
+/* Any of these names, that of a program or an object, or one with no extension. */
+bool kf_may_be_code_by_name(const char *path);
+
 /* Whether it lies in a folder where projects keep files that are broken on purpose. */
 bool kf_is_test_data(const char *path);
 

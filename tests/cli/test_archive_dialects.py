@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import lzma
 import struct
 import subprocess
 
@@ -71,7 +70,7 @@ def test_a_layer_may_lack_its_last_padding_but_no_data(tmp_path, pack):
     assert survey(write(tmp_path, image_of(pack(whole[: end - 1]))))[2] == 2
 
 
-UNREADABLE = lzma.compress(TAR, lzma.FORMAT_ALONE)
+UNREADABLE = b"\0encrypted" + TAR[::-1]
 
 
 def test_a_layer_that_cannot_be_read_never_passes(tmp_path):

@@ -8,19 +8,13 @@ import tarfile
 import zipfile
 
 import pytest
-from archives import Link, ar_of, conda_of, deb_of, docker_of, oci_of, tar_of, zip_of
+from archives import Link, ar_of, conda_of, deb_of, docker_of, oci_of, tar_of, zip64_of, zip_of
 from forge import host_object, module, shared_library, windows_file
-from verdicts import survey, write, write_all
+from verdicts import piped, survey, write, write_all
 
 NEW, OLD = host_object(module("sm_90")), host_object(module("sm_70"))
 MEMBERS = {"lib/new.so": NEW, "lib/notes.txt": b"text", "lib/über-" + "long" * 30: OLD}
 FOUND = ({"lib/new.so": "native", "lib/über-" + "long" * 30: "fails"}, {}, 1)
-
-
-def zip64_of(members):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(zipfile, "ZIP64_LIMIT", 1)
-        return zip_of(members)
 
 
 def joined_gzip_of(members):
@@ -46,11 +40,6 @@ WRITERS = {
     "oci": oci_of,
     "zstd oci": lambda members: oci_of(members, compression="zst"),
 }
-
-
-def piped(path):
-    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
-        return survey("-", stdin=cat.stdout)
 
 
 @pytest.mark.parametrize("kind", WRITERS)

@@ -9,6 +9,7 @@ import lzma
 import tarfile
 import zipfile
 from collections import namedtuple
+from unittest import mock
 
 from forge import compress
 
@@ -24,6 +25,11 @@ def zip_of(members, method=zipfile.ZIP_DEFLATED):
         for name, data in members.items():
             archive.writestr(name, data)
     return out.getvalue()
+
+
+def zip64_of(members):
+    with mock.patch("zipfile.ZIP64_LIMIT", 1):
+        return zip_of(members)
 
 
 def tar_of(members, compression="", form=tarfile.PAX_FORMAT):

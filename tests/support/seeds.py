@@ -26,6 +26,7 @@ from forge import (
     without_section_headers,
 )
 from offload import offload_binary
+from packed import PROGRAM, WINDOWS_PROGRAM, pyinstaller_archive, pyinstaller_of, sif_of, squashfs_of
 from traps import doubling_name, patched, wrapper
 
 HOSTILE = "\x1b[31m<script>\"'&\xff\x9b\n"
@@ -143,6 +144,26 @@ def names():
     yield from (line.split("\t")[0] for line in (DATA / "gpu-names.tsv").read_text().splitlines()[::8])
 
 
+def squashfs_images():
+    files = {"a/lib.so": host_object(module("sm_80"), data=FILLER * 2), "a/b/k": module("sm_90")}
+    files |= {"soft": Link("a/lib.so"), "hard": Link("a/lib.so", hard=True), "hole": bytes(9000)}
+    plain = squashfs_of(files, "-b", "4096", "-noI", "-noF", "-noX", "-comp", "lzo")
+    return [plain, sif_of(plain), *(squashfs_of(files, "-comp", method) for method in ("gzip", "lzo"))]
+
+
+@mock.patch("tarfile.RECORDSIZE", tarfile.BLOCKSIZE)
+def payloads():
+    files = {"lib.so": module("sm_80"), HOSTILE: module("sm_90")}
+    return [
+        pyinstaller_of({**files, "link": Link("lib.so")}) + tar_of(files, "gz") + zip_of(files),
+        WINDOWS_PROGRAM + pyinstaller_archive(files, compressed=False),
+        PROGRAM + b"\1\0" + zip_of(files),
+        b"#!/bin/sh\nexit\n" + tar_of(files) + tar_of(files, "bz2"),
+        zip_of(files) + zip_of(files) + PROGRAM,
+        ("\ufeff" + ptx("compute_80").decode()).encode("utf-16-le"),
+    ]
+
+
 def loader_cache():
     strings_at = 48 + 24
     entry = struct.pack("<IIIIQ", 0, strings_at, strings_at + 8, 0, 0)
@@ -169,6 +190,9 @@ def seeds(folder):
         "fleet": list(fleets()),
         "libraries": [*forged[:2], loader_cache()],
         "pasted": [text for text, _ in REPORTS.values()],
+        "lzo": [b"\x15abcd\x4c\0\x21\x0d\0e\x04\0\0\1" + bytes(19) + b"\x11\0\0"],
+        "payload": payloads(),
+        "squashfs": squashfs_images(),
         "names": list(names()),
         "offers": [struct.pack("<H", len(data)) + data + ptx("compute_70") for data in forged[6:] + recorded],
         "packages": [

@@ -1,5 +1,7 @@
 """Short ways to ask for one verdict."""
 
+import subprocess
+
 from command import run_json
 
 EXIT_STATUS = {"native": 0, "jit": 0, "none": 0, "partial": 1, "fails": 1, "unknown": 2}
@@ -50,3 +52,8 @@ def survey(path, *arguments, gpu="9.0", **options):
     }
     assert len(verdicts) == len(report["results"])
     return verdicts, {below(error): error["message"] for error in report["errors"]}, status
+
+
+def piped(path):
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        return survey("-", stdin=cat.stdout)
