@@ -21,7 +21,8 @@ static const struct {
     {1024, MAGIC("\xe2\xe1\xf5\xe0"), "an EROFS image"},
     {0, MAGIC("\177ELF\2\1\1\0AI\1"), "an AppImage of type 1"},
     {4, MAGIC("\xef\xbe\xad\xdeNullsoftInst"), "an NSIS installer"},
-    {0, MAGIC("\xef\xbe\xad\xdeNullsoftInst"), "an NSIS installer"}, /* with no flags, which pass for padding */
+    {0, MAGIC("\xef\xbe\xad\xdeNullsoftInst"),
+     "an NSIS installer"}, /* with no flags, which pass for padding */
     {0, MAGIC("zlb\x1a"), "an Inno Setup installer"},
 };
 

@@ -81,6 +81,20 @@ void kf_findings_sort(kf_findings *findings) {
     findings->files.count = kept;
 }
 
+kf_status kf_findings_take_compat_drivers(kf_findings *findings, kf_files *drivers, kf_error *error) {
+    size_t kept = 0;
+    kf_status status = KF_OK;
+    for (size_t i = 0; i < findings->files.count; i++) {
+        const kf_file file = findings->files.items[i];
+        if (file.compat.cuda && KF_PUSH(*drivers, file))
+            continue;
+        findings->files.items[kept++] = file;
+        status = file.compat.cuda ? KF_FAIL_MEMORY(error) : status;
+    }
+    findings->files.count = kept;
+    return status;
+}
+
 void kf_findings_free(kf_findings *findings) {
     for (size_t i = 0; i < findings->files.count; i++)
         kf_file_free(&findings->files.items[i], findings->setup_count);

@@ -30,6 +30,9 @@ kf_status kf_findings_apply_aliases(kf_findings *findings, const kf_inputs *inpu
 /* Puts the files in the order of a survey. */
 void kf_findings_sort(kf_findings *findings);
 
+/* Moves the forward-compatibility drivers out of the files. */
+kf_status kf_findings_take_compat_drivers(kf_findings *findings, kf_files *drivers, kf_error *error);
+
 void kf_findings_free(kf_findings *findings);
 
 #endif

@@ -58,6 +58,7 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     if (inputs->exclude.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--exclude leaves no file to read");
     kf_findings_sort(findings);
+    KF_TRY(kf_findings_take_compat_drivers(findings, &survey->compat_drivers, error));
     survey->files = findings->files;
     findings->files = (kf_files){0};
     KF_TRY(kf_assign_packages(survey, findings->records.items, findings->records.count, error));

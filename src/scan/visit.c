@@ -5,6 +5,7 @@
 #include "archive/spill.h"
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "environment/compat_note.h"
 #include "formats/binary.h"
 #include "formats/loose_cubins.h"
 #include "formats/ptx_lexer.h"
@@ -16,10 +17,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+static kf_status visit_driver(const kf_scan_context *at, kf_range range, kf_error *error) {
+    kf_cuda_compat compat;
+    KF_TRY(kf_cuda_compat_read(range, &compat, error));
+    if (!compat.cuda) {
+        kf_scan_count_file(at);
+        return KF_OK;
+    }
+    kf_file file = kf_scan_new_file(at);
+    file.compat = compat;
+    return kf_findings_add_file(at->findings, &file, error);
+}
+
 static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_error *error) {
     kf_scanner *scanner = at->scanner;
     kf_object found = {0};
     KF_TRY(kf_binary_from_range(range, at->path, &found.binary, error));
+    const char *soname = found.binary->contents.info.soname;
+    if (soname && strcmp(soname, "libcuda.so.1") == 0 && !found.binary->contents.modules.count) {
+        kf_binary_close(found.binary);
+        return visit_driver(at, range, error);
+    }
     kf_status status = scanner->inputs->deep ? kf_binary_add_loose_cubins(found.binary, range, error) : KF_OK;
     if (status == KF_OK && found.binary->contents.modules.count) {
         found.file = kf_scan_new_file(at);

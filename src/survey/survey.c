@@ -79,6 +79,9 @@ void kf_survey_free(kf_survey *survey) {
         free(survey->texts.items[i]);
     free(survey->texts.items);
     free(survey->files.items);
+    for (size_t i = 0; i < survey->compat_drivers.count; i++)
+        kf_file_free(&survey->compat_drivers.items[i], 0);
+    free(survey->compat_drivers.items);
     free(survey->setups.items);
     free(survey->packages.items);
     free(survey->missing_libraries.items);

@@ -4,6 +4,7 @@
 
 #include "formats/contents.h"
 #include "support/names.h"
+#include "survey/cuda_compat.h"
 #include "survey/ruling.h"
 #include "survey/setup.h"
 #include "verdict/target_set.h"
@@ -55,6 +56,7 @@ typedef struct kf_file {
     kf_result **results;            /* one for each setup */
     kf_library_part *library_parts; /* likewise, for an object in a static library; else NULL */
     kf_ruling *rulings;             /* likewise, once the gate has applied the rules across files */
+    kf_cuda_compat compat;          /* only of the files in the survey's `compat_drivers` */
 } kf_file;
 
 /* How much of the path names the file that ships: all of it, or the static library. */
@@ -71,7 +73,8 @@ typedef struct kf_missing_library {
 } kf_missing_library;
 
 typedef struct kf_survey {
-    kf_files files; /* by input, then by path */
+    kf_files files;          /* by input, then by path */
+    kf_files compat_drivers; /* likewise; each has only its path, input and compat */
     KF_ARRAY(kf_setup) setups;
     KF_ARRAY(kf_package *) packages;
     KF_ARRAY(kf_missing_library) missing_libraries;

@@ -226,3 +226,14 @@ def windows_file(sections, *, dll):
         "<HHIIIHH", 0x8664, len(sections), 0, 0 if dll else at + len(body), 0, len(optional), 0
     )
     return start + header + optional + table + body + (b"" if dll else names)
+
+
+def compat_driver(folder, cuda="13.2", branches=(535, 570, 580)):
+    """The libcuda of a cuda-compat package, with only its note."""
+    text = f'{{"format":1,"CUDA version":"{cuda}","driver":{list(branches)}}}\0'.encode()
+    note = folder / "note"
+    note.write_bytes(struct.pack("<3I", 19, len(text), 0) + b"NVIDIA Corporation\0\0" + pad(text, 4))
+    path = shared_library(folder / "libcuda.so.1", flags=["-Wl,-z,max-page-size=16,-s"])
+    subprocess.run(["objcopy", f"--add-section=.note.cuda.fwd_compatibility={note}", path], check=True)
+    note.unlink()
+    return path

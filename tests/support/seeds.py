@@ -15,6 +15,7 @@ from fleets import A100, H100, REPORTS, T4, node, node_list, record
 from forge import (
     amd_code_object,
     bundle,
+    compat_driver,
     compress,
     cubin,
     elf,
@@ -200,7 +201,7 @@ def seeds(folder):
             'c/lib.so,,\n"a,""b",,\n../x.pth,,\n[cuda:os_name!="nt"]\na\n',
             '{"url": "file:///absent%20folder", "dir_info": {"editable": true}}',
         ],
-        "pipeline": forged + short_archives(),
+        "pipeline": [*forged, *short_archives(), compat_driver(folder).read_bytes()],
     }
 
 
