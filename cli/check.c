@@ -45,16 +45,17 @@ static kf_status use_baseline(check_request *request, kf_text *preamble, kf_erro
 }
 
 static kf_status choose_setups(check_request *request, kf_text *preamble, kf_error *error) {
+    const bool is_of_machines = !request->setups.count && !request->baseline_path;
     if (request->fleet_path)
         KF_TRY(use_fleet(request->fleet_path, request->driver, &request->fleet, &request->setups, error));
     else if (request->baseline_path)
         KF_TRY(use_baseline(request, preamble, error));
     else if (!request->setups.count)
         KF_TRY(use_this_machine(request, preamble, error));
+    request->has_both_vendors = is_of_machines && kf_setups_have_both_vendors(&request->setups);
     if (request->fleet.lacks_drivers)
-        kf_text_add(
-            preamble,
-            "The fleet has no column of drivers, so each is taken to be new enough; --driver names one.");
+        kf_text_add(preamble,
+                    "Where the fleet gives no driver, it is taken to be new enough; --driver names one.");
     if (preamble->failed)
         return KF_FAIL_MEMORY(error);
     return kf_setups_override(&request->setups, request->driver, request->jit, error);
@@ -136,7 +137,7 @@ static int check(check_request *request, kf_text *preamble) {
     const kf_questions questions = {
         .setups = request->setups.items,
         .setup_count = request->setups.count,
-        .only_vendors_found = request->all_gpus,
+        .only_vendors_found = request->all_gpus || request->has_both_vendors,
         .check = {.strict = request->strict,
                   .kernel = request->kernel,
                   .gaps = (const kf_gap *const *)request->gaps.items,

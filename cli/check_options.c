@@ -89,6 +89,10 @@ static bool take_scheduler(check_request *request) {
     return true;
 }
 
+static bool is_piped(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
 static bool machines_agree(const check_request *request) {
     const kf_words *paths = &request->inputs.paths;
     if (request->fleet_path && request->setups.count)
@@ -102,10 +106,10 @@ static bool machines_agree(const check_request *request) {
     if (request->scheduler && request->json)
         return !complain(
             "--for cannot go with --json, whose \"fleet\" holds the answers for both schedulers");
-    for (size_t i = 0; request->fleet_path && i < paths->count; i++)
-        if (strcmp(request->fleet_path, "-") == 0 && strcmp(paths->items[i], "-") == 0)
-            return !complain("standard input cannot be both the fleet and a file to check");
-    return true;
+    int readers = request->gaps_were_piped + is_piped(request->fleet_path) + is_piped(request->baseline_path);
+    for (size_t i = 0; readers == 1 && i < paths->count; i++)
+        readers += is_piped(paths->items[i]);
+    return readers < 2 || !complain("standard input cannot be both of the things that are named -");
 }
 
 static bool take_option(check_request *request, int option) {
@@ -114,7 +118,10 @@ static bool take_option(check_request *request, int option) {
     switch (option) {
     case 'g': status = kf_setups_add_named(&request->setups, optarg, &request->all_gpus, &error); break;
     case 'T': status = kf_toolkit_parse(optarg, &request->inputs.toolkit, &error); break;
-    case 'e': status = kf_gap_list_read(&request->gaps, optarg, &error); break;
+    case 'e':
+        request->gaps_were_piped |= is_piped(optarg);
+        status = kf_gap_list_read(&request->gaps, optarg, &error);
+        break;
     case 'd': return take_once("--driver", &request->driver);
     case 'J': return take_once("--jit", &request->jit);
     case 'k': return take_once("--kernel", &request->kernel);

@@ -10,7 +10,9 @@
 
 typedef struct check_request {
     kf_inputs inputs;
-    kf_setups setups; /* from --gpu */
+    bool gaps_were_piped;
+    bool has_both_vendors; /* this machine or the fleet does, and a binary needs only one of them */
+    kf_setups setups;      /* from --gpu */
     const char *fleet_path, *baseline_path, *html_path;
     kf_baseline baseline;
     kf_fleet fleet;

@@ -8,7 +8,7 @@
 
 static const char help[] =
     "Usage: kernfit devices [OPTION]...\n"
-    "Shows this machine's NVIDIA driver and GPUs, or why none can be used.\n\n"
+    "Shows this machine's driver and its NVIDIA and AMD GPUs, or why none can be used.\n\n"
     "  --quick       only names, capabilities and memory; starts CUDA only where NVML cannot tell\n"
     "  --nvml-only   like --quick, but never starts CUDA, and says what stays in doubt\n"
     "  --attributes  also list every driver attribute by its number\n"
@@ -24,7 +24,8 @@ typedef struct request {
 static int report(const request *asked) {
     kf_machine *machine;
     kf_error error;
-    const kf_probe_options options = {.full = !asked->quick, .create_context = asked->context};
+    const kf_probe_options options = {
+        .full = !asked->quick, .create_context = asked->context, .include_amd = true};
     const kf_status status = asked->quick && !asked->nvml_only
                                  ? probe_this_machine(&machine, &error)
                                  : probe_with_options(options, &machine, &error);

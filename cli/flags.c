@@ -75,6 +75,7 @@ static kf_status use_this_machine(kf_setups *setups, kf_error *error) {
             : KF_FAIL(error, KF_ERROR_DRIVER, "this machine has no usable GPU (%s); name some with --gpu",
                       kf_machine_state_name(machine->state));
     kf_machine_free(machine);
+    kf_setups_keep_first_vendor(setups);
     return status;
 }
 

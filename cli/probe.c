@@ -66,6 +66,6 @@ kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_
 }
 
 kf_status probe_this_machine(kf_machine **machine, kf_error *error) {
-    const kf_probe_options options = {.ask_driver_on = KF_DOUBT_ANY & ~KF_DOUBT_ORDER};
+    const kf_probe_options options = {.ask_driver_on = KF_DOUBT_ANY & ~KF_DOUBT_ORDER, .include_amd = true};
     return probe_with_options(options, machine, error);
 }

@@ -5,8 +5,8 @@
 
 #include <kernfit/machine.h>
 
-/* The state and exactly the visible GPUs, calling cuInit only where NVML cannot tell. The one doubt that
- * may remain is KF_DOUBT_ORDER, so the state is never KF_MACHINE_UNDECIDED. */
+/* The state and exactly the visible GPUs of both vendors, calling cuInit only where NVML cannot tell. The one
+ * doubt that may remain is KF_DOUBT_ORDER, so the state is never KF_MACHINE_UNDECIDED. */
 kf_status probe_this_machine(kf_machine **machine, kf_error *error);
 
 kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_error *error);

@@ -1,4 +1,4 @@
-/* This machine's NVIDIA driver and GPUs, found without linking CUDA.
+/* This machine's driver and GPUs, found without linking CUDA. AMD's GPUs are listed only on request.
  *
  *     kf_machine *machine;
  *     if (kf_machine_probe(NULL, &machine, NULL) == KF_OK) {
@@ -61,7 +61,7 @@ typedef struct kf_device {
     char pci_address[24]; /* "0000:3b:00.0" */
 
     /* From both probes. */
-    int64_t ordinal;                /* for cudaSetDevice and cuDeviceGet */
+    int64_t ordinal;                /* for cudaSetDevice and cuDeviceGet, or for hipSetDevice */
     int64_t nvml_index;             /* as nvidia-smi numbers it */
     int64_t total_memory_bytes;     /* what CUDA can use */
     int64_t installed_memory_bytes; /* with the driver's reserve, as nvidia-smi counts */
@@ -109,6 +109,9 @@ typedef struct kf_probe_options {
     bool create_context;     /* with `full`: measure free memory in a short-lived context on each GPU */
     bool avoid_nvml;         /* do not load NVML */
     const char *system_root; /* for tests: a folder that stands for / when /sys, /proc and /dev are read */
+    /* Also list AMD's GPUs, after NVIDIA's, on Linux. Their target's kind is KF_CODE_AMD, and their ordinals
+     * are HIP's. On a machine with no NVIDIA GPU, the state, the cause and the fix are then about AMD's. */
+    bool include_amd;
 } kf_probe_options;
 
 /* A machine with no driver or GPU is a result, not an error. The driver's libraries stay loaded. */
@@ -116,8 +119,8 @@ KF_API kf_status kf_machine_probe(const kf_probe_options *options, kf_machine **
 
 KF_API void kf_machine_free(kf_machine *machine);
 
-/* The visible GPUs in CUDA's order, so that `index` is the ordinal unless there are doubts. NULL past the
- * last. Valid until the machine is freed. */
+/* The visible GPUs in CUDA's order, so that `index` is the ordinal unless there are doubts; then any of
+ * AMD's. NULL past the last. Valid until the machine is freed. */
 KF_API const kf_device *kf_machine_device(const kf_machine *machine, size_t index);
 
 /* "ok", "no-driver", "stub-driver" and so on. */

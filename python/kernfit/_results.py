@@ -199,6 +199,7 @@ class Machine(Answer):
     fix: Optional[str] = None
     cuda_error: Optional[int] = None
     doubts: list[str] = field(default_factory=list)
+    processor: Optional[str] = None
 
     def __bool__(self) -> bool:
         return self.ok

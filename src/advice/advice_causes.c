@@ -1,6 +1,7 @@
 /* Why it does not load, or needs the JIT. */
 #include "advice/advice.h"
 
+#include "advice/jetson.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
 #include "verdict/version_bounds.h"
@@ -35,7 +36,7 @@ static void add_driver_causes(kf_adviser *adviser) {
     kf_adviser_end(adviser, KF_ADVICE_CAUSE);
     if (kf_adviser_has(adviser, KF_REASON_DRIVER_PREDATES_GPU)) {
         kf_text_add(text, "This driver is older than the GPU, which needs at least ");
-        kf_text_add_driver_branch(text, drivers.oldest);
+        kf_text_add_driver_for(text, judgement->gpu.target, drivers.oldest);
         kf_text_add(text, ".");
     } else if (kf_adviser_has(adviser, KF_REASON_DRIVER_DROPPED_GPU)) {
         kf_text_add(text, "This driver no longer supports the GPU. The last one that does is ");

@@ -2,6 +2,7 @@
 #include "advice/advice.h"
 
 #include "advice/flags.h"
+#include "advice/jetson.h"
 #include "target/target.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
@@ -20,10 +21,7 @@ static void add_driver_upgrade(kf_adviser *adviser, int cuda) {
     const int last = kf_drivers_for_gpu(gpu).newest;
     kf_text *text = &adviser->text;
     if (kf_is_jetson(gpu)) {
-        kf_text_add(text,
-                    "move to a JetPack whose driver supports CUDA " KF_CUDA_FORMAT
-                    ", if there is one for this module.",
-                    KF_CUDA_PARTS(cuda));
+        kf_text_add_jetpack_upgrade(text, adviser->judgement->gpu.target, cuda);
         return;
     }
     kf_text_add(text, "update the driver to ");
@@ -177,6 +175,7 @@ static void add_nvidia_fixes(kf_adviser *adviser) {
         driver_is_enough = true;
         needed = KF_MAX(needed, KF_CUDA_UNIFIED_JETSON);
     }
+    driver_is_enough &= !kf_is_past_last_jetpack(judgement->gpu.target, needed);
     int driver_cuda = judgement->driver.cuda;
     const bool unsupported =
         reasons & (KF_BIT(KF_REASON_DRIVER_PREDATES_GPU) | KF_BIT(KF_REASON_DRIVER_DROPPED_GPU));
@@ -204,8 +203,12 @@ static void add_amd_fixes(kf_adviser *adviser) {
     const kf_target processor = kf_own_target(adviser->judgement->gpu.target, 0);
     char name[KF_TARGET_NAME_SIZE];
     kf_target_name(processor, name);
-    kf_text_add(&adviser->text, "Fix: install a ROCm build that includes %s.", name);
+    const bool is_feature = kf_advise_amd_features(adviser);
+    kf_text_add(&adviser->text, "%s install a ROCm build that includes %s%s.",
+                is_feature ? "Or" : "Fix:", name, is_feature ? " with no feature named" : "");
     kf_adviser_end(adviser, KF_ADVICE_FIX);
+    if (!is_feature)
+        kf_advise_amd_override(adviser);
     kf_text_add(&adviser->text, "To rebuild, add ");
     add_flags(&adviser->text, processor);
     kf_adviser_end(adviser, KF_ADVICE_FIX);

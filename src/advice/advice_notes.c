@@ -1,9 +1,11 @@
 /* What a verdict rests on: warnings, assumptions, and the modules that were set aside. */
 #include "advice/advice.h"
 
+#include "advice/jetson.h"
 #include "target/amd.h"
 #include "target/target.h"
 #include "target/versions.h"
+#include "verdict/fit.h"
 #include "verdict/gaps.h"
 #include "verdict/version_bounds.h"
 
@@ -22,12 +24,15 @@ static void warn_of_older_driver(kf_adviser *adviser) {
                 KF_CUDA_PARTS(toolkit),
                 judgement->driver_is_given ? "the driver" : "the last driver for this GPU",
                 KF_CUDA_PARTS(judgement->driver.cuda));
-    kf_text_add(text, "To be safe, use driver ");
-    if (last && toolkit > last) {
+    if (kf_is_jetson(judgement->gpu.target.arch)) {
+        kf_text_add_jetpack_precaution(text, judgement->gpu.target, toolkit);
+    } else if (last && toolkit > last) {
+        kf_text_add(text, "To be safe, use driver ");
         kf_text_add_driver_branch(text, last);
         kf_text_add(text, ", the last for this GPU, and a toolkit no newer than " KF_CUDA_FORMAT ".",
                     KF_CUDA_PARTS(last));
     } else {
+        kf_text_add(text, "To be safe, use driver ");
         kf_text_add_driver_branch(text, toolkit);
         kf_text_add(text, "%s", last ? "." : " or newer.");
     }

@@ -1,5 +1,6 @@
 /* Which toolkits can build a list of targets, and what the drivers rule out. */
 #include "advice/flags.h"
+#include "advice/jetson.h"
 
 #include "target/versions.h"
 
@@ -139,7 +140,7 @@ static void note_unsupported_gpu(writer *notes, const kf_destination *destinatio
     kf_text_add(&notes->text,
                 "No flags help %d.%d under a driver for CUDA " KF_CUDA_FORMAT ": its %s driver is ", gpu / 10,
                 gpu % 10, KF_CUDA_PARTS(cuda), too_old ? "first" : "last");
-    kf_text_add_driver_branch(&notes->text, too_old ? drivers.oldest : drivers.newest);
+    kf_text_add_driver_for(&notes->text, destination->gpu, too_old ? drivers.oldest : drivers.newest);
     kf_text_add(&notes->text, ".");
     end_note(notes);
 }

@@ -13,7 +13,7 @@ static const kf_reason_facts reasons[] = {
      "the driver no longer supports the GPU", NULL, NULL},
     {KF_REASON_COMPRESSION_TOO_NEW, "compression-too-new", KF_CLASS_OLD_DRIVER, 200,
      "the driver is too old for zstd compression",
-     "Its code is compressed with zstd, which drivers read only from R550 (CUDA 12.4) on.", NULL},
+     "Its code is compressed with zstd, which only drivers for CUDA 12.4 or newer read.", NULL},
     {KF_REASON_CODE_TOO_NEW, "code-too-new", KF_CLASS_OLD_DRIVER, 200,
      "the driver is too old for the machine code", NULL, NULL},
     {KF_REASON_JIT_DISABLED, "jit-disabled", KF_CLASS_OTHER, 223, "the JIT is turned off",

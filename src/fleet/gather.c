@@ -258,6 +258,25 @@ static void sort_members(kf_words *members) {
     members->count = kept;
 }
 
+static kf_status find_one_vendor_hosts(kf_fleet *fleet, kf_error *error) {
+    if (!kf_setups_have_both_vendors(&fleet->setups))
+        return KF_OK;
+    unsigned *kinds = calloc(fleet->hosts.count, sizeof *kinds);
+    bool stored = kinds != NULL;
+    for (int is_counted = 0; is_counted < 2; is_counted++)
+        for (kf_setup *setup = fleet->setups.items; setup < fleet->setups.items + fleet->setups.count;
+             setup++)
+            for (size_t i = 0; stored && i < setup->hosts.count; i++) {
+                unsigned *own = &kinds[kf_fleet_index_of(fleet, setup->hosts.items[i])];
+                const unsigned kind = 1U << setup->gpu.target.kind;
+                *own |= kind;
+                if (is_counted && *own == kind)
+                    stored = KF_PUSH(setup->one_vendor_hosts, setup->hosts.items[i]);
+            }
+    free(kinds);
+    return stored ? KF_OK : KF_FAIL_MEMORY(error);
+}
+
 kf_status kf_gatherer_finish(kf_gatherer *gatherer) {
     const char *name;
     json_t *remark;
@@ -282,7 +301,7 @@ kf_status kf_gatherer_finish(kf_gatherer *gatherer) {
         qsort(fleet->setups.items, kept, sizeof(kf_setup), compare_setups);
     for (size_t i = 0; i < fleet->unjudged.count; i++)
         sort_members(&fleet->unjudged.items[i].hosts);
-    return KF_OK;
+    return find_one_vendor_hosts(fleet, gatherer->error);
 }
 
 kf_status kf_gatherer_open(kf_gatherer *gatherer) {
@@ -314,8 +333,10 @@ void kf_fleet_free(kf_fleet *fleet) {
         free(fleet->hosts.items[i].name);
         json_decref(fleet->hosts.items[i].labels);
     }
-    for (size_t i = 0; i < fleet->setups.count; i++)
+    for (size_t i = 0; i < fleet->setups.count; i++) {
         free((void *)fleet->setups.items[i].hosts.items);
+        free((void *)fleet->setups.items[i].one_vendor_hosts.items);
+    }
     for (size_t i = 0; i < fleet->unjudged.count; i++) {
         free(fleet->unjudged.items[i].state);
         free(fleet->unjudged.items[i].cause);

@@ -2,14 +2,17 @@
 
 #include "base/pattern.h"
 #include "fleet/instance_types.h"
+#include "target/chips.h"
 #include "target/gpu_names.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define NVIDIA "nvidia.com/"
 #define GKE_DRIVER "cloud.google.com/cuda.driver-version."
 #define AMD_PRODUCT "amd.com/gpu.product-name"
+#define AMD_DEVICE "amd.com/gpu.device-id"
 #define ARCH "kubernetes.io/arch"
 
 enum { VERSION_SIZE = 200, MOST_PARTS = 3 };
@@ -71,6 +74,7 @@ static const vendor amd = {{"amd.com/gpu", "amd.com/*px_nps*"},
 static const char *const model_labels[] = {
     AMD_PRODUCT,
     "beta." AMD_PRODUCT,
+    AMD_DEVICE,
     "cloud.google.com/gke-accelerator",
     "karpenter.k8s.aws/instance-gpu-name",
     "eks.amazonaws.com/instance-gpu-name",
@@ -155,6 +159,8 @@ static kf_status gather_model(node_view *node, const char *key, const char *mode
 
 static const char *model_in(const node_view *node, const char *key) {
     const char *value = kf_json_member(node->labels, key);
+    if (strcmp(key, AMD_DEVICE) == 0)
+        return value && !node->has_amd ? kf_instinct_of_pci_device((unsigned)strtoul(value, NULL, 16)) : NULL;
     return strstr(key, "instance-type") ? kf_gpu_of_instance_type(value) : value && *value ? value : NULL;
 }
 

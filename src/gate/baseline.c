@@ -113,7 +113,7 @@ static kf_status read_files(kf_baseline *baseline, kf_baseline_scope scope, kf_e
 kf_status kf_baseline_read(const char *path, kf_baseline_scope scope, kf_baseline *baseline,
                            kf_error *error) {
     *baseline = (kf_baseline){.path = path};
-    kf_status status = kf_json_read_file(path, &baseline->root, error);
+    kf_status status = kf_json_read_input(path, &baseline->root, error);
     if (status == KF_OK)
         status = read_files(baseline, scope, error);
     if (status != KF_OK)

@@ -27,8 +27,9 @@ static kf_status place(const kf_survey *survey, const kf_gate *gate, kf_decision
     for (size_t s = 0; passes && s < survey->setups.count; s++)
         passes[s] =
             !decision->is_unreadable && kf_tally_answer(decision->setups[s], gate->policy) == KF_PASSES;
-    const kf_status status =
-        passes ? kf_placement_make(gate->fleet, passes, &decision->placement, error) : KF_FAIL_MEMORY(error);
+    const kf_status status = passes
+                                 ? kf_placement_make(gate->fleet, survey, passes, &decision->placement, error)
+                                 : KF_FAIL_MEMORY(error);
     free(passes);
     const bool passed = kf_tally_answer(*all, gate->policy) == KF_PASSES;
     if (decision->placement.has_broken || !survey->setups.count) {

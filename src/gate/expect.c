@@ -106,7 +106,7 @@ static kf_status read_entries(kf_gap_list *gaps, const json_t *root, kf_error *e
 
 kf_status kf_gap_list_read(kf_gap_list *gaps, const char *path, kf_error *error) {
     json_t *root;
-    kf_status status = kf_json_read_file(path, &root, error);
+    kf_status status = kf_json_read_input(path, &root, error);
     if (status == KF_OK)
         status = read_entries(gaps, root, error);
     json_decref(root);

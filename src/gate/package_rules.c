@@ -23,7 +23,11 @@ void kf_drop_setups_of_absent_vendors(kf_survey *survey) {
     found[KF_VENDOR_NVIDIA] |= !found[KF_VENDOR_AMD];
     size_t kept = 0;
     for (size_t s = 0; s < survey->setups.count; s++) {
-        const bool keep = found[kf_target_vendor(survey->setups.items[s].gpu.target)];
+        kf_setup *setup = &survey->setups.items[s];
+        const bool is_found = found[kf_target_vendor(setup->gpu.target)];
+        /* In a fleet, a machine with no GPU of the right vendor must still fail. */
+        setup->hosts = is_found ? setup->hosts : setup->one_vendor_hosts;
+        const bool keep = is_found || setup->hosts.count;
         for (size_t i = 0; i < survey->files.count; i++) {
             kf_result **results = survey->files.items[i].results;
             kf_library_part *parts = survey->files.items[i].library_parts;

@@ -9,15 +9,15 @@ static void mark(const kf_fleet *fleet, const kf_words *hosts, uint8_t fate, uin
         fates[kf_fleet_index_of(fleet, hosts->items[i])] = fate;
 }
 
-kf_status kf_placement_make(const kf_fleet *fleet, const bool *passes, kf_placement *placement,
-                            kf_error *error) {
+kf_status kf_placement_make(const kf_fleet *fleet, const kf_survey *survey, const bool *passes,
+                            kf_placement *placement, kf_error *error) {
     *placement = (kf_placement){.fleet = fleet};
     uint8_t *fates = calloc(fleet->hosts.count, 1);
     if (!fates)
         return KF_FAIL_MEMORY(error);
-    for (size_t s = 0; s < fleet->setups.count; s++)
+    for (size_t s = 0; s < survey->setups.count; s++)
         if (!passes[s])
-            mark(fleet, &fleet->setups.items[s].hosts, DOES_NOT_RUN, fates);
+            mark(fleet, &survey->setups.items[s].hosts, DOES_NOT_RUN, fates);
     for (size_t i = 0; i < fleet->unjudged.count; i++) {
         mark(fleet, &fleet->unjudged.items[i].hosts, UNJUDGED, fates);
         placement->has_broken |= fleet->unjudged.items[i].broken;

@@ -12,9 +12,9 @@ typedef struct kf_placement {
     bool has_broken;
 } kf_placement;
 
-/* `passes` has an entry for each of the fleet's setups. Free the placement in any case. */
-kf_status kf_placement_make(const kf_fleet *fleet, const bool *passes, kf_placement *placement,
-                            kf_error *error);
+/* `passes` has an entry for each of the survey's setups. Free the placement in any case. */
+kf_status kf_placement_make(const kf_fleet *fleet, const kf_survey *survey, const bool *passes,
+                            kf_placement *placement, kf_error *error);
 void kf_placement_free(kf_placement *placement);
 
 #endif

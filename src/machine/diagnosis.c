@@ -1,32 +1,51 @@
 /* From a state and the evidence around it to the likely cause, and its fix. */
-#include "machine/probe.h"
+#include "machine/sentences.h"
 
 #include "machine/variables.h"
-
-#include <stdio.h>
-#include <string.h>
+#include "target/chips.h"
 
 #define GIVE_CONTAINER_GPUS                                                                                  \
     "docker run --gpus all, podman run --device nvidia.com/gpu=all, apptainer --nv, or an nvidia.com/gpu "   \
     "limit in Kubernetes."
 
-/* Where the next sentence starts. */
-static char *continuation(char *text, size_t size) {
-    size_t length = strlen(text);
-    if (length && length + 1 < size)
-        text[length++] = ' ';
-    return text + length;
+enum { FIRST_BLACKWELL = 100 };
+
+static bool needs_open_module(const kf_pci_card *card) {
+    return card->vendor == KF_PCI_NVIDIA && kf_capability_of_pci_device(card->device) >= FIRST_BLACKWELL;
 }
 
-#define ADD_SENTENCE(text, ...)                                                                              \
-    do {                                                                                                     \
-        char *end = continuation(text, sizeof(text));                                                        \
-        snprintf(end, sizeof(text) - (size_t)(end - (text)), __VA_ARGS__);                                   \
-    } while (0)
+static bool explain_wrong_module(kf_probe *probe) {
+    for (size_t i = 0; probe->system.has_proprietary_module && i < probe->cards.count; i++) {
+        const kf_pci_card *card = &probe->cards.items[i];
+        if (!needs_open_module(card) || (card->driver[0] && strcmp(card->driver, "nvidia") != 0))
+            continue;
+        CAUSE("The card at %s is a Blackwell or newer, which works only with the open kernel module, and the "
+              "proprietary one is loaded.",
+              card->address);
+        FIX("Install the open kernel module, of driver 570 or newer (a package such as nvidia-open or "
+            "nvidia-driver-580-open), and reboot.");
+        return true;
+    }
+    return false;
+}
 
-#define SUMMARY (&probe->machine->summary)
-#define CAUSE(...) ADD_SENTENCE(SUMMARY->cause, __VA_ARGS__)
-#define FIX(...) ADD_SENTENCE(SUMMARY->fix, __VA_ARGS__)
+/* MIG keeps CUDA from starting with several errors, such as 3, 100 and 101. False unless it surely does. */
+static bool explain_mig(kf_probe *probe) {
+    const kf_nvml_view *nvml = &probe->nvml;
+    if (nvml->empty_mig_gpus) {
+        CAUSE("MIG is on for GPU %u, and there is no instance on it, so CUDA cannot use it.",
+              nvml->first_empty_mig_gpu);
+        FIX("Create one with nvidia-smi mig -i %u -cgi PROFILE -C, or turn MIG off with nvidia-smi -i %u "
+            "-mig 0.",
+            nvml->first_empty_mig_gpu, nvml->first_empty_mig_gpu);
+    } else if (nvml->instances.count && SUMMARY->state != KF_MACHINE_OK &&
+               SUMMARY->state != KF_MACHINE_UNDECIDED) {
+        CAUSE("MIG is on, so CUDA uses an instance and not the whole GPU.");
+        FIX("If this job was given an instance, put its MIG UUID from nvidia-smi -L in "
+            "CUDA_VISIBLE_DEVICES.");
+    }
+    return nvml->empty_mig_gpus && !nvml->instances.count;
+}
 
 static void explain_unclaimed_card(kf_probe *probe, const kf_pci_card *card) {
     if (strcmp(card->driver, "nouveau") == 0) {
@@ -46,6 +65,8 @@ static void explain_unclaimed_card(kf_probe *probe, const kf_pci_card *card) {
                 : "Run sudo modprobe nvidia. If that fails, rebuild the module for this kernel, and sign it "
                   "if Secure Boot is on.");
     }
+    if (needs_open_module(card) && !probe->system.module_version[0])
+        FIX("This card needs the open kernel module.");
     if (probe->system.container)
         FIX("Do that on the host, not in this container.");
 }
@@ -55,8 +76,6 @@ static void explain_missing_library(kf_probe *probe) {
     if (probe->system.container)
         FIX("Start the container through NVIDIA's container toolkit, with compute in "
             "NVIDIA_DRIVER_CAPABILITIES.");
-    else if (probe->system.jetson)
-        FIX("Install JetPack's nvidia-l4t-cuda package.");
     else
         FIX("Install the driver's libcuda package, or add its folder to LD_LIBRARY_PATH.");
 }
@@ -64,17 +83,13 @@ static void explain_missing_library(kf_probe *probe) {
 /* Why there is no driver, or no GPU. */
 static void explain_absence(kf_probe *probe) {
     const kf_system *system = &probe->system;
-    kf_pci_card card;
-    const bool has_card = kf_system_find_card(&card, probe->options.system_root);
-    const bool has_kernel_driver = system->has_nodes || system->module_version[0] || system->jetson ||
-                                   strcmp(card.driver, "nvidia") == 0;
-    const bool lacks_instance =
-        probe->nvml.gpus.count && probe->nvml.gpus.items[0].mig_enabled == 1 && !probe->nvml.instances.count;
-    /* Beside a working driver, an unclaimed card is not what keeps libcuda or a MIG instance away. */
-    const bool beside_the_point =
-        system->has_nodes && (SUMMARY->state == KF_MACHINE_NO_DRIVER || lacks_instance);
-    if (has_card && strcmp(card.driver, "nvidia") != 0 && !beside_the_point && !system->wsl) {
-        explain_unclaimed_card(probe, &card);
+    const kf_pci_card *card = kf_probe_find_card(probe, KF_PCI_NVIDIA);
+    const bool is_claimed = card && strcmp(card->driver, "nvidia") == 0;
+    const bool has_kernel_driver = system->has_nodes || system->module_version[0] || is_claimed;
+    /* Beside a working driver, an unclaimed card is not what keeps libcuda away. */
+    const bool beside_the_point = system->has_nodes && SUMMARY->state == KF_MACHINE_NO_DRIVER;
+    if (card && !is_claimed && !beside_the_point && !system->wsl) {
+        explain_unclaimed_card(probe, card);
     } else if (system->container && !system->has_nodes && (has_kernel_driver || system->wsl)) {
         CAUSE("This container was started without GPU access.");
         FIX("Start it with " GIVE_CONTAINER_GPUS);
@@ -83,12 +98,12 @@ static void explain_absence(kf_probe *probe) {
         FIX("Install or update NVIDIA's driver in Windows, not in Linux, then run wsl --shutdown.");
     } else if (has_kernel_driver && SUMMARY->state == KF_MACHINE_NO_DRIVER) {
         explain_missing_library(probe);
-    } else if (lacks_instance) {
-        CAUSE("MIG is on, and there is no instance.");
-        FIX("Create one with nvidia-smi mig -cgi PROFILE -C, or turn MIG off with nvidia-smi -mig 0.");
-    } else if (has_card || system->jetson || probe->nvml.gpus.count) {
+    } else if (card || probe->nvml.gpus.count) {
         CAUSE("The machine has one, so it failed to start or was not given to this job.");
         FIX("Ask the scheduler for a GPU, or see dmesg | grep NVRM.");
+    } else if (kf_probe_find_card(probe, KF_PCI_AMD)) {
+        CAUSE("This machine's GPU is AMD's, which cannot run CUDA.");
+        FIX("Use a build for ROCm.");
     } else if (system->container) {
         CAUSE("No NVIDIA card shows on the PCI bus, and this is a container, perhaps without GPU access.");
         FIX("If the host has a GPU, use " GIVE_CONTAINER_GPUS);
@@ -144,7 +159,7 @@ static void explain_no_permission(kf_probe *probe) {
         "ask for a GPU when starting it.");
 }
 
-static void quote_driver_error(kf_probe *probe) {
+void kf_probe_quote_error(kf_probe *probe) {
     const int error = SUMMARY->cuda_error;
     const char *words = NULL;
     if (!probe->cuda.call.error_string || probe->cuda.call.error_string(error, &words) || !words)
@@ -154,9 +169,12 @@ static void quote_driver_error(kf_probe *probe) {
 
 static void explain_driver_error(kf_probe *probe) {
     const int error = SUMMARY->cuda_error;
-    quote_driver_error(probe);
+    kf_probe_quote_error(probe);
+    const bool is_explained = explain_mig(probe) || explain_wrong_module(probe);
     if (error == KF_CUDA_SYSTEM_NOT_READY)
         FIX("Start nvidia-fabricmanager, of the same version as the driver.");
+    else if (is_explained)
+        return;
     else if (error == KF_CUDA_NOT_INITIALIZED)
         FIX("If this process was forked after its parent used CUDA, fork earlier or spawn it afresh.");
     else if (kf_read_device_order() == KF_ORDER_INVALID)
@@ -196,6 +214,14 @@ static void explain_doubts(kf_probe *probe) {
 
 /* Faults that leave a GPU usable. */
 static void explain_flaws(kf_probe *probe) {
+    explain_mig(probe);
+    explain_wrong_module(probe);
+    if (probe->link_name_stub[0]) {
+        CAUSE("%s is the CUDA toolkit's stub, so programs that open libcuda.so, as Numba does, fail with "
+              "error 34.",
+              probe->link_name_stub);
+        FIX("Take its folder out of LD_LIBRARY_PATH and /etc/ld.so.conf.d.");
+    }
     if (SUMMARY->driver.lacks_jit_compiler) {
         CAUSE("The driver's JIT compiler, libnvidia-ptxjitcompiler.so.1, was not found, so PTX cannot run.");
         FIX("Put that library, from the same driver version, on the library search path.");
@@ -206,33 +232,9 @@ static void explain_flaws(kf_probe *probe) {
     }
 }
 
-/* The states whose usual fixes name Linux's tools. False for the others. */
-static bool explain_on_windows(kf_probe *probe) {
-    switch (SUMMARY->state) {
-    case KF_MACHINE_NO_DRIVER:
-        if (probe->cuda.library.failure[0])
-            CAUSE("NVIDIA's driver library does not load: %s.", probe->cuda.library.failure);
-        else
-            CAUSE("NVIDIA's driver library, nvcuda.dll, is not in the system folder.");
-        break;
-    case KF_MACHINE_NO_DEVICE: CAUSE("The driver finds no GPU."); break;
-    case KF_MACHINE_DRIVER_MISMATCH:
-    case KF_MACHINE_COMPAT_UNSUPPORTED:
-    case KF_MACHINE_NO_PERMISSION:
-    case KF_MACHINE_DRIVER_ERROR: quote_driver_error(probe); break;
-    case KF_MACHINE_PROHIBITED:
-        CAUSE("The compute mode of every visible GPU is prohibited.");
-        FIX("Run nvidia-smi --compute-mode=DEFAULT as an administrator.");
-        return true;
-    default: return false;
-    }
-    FIX("See that Device Manager shows an enabled NVIDIA GPU, install its driver, and restart Windows.");
-    return true;
-}
-
 void kf_probe_diagnose(kf_probe *probe) {
     explain_doubts(probe);
-    if (probe->system.windows && explain_on_windows(probe))
+    if (kf_probe_explain_platform(probe))
         return;
     switch (SUMMARY->state) {
     case KF_MACHINE_NO_DRIVER: explain_no_driver(probe); break;
@@ -243,9 +245,13 @@ void kf_probe_diagnose(kf_probe *probe) {
         break;
     case KF_MACHINE_NO_DEVICE:
         CAUSE("The driver finds no GPU.");
-        explain_absence(probe);
+        if (!explain_mig(probe) && !explain_wrong_module(probe))
+            explain_absence(probe);
         break;
-    case KF_MACHINE_HIDDEN: explain_hidden(probe); break;
+    case KF_MACHINE_HIDDEN:
+        explain_hidden(probe);
+        explain_mig(probe);
+        break;
     case KF_MACHINE_DRIVER_MISMATCH:
         CAUSE("The driver's library and kernel module are out of step.");
         explain_versions(probe);
@@ -254,7 +260,10 @@ void kf_probe_diagnose(kf_probe *probe) {
         CAUSE("Forward compatibility was tried on a GPU that does not support it.");
         explain_versions(probe);
         break;
-    case KF_MACHINE_NO_PERMISSION: explain_no_permission(probe); break;
+    case KF_MACHINE_NO_PERMISSION:
+        explain_no_permission(probe);
+        explain_mig(probe);
+        break;
     case KF_MACHINE_PROHIBITED:
         CAUSE("The compute mode of every visible GPU is prohibited.");
         FIX("Run sudo nvidia-smi --compute-mode=DEFAULT.");

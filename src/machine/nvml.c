@@ -141,8 +141,12 @@ static kf_status read_gpus(const functions *nvml, kf_nvml_view *view, kf_error *
             view->result = result;
         else if (!KF_PUSH(view->gpus, device))
             return KF_FAIL_MEMORY(error);
-        if (device.mig_enabled == 1)
-            KF_TRY(read_instances(nvml, handle, view, error));
+        if (device.mig_enabled != 1)
+            continue;
+        const size_t earlier = view->instances.count;
+        KF_TRY(read_instances(nvml, handle, view, error));
+        if (view->instances.count == earlier && !view->empty_mig_gpus++)
+            view->first_empty_mig_gpu = i;
     }
     if (count && !view->gpus.count && view->result == KF_NVML_SUCCESS)
         view->result = KF_NVML_NO_PERMISSION;

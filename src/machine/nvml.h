@@ -19,6 +19,8 @@ typedef struct kf_nvml_view {
     char driver_version[28];
     KF_ARRAY(kf_device) gpus;      /* in PCI order */
     KF_ARRAY(kf_device) instances; /* MIG instances: only the UUID and memory */
+    unsigned empty_mig_gpus;       /* in MIG mode, with no instance */
+    unsigned first_empty_mig_gpu;  /* its index */
 } kf_nvml_view;
 
 /* Starts NVML, reads it and, unless `exiting`, shuts it down. Free `view` whatever this returns. */

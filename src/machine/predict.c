@@ -16,8 +16,8 @@ static kf_status settle(kf_probe *probe, kf_machine_state state, int cuda_error)
 /* The file's name tells best. Failing that, each driver branch has its own CUDA version. */
 static bool is_foreign_library(const kf_probe *probe) {
     const kf_driver *driver = &probe->machine->summary.driver;
-    if (probe->cuda.library.version[0] && !probe->system.wsl)
-        return strcmp(probe->cuda.library.version, driver->version) != 0;
+    if (probe->cuda.library.version[0])
+        return probe->system.wsl || strcmp(probe->cuda.library.version, driver->version) != 0;
     kf_driver module;
     if (kf_probe_has_compat_library(probe) || kf_driver_parse(driver->version, &module, NULL) != KF_OK)
         return true;

@@ -11,6 +11,30 @@ bool kf_probe_has_compat_library(const kf_probe *probe) {
     return strstr(probe->cuda.library.path, "/compat") != NULL;
 }
 
+const kf_pci_card *kf_probe_find_card(const kf_probe *probe, unsigned vendor) {
+    const kf_pci_card *found = NULL;
+    for (const kf_pci_card *card = probe->cards.items; card < probe->cards.items + probe->cards.count; card++)
+        if (card->vendor == vendor && (!found || strcmp(found->driver, "nvidia") == 0))
+            found = card;
+    return found;
+}
+
+/* Stubs from before that error number existed fail with other numbers. */
+static bool is_stub(const kf_libcuda *cuda, int version_result) {
+    return version_result == KF_CUDA_STUB_LIBRARY ||
+           (version_result && strstr(cuda->library.path, "/stubs/"));
+}
+
+/* It stays loaded, so this is only for a process that ends next. */
+static void look_for_stub(kf_probe *probe) {
+    kf_libcuda other;
+    int version;
+    if (kf_libcuda_open(&other, KF_LIBRARY_CUDA_LINK_NAME, probe->options.system_root) &&
+        other.library.handle != probe->cuda.library.handle &&
+        is_stub(&other, other.call.driver_version(&version)))
+        memcpy(probe->link_name_stub, other.library.path, sizeof probe->link_name_stub);
+}
+
 /* Loads libcuda and reads its version, which needs no cuInit. False when that settles the state. */
 static bool load_driver(kf_probe *probe) {
     kf_machine *machine = &probe->machine->summary;
@@ -22,8 +46,7 @@ static bool load_driver(kf_probe *probe) {
         return false;
     int version = 0;
     const int result = cuda->call.driver_version(&version);
-    /* Stubs from before that error number existed fail with other numbers. */
-    const bool stub = result == KF_CUDA_STUB_LIBRARY || (result && strstr(cuda->library.path, "/stubs/"));
+    const bool stub = is_stub(cuda, result);
     if (!found && !stub)
         return false; /* programs do not look for the driver under its link name */
     memcpy(machine->library, cuda->library.path, sizeof machine->library);
@@ -43,6 +66,8 @@ static void choose_driver_version(kf_probe *probe) {
     const char *version = probe->nvml.driver_version;
     if (!*version)
         version = probe->system.module_version;
+    if (!*version)
+        version = probe->system.jetson_release;
     if (!*version)
         version = probe->cuda.library.version;
     memcpy(driver->version, version, sizeof driver->version);
@@ -66,7 +91,18 @@ static kf_status find_gpus(kf_probe *probe, kf_error *error) {
     if (options->full || (probe->machine->summary.doubts & options->ask_driver_on))
         KF_TRY(kf_probe_ask_driver(probe, error));
     notice_prohibition(probe->machine);
+    if (probe->exiting)
+        look_for_stub(probe);
     return KF_OK;
+}
+
+static kf_status fill_machine(kf_probe *probe, kf_error *error) {
+    if (load_driver(probe))
+        KF_TRY(find_gpus(probe, error));
+    if (probe->machine->summary.state != KF_MACHINE_OK || probe->system.has_proprietary_module)
+        kf_system_list_cards(&probe->cards, probe->options.system_root);
+    kf_probe_diagnose(probe);
+    return probe->options.include_amd ? kf_probe_add_amd(probe, error) : KF_OK;
 }
 
 static kf_status run_probe(const kf_probe_options *options, bool exiting, kf_machine **machine,
@@ -86,13 +122,11 @@ static kf_status run_probe(const kf_probe_options *options, bool exiting, kf_mac
         return KF_FAIL_MEMORY(error);
     kf_read_jit_variables(&probe.machine->summary.driver);
     kf_system_read(&probe.system, probe.options.system_root);
-    const kf_status status = load_driver(&probe) ? find_gpus(&probe, error) : KF_OK;
-    if (status == KF_OK) {
-        kf_probe_diagnose(&probe);
+    const kf_status status = fill_machine(&probe, error);
+    if (status == KF_OK)
         *machine = &probe.machine->summary;
-    } else {
+    else
         free(probe.machine);
-    }
     kf_nvml_free(&probe.nvml);
     return status;
 }

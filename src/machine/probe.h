@@ -12,7 +12,10 @@ typedef struct kf_probe {
     const char *visible_devices; /* the variable; NULL when it is not set */
     bool exiting;
     kf_system system;
+    kf_pci_cards cards; /* read only where they can matter */
     kf_libcuda cuda;
+    char link_name_stub[KF_PATH_SIZE]; /* a stub that is found as libcuda.so beside a true driver; may be
+                                          empty */
     kf_nvml_view nvml;
     kf_machine_record *machine;
 } kf_probe;
@@ -26,6 +29,18 @@ void kf_probe_read_specs(const kf_libcuda *cuda, int device, kf_device_record *r
 
 /* Writes the cause and the fix of the state. */
 void kf_probe_diagnose(kf_probe *probe);
+
+/* Writes them on WSL2, a Jetson or Windows. False where those of a desktop Linux will do. */
+bool kf_probe_explain_platform(kf_probe *probe);
+
+/* Adds the driver's own words for its error to the cause. */
+void kf_probe_quote_error(kf_probe *probe);
+
+/* Comes last, since it may replace the state, the cause and the fix. */
+kf_status kf_probe_add_amd(kf_probe *probe, kf_error *error);
+
+/* A card of this vendor; NULL when there is none. One that NVIDIA's driver does not hold is preferred. */
+const kf_pci_card *kf_probe_find_card(const kf_probe *probe, unsigned vendor);
 
 /* Whether libcuda sits in a folder of the forward-compatibility package. */
 bool kf_probe_has_compat_library(const kf_probe *probe);

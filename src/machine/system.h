@@ -4,6 +4,7 @@
 #define KF_MACHINE_SYSTEM_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct kf_system {
     bool container, wsl, jetson, windows;
@@ -12,16 +13,27 @@ typedef struct kf_system {
     bool runs_mps;           /* an MPS daemon stands between CUDA and the GPUs */
     char denied_node[32];    /* a node that CUDA needs and this user cannot open; may be empty */
     char module_version[28]; /* empty when the kernel module is not loaded */
+    char jetson_release[28]; /* "L4T 36.4.3"; may be empty */
+    bool has_proprietary_module;
 } kf_system;
 
 void kf_system_read(kf_system *system, const char *root);
 
+enum { KF_PCI_AMD = 0x1002, KF_PCI_NVIDIA = 0x10de };
+
 typedef struct kf_pci_card {
+    unsigned vendor, device;
     char address[24];
     char driver[32]; /* the kernel driver that holds it; may be empty */
 } kf_pci_card;
 
-/* An NVIDIA graphics or compute card, by preference one that NVIDIA's driver does not hold. */
-bool kf_system_find_card(kf_pci_card *card, const char *root);
+/* No more than these are needed to explain a failure. */
+typedef struct kf_pci_cards {
+    kf_pci_card items[32];
+    size_t count;
+} kf_pci_cards;
+
+/* The graphics and compute cards of NVIDIA and AMD. */
+void kf_system_list_cards(kf_pci_cards *cards, const char *root);
 
 #endif

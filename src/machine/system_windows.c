@@ -3,15 +3,23 @@
 
 #ifdef _WIN32
 
+#include "machine/kfd.h"
+
 void kf_system_read(kf_system *system, const char *root) {
     (void)root;
     *system = (kf_system){.windows = true};
 }
 
-bool kf_system_find_card(kf_pci_card *card, const char *root) {
+void kf_system_list_cards(kf_pci_cards *cards, const char *root) {
     (void)root;
-    *card = (kf_pci_card){0};
-    return false;
+    cards->count = 0;
+}
+
+kf_status kf_kfd_read(kf_kfd_view *view, const char *root, kf_error *error) {
+    (void)root;
+    (void)error;
+    *view = (kf_kfd_view){0};
+    return KF_OK;
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "machine/machine.h"
 #include "report/devices_specs.h"
 #include "report/json.h"
+#include "target/host.h"
 
 #include <stdio.h>
 
@@ -121,6 +122,7 @@ void kf_devices_write_json(kf_text *out, const kf_devices_report *report) {
     json_t *root = json_object();
     put(&root, "schema", json_integer(KF_JSON_SCHEMA));
     put(&root, "host", kf_json_text(report->host));
+    put_text(&root, "processor", kf_host_processor_name(kf_this_host_processor()));
     put_text(&root, "state", kf_machine_state_name(machine->state));
     if (!report->brief || machine->state != KF_MACHINE_OK) {
         put_text(&root, "cause", machine->cause);

@@ -58,6 +58,17 @@ const kf_spec *kf_specs(size_t *count) {
     return specs;
 }
 
+const char *kf_spec_label(const kf_spec *spec, const kf_device *device) {
+    if (device->gpu.target.kind != KF_CODE_AMD)
+        return spec->label;
+    switch (spec->offset) {
+    case offsetof(kf_device, total_memory_bytes): return "Memory";
+    case offsetof(kf_device, multiprocessors): return "Compute units";
+    case offsetof(kf_device, warp_size): return "Wavefront size";
+    default: return spec->label;
+    }
+}
+
 const int64_t *kf_spec_values(const kf_spec *spec, const kf_device *device) {
     const int64_t *values = (const int64_t *)((const char *)device + spec->offset);
     for (size_t i = 0; i < spec->length; i++)

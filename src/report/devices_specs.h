@@ -24,6 +24,9 @@ typedef struct kf_spec {
 
 const kf_spec *kf_specs(size_t *count);
 
+/* Its label, in the terms of the GPU's vendor. */
+const char *kf_spec_label(const kf_spec *spec, const kf_device *device);
+
 /* The `length` numbers of a spec; NULL when any is absent. */
 const int64_t *kf_spec_values(const kf_spec *spec, const kf_device *device);
 

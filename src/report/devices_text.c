@@ -40,6 +40,7 @@ static void add_driver(kf_text *out, const kf_devices_report *report) {
 static void add_heading(kf_text *out, const kf_device *device) {
     char capability[KF_TARGET_NAME_SIZE];
     const char *generation = kf_gpu_generation(&device->gpu);
+    kf_text_add(out, "%s", device->gpu.target.kind == KF_CODE_AMD ? "AMD " : "");
     if (device->ordinal == KF_ABSENT)
         kf_text_add(out, "GPU ?: ");
     else
@@ -87,7 +88,7 @@ static void add_specs(kf_text *out, const kf_device *device) {
         const int64_t *values = kf_spec_values(spec, device);
         if (!values)
             continue;
-        kf_text_add(out, LABEL, spec->label);
+        kf_text_add(out, LABEL, kf_spec_label(spec, device));
         for (size_t i = 0; i < spec->length; i++) {
             add_value(out, spec->unit, values[i]);
             kf_text_add(out, "%s", i + 1 < spec->length ? " x " : "\n");

@@ -1,5 +1,6 @@
 #include "report/html.h"
 
+#include "advice/jetson.h"
 #include "support/names.h"
 
 #include "report/check_text.h"
@@ -150,7 +151,7 @@ static void write_reason(kf_text *out, const kf_survey *survey, size_t index, si
         kf_text_add(out, "<p>Machine code for this GPU loads");
         if (result->oldest_driver) {
             kf_text_add(out, ", with a driver from ");
-            kf_text_add_driver_branch(out, result->oldest_driver);
+            kf_text_add_driver_for(out, survey->setups.items[setup].gpu.target, result->oldest_driver);
             kf_text_add(out, " on");
         }
         kf_text_add(out, ".");

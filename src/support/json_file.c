@@ -1,6 +1,8 @@
 #include "support/json_file.h"
 
+#include "base/limits.h"
 #include "formats/reader.h"
+#include "support/text_file.h"
 
 #include <string.h>
 
@@ -26,5 +28,16 @@ kf_status kf_json_read_file(const char *path, json_t **root, kf_error *error) {
         status = parse(&text, root, error);
     kf_view_close(&text);
     kf_source_close(&source);
+    return status;
+}
+
+kf_status kf_json_read_input(const char *path, json_t **root, kf_error *error) {
+    *root = NULL;
+    kf_text text;
+    kf_status status = kf_text_read_file(path, KF_MAX_IMAGE_BYTES, &text, error);
+    if (status == KF_OK)
+        status = parse(&(kf_view){.bytes = (const uint8_t *)kf_text_string(&text), .size = text.size}, root,
+                       error);
+    kf_text_free(&text);
     return status;
 }

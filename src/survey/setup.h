@@ -12,6 +12,7 @@ typedef struct kf_setup {
     kf_driver driver;
     kf_host_processor processor; /* of the machine, where that is known */
     kf_words hosts;              /* that have it, in a fleet; the survey does not own them */
+    kf_words one_vendor_hosts;   /* those of them that have no GPU of the other vendor */
 } kf_setup;
 
 #endif

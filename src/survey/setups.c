@@ -107,6 +107,21 @@ kf_status kf_setups_add_machine(kf_setups *setups, const kf_machine *machine, kf
     return KF_OK;
 }
 
+bool kf_setups_have_both_vendors(const kf_setups *setups) {
+    for (size_t i = 1; i < setups->count; i++)
+        if (setups->items[i].gpu.target.kind != setups->items[0].gpu.target.kind)
+            return true;
+    return false;
+}
+
+void kf_setups_keep_first_vendor(kf_setups *setups) {
+    size_t kept = 0;
+    for (size_t i = 0; i < setups->count; i++)
+        if (setups->items[i].gpu.target.kind == setups->items[0].gpu.target.kind)
+            setups->items[kept++] = setups->items[i];
+    setups->count = kept;
+}
+
 kf_status kf_setups_override(kf_setups *setups, const char *driver, const char *jit, kf_error *error) {
     kf_driver named = {0};
     if (driver)

@@ -18,6 +18,11 @@ kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf
 /* Adds each model of GPU that a machine has, with its driver. */
 kf_status kf_setups_add_machine(kf_setups *setups, const kf_machine *machine, kf_error *error);
 
+bool kf_setups_have_both_vendors(const kf_setups *setups);
+
+/* For work that is about one vendor, on a machine that may also have an AMD GPU in its processor. */
+void kf_setups_keep_first_vendor(kf_setups *setups);
+
 /* Gives every setup the version of `driver`, and the JIT mode "force", "off" or "default". Either may be
  * NULL. */
 kf_status kf_setups_override(kf_setups *setups, const char *driver, const char *jit, kf_error *error);

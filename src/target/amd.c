@@ -137,3 +137,40 @@ const char *kf_amd_generation(int arch) {
             return generations[i].name;
     return NULL;
 }
+
+int kf_amd_processor_of_version(int major, int minor, int stepping) {
+    return major < 100 && minor < 16 && stepping < 16
+               ? (major / 10 * 16 + major % 10) << 8 | minor << 4 | stepping
+               : 0;
+}
+
+/* A generic target's processors share their instructions. RDNA 1 lacks only a few of RDNA 2's. */
+bool kf_amd_may_pass_for(int arch, int other) {
+    const int generic = kf_amd_generic_of(other);
+    if (generic < 0 || arch >> 8 != other >> 8)
+        return false;
+    return kf_amd_generic_of(arch) < 0 || arch >> 8 == 0x10 ||
+           (generic && generic == kf_amd_generic_of(arch));
+}
+
+/* The source of these two is isa.cpp in ROCm's runtime. */
+bool kf_amd_has_xnack(int arch) {
+    return arch == 0x801 || (arch >= 0x810 && arch < GFX10_3);
+}
+
+bool kf_amd_has_sramecc(int arch) {
+    return arch == 0x906 || arch == 0x908 || kf_amd_switches_xnack_per_process(arch);
+}
+
+bool kf_amd_switches_xnack_per_process(int arch) {
+    return arch == 0x90a || (arch >= 0x940 && arch <= 0x950);
+}
+
+bool kf_amd_is_integrated(int arch) {
+    static const uint16_t integrated[] = {0x700,  0x801,  0x810,  0x902,  0x909, 0x90c,
+                                          0x1013, 0x1033, 0x1035, 0x1036, 0x1103};
+    for (size_t i = 0; i < KF_COUNT(integrated); i++)
+        if (integrated[i] == arch)
+            return true;
+    return arch >> 4 == 0x115;
+}

@@ -13,7 +13,7 @@ typedef struct chip {
     int arch;
 } chip;
 
-/* The source of all three tables is pci.ids, of the PCI ID Repository. */
+/* The source of these two tables, and of the ranges below, is pci.ids, of the PCI ID Repository. */
 static const chip nvidia_chips[] = {
     {"gf100", 20},  {"gf110", 20}, {"gf1", 21},    {"gk10", 30},   {"gk210", 37},
     {"gk1", 35},    {"gk208", 35}, {"gm10", 50},   {"gm20", 52},   {"gp100", 60},
@@ -34,6 +34,28 @@ static const chip amd_chips[] = {
     {"navi 33", 0x1102},       {"phoenix", 0x1103},   {"hawkpoint", 0x1103}, {"strix halo", 0x1151},
     {"strix", 0x1150},         {"krackan2", 0x1153},  {"krackan", 0x1152},   {"navi 44", 0x1200},
     {"navi 48", 0x1201},
+};
+
+/* As kernels before 5.15 name them, where that differs. The source is amdgpu_asic_name in Linux. */
+static const chip amd_kernel_chips[] = {
+    {"vega10", 0x900},         {"vega12", 0x904},
+    {"vega20", 0x906},         {"vegam", 0x803},
+    {"navi10", 0x1010},        {"navi12", 0x1011},
+    {"navi14", 0x1012},        {"sienna_cichlid", 0x1030},
+    {"navy_flounder", 0x1031}, {"dimgrey_cavefish", 0x1032},
+    {"beige_goby", 0x1034},    {"yellow_carp", 0x1035},
+};
+
+/* The source is libdrm's amdgpu.ids, which servers often lack. */
+static const struct {
+    uint16_t device;
+    const char *model;
+} instincts[] = {
+    {0x66a1, "MI50/MI60"}, {0x738c, "MI100"},  {0x7408, "MI250X"}, {0x740c, "MI250X/MI250"},
+    {0x740f, "MI210"},     {0x74a0, "MI300A"}, {0x74a1, "MI300X"}, {0x74a2, "MI308X"},
+    {0x74a5, "MI325X"},    {0x74a8, "MI308X"}, {0x74a9, "MI300X"}, {0x74b5, "MI300X"},
+    {0x74b6, "MI308X"},    {0x74bd, "MI300X"}, {0x75a0, "MI350X"}, {0x75a3, "MI355X"},
+    {0x75b0, "MI350X"},    {0x75b3, "MI355X"},
 };
 
 /* Each range ends where the next starts. */
@@ -58,6 +80,18 @@ static int arch_of_chip(const char *text, const chip *chips, size_t count) {
         if (kf_skip_word(&text, chips[i].start))
             return chips[i].arch;
     return 0;
+}
+
+int kf_amd_processor_of_chip(const char *name) {
+    const int arch = arch_of_chip(name, amd_chips, KF_COUNT(amd_chips));
+    return arch ? arch : arch_of_chip(name, amd_kernel_chips, KF_COUNT(amd_kernel_chips));
+}
+
+const char *kf_instinct_of_pci_device(unsigned device) {
+    for (size_t i = 0; i < KF_COUNT(instincts); i++)
+        if (instincts[i].device == device)
+            return instincts[i].model;
+    return NULL;
 }
 
 /* Steps past the vendor. False when the text names none as lspci does. */

@@ -11,4 +11,10 @@ bool kf_parse_lspci_name(const char *text, kf_gpu *gpu);
 /* The capability behind one of NVIDIA's PCI device IDs, from Turing on; 0 when it is not known. */
 int kf_capability_of_pci_device(unsigned device);
 
+/* The processor of one of AMD's chips, as lspci or the kernel names it; 0 when it is not known. */
+int kf_amd_processor_of_chip(const char *name);
+
+/* "MI210" for one of AMD's PCI device IDs; NULL for what is no Instinct that the table has. */
+const char *kf_instinct_of_pci_device(unsigned device);
+
 #endif

@@ -1,6 +1,7 @@
 """Specs and the command's reports, against the fake driver."""
 
 import json
+import platform
 import socket
 
 import pytest
@@ -128,6 +129,7 @@ def test_quick_json_is_one_short_line_and_needs_no_cuinit(tmp_path):
     assert json.loads(line) == {
         "schema": 1,
         "host": socket.gethostname(),
+        "processor": platform.machine(),
         "state": "ok",
         "driver": {"version": "580.178.04", "cuda": "13.0"},
         "gpus": [{"name": "NVIDIA H200", "capability": "9.0"}],

@@ -1,25 +1,9 @@
 """Each state of a made-up machine gets its own cause and fix."""
 
-import ctypes
-import os
-from pathlib import Path
-
 import pytest
 from command import run, run_json
+from diagnoses import NO_DRIVER, NO_MODULE, TOOLKIT_STUB, expect, obey_file_modes
 from fake_driver import FakeMachine, gpu, h200, needs_no_real_driver
-
-TOOLKIT_STUB = Path("/usr/local/cuda/lib64/stubs/libcuda.so")
-NO_DRIVER = {"libcuda": False, "nvml": False, "kernel_module": False}
-NO_MODULE = {"kernel_module": False, "faults": {"nvmlInit_v2": 9, "cuInit": 100}}
-
-
-def expect(machine, state, cause, fix, env=None, **options):
-    """Both probes must tell the same story."""
-    for probe in (["--quick"], []):
-        report, status = run_json("devices", *probe, env={**machine.env, **(env or {})}, **options)
-        assert (report["state"], status) == (state, 1)
-        assert cause in report["cause"] and fix in report["fix"]
-    return report
 
 
 @needs_no_real_driver
@@ -141,13 +125,6 @@ def test_hidden(tmp_path, faults, value, cause):
     machine = FakeMachine(tmp_path, [h200()] * 2, faults=faults)
     report = expect(machine, "hidden", cause, "Unset", env={"CUDA_VISIBLE_DEVICES": value})
     assert f'CUDA_VISIBLE_DEVICES="{value}"' in report["cause"]
-
-
-def obey_file_modes():
-    """Root passes every permission check unless it gives up CAP_DAC_OVERRIDE."""
-    drop_capability, dac_override = 24, 1
-    if os.geteuid() == 0:
-        assert ctypes.CDLL(None).prctl(drop_capability, dac_override, 0, 0, 0) == 0
 
 
 @pytest.mark.parametrize("node", ["nvidiactl", "nvidia-uvm", "nvidia0"])

@@ -55,9 +55,7 @@ def test_a_file_that_is_emptied_before_any_one_read(tmp_path, kind):
     assert read > 1 and done.returncode == 0
 
 
-@pytest.mark.parametrize(
-    "line", [*COMMANDS[:3], "check FILE --deps --gpu 8.0", "check --targets sm_80 --gpu 8.0 --expect FILE"]
-)
+@pytest.mark.parametrize("line", [*COMMANDS[:3], "check FILE --deps --gpu 8.0"])
 def test_a_fifo_or_device_is_refused_without_waiting(tmp_path, line):
     os.mkfifo(tmp_path / "fifo")
     for special in (tmp_path / "fifo", "/dev/zero"):

@@ -1,4 +1,4 @@
-"""Fleets from what operators already have: Slurm, nvidia-smi's reports, managed Kubernetes and inventories."""
+"""Fleets from Slurm, nvidia-smi's reports, managed Kubernetes and inventories."""
 
 import pytest
 from command import run
@@ -57,8 +57,10 @@ SLURM = {"a1": "8.0", "a2": "8.0", "b": "7.0, 7.5", "c": "no-gpu"}
         "NODES HOSTNAMES   GRES   AVAIL_FEATURES\n1 a1   gpu:4   ib,a100\n1 a2 gpu:1g.5gb:7 A100\n"
         "1 b gpu:v100:1,gpu:t4:1 (null)\n1 c tmpfs:100G (null)",
         'Node,GPU\na[1,2],gpu:a100:4\nb,"gpu:v100:1,gpu:t4:1"\nNodeName=c',
-        "#NodeName=old Gres=gpu:k80:1\nGresTypes=gpu\nNodeName=DEFAULT Gres=gpu:a100:4\nnodename=a[1-2] # new\n"
-        'NodeName=b CPUs=4 \\\n  Gres=gpu:v100:1,\\\n  gpu:t4:no_consume:1\nNodeName=c Gres=""\nPartitionName=p Nodes=ALL',
+        "#NodeName=old Gres=gpu:k80:1\nGresTypes=gpu\nNodeName=DEFAULT Gres=gpu:a100:4\n"
+        "nodename=a[1-2] # new\n"
+        "NodeName=b CPUs=4 \\\n  Gres=gpu:v100:1,\\\n  gpu:t4:no_consume:1\n"
+        'NodeName=c Gres=""\nPartitionName=p Nodes=ALL',
         "NodeName=a[1-2] Name=gpu Type=a100 File=/dev/nvidia[0-3]\nNodeName=b Name=gpu Type=v100\n"
         "NodeName=b Name=gpu Type=t4\nNodeName=b Name=mps Count=100\nNodeName=c",
         "NodeName=a[1-2] Arch=x86_64\nGres=gpu:a100:8\nReason=was Gres=gpu:k80:1\n\nNodeName=b\n"
@@ -129,7 +131,8 @@ def test_an_affinity_selects_the_labels_that_were_used():
 def test_described_nodes():
     text = (
         "Name:   {}\nRoles:  <none>\nLabels: kubernetes.io/arch=amd64\n        {}\n"
-        "Annotations:  cloud.google.com/cuda.driver-version.full: 470.82.01\nAllocatable:\n  nvidia.com/gpu:  {}\n"
+        "Annotations:  cloud.google.com/cuda.driver-version.full: 470.82.01\n"
+        "Allocatable:\n  nvidia.com/gpu:  {}\n"
         "Allocated resources:\n  nvidia.com/gpu  0  0\nEvents:  <none>\n\n"
     )
     found = machines_of(text.format("a", f"{GKE}=nvidia-l4", 1) + text.format("b", f"{GKE}=nvidia-l4", 0))
@@ -153,7 +156,8 @@ def test_described_nodes():
         ("Host,GPUs,Driver\nn,8x A100,535", "8.0 12.2"),
         ("Host,GPUs,GPU model,GPU memory,GPU vendor\nn,8,A100,81920 MiB,NVIDIA", "8.0"),
         (
-            "Host,GPU,Room,Slot,Watts,RAM,NIC driver,Notes,Alias\nn,T4,B200,A2,450.00,384,5.8,was a GTX 1080,gpu470",
+            "Host,GPU,Room,Slot,Watts,RAM,NIC driver,Notes,Alias\n"
+            "n,T4,B200,A2,450.00,384,5.8,was a GTX 1080,gpu470",
             "7.5",
         ),
         ("Host,Type,Role,Model,Driver\nn,Server,GPU,V100,470", "7.0 11.4"),

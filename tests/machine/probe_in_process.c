@@ -1,5 +1,5 @@
-/* probe_in_process quick|as-needed|full [THREADS]: uses the library as a program would. Each thread prints
- * one line: seconds, state, doubts, whether the driver was asked, and ORDINAL=UUID for each GPU. */
+/* probe_in_process quick|as-needed|full|amd [THREADS]: uses the library as a program would. Each thread
+ * prints one line: seconds, state, doubts, whether the driver was asked, and ORDINAL=UUID for each GPU. */
 #include <kernfit/machine.h>
 
 #include <pthread.h>
@@ -53,6 +53,7 @@ int main(int argc, char **argv) {
             .ask_driver_on = strcmp(argv[1], "as-needed") == 0 ? KF_DOUBT_ANY : 0,
             .full = strcmp(argv[1], "full") == 0,
             .system_root = getenv("KERNFIT_SYSTEM_ROOT"),
+            .include_amd = strcmp(argv[1], "amd") == 0,
         };
         if (i > 0 && pthread_create(&jobs[i].thread, NULL, probe, &jobs[i]) != 0)
             return 2;

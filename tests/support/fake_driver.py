@@ -128,7 +128,10 @@ class FakeMachine:
         file.write_text(text)
         return file
 
-    def add_pci_device(self, address="0000:01:00.0", driver=None, vendor="0x10de", kind="0x030000"):
+    def add_pci_device(
+        self, address="0000:01:00.0", driver=None, vendor="0x10de", kind="0x030000", device="0x2204"
+    ):
+        self.write(f"sys/bus/pci/devices/{address}/device", device + "\n")
         self.write(f"sys/bus/pci/devices/{address}/vendor", vendor + "\n")
         folder = self.write(f"sys/bus/pci/devices/{address}/class", kind + "\n").parent
         if driver:

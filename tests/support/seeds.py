@@ -127,7 +127,8 @@ def fleets():
     yield from (text for text, _ in REPORTS.values())
     yield "NODELIST  GRES AVAIL_FEATURES\nr[1-2]n[01,03],x gpu:a100:4(S:0-1),gpu:2 t4\n"
     yield 'NodeName=DEFAULT Gres=gpu:t4:1\nNodeName=a[1-2] Arch=x86_64 \\\n Features="v100"\n'
-    yield "Name: n\nLabels: amd.com/gpu.product-name=MI210\n  node.kubernetes.io/instance-type=g5.x\nAllocatable:\n  amd.com/gpu: 1\n"
+    yield "Name: n\nLabels: amd.com/gpu.product-name=MI210\nAllocatable:\n  amd.com/gpu: 1\n"
+    yield "Name: n\nLabels: node.kubernetes.io/instance-type=g5.x\n"
     yield "Host,GPUs,GPU 2,Installed driver,Spare\nn,8x A100,T4,535,x\n"
     yield "-" * 15 + "\nn[1-2] (2)\n" + "-" * 15 + "\nGPU 0: Tesla T4\n"
     yield record("node1", A100) + "\n" + record(HOSTILE, H100, T4) + "\n" + record("n2", state="no-driver")
