@@ -1,9 +1,11 @@
 /* What `check` finds in a package's files, and in the libraries that it loads. */
 #include "doctor/examination.h"
 
+#include "advice/jetson.h"
 #include "base/limits.h"
 #include "doctor/machine_faults.h"
 #include "doctor/other_build.h"
+#include "doctor/vendors.h"
 #include "doctor/verdict_words.h"
 #include "environment/gpu_libraries.h"
 #include "gate/package_rules.h"
@@ -166,12 +168,15 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const p
     else if (owner == package->project ||
              (owner && package->project->framework && result->reason != KF_REASON_NO_IMAGE))
         cure = kf_cure_by_other_build(exam, package);
-    if (cure.command && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD) {
+    const kf_target gpu = exam->request->setups.items[0].gpu.target;
+    if (cure.command && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
+        !kf_is_past_last_jetpack(gpu, result->oldest_driver)) {
         kf_text branch = {0};
-        kf_text_add_driver_branch(&branch, result->oldest_driver);
+        kf_text_add_driver_for(&branch, gpu, result->oldest_driver);
         cure.fix = kf_print(pool, "Update the driver to %s. Or, with this driver: %c%s",
                             kf_pool_take(pool, &branch), kf_lower(*cure.fix), cure.fix + (*cure.fix != 0));
     }
+    cure = kf_with_amd_setting(pool, result, cure);
     if (!cure.fix)
         cure.fix = kf_advice_as_text(pool, result, KF_ADVICE_FIX);
     return cure;
@@ -185,6 +190,10 @@ static void report_failure(kf_examination *exam, kf_examined *package, const par
         is_due_to(result, KF_REASON_JIT_DISABLED) || is_due_to(result, KF_REASON_JIT_FORCED);
     if (kf_driver_misses_gpu(exam->pool, &exam->request->setups.items[setup], &finding)) {
         kf_remark(package, KF_HEALTH_BROKEN, "It needs a driver that supports the GPU.");
+    } else if (exam->request->has_other_vendor && is_due_to(result, KF_REASON_OTHER_VENDOR)) {
+        kf_remark(package, KF_HEALTH_UNKNOWN,
+                  "It is for this machine's other kind of GPU; --gpu names that one.");
+        package->is_settled = true;
     } else if (kf_kind_of_failure(result) == KF_FINDING_MACHINE) {
         kf_report(
             exam, package,

@@ -1,5 +1,6 @@
 #include "doctor/examination.h"
 
+#include "doctor/vendors.h"
 #include "environment/prefix.h"
 
 #include <string.h>
@@ -153,8 +154,8 @@ static void conclude(kf_examination *exam) {
             "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");
 }
 
-kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
-                      kf_error *error) {
+static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
+                          kf_vendor *main_vendor, kf_error *error) {
     *diagnosis = (kf_diagnosis){.subject = request->subject, .setups = request->setups};
     kf_examination exam = {pool, request, diagnosis, .inventory = {.pool = pool}};
     exam.processor = processor_asked_about(&exam);
@@ -169,6 +170,23 @@ kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagno
             examine(&exam, &exam.packages.items[i]);
         conclude(&exam);
     }
+    *main_vendor = kf_main_vendor(&exam.survey);
     kf_survey_free(&exam.survey);
     return status == KF_OK && pool->failed ? KF_FAIL_MEMORY(error) : status;
+}
+
+/* Which vendor an environment is for shows only once its code has been read. */
+kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
+                      kf_error *error) {
+    kf_vendor main_vendor;
+    if (!request->machine || !kf_setups_have_both_vendors(&request->setups))
+        return diagnose(pool, request, diagnosis, &main_vendor, error);
+    kf_doctor_request narrowed = *request;
+    narrowed.has_other_vendor = true;
+    narrowed.setups = kf_setups_of_vendor(pool, &request->setups, KF_VENDOR_NVIDIA);
+    KF_TRY(diagnose(pool, &narrowed, diagnosis, &main_vendor, error));
+    if (main_vendor == KF_VENDOR_NVIDIA)
+        return KF_OK;
+    narrowed.setups = kf_setups_of_vendor(pool, &request->setups, KF_VENDOR_AMD);
+    return diagnose(pool, &narrowed, diagnosis, &main_vendor, error);
 }

@@ -1,12 +1,12 @@
 /* What is wrong with the machine, whatever is installed on it. */
 #include "doctor/examination.h"
 
+#include "advice/jetson.h"
 #include "doctor/machine_faults.h"
 #include "target/gpu_facts.h"
 #include "target/target.h"
 #include "verdict/version_bounds.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool kf_driver_misses_gpu(kf_pool *pool, const kf_setup *setup, kf_finding *finding) {
@@ -18,7 +18,7 @@ bool kf_driver_misses_gpu(kf_pool *pool, const kf_setup *setup, kf_finding *find
         (!is_too_old && (!drivers.newest || driver <= drivers.newest)))
         return false;
     kf_text branch = {0};
-    kf_text_add_driver_branch(&branch, is_too_old ? drivers.oldest : drivers.newest);
+    kf_text_add_driver_for(&branch, setup->gpu.target, is_too_old ? drivers.oldest : drivers.newest);
     *finding = (kf_finding){is_too_old ? KF_FINDING_DRIVER_TOO_OLD : KF_FINDING_MACHINE, true,
                             .message = is_too_old ? "The driver is older than the GPU."
                                                   : "The driver no longer supports this GPU."};
@@ -47,12 +47,15 @@ void kf_check_machine(kf_examination *exam) {
     const kf_doctor_request *request = exam->request;
     const kf_machine *machine = request->machine;
     if (machine && (!request->setups.count || (*machine->cause && !machine->doubts))) {
-        const bool is_hidden = machine->state == KF_MACHINE_HIDDEN && getenv("CUDA_VISIBLE_DEVICES");
+        /* The cause of that state starts with the variable. */
+        const bool is_hidden = machine->state == KF_MACHINE_HIDDEN;
         kf_report(exam, NULL,
-                  (kf_finding){KF_FINDING_MACHINE, !request->setups.count,
-                               kf_print(exam->pool, "%s", machine->cause),
-                               .cure = {*machine->fix ? kf_print(exam->pool, "%s", machine->fix) : NULL,
-                                        is_hidden ? "unset CUDA_VISIBLE_DEVICES" : NULL}});
+                  (kf_finding){
+                      KF_FINDING_MACHINE, !request->setups.count, kf_print(exam->pool, "%s", machine->cause),
+                      .cure = {*machine->fix ? kf_print(exam->pool, "%s", machine->fix) : NULL,
+                               is_hidden ? kf_print(exam->pool, "unset %.*s",
+                                                    (int)strcspn(machine->cause, "="), machine->cause)
+                                         : NULL}});
     }
     check_running_driver(exam);
     kf_finding finding;

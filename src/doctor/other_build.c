@@ -1,5 +1,6 @@
 #include "doctor/other_build.h"
 
+#include "advice/jetson.h"
 #include "environment/version.h"
 #include "target/versions.h"
 #include "verdict/version_bounds.h"
@@ -98,7 +99,8 @@ static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
     kf_text text = {0};
     if (pick.build) {
         kf_text_add(&text, "No published build runs on this GPU under this driver. Update the driver to ");
-        kf_text_add_driver_branch(&text, pick.build->cuda);
+        kf_text_add_driver_for(&text, updated.count ? updated.items[0].gpu.target : (kf_target){0},
+                               pick.build->cuda);
         kf_text_add(&text, ", and run kernfit doctor again.");
     } else {
         const bool is_amd = wish->setups->count && wish->setups->items[0].gpu.target.kind == KF_CODE_AMD;

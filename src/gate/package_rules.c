@@ -7,18 +7,11 @@
 
 #include <stdlib.h>
 
-static bool has_vendor(const kf_file *file, kf_vendor vendor) {
-    for (size_t i = 0; i < file->targets.count; i++)
-        if (kf_target_vendor(file->targets.items[i].target) == vendor)
-            return true;
-    return false;
-}
-
 void kf_drop_setups_of_absent_vendors(kf_survey *survey) {
     bool found[] = {[KF_VENDOR_NVIDIA] = false, [KF_VENDOR_AMD] = false};
     for (size_t i = 0; i < survey->files.count; i++) {
-        found[KF_VENDOR_NVIDIA] |= has_vendor(&survey->files.items[i], KF_VENDOR_NVIDIA);
-        found[KF_VENDOR_AMD] |= has_vendor(&survey->files.items[i], KF_VENDOR_AMD);
+        found[KF_VENDOR_NVIDIA] |= kf_file_has_vendor(&survey->files.items[i], KF_VENDOR_NVIDIA);
+        found[KF_VENDOR_AMD] |= kf_file_has_vendor(&survey->files.items[i], KF_VENDOR_AMD);
     }
     found[KF_VENDOR_NVIDIA] |= !found[KF_VENDOR_AMD];
     size_t kept = 0;

@@ -36,6 +36,13 @@ size_t kf_survey_error_count(const kf_survey *survey) {
     return count;
 }
 
+bool kf_file_has_vendor(const kf_file *file, kf_vendor vendor) {
+    for (size_t i = 0; i < file->targets.count; i++)
+        if (kf_target_vendor(file->targets.items[i].target) == vendor)
+            return true;
+    return false;
+}
+
 void kf_file_free_results(kf_file *file, size_t setup_count) {
     for (size_t i = 0; file->results && i < setup_count; i++)
         kf_result_free(file->results[i]);

@@ -7,6 +7,7 @@
 #include "survey/cuda_compat.h"
 #include "survey/ruling.h"
 #include "survey/setup.h"
+#include "target/target.h"
 #include "verdict/target_set.h"
 #include "verdict/version_bounds.h"
 
@@ -86,6 +87,8 @@ typedef struct kf_survey {
 void kf_survey_free(kf_survey *survey);
 
 size_t kf_survey_error_count(const kf_survey *survey);
+
+bool kf_file_has_vendor(const kf_file *file, kf_vendor vendor);
 
 void kf_file_free(kf_file *file, size_t setup_count);
 void kf_file_free_results(kf_file *file, size_t setup_count);

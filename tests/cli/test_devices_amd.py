@@ -9,9 +9,11 @@ import pytest
 from command import BUILD, run, run_json
 from diagnoses import NO_DRIVER, expect, obey_file_modes
 from documented import commands_of
+from environments import Environment, only_finding, statuses
 from fake_amd import NODES, add_amd_gpus
 from fake_driver import FakeMachine, h200, needs_no_real_driver
 from fleets import A100, groups_of, record
+from forge import bundle, hip_object
 from verdicts import advice_of, check_targets
 
 pytestmark = needs_no_real_driver
@@ -270,3 +272,38 @@ def test_a_c_program_sees_amd_gpus_only_if_it_asks(tmp_path):
     alone, both = amd_machine(tmp_path, amd.MI210), add_amd_gpus(FakeMachine(tmp_path, [h200()]), amd.MI210)
     assert [probe(alone, "full"), probe(alone, "amd")] == [("no-driver", []), ("ok", ["0"])]
     assert [probe(both, "full"), probe(both, "amd")] == [("ok", ["0"]), ("ok", ["0", "0"])]
+
+
+def rocm_package(env, targets, name="solver"):
+    env.install(name, "1", {f"{name}/lib{name}.so": hip_object(bundle(targets))})
+
+
+def test_doctor_on_an_amd_machine(tmp_path):
+    machine, env = amd_machine(tmp_path, amd.RX_6700), Environment(tmp_path / "env")
+    rocm_package(env, "gfx1030")
+    assert (
+        "HSA_OVERRIDE_GFX_VERSION=10.3.0"
+        in only_finding(env.doctor(gpu=None, env=machine.env), "no-code")["fix"]
+    )
+    report = env.doctor(gpu=None, env={**machine.env, "HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
+    assert statuses(report) == {"solver": "ok"} and only_finding(report, "machine", "warning")
+    report = env.doctor(gpu=None, env={**machine.env, "HIP_VISIBLE_DEVICES": "3"})
+    assert only_finding(report, "machine")["command"] == "unset HIP_VISIBLE_DEVICES"
+
+
+def test_doctor_switches_a_feature(tmp_path):
+    machine, env = amd_machine(tmp_path, amd.MI210), Environment(tmp_path / "env")
+    rocm_package(env, "gfx90a:xnack+")
+    assert only_finding(env.doctor(gpu=None, env=machine.env), "no-code")["fix"].startswith("Turn xnack on")
+
+
+def test_doctor_on_a_machine_with_both_vendors(tmp_path):
+    machine = add_amd_gpus(FakeMachine(tmp_path, [h200()]), amd.RYZEN_GRAPHICS)
+    cuda, rocm = Environment(tmp_path / "cuda"), Environment(tmp_path / "rocm")
+    cuda.install_torch()
+    rocm_package(rocm, "gfx1036")
+    for env, name in ((cuda, "torch"), (rocm, "solver")):
+        report = env.doctor(gpu=None, env=machine.env)
+        assert (statuses(report), report["findings"]) == ({name: "ok"}, [])
+    rocm_package(cuda, "gfx1036")
+    assert statuses(cuda.doctor(gpu=None, env=machine.env)) == {"torch": "ok", "solver": "unknown"}

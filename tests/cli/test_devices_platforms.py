@@ -117,3 +117,8 @@ def test_a_broken_jetson_is_sent_to_its_jetpack(tmp_path, settings):
 def test_advice_for_a_jetson_names_no_desktop_driver(targets, toolkit, name, driver, words):
     advice = advice_of(check_targets(targets, "--toolkit", toolkit, gpu=name, driver=driver))
     assert words in advice and not re.search(DESKTOP_DRIVER, advice)
+
+
+def test_nor_does_explain():
+    words = run("explain", "35", "--gpu", "orin", "--driver", "JetPack 4.6").stdout
+    assert "JetPack 5.0" in words and not re.search(DESKTOP_DRIVER, words)

@@ -11,6 +11,7 @@ import sys
 import pytest
 from archives import Link, ar_of, docker_of, oci_of, tar_of, with_record, zip_of
 from command import BUILD
+from fake_amd import MI210, add_amd_gpus
 from fake_driver import FakeMachine, h200
 from fleets import A100, T4, node, node_list, record
 from forge import bundle, compress, cubin, elf, module, shared_library, windows_file, without_section_headers
@@ -159,6 +160,24 @@ def test_a_baseline(tmp_path, sweep):
 def test_other_commands(tmp_path, sweep, line):
     write(tmp_path, MODULES[0], "a.bin")
     sweep(line, env=FakeMachine(tmp_path, [h200()]).env)
+
+
+def test_a_machine_with_both_vendors(tmp_path, sweep):
+    sweep("devices --json", env=add_amd_gpus(FakeMachine(tmp_path, [h200()]), MI210).env)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Host,GPU,GPU 2,Driver\nn,A100,MI210,535\nm,T4,,535",
+        "NodeName=DEFAULT Gres=gpu:t4:1\nNodeName=a[1-2]\nNodeName=b Gres=gpu:tesla:1\nc: GPU 0: Tesla T4",
+        "Name: n\nLabels: cloud.google.com/gke-accelerator=nvidia-l4",
+    ],
+    ids=["table", "slurm", "kubectl"],
+)
+def test_fleets_from_other_tools(tmp_path, sweep, text):
+    write(tmp_path, text.encode(), "fleet")
+    sweep("check --targets sm_80 --fleet ./fleet")
 
 
 def test_the_library(tmp_path, sweep):
