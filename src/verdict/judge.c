@@ -32,7 +32,8 @@ static void fold_modules(kf_judgement *judgement) {
                                                    : KF_VERDICT_PARTIAL;
     judgement->standing.conditions = 1U << rest | (some[KF_OUTCOME_JIT] ? 1U << KF_VERDICT_JIT : 0);
     judgement->standing.is_built_for_gpu =
-        some[KF_OUTCOME_NATIVE] && some[KF_OUTCOME_NATIVE] * MISSING_FOR_EACH_NATIVE >= some[KF_OUTCOME_MISSING];
+        some[KF_OUTCOME_NATIVE] &&
+        some[KF_OUTCOME_NATIVE] * MISSING_FOR_EACH_NATIVE >= some[KF_OUTCOME_MISSING];
 }
 
 static void add_reasons(kf_judgement *judgement, kf_reasons reasons, kf_verdict at_best) {

@@ -65,7 +65,7 @@ typedef struct kf_standing {
     kf_verdicts conditions; /* the verdict, and JIT and UNKNOWN if a worse verdict hides them */
     kf_lack lack;
     bool is_built_for_gpu; /* it has machine code for it, in more than a few stray modules */
-    bool optional; /* the gate finds that the missing code is probably optional */
+    bool optional;         /* the gate finds that the missing code is probably optional */
 } kf_standing;
 
 typedef struct kf_judgement {

@@ -11,7 +11,7 @@
 #define CHOOSES(name, library)                                                                               \
     WIDEST("lib" name ".so*", library), WIDEST("lib" name "-*.so*", library),                                \
         WIDEST("lib" name "_static*.a", library), WIDEST(name "64_*.dll", library)
-#define USED_ON(from, to, files, why)                                                               \
+#define USED_ON(from, to, files, why)                                                                        \
     { {sizeof(kf_gap), files, NULL, NULL, false, why}, from, to }
 
 static const kf_known_gap gaps[] = {
@@ -27,10 +27,8 @@ static const kf_known_gap gaps[] = {
     WIDEST("cusparseLt.dll", "cuSPARSELt"),
     CHOOSES("cusolver", "cuSOLVER"),
     CHOOSES("cusolverMg", "cuSOLVER"),
-    USED_ON(80, INT_MAX, "libcusparseLt*.so*",
-            "cuSPARSELt serves sparse tensor cores, which came with 8.0"),
-    USED_ON(80, INT_MAX, "cusparseLt.dll",
-            "cuSPARSELt serves sparse tensor cores, which came with 8.0"),
+    USED_ON(80, INT_MAX, "libcusparseLt*.so*", "cuSPARSELt serves sparse tensor cores, which came with 8.0"),
+    USED_ON(80, INT_MAX, "cusparseLt.dll", "cuSPARSELt serves sparse tensor cores, which came with 8.0"),
     USED_ON(90, 99, "_flashmla_*", "vLLM uses FlashMLA only on the GPUs that it was built for"),
     USED_ON(80, INT_MAX, "_vllm_fa2_C*", "vLLM uses FlashAttention 2 only from 8.0 on"),
     USED_ON(90, 99, "_vllm_fa3_C*", "vLLM chooses FlashAttention 3 only on 9.0"),
