@@ -51,6 +51,7 @@ typedef enum kf_reason {
     KF_REASON_OPENMP_TOO_OLD = 23,
     KF_REASON_OPENMP_UNKNOWN = 24,
     KF_REASON_LINK_INCOMPLETE = 25,
+    KF_REASON_WRONG_PROCESSOR = 26,
 } kf_reason;
 
 typedef enum kf_outcome {

@@ -73,6 +73,7 @@ class Result:
     hosts: Optional[list[str]] = None  # with a fleet
     trial: Optional[Trial] = None  # with try_load=True
     optional: bool = False
+    processor: Optional[str] = None
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,21 @@ static void advise_error(kf_adviser *adviser) {
     kf_adviser_end(adviser, KF_ADVICE_ERROR);
 }
 
+/* The file must be replaced whatever else is wrong with it, so nothing else is said. */
+static void advise_on_processor(kf_adviser *adviser) {
+    const char *needed = kf_host_processor_name(adviser->judgement->processor);
+    kf_text_add(&adviser->text, "It is built for %s processors, and this machine has an %s one.",
+                kf_host_processor_name(adviser->judgement->contents->processor), needed);
+    kf_adviser_end(adviser, KF_ADVICE_CAUSE);
+    kf_text_add(&adviser->text, "Fix: install its build for %s.", needed);
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+}
+
 static void advise(kf_adviser *adviser) {
+    if (adviser->summary->reason == KF_REASON_WRONG_PROCESSOR && !adviser->summary->expected_gap) {
+        advise_on_processor(adviser);
+        return;
+    }
     kf_advise_causes(adviser);
     if (adviser->judgement->trial)
         kf_advise_trial_causes(adviser);

@@ -3,6 +3,7 @@
 
 #include "advice/advice.h"
 #include "formats/binary.h"
+#include "target/gpu_facts.h"
 #include "verdict/gaps.h"
 #include "verdict/kernels.h"
 #include "verdict/version_bounds.h"
@@ -158,6 +159,6 @@ kf_subject kf_subject_of(kf_binary *binary) {
 kf_status kf_check(kf_binary *binary, const kf_gpu *gpu, const kf_driver *driver,
                    const kf_check_options *options, kf_result **result, kf_error *error) {
     const kf_subject subject = kf_subject_of(binary);
-    return kf_check_subject(&subject, &(kf_inquiry){.gpu = gpu, .driver = driver, .options = options}, result,
-                            error);
+    const kf_inquiry inquiry = {gpu, driver, options, .processor = kf_gpu_host_processor(gpu)};
+    return kf_check_subject(&subject, &inquiry, result, error);
 }

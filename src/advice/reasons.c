@@ -2,9 +2,11 @@
 
 #include "base/array.h"
 
-/* The driver's own checks come first, in the order in which it makes them, and doubts come last. In a device
- * link, code that is left out or hidden shows only as the link's own error. */
+/* The checks come in the order in which the system and the driver make them, and doubts come last. In a
+ * device link, code that is left out or hidden shows only as the link's own error. */
 static const kf_reason_facts reasons[] = {
+    {KF_REASON_WRONG_PROCESSOR, "wrong-processor", KF_CLASS_OTHER, 0, "it is built for another processor",
+     NULL, NULL},
     {KF_REASON_DRIVER_TOO_OLD, "driver-too-old", KF_CLASS_OLD_DRIVER, 35,
      "the driver is too old for the CUDA runtime", NULL, NULL},
     {KF_REASON_DRIVER_PREDATES_GPU, "driver-predates-gpu", KF_CLASS_OLD_DRIVER, 100,

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ELF_X86_64 = 62, ELF_AARCH64 = 183 };
-
 bool kf_exists_in(kf_pool *pool, const char *folder, const char *pattern) {
     return kf_pool_glob(pool, folder, pattern).count > 0;
 }
@@ -91,10 +89,4 @@ void kf_python_assume_variables(kf_pool *pool, kf_python *python, kf_host_proces
     if (processor)
         KF_APPEND(pool, python->variables,
                   kf_print(pool, "platform_machine=%s", kf_host_processor_name(processor)));
-}
-
-kf_host_processor kf_processor_of_machine(uint16_t machine) {
-    return machine == ELF_X86_64    ? KF_HOST_X86_64
-           : machine == ELF_AARCH64 ? KF_HOST_AARCH64
-                                    : KF_HOST_UNKNOWN;
 }

@@ -24,7 +24,4 @@ void kf_python_assume_variables(kf_pool *pool, kf_python *python, kf_host_proces
 /* 11 for Python 3.11; 0 when its folders do not show it. */
 int kf_python_minor(const kf_python *python);
 
-/* KF_HOST_UNKNOWN for an ELF machine number of any other processor. */
-kf_host_processor kf_processor_of_machine(uint16_t machine);
-
 #endif

@@ -36,9 +36,10 @@ void kf_binary_forget_summaries(kf_binary *binary) {
 
 void kf_binary_take_contents(kf_binary *binary, bool with_images, kf_contents *contents) {
     kf_binary_forget_summaries(binary);
-    *contents = with_images
-                    ? binary->contents
-                    : (kf_contents){.info = binary->contents.info, .strings = binary->contents.strings};
+    *contents = with_images ? binary->contents
+                            : (kf_contents){.info = binary->contents.info,
+                                            .processor = binary->contents.processor,
+                                            .strings = binary->contents.strings};
     if (with_images)
         binary->contents = (kf_contents){0};
     else

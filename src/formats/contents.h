@@ -3,11 +3,13 @@
 #define KF_FORMATS_CONTENTS_H
 
 #include "base/array.h"
+#include "target/host.h"
 
 #include <kernfit/binary.h>
 
 typedef struct kf_contents {
     kf_binary_info info;
+    kf_host_processor processor; /* of a host file */
     KF_ARRAY(kf_module) modules;
     KF_ARRAY(kf_image) images;
     KF_ARRAY(char *) strings;

@@ -122,6 +122,7 @@ static kf_status read_contents(const kf_dynamic *dynamic, kf_section_walk *walk,
     kf_wrappers *wrappers = &walk->wrappers;
     const kf_elf *elf = dynamic->elf;
     const bool has_names = elf->section_count && elf->names.size;
+    contents->processor = kf_processor_of_machine(elf->header.machine);
     KF_TRY(read_imports(dynamic, contents, error));
     KF_TRY((has_names ? read_sections : read_segments)(elf, walk, error));
     KF_TRY(kf_contents_sort(contents, error));

@@ -51,6 +51,7 @@ static kf_status open_image(kf_pe *pe, uint64_t at, kf_error *error) {
     const uint8_t *optional = header + 4 + COFF_HEADER_SIZE;
     const bool is_64 = kf_u16(optional) == OPTIONAL_64;
     const uint8_t *directories = optional + (is_64 ? 108 : 92);
+    pe->machine = kf_u16(header + 4);
     pe->section_count = kf_u16(header + 6);
     pe->sections_offset = at + 4 + COFF_HEADER_SIZE + kf_u16(header + 20);
     pe->names_offset = names_after(header + 12, SYMBOL_SIZE);
@@ -73,6 +74,7 @@ kf_status kf_pe_open(kf_range file, kf_pe *pe, kf_error *error) {
     if (!pe->is_object)
         return open_image(pe, kf_u32(start + PE_POINTER), error);
     const bool big = is_big_object(start);
+    pe->machine = kf_u16(start + (big ? 6 : 0));
     pe->section_count = big ? kf_u32(start + 44) : kf_u16(start + 2);
     pe->sections_offset = big ? BIG_HEADER_SIZE : COFF_HEADER_SIZE;
     pe->names_offset = big ? names_after(start + 48, BIG_SYMBOL_SIZE) : names_after(start + 8, SYMBOL_SIZE);
@@ -155,6 +157,7 @@ static kf_status read_contents(const kf_pe *pe, kf_section_walk *walk, kf_error 
 kf_status kf_pe_read(kf_range file, kf_contents *contents, kf_error *error) {
     kf_pe pe;
     KF_TRY(kf_pe_open(file, &pe, error));
+    contents->processor = kf_processor_of_machine(pe.machine);
     kf_section_walk walk = {.contents = contents, .unread = file.size};
     const kf_status status = read_contents(&pe, &walk, error);
     free(walk.wrappers.items);

@@ -22,6 +22,7 @@ typedef struct kf_pe {
     uint64_t sections_offset, names_offset;
     size_t section_count;
     bool is_object;
+    uint16_t machine;
     kf_pe_mapping mappings[96]; /* the most sections that Windows loads; an object has none */
     size_t mapping_count;
 } kf_pe;

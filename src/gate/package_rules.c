@@ -53,7 +53,7 @@ static size_t shipment_of(const kf_survey *survey, const kf_inputs *inputs, cons
 
 /* What the files that ship together show on one GPU. */
 typedef struct shipment {
-    bool has_code_for_vendor;
+    bool has_code_for_vendor, has_host_code_for_processor;
     bool some_runs, some_is_built_for_gpu;
     kf_verdicts loose_fits; /* the verdicts of the loose code files that have something for this GPU */
 } shipment;
@@ -81,6 +81,8 @@ static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup, 
     whole->has_code_for_vendor = true;
     if (!is_shipped)
         return;
+    whole->has_host_code_for_processor |=
+        file->contents.processor && result->reason != KF_REASON_WRONG_PROCESSOR;
     const kf_standing standing = standing_of(file, setup);
     whole->some_runs |= kf_verdict_runs(standing.verdict);
     whole->some_is_built_for_gpu |= standing.is_built_for_gpu;
@@ -102,6 +104,8 @@ static const char *excuse_of(const kf_file *file, const kf_result *result, kf_st
                              neighbours around) {
     if (standing.verdict >= KF_VERDICT_UNKNOWN && around.other_build_runs)
         return around.other_build_runs;
+    if (result->reason == KF_REASON_WRONG_PROCESSOR && around.shipment.has_host_code_for_processor)
+        return "it is for another processor, and ships with files for this one";
     const kf_verdicts fits = around.shipment.loose_fits;
     const bool nothing_fits =
         standing.verdict == KF_VERDICT_FAILS && result->reasons & KF_BIT(KF_REASON_NO_IMAGE);

@@ -8,6 +8,7 @@ void kf_text_add_setup(kf_text *text, const kf_setup *setup) {
     const char *name = setup->gpu.name[0] ? setup->gpu.name : kf_gpu_generation(&setup->gpu);
     kf_text_add_printable(text, name ? name : "GPU");
     kf_text_add(text, " (%s)", capability);
+    kf_text_add(text, "%s", setup->processor == KF_HOST_AARCH64 ? ", Arm" : "");
     const kf_driver *driver = &setup->driver;
     if (setup->gpu.target.kind == KF_CODE_AMD)
         return;

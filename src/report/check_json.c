@@ -66,6 +66,7 @@ static json_t *result_json(const kf_check_report *report, const kf_file *file, s
     failed |= json_object_set_new(entry, "driver", kf_json_cuda(setup->driver.cuda));
     failed |= json_object_set_new(entry, "driver_version",
                                   kf_json_text(setup->driver.version[0] ? setup->driver.version : NULL));
+    failed |= json_object_set_new(entry, "processor", kf_json_text(kf_host_processor_name(setup->processor)));
     failed |= json_object_set_new(entry, "verdict", json_string(kf_verdict_name(ruling->verdict)));
     failed |= json_object_set_new(entry, "reason", kf_json_text(kf_reason_name(result->reason)));
     failed |= json_object_set_new(entry, "reasons", reasons_json(result));

@@ -27,6 +27,7 @@ static kf_status add_object(kf_joined_objects *joined, const kf_object *object, 
     kf_binary_info *info = &joined->contents.info;
     if (!kf_is_host_format(info->format))
         info->format = own->info.format;
+    joined->contents.processor = own->processor ? own->processor : joined->contents.processor;
     info->toolkit = KF_MAX(info->toolkit, own->info.toolkit);
     info->runtime = KF_MAX(info->runtime, own->info.runtime);
     for (size_t i = 0; i < own->modules.count; i++) {

@@ -10,6 +10,7 @@ static kf_inquiry inquiry_of(const kf_questions *questions, size_t setup) {
     return (kf_inquiry){.gpu = &questions->setups[setup].gpu,
                         .driver = &questions->setups[setup].driver,
                         .options = &questions->check,
+                        .processor = questions->setups[setup].processor,
                         .without_advice = questions->without_advice,
                         .without_loads = !questions->loads};
 }

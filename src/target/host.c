@@ -24,3 +24,10 @@ kf_host_processor kf_this_host_processor(void) {
     return KF_HOST_UNKNOWN;
 #endif
 }
+
+kf_host_processor kf_processor_of_machine(uint16_t machine) {
+    enum { ELF_X86_64 = 62, ELF_AARCH64 = 183, PE_X86_64 = 0x8664, PE_AARCH64 = 0xaa64 };
+    if (machine == ELF_X86_64 || machine == PE_X86_64)
+        return KF_HOST_X86_64;
+    return machine == ELF_AARCH64 || machine == PE_AARCH64 ? KF_HOST_AARCH64 : KF_HOST_UNKNOWN;
+}

@@ -67,7 +67,10 @@ static kf_reasons driver_obstacles(const kf_judgement *judgement) {
 }
 
 static void fold_machine(kf_judgement *judgement) {
-    const kf_reasons obstacles = driver_obstacles(judgement);
+    const kf_host_processor built_for = judgement->contents->processor;
+    const bool is_foreign = built_for && judgement->processor && built_for != judgement->processor;
+    const kf_reasons obstacles =
+        driver_obstacles(judgement) | (is_foreign ? KF_BIT(KF_REASON_WRONG_PROCESSOR) : 0);
     if (obstacles == KF_BIT(KF_REASON_DRIVER_TOO_OLD) && kf_driver_cuda_is_a_guess(&judgement->driver))
         add_reasons(judgement, KF_BIT(KF_REASON_PAST_TABLES), KF_VERDICT_UNKNOWN);
     else if (obstacles)
@@ -99,6 +102,7 @@ kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judg
         .runtime = subject->runtime,
         .gpu = *gpu,
         .driver_is_given = inquiry->driver && inquiry->driver->cuda,
+        .processor = inquiry->processor,
         .trial = inquiry->trial,
         .error = error,
         .states = calloc(subject->contents->modules.count + 1, sizeof(kf_module_state)),

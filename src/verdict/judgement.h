@@ -28,6 +28,7 @@ typedef struct kf_inquiry {
     const kf_gpu *gpu;
     const kf_driver *driver;
     const kf_check_options *options;
+    kf_host_processor processor; /* of the machine, where that is known */
     const kf_trial *trial;
     bool without_advice, without_loads; /* for a caller that keeps many results */
 } kf_inquiry;
@@ -78,6 +79,7 @@ typedef struct kf_judgement {
     kf_span gpu_drivers; /* that support it */
     kf_driver driver;    /* as given; or, with none given, the last one if the GPU has been dropped */
     bool driver_is_given;
+    kf_host_processor processor;
     kf_check_options options;
     const kf_trial *trial;
     bool has_link_inputs; /* beside the modules that the runtime registers */
