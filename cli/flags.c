@@ -67,16 +67,9 @@ static bool read_options(int argc, char **argv, request *asked) {
 }
 
 static kf_status use_this_machine(kf_setups *setups, kf_error *error) {
-    kf_machine *machine;
-    KF_TRY(probe_this_machine(&machine, error));
-    const kf_status status =
-        machine->device_count
-            ? kf_setups_add_machine(setups, machine, error)
-            : KF_FAIL(error, KF_ERROR_DRIVER, "this machine has no usable GPU (%s); name some with --gpu",
-                      kf_machine_state_name(machine->state));
-    kf_machine_free(machine);
+    KF_TRY(add_gpus_of_this_machine(setups, error));
     kf_setups_keep_first_vendor(setups);
-    return status;
+    return KF_OK;
 }
 
 static int print_flags(const request *asked, const kf_flags *flags) {

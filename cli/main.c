@@ -7,6 +7,7 @@
 #include "flags.h"
 #include "inspect.h"
 #include "interruption.h"
+#include "rewrite.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -25,6 +26,7 @@ static const struct {
     {"extract", run_extract, "write the images in files out, decompressed"},
     {"devices", run_devices, "show this machine's driver and GPUs"},
     {"flags", run_flags, "print the fewest compiler flags that cover some GPUs"},
+    {"slim", run_slim, "drop the device code that no named GPU would load"},
     {NULL, NULL, NULL},
 };
 

@@ -69,3 +69,15 @@ kf_status probe_this_machine(kf_machine **machine, kf_error *error) {
     const kf_probe_options options = {.ask_driver_on = KF_DOUBT_ANY & ~KF_DOUBT_ORDER, .include_amd = true};
     return probe_with_options(options, machine, error);
 }
+
+kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error) {
+    kf_machine *machine;
+    KF_TRY(probe_this_machine(&machine, error));
+    const kf_status status =
+        machine->device_count
+            ? kf_setups_add_machine(setups, machine, error)
+            : KF_FAIL(error, KF_ERROR_DRIVER, "this machine has no usable GPU (%s); name some with --gpu",
+                      kf_machine_state_name(machine->state));
+    kf_machine_free(machine);
+    return status;
+}

@@ -3,12 +3,15 @@
 #ifndef KF_CLI_PROBE_H
 #define KF_CLI_PROBE_H
 
-#include <kernfit/machine.h>
+#include "survey/setups.h"
 
 /* The state and exactly the visible GPUs of both vendors, calling cuInit only where NVML cannot tell. The one
  * doubt that may remain is KF_DOUBT_ORDER, so the state is never KF_MACHINE_UNDECIDED. */
 kf_status probe_this_machine(kf_machine **machine, kf_error *error);
 
 kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_error *error);
+
+/* Fails, and says to use --gpu, when it has no usable one. */
+kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error);
 
 #endif

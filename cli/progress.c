@@ -28,6 +28,22 @@ void start_progress(kf_inputs *inputs) {
     inputs->progress = isatty(STDERR_FILENO) ? show : NULL;
 }
 
+void show_progress_bar(const char *activity, uint64_t done, uint64_t total) {
+    static const char bar[] = "########################";
+    static int64_t started;
+    const int width = (int)sizeof bar - 1;
+    const int64_t now = milliseconds();
+    if (done == 0)
+        next_time = (started = now) + QUIET_MILLISECONDS;
+    if (now < next_time || !total)
+        return;
+    next_time = now + REFRESH_MILLISECONDS;
+    const double share = (double)done / (double)total;
+    const long left = (long)((double)(now - started) / 1000 * (1 - share) / share + 0.5);
+    shown_width = fprintf(stderr, "\r%-9s [%-*.*s] %3d%%, about %3ld:%02ld left", activity, width,
+                          (int)(share * width), bar, (int)(share * 100), left / 60, left % 60);
+}
+
 void end_progress(void) {
     if (shown_width > 0)
         fprintf(stderr, "\r%*s\r", shown_width, "");

@@ -32,9 +32,12 @@ from ._results import (
     Trial,
     Verdict,
 )
+from ._rewriting import Change, ChangedFile, Rewrite, slim
 
 __all__ = [
     "Binary",
+    "Change",
+    "ChangedFile",
     "CheckOptions",
     "Diagnosis",
     "Driver",
@@ -55,6 +58,7 @@ __all__ = [
     "Package",
     "Report",
     "Result",
+    "Rewrite",
     "Runtime",
     "Sizes",
     "Support",
@@ -70,4 +74,5 @@ __all__ = [
     "explain",
     "flags",
     "inspect",
+    "slim",
 ]

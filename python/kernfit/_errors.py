@@ -1,6 +1,11 @@
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ._results import Inspection, Report
+
+if TYPE_CHECKING:
+    from ._rewriting import Rewrite
 
 
 class Error(Exception):
@@ -14,7 +19,7 @@ class UsageError(Error, ValueError):
 class InputError(Error):
     """An input is damaged, unreadable or not installed. `report` has the causes, and the other inputs."""
 
-    def __init__(self, report: Report | Inspection) -> None:
+    def __init__(self, report: Report | Inspection | Rewrite) -> None:
         super().__init__(report)
         self.report = report
 

@@ -160,6 +160,7 @@ class Binary:
 @dataclass(frozen=True)
 class Inspection(Survey):
     files: list[Binary]
+    totals: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ static bool openmp_is_missing(const kf_adviser *adviser) {
     return false;
 }
 
-static void advise_error(kf_adviser *adviser) {
+void kf_advise_error(kf_adviser *adviser) {
     const kf_result *summary = adviser->summary;
     kf_text *text = &adviser->text;
     if (summary->reason == KF_REASON_TRIAL_FAILED)
@@ -74,6 +74,8 @@ static void advise(kf_adviser *adviser) {
         advise_on_processor(adviser);
         return;
     }
+    if (kf_advise_slimmed(adviser))
+        return;
     kf_advise_causes(adviser);
     if (adviser->judgement->trial)
         kf_advise_trial_causes(adviser);
@@ -82,7 +84,7 @@ static void advise(kf_adviser *adviser) {
         kf_text_add_expected_gap(&adviser->text, adviser->summary->expected_gap);
         kf_adviser_end(adviser, KF_ADVICE_NOTE);
     } else {
-        advise_error(adviser);
+        kf_advise_error(adviser);
         kf_advise_fixes(adviser);
         kf_advise_notes(adviser);
     }

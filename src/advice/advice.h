@@ -30,6 +30,10 @@ static inline bool kf_adviser_has(const kf_adviser *adviser, kf_reason reason) {
     return adviser->summary->reasons & KF_BIT(reason);
 }
 
+/* Says all that there is to say of a file whose code for this GPU was slimmed away. False for any other. */
+bool kf_advise_slimmed(kf_adviser *adviser);
+
+void kf_advise_error(kf_adviser *adviser);
 void kf_advise_causes(kf_adviser *adviser);
 void kf_advise_fixes(kf_adviser *adviser);
 bool kf_advise_amd_features(kf_adviser *adviser); /* false when switching one would not help */

@@ -9,28 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { END_SIZE = 22, LOCATOR_SIZE = 20, WIDE_END_SIZE = 56, ENTRY_SIZE = 46, LOCAL_SIZE = 30 };
+enum {
+    END_SIZE = 22,
+    LOCATOR_SIZE = 20,
+    WIDE_END_SIZE = 56,
+    ENTRY_SIZE = KF_ZIP_ENTRY_SIZE,
+    LOCAL_SIZE = 30
+};
 enum { MAX_COMMENT = 0xffff, WIDE_FIELDS = 1, STORED = 0, DEFLATED = 8, ENCRYPTED = 1 };
 enum { MADE_ON_UNIX = 3, UNIX_LINK = 0xa /* the top bits of the mode */ };
 
-typedef struct member {
-    const uint8_t *name; /* not terminated */
-    size_t name_size;
-    uint64_t size, stored_size, offset;
-    uint32_t checksum;
-    bool deflated, is_link;
-} member;
-
-typedef struct zip {
-    const kf_member_visitor *visitor;
-    kf_range file;
-    kf_view directory;
-    uint64_t shift; /* to add to each offset, modulo 2^64, when the file was joined to another */
-    uint64_t end;
-    KF_ARRAY(member) members;
-    bool has_links;
-    bool is_exotic; /* it has encryption, or a method other than deflate */
-} zip;
+typedef kf_zip_entry member;
+typedef kf_zip_directory zip;
 
 /* Python's zipapp and PEX put a line before it that makes it a script. */
 static size_t script_line_size(const kf_stream *stream) {
@@ -121,7 +111,7 @@ static size_t entry_size(const uint8_t *entry) {
     return (size_t)ENTRY_SIZE + kf_u16(entry + 28) + kf_u16(entry + 30) + kf_u16(entry + 32);
 }
 
-static kf_status list_members(zip *archive, kf_error *error) {
+kf_status kf_zip_list(kf_zip_directory *archive, kf_error *error) {
     KF_TRY(view_directory(archive, error));
     uint64_t unclaimed = archive->file.size;
     for (size_t at = 0, size; at < archive->directory.size; at += size) {
@@ -143,11 +133,24 @@ static kf_status list_members(zip *archive, kf_error *error) {
         if (entry.stored_size > unclaimed)
             return KF_DAMAGED(error, "the zip file's members overlap");
         unclaimed -= entry.stored_size;
-        const bool is_folder = entry.name_size && entry.name[entry.name_size - 1] == '/';
-        if (!is_folder && !KF_PUSH(archive->members, entry))
+        if (!KF_PUSH(archive->members, entry))
             return KF_FAIL_MEMORY(error);
     }
     return KF_OK;
+}
+
+void kf_zip_directory_free(kf_zip_directory *archive) {
+    free(archive->members.items);
+    kf_view_close(&archive->directory);
+}
+
+kf_status kf_zip_locate(kf_range file, const kf_zip_entry *entry, kf_range *stored, kf_error *error) {
+    uint8_t local[LOCAL_SIZE];
+    KF_TRY(kf_read(file, entry->offset, local, sizeof local, "a member's header", error));
+    if (memcmp(local, "PK\3\4", 4) != 0)
+        return KF_DAMAGED(error, "its header is not where the zip file's directory says");
+    const uint64_t start = entry->offset + LOCAL_SIZE + kf_u16(local + 26) + kf_u16(local + 28);
+    return kf_slice(file, start, entry->stored_size, "a member", stored, error);
 }
 
 typedef struct reading {
@@ -160,12 +163,7 @@ typedef struct reading {
 } reading;
 
 static kf_status start_reading(reading *read, kf_error *error) {
-    uint8_t local[LOCAL_SIZE];
-    KF_TRY(kf_read(read->file, read->entry->offset, local, sizeof local, "a member's header", error));
-    if (memcmp(local, "PK\3\4", 4) != 0)
-        return KF_DAMAGED(error, "its header is not where the zip file's directory says");
-    const uint64_t start = read->entry->offset + LOCAL_SIZE + kf_u16(local + 26) + kf_u16(local + 28);
-    KF_TRY(kf_slice(read->file, start, read->entry->stored_size, "a member", &read->stored.range, error));
+    KF_TRY(kf_zip_locate(read->file, read->entry, &read->stored.range, error));
     if (read->entry->deflated)
         read->inflater = kf_inflater_new(&read->stored, false);
     return read->inflater || !read->entry->deflated ? KF_OK : KF_FAIL_MEMORY(error);
@@ -188,6 +186,8 @@ static kf_status pull_member(void *context, void *out, size_t size, size_t *got,
 static kf_status visit_member(void *context, size_t index, kf_error *error) {
     const zip *archive = context;
     reading read = {.file = archive->file, .entry = &archive->members.items[index]};
+    if (read.entry->name_size && read.entry->name[read.entry->name_size - 1] == '/')
+        return KF_OK;
     char *name = strndup((const char *)read.entry->name, read.entry->name_size);
     if (!name)
         return KF_FAIL_MEMORY(error);
@@ -225,7 +225,7 @@ static kf_status visit_members(zip *archive, kf_error *error) {
 static kf_status read_last(kf_stream *stream, kf_range *file, const kf_member_visitor *visitor, uint64_t *end,
                            kf_error *error) {
     zip archive = {.visitor = visitor, .file = *file};
-    kf_status status = list_members(&archive, error);
+    kf_status status = kf_zip_list(&archive, error);
     file->size = 0;
     if (status == KF_OK && archive.is_exotic) {
         *end = 0;
@@ -240,8 +240,7 @@ static kf_status read_last(kf_stream *stream, kf_range *file, const kf_member_vi
         kf_error also;
         kf_unpack(stream, visitor, &also);
     }
-    free(archive.members.items);
-    kf_view_close(&archive.directory);
+    kf_zip_directory_free(&archive);
     return status;
 }
 

@@ -118,6 +118,7 @@ kf_status kf_binary_finish(kf_binary *binary, kf_error *error) {
                        "its images claim %" PRIu64 " MiB, past the limit for a file of its size",
                        expanded / KF_MIB);
     KF_TRY(find_toolkit(binary, error));
+    KF_TRY(kf_slim_record_read(&binary->source, contents, error));
     /* The compiler that ran is the best witness of a static runtime's minor version. */
     if (info->runtime_linkage == KF_LINKAGE_STATIC &&
         (!info->runtime || info->runtime / 1000 == info->toolkit / 1000))

@@ -3,6 +3,7 @@
 #define KF_FORMATS_CONTENTS_H
 
 #include "base/array.h"
+#include "formats/slim_record.h"
 #include "target/host.h"
 
 #include <kernfit/binary.h>
@@ -13,6 +14,7 @@ typedef struct kf_contents {
     KF_ARRAY(kf_module) modules;
     KF_ARRAY(kf_image) images;
     KF_ARRAY(char *) strings;
+    kf_slim_record slimmed;
 } kf_contents;
 
 typedef enum kf_legibility {

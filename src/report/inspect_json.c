@@ -3,6 +3,7 @@
 #include "formats/identify.h"
 #include "formats/stub.h"
 #include "report/baseline.h"
+#include "report/inspect_totals.h"
 #include "report/survey_json.h"
 
 const char *kf_compression_name(kf_compression compression) {
@@ -136,6 +137,7 @@ void kf_inspect_write_json(kf_text *out, const kf_inspect_report *report) {
         if (!survey->files.items[i].error)
             failed |= json_array_append_new(json_object_get(root, "files"),
                                             file_json(report, &survey->files.items[i]));
+    failed |= json_object_set_new(root, "totals", kf_inspect_totals_json(survey));
     failed |= kf_json_add_survey(root, survey);
     if (report->kernels)
         write_with_kernels(out, report, kf_json_unless_failed(root, failed));

@@ -1,33 +1,13 @@
 #include "report/inspect.h"
 
 #include "formats/identify.h"
+#include "report/inspect_totals.h"
 #include "report/survey_text.h"
 #include "target/versions.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-enum { FILES_IN_FULL = 3, LARGEST_FILES = 15 };
-
-static void add_size_column(kf_text *out, uint64_t bytes) {
-    kf_text size = {0};
-    kf_text_add_size(&size, bytes);
-    kf_text_add(out, " %12s", kf_text_string(&size));
-    out->failed |= size.failed;
-    kf_text_free(&size);
-}
-
-static void write_targets(kf_text *out, const kf_target_set *targets) {
-    kf_text_add(out, "  %-22s %7s %12s %12s\n", "target", "images", "stored", "decompressed");
-    for (size_t i = 0; i < targets->count; i++) {
-        char name[KF_TARGET_NAME_SIZE];
-        kf_text_add(out, "  %-22s %7zu", kf_target_name(targets->items[i].target, name),
-                    targets->items[i].images);
-        add_size_column(out, targets->items[i].stored_bytes);
-        add_size_column(out, targets->items[i].bytes);
-        kf_text_add(out, "\n");
-    }
-}
+enum { FILES_IN_FULL = 3 };
 
 static void write_origin(kf_text *out, const kf_file *file) {
     const kf_binary_info *info = &file->contents.info;
@@ -88,52 +68,11 @@ static void write_file(kf_text *out, const kf_inspect_report *report, const kf_f
     if (file->link_inputs)
         kf_text_add(out, "  Modules that are inputs of a device link: %zu.\n", file->link_inputs);
     write_origin(out, file);
-    write_targets(out, &file->targets);
+    kf_write_target_table(out, &file->targets);
     if (report->images)
         write_images(out, &file->contents);
     if (report->kernels)
         kf_write_kernels(out, report, file);
-}
-
-static uint64_t stored_bytes_of(const kf_file *file) {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < file->targets.count; i++)
-        bytes += file->targets.items[i].stored_bytes;
-    return bytes;
-}
-
-static int compare_sizes(const void *left, const void *right) {
-    const kf_file *a = *(const kf_file *const *)left;
-    const kf_file *b = *(const kf_file *const *)right;
-    if (stored_bytes_of(a) != stored_bytes_of(b))
-        return stored_bytes_of(a) > stored_bytes_of(b) ? -1 : 1;
-    return (a > b) - (a < b);
-}
-
-static void write_totals(kf_text *out, const kf_survey *survey) {
-    kf_target_set all = {0};
-    KF_ARRAY(const kf_file *) files = {0};
-    for (size_t i = 0; i < survey->files.count; i++) {
-        const kf_file *file = &survey->files.items[i];
-        out->failed |= !file->error && !KF_PUSH(files, file);
-        for (size_t t = 0; t < file->targets.count; t++)
-            out->failed |= !kf_target_set_add(&all, file->targets.items[t]);
-    }
-    if (files.items)
-        qsort(files.items, files.count, sizeof(kf_file *), compare_sizes);
-    kf_text_add(out, "%zu of %zu files have device code.\n", files.count, survey->files_seen);
-    write_targets(out, &all);
-    kf_text_add(out, "\nStored device code, by file:\n");
-    for (size_t i = 0; files.items && i < KF_MIN(files.count, LARGEST_FILES); i++) {
-        add_size_column(out, stored_bytes_of(files.items[i]));
-        kf_text_add(out, "  ");
-        kf_text_add_printable(out, files.items[i]->path);
-        kf_text_add(out, "\n");
-    }
-    if (files.count > LARGEST_FILES)
-        kf_text_add(out, "  and %zu smaller ones; --verbose describes each.\n", files.count - LARGEST_FILES);
-    free(files.items);
-    free(all.items);
 }
 
 void kf_inspect_write_text(kf_text *out, const kf_inspect_report *report) {
@@ -144,7 +83,7 @@ void kf_inspect_write_text(kf_text *out, const kf_inspect_report *report) {
     if (survey->files.count == 0)
         kf_write_no_device_code(out, survey);
     if (count > FILES_IN_FULL)
-        write_totals(out, survey);
+        kf_write_inspect_totals(out, survey);
     const bool in_full = count <= FILES_IN_FULL || report->verbose || report->images || report->kernels;
     bool first = count <= FILES_IN_FULL;
     for (size_t i = 0; in_full && i < survey->files.count; i++) {

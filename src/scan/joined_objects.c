@@ -30,6 +30,7 @@ static kf_status add_object(kf_joined_objects *joined, const kf_object *object, 
     joined->contents.processor = own->processor ? own->processor : joined->contents.processor;
     info->toolkit = KF_MAX(info->toolkit, own->info.toolkit);
     info->runtime = KF_MAX(info->runtime, own->info.runtime);
+    kf_slim_record_merge(&joined->contents.slimmed, &own->slimmed);
     for (size_t i = 0; i < own->modules.count; i++) {
         kf_module module = own->modules.items[i];
         module.first_image += joined->contents.images.count;

@@ -4,6 +4,7 @@
 #include "verdict/fit.h"
 #include "verdict/gaps.h"
 #include "verdict/run_time_choice.h"
+#include "verdict/slimmed.h"
 
 /* What the whole binary shows. */
 typedef struct evidence {
@@ -79,6 +80,8 @@ static kf_status excuse_of(const kf_judgement *judgement, const evidence *found,
     excuse->kind = general_excuse(judgement, found, module);
     if (!excuse->kind)
         KF_TRY(kf_gap_of_module(judgement, &found->gaps, module, &excuse->gap));
+    if (!excuse->kind && !excuse->gap)
+        excuse->gap = kf_gap_of_slimming(judgement, module);
     if (excuse->gap)
         excuse->kind = KF_EXCUSE_EXPECTED_GAP;
     return KF_OK;

@@ -10,6 +10,7 @@
 #include "verdict/gaps.h"
 #include "verdict/lack.h"
 #include "verdict/modules.h"
+#include "verdict/slimmed.h"
 #include "verdict/version_bounds.h"
 
 #include <stdlib.h>
@@ -124,6 +125,8 @@ kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judg
     KF_TRY(kf_find_fates(judgement));
     KF_TRY(kf_classify_modules(judgement));
     fold_modules(judgement);
+    if (kf_lost_code_to_slimming(judgement))
+        add_reasons(judgement, KF_BIT(KF_REASON_NO_IMAGE), KF_VERDICT_PARTIAL);
     if (judgement->verdict == KF_VERDICT_NONE)
         explain_absence(judgement);
     else

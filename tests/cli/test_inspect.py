@@ -203,3 +203,22 @@ def test_what_lies_far_into_a_data_section_is_found_at_any_boundary(tmp_path):
             data = bytes(offset) + b"/cudart.shm." + bytes(offset) + module("sm_80") + bytes(number * window)
             file = described(write(tmp_path, elf([(".rodata", data)])))
             assert (file["modules"], file["runtime"]["linkage"]) == (1, "static")
+
+
+def test_totals_shares_and_sums_by_package(tmp_path):
+    owners = {"large": ["a", "b", "c"], "small": ["d"]}
+    for package, names in owners.items():
+        for name in names:
+            write(tmp_path, module("sm_80 sm_90"), f"{package}/{name}.fatbin")
+        listed = "".join(f"{package}/{name}.fatbin,,\n" for name in names)
+        write(tmp_path, listed.encode(), f"{package}-1.dist-info/RECORD")
+    size = len(cubin("sm_80"))
+    totals = run_json("inspect", tmp_path)[0]["totals"]
+    assert (totals["images"], totals["stored"]) == (8, 8 * size)
+    assert totals["targets"] == {"sm_80": 4 * size, "sm_90": 4 * size}
+    assert totals["packages"] == [
+        {"name": "large", "stored": 6 * size},
+        {"name": "small", "stored": 2 * size},
+    ]
+    text = run("inspect", tmp_path).stdout
+    assert " 50%\n  total " in text and " 75%  large\n" in text and " 25%  small\n" in text

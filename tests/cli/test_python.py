@@ -146,3 +146,11 @@ def test_doctor_and_explain(tmp_path, monkeypatch):
     )
     assert kernfit.explain(RuntimeError("CUDA error: out of memory")).cuda_error == 2
     assert kernfit.explain(209) and not kernfit.explain("hello")
+
+
+def test_slim(tmp_path):
+    result = kernfit.slim(DEMO, gpu="h100", output=tmp_path / "small")
+    assert result and result.files[0].bytes_after == (tmp_path / "small").stat().st_size < DEMO.stat().st_size
+    assert not kernfit.slim(DEMO, gpu="6.1", dry_run=True)
+    with pytest.raises(kernfit.InputError, match="no binary"):
+        kernfit.slim(__file__, gpu="h100", dry_run=True)

@@ -187,15 +187,24 @@ def amd_code_object(kernels=("kernel",), processor=0x3F, features=0):
     return elf([(".note", note, {"type": 7})], machine=224, kind=3, abi=(64, 3), flags=processor | features)
 
 
-def bundle(targets, kernels=("kernel",), *, version=None, triple="hipv4-amdgcn-amd-amdhsa-", filler=b""):
+def bundle(targets, kernels=("kernel",), *, version=None, filler=b"", **options):
     """A HIP bundle for "gfx90a gfx1100"; with a `version`, compressed."""
-    code = amd_code_object(kernels) + filler
-    ids = ["host-x86_64-unknown-linux-gnu-", *(f"{triple}-{target}" for target in targets.split())]
-    head = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(ids))
-    for number, name in enumerate(ids):
-        place = (4096 + (number - 1) * len(code), len(code)) if number else (4096, 0)
-        head += struct.pack("<3Q", *place, len(name)) + name.encode()
-    plain = pad(head, 4096) + code * (len(ids) - 1)
+    return bundle_of(
+        [(target, amd_code_object(kernels) + filler) for target in targets.split()], version, **options
+    )
+
+
+def bundle_of(codes, version=None, triple="hipv4-amdgcn-amd-amdhsa-"):
+    """The same from pairs of a target and its code."""
+    entries = [
+        ("host-x86_64-unknown-linux-gnu-", b""),
+        *((f"{triple}-{target}", code) for target, code in codes),
+    ]
+    head, body = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries)), b""
+    for name, code in entries:
+        head += struct.pack("<3Q", 4096 + len(body), len(code), len(name)) + name.encode()
+        body += code
+    plain = pad(head, 4096) + body
     if not version:
         return plain
     packed = compress(plain, "zstd")

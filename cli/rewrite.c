@@ -1,0 +1,220 @@
+#include "rewrite.h"
+
+#include "fleet.h"
+#include "gate/package_rules.h"
+#include "inputs.h"
+#include "interruption.h"
+#include "probe.h"
+#include "progress.h"
+#include "report/check.h"
+#include "report/json.h"
+#include "report/rewrite.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MACHINE_HELP                                                                                         \
+    "The machine, by default this one:\n"                                                                    \
+    "  --gpu GPU          8.6, sm_86, h100, 'GeForce RTX 5090' or gfx90a; repeatable, or with commas\n"      \
+    "  --driver VERSION   535.104.05, 535, r535, or its CUDA version, 12.2\n"                                \
+    "  --fleet FILE       many machines, as for check\n\n"                                                   \
+    "The result, of which one is required:\n"                                                                \
+    "  --output PATH      a file for a file, and a folder for a folder or for several paths\n"               \
+    "  --in-place         replace each file, by renaming\n"                                                  \
+    "  --dry-run          only say what would be done\n\n"
+
+#define REPORT_HELP                                                                                          \
+    "  --verbose          list every file\n"                                                                 \
+    "  --json             print JSON\n\n"                                                                    \
+    "Exit status: 0 when done; 1 when a named GPU cannot run the result; 2 for a wrong call, or a file "     \
+    "that\n"                                                                                                 \
+    "cannot be read or written.\n"
+
+static const char slim_help[] =
+    "Usage: kernfit slim PATH... --output PATH|--in-place|--dry-run [OPTION]...\n"
+    "Drops the device code that no named GPU would load from libraries, programs, objects, wheels and "
+    "folders.\n\n" MACHINE_HELP "Other options:\n"
+    "  --keep-ptx         also keep the PTX that future GPUs would use\n"
+    "  --compress         recompress with zstd, unless a named driver is too old for it\n"
+    "  --deep             also zero such code in data sections, and remove loose code files for other "
+    "GPUs\n" REPORT_HELP;
+
+typedef struct request {
+    kf_rewrite_options options;
+    const char *driver, *fleet_path;
+    kf_fleet fleet;
+    bool repairs, in_place, all_gpus, verbose, json, help;
+} request;
+
+static bool take_option(request *asked, int option) {
+    kf_rewrite_options *options = &asked->options;
+    kf_error error;
+    switch (option) {
+    case 'g':
+        return kf_setups_add_named(&options->setups, optarg, &asked->all_gpus, &error) == KF_OK ||
+               !complain("%s", error.message);
+    case 'd': return take_once("--driver", &asked->driver);
+    case 'F': return take_once("--fleet", &asked->fleet_path);
+    case 'o':
+        return take_once("--output", &options->output) && (*optarg || !complain("--output needs a value"));
+    case 'P': return take_once("--ptxas", &options->ptxas);
+    case 'i': return asked->in_place = true;
+    case 'n': return options->dry_run = true;
+    case 'k': return options->keep_ptx = true;
+    case 'c': return options->compress = true;
+    case 'D': return options->deep = true;
+    case 'v': return asked->verbose = true;
+    case 'j': return asked->json = true;
+    case 'h': return asked->help = true;
+    default: return false;
+    }
+}
+
+/* clang-format off */
+#define SHARED_OPTIONS                        \
+    {"gpu", required_argument, NULL, 'g'},    \
+    {"driver", required_argument, NULL, 'd'}, \
+    {"fleet", required_argument, NULL, 'F'},  \
+    {"output", required_argument, NULL, 'o'}, \
+    {"in-place", no_argument, NULL, 'i'},     \
+    {"dry-run", no_argument, NULL, 'n'},      \
+    {"verbose", no_argument, NULL, 'v'},      \
+    {"json", no_argument, NULL, 'j'},         \
+    {"help", no_argument, NULL, 'h'}
+/* clang-format on */
+
+static bool read_options(int argc, char **argv, const struct option *known, request *asked) {
+    kf_rewrite_options *options = &asked->options;
+    for (int option; !asked->help && (option = next_option(argc, argv, known)) != -1;)
+        if (!take_option(asked, option))
+            return false;
+    if (asked->help)
+        return true;
+    for (int i = optind; i < argc; i++)
+        if (!KF_PUSH(options->paths, argv[i]))
+            return !complain("out of memory");
+    if (!options->paths.count)
+        return !complain("%s needs a file, wheel or folder; see kernfit %s --help", argv[0], argv[0]);
+    if (options->output && asked->in_place)
+        return !complain("--output and --in-place each say where the result goes; give one");
+    if (!options->output && !asked->in_place && !options->dry_run)
+        return !complain("%s needs --output PATH, --in-place or --dry-run", argv[0]);
+    if (asked->fleet_path && options->setups.count)
+        return !complain("--fleet names the GPUs, so --gpu cannot go with it");
+    return true;
+}
+
+static kf_status choose_setups(request *asked, kf_error *error) {
+    kf_setups *setups = &asked->options.setups;
+    if (asked->fleet_path)
+        KF_TRY(use_fleet(asked->fleet_path, asked->driver, &asked->fleet, setups, error));
+    else if (!setups->count)
+        KF_TRY(add_gpus_of_this_machine(setups, error));
+    if (!setups->count)
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "the fleet has no usable GPU");
+    return kf_setups_override(setups, asked->driver, NULL, error);
+}
+
+/* A file that fails alone may be one that its package does not need, which only `check` can tell. */
+static kf_status check_results(const request *asked, const kf_rewrite_report *report, kf_text *explanation,
+                               bool *all_run, kf_error *error) {
+    const kf_inputs inputs = {.paths = {(const char **)report->results.items, report->results.count}};
+    const kf_questions questions = {.setups = asked->options.setups.items,
+                                    .setup_count = asked->options.setups.count,
+                                    .only_vendors_found = asked->all_gpus};
+    kf_survey survey;
+    kf_decision decision = {0};
+    kf_status status = kf_survey_run(&inputs, &questions, &survey, error);
+    if (status == KF_OK)
+        status = kf_apply_package_rules(&survey, &inputs, false, error);
+    if (status == KF_OK)
+        status = kf_decide(&survey, &(kf_gate){0}, &decision, error);
+    *all_run = decision.verdict < KF_VERDICT_PARTIAL;
+    if (status == KF_OK && !*all_run)
+        kf_check_write_text(explanation, &(kf_check_report){.survey = &survey,
+                                                            .decision = &decision,
+                                                            .subject = inputs.paths.items[0],
+                                                            .overview = asked->all_gpus,
+                                                            .style = output_style()});
+    kf_decision_free(&decision);
+    kf_survey_free(&survey);
+    return status;
+}
+
+static int print_report(const request *asked, const kf_rewrite_report *report) {
+    kf_rewrite_summary summary = {&asked->options, report,        asked->repairs, true,
+                                  asked->verbose,  output_style()};
+    size_t failures = 0;
+    for (size_t i = 0; i < report->files.count; i++) {
+        const kf_change *change = &report->files.items[i];
+        if (change->fate == KF_FATE_FAILED)
+            failures += !!complain("%s: %s", change->path, kf_text_string(&change->reason));
+        summary.all_run &= !change->may_not_run;
+    }
+    kf_text out = {0};
+    kf_text explanation = {0};
+    kf_error error;
+    const bool has_results = !failures && !(asked->repairs && asked->options.dry_run);
+    if (!summary.all_run && has_results &&
+        check_results(asked, report, &explanation, &summary.all_run, &error) != KF_OK)
+        failures += !!complain("%s", error.message);
+    if (asked->json)
+        kf_json_write(&out, kf_rewrite_json(&summary), false);
+    else if (!failures || failures < report->files.count)
+        kf_rewrite_write_text(&out, &summary);
+    if (!asked->json && explanation.size)
+        kf_text_add(&out, "\nA named GPU cannot run the result:\n%s", kf_text_string(&explanation));
+    out.failed |= explanation.failed;
+    kf_text_free(&explanation);
+    return finish(&out, failures ? EXIT_TROUBLE : summary.all_run ? EXIT_RUNS : EXIT_DOES_NOT_RUN);
+}
+
+static void abandon(void *unused) {
+    (void)unused;
+    kf_abandon_staged_files();
+    end_progress();
+}
+
+typedef kf_status rewrite_function(const kf_rewrite_options *options, kf_rewrite_report *report,
+                                   kf_error *error);
+
+static int rewrite_and_report(request *asked, rewrite_function *rewrite) {
+    kf_error error;
+    if (choose_setups(asked, &error) != KF_OK)
+        return complain("%s", error.message);
+    if (asked->options.dry_run)
+        asked->options.output = NULL;
+    asked->options.progress = isatty(STDERR_FILENO) ? show_progress_bar : NULL;
+    interruption watch = {.clean_up = abandon};
+    kf_rewrite_report report;
+    watch_for_interruption(&watch);
+    const kf_status status = rewrite(&asked->options, &report, &error);
+    stop_watching(&watch);
+    end_progress();
+    const int exit_status = status == KF_OK ? print_report(asked, &report) : complain("%s", error.message);
+    kf_rewrite_report_free(&report);
+    return exit_status;
+}
+
+static int run(int argc, char **argv, const struct option *known, const char *help,
+               rewrite_function *rewrite) {
+    request asked = {.repairs = rewrite != kf_slim};
+    int status = EXIT_TROUBLE;
+    if (read_options(argc, argv, known, &asked))
+        status = asked.help ? print_help(help) : rewrite_and_report(&asked, rewrite);
+    free(asked.options.setups.items);
+    free((void *)asked.options.paths.items);
+    kf_fleet_free(&asked.fleet);
+    return status;
+}
+
+int run_slim(int argc, char **argv) {
+    static const struct option options[] = {
+        SHARED_OPTIONS,
+        {"keep-ptx", no_argument, NULL, 'k'},
+        {"compress", no_argument, NULL, 'c'},
+        {"deep", no_argument, NULL, 'D'},
+        {0},
+    };
+    return run(argc, argv, options, slim_help, kf_slim);
+}

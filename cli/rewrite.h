@@ -1,0 +1,6 @@
+#ifndef KF_CLI_REWRITE_H
+#define KF_CLI_REWRITE_H
+
+int run_slim(int argc, char **argv);
+
+#endif

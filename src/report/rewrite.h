@@ -1,0 +1,24 @@
+/* The report of `slim` and `repair`. */
+#ifndef KF_REPORT_REWRITE_H
+#define KF_REPORT_REWRITE_H
+
+#include "report/style.h"
+#include "rewrite/rewrite.h"
+
+#include <jansson.h>
+
+typedef struct kf_rewrite_summary {
+    const kf_rewrite_options *options;
+    const kf_rewrite_report *report;
+    bool repairs;
+    bool all_run; /* every named GPU runs the result */
+    bool verbose;
+    kf_style style;
+} kf_rewrite_summary;
+
+void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary);
+
+/* NULL when memory runs out. */
+json_t *kf_rewrite_json(const kf_rewrite_summary *summary);
+
+#endif

@@ -1,0 +1,67 @@
+/* `slim` and `repair`: what they are asked, and what they report. */
+#ifndef KF_REWRITE_REWRITE_H
+#define KF_REWRITE_REWRITE_H
+
+#include "survey/setups.h"
+
+/* Any thread may call it, but only one at a time. */
+typedef void kf_rewrite_progress(const char *activity, uint64_t done, uint64_t total);
+
+typedef struct kf_rewrite_options {
+    kf_setups setups;
+    kf_words paths;
+    const char *output; /* with neither this nor `dry_run`, files are replaced */
+    bool dry_run;
+    bool keep_ptx, compress, deep; /* slim */
+    const char *ptxas;             /* repair; may be NULL */
+    kf_rewrite_progress *progress; /* may be NULL */
+} kf_rewrite_options;
+
+typedef enum kf_fate {
+    KF_FATE_NO_CODE,
+    KF_FATE_UNCHANGED,
+    KF_FATE_REWRITTEN,
+    KF_FATE_REMOVED,
+    KF_FATE_FAILED, /* it is as it was, and `reason` is an error */
+} kf_fate;
+
+/* Sums that an archive takes over from its members. */
+typedef struct kf_change_sums {
+    uint64_t deep_bytes;         /* that only --deep would drop */
+    uint64_t ptx_bytes, modules; /* that repair compiles */
+} kf_change_sums;
+
+/* What happened to one file. In a dry run, what would. */
+typedef struct kf_change {
+    char *path, *output; /* `output` is NULL in a dry run and for a member */
+    char *package;       /* may be NULL */
+    kf_fate fate;
+    uint64_t bytes_before, bytes_after;
+    uint64_t hole_bytes; /* of `bytes_after`, the new zeros that take no disk */
+    kf_change_sums sums;
+    kf_text reason;     /* why it, or a member, was left as it is; may be empty */
+    kf_text warning;    /* whole sentences; may be empty */
+    bool may_not_run;   /* judged alone, the result fails on a named GPU */
+    bool nothing_loads; /* on any named GPU */
+    bool is_loose_code; /* it is device code with no host file around it */
+    bool is_unreadable;
+    KF_ARRAY(struct kf_change) members; /* of a wheel: those with device code */
+} kf_change;
+
+typedef struct kf_rewrite_report {
+    KF_ARRAY(kf_change) files; /* those with device code, and those that failed */
+    KF_ARRAY(char *) results;  /* for each path, where its result is */
+    KF_ARRAY(char *) notes;
+} kf_rewrite_report;
+
+/* A failure of one file is in the report, and the others go on. Free the report in any case. */
+kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error);
+kf_status kf_repair(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error);
+
+void kf_change_free(kf_change *change);
+void kf_rewrite_report_free(kf_rewrite_report *report);
+
+/* Removes the files that are being written, and lets no more start. For a process that is about to end. */
+void kf_abandon_staged_files(void);
+
+#endif

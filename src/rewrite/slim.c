@@ -1,0 +1,191 @@
+/* Drops the images that no named GPU would load. */
+#include "rewrite/slim.h"
+
+#include "base/limits.h"
+#include "rewrite/confirm.h"
+#include "rewrite/fatbin_writer.h"
+#include "rewrite/recode.h"
+#include "rewrite/slim_losses.h"
+#include "rewrite/slim_selection.h"
+#include "target/versions.h"
+#include "verdict/fit.h"
+#include "verdict/version_bounds.h"
+
+#include <stdlib.h>
+
+/* Compression takes twice an image's size in memory, so larger ones go one at a time. */
+#define SHARED_IMAGE_BYTES (8 * KF_MIB)
+
+static pthread_mutex_t large_image_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static uint64_t dropped_bytes(const kf_plan *plan, size_t module) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < kf_plan_module(plan, module)->image_count; i++)
+        bytes += kf_plan_changes(plan, module)[i].dropped ? kf_plan_images(plan, module)[i].stored_size : 0;
+    return bytes;
+}
+
+/* Takes back what may not be touched, and gives the bytes that stay only because their module is frozen. */
+static uint64_t keep_untouchable(kf_plan *plan, bool deep, kf_change *change) {
+    uint64_t frozen = 0;
+    for (size_t i = 0; i < kf_plan_module_count(plan); i++) {
+        const kf_freedom freedom = plan->modules[i].freedom;
+        if (freedom != KF_FROZEN && (freedom != KF_IN_DATA || deep))
+            continue;
+        *(freedom == KF_FROZEN ? &frozen : &change->sums.deep_bytes) += dropped_bytes(plan, i);
+        kf_plan_keep_module(plan, i);
+    }
+    return frozen;
+}
+
+static kf_status compress_image(kf_plan *plan, size_t index, kf_error *error) {
+    const kf_image *image = kf_binary_image(plan->binary, index);
+    kf_payload payload;
+    if (image->size > SHARED_IMAGE_BYTES)
+        pthread_mutex_lock(&large_image_lock);
+    const kf_status status = kf_recode(plan, index, KF_COMPRESSION_ZSTD, &payload, error);
+    if (image->size > SHARED_IMAGE_BYTES)
+        pthread_mutex_unlock(&large_image_lock);
+    if (status == KF_OK && payload.stored.size + KF_FATBIN_ALIGNMENT < image->stored_size)
+        plan->images[index].recoded = payload;
+    return status;
+}
+
+/* Only what the driver alone reads. An nvlink from before zstd could not read its own toolkit's objects. */
+static kf_status compress_module(void *context, size_t module, kf_error *error) {
+    kf_plan *plan = context;
+    const kf_module *about = kf_plan_module(plan, module);
+    if (about->format != KF_FORMAT_FATBIN || plan->modules[module].freedom != KF_MOVABLE ||
+        (plan->is_object && about->role == KF_ROLE_LINK_INPUT &&
+         plan->binary->contents.info.toolkit < KF_CUDA_WRITES_ZSTD))
+        return KF_OK;
+    kf_range headers[KF_MAX_MODULE_IMAGES];
+    KF_TRY(kf_fatbin_entry_headers(plan, module, headers, error));
+    for (size_t i = 0; i < about->image_count; i++) {
+        const kf_image *image = &kf_plan_images(plan, module)[i];
+        if (headers[i].size && !image->opaque && image->compression != KF_COMPRESSION_ZSTD &&
+            !kf_plan_changes(plan, module)[i].dropped)
+            KF_TRY(compress_image(plan, about->first_image + i, error));
+    }
+    return KF_OK;
+}
+
+static kf_status fill_record(const kf_rewriting *file, kf_plan *plan, kf_error *error) {
+    const kf_rewriter *rewriter = file->rewriter;
+    const kf_slimmer *slimmer = rewriter->context;
+    KF_TRY(kf_fill_slim_record(plan, &rewriter->options->setups,
+                               rewriter->writes ? &slimmer->every_type : NULL, error));
+    if (file->library_record)
+        kf_slim_record_merge(&plan->record, file->library_record);
+    if (file->library_record && file->is_for_other_gpus) {
+        *file->library_record = plan->record;
+        plan->record.count = 0;
+    }
+    return KF_OK;
+}
+
+static kf_status fill_plan(kf_rewriting *file, kf_plan *plan, kf_error *error) {
+    kf_rewriter *rewriter = file->rewriter;
+    const kf_slimmer *slimmer = rewriter->context;
+    if (file->change->nothing_loads && !file->is_for_other_gpus)
+        return KF_REFUSE(error, "no named GPU runs it, so it would lose all its code");
+    plan->must_not_grow = true;
+    KF_TRY(kf_drop_unused_images(plan, &slimmer->loaders, error));
+    const uint64_t frozen = keep_untouchable(plan, rewriter->options->deep, file->change);
+    if (slimmer->compresses && rewriter->writes)
+        KF_TRY(kf_for_each(&rewriter->workers, kf_plan_module_count(plan), compress_module, plan, error));
+    if (frozen && !kf_plan_changes_anything(plan))
+        return KF_REFUSE(error, "its device code is stored in a way that cannot be changed safely");
+    for (size_t i = 0; i < kf_plan_module_count(plan); i++)
+        if (kf_plan_kept_images(plan, i) < kf_plan_module(plan, i)->image_count)
+            return fill_record(file, plan, error);
+    return KF_OK;
+}
+
+/* Where an image comes among those of its module that stay; -1 when it does not. */
+static int position_among_kept(const kf_plan *plan, size_t module, int image) {
+    int position = 0;
+    for (int i = 0; i < image; i++)
+        position += !kf_plan_changes(plan, module)[i].dropped;
+    return image < 0 || kf_plan_changes(plan, module)[image].dropped ? -1 : position;
+}
+
+static kf_status confirm(const kf_rewriter *rewriter, const kf_plan *plan, const kf_plan *written,
+                         kf_error *error) {
+    for (size_t s = 0; plan->results[s]; s++) {
+        const kf_verdict before = plan->results[s]->verdict;
+        const kf_verdict after = written->results[s]->verdict;
+        char gpu[KF_TARGET_NAME_SIZE];
+        kf_gpu_capability(&rewriter->options->setups.items[s].gpu, gpu);
+        if (before != after)
+            return KF_REFUSE(error, "on %s it would be %s, not %s", gpu, kf_verdict_name(after),
+                             kf_verdict_name(before));
+        for (size_t m = 0; m < kf_plan_module_count(plan); m++) {
+            const int loaded = kf_result_load(plan->results[s], m)->image;
+            const kf_load *now = kf_result_load(written->results[s], kf_written_module(plan, m, written));
+            if (loaded >= 0 && (!now || now->image < 0 || now->image != position_among_kept(plan, m, loaded)))
+                return KF_REFUSE(error, "%s would load another image of module %zu", gpu, m);
+        }
+    }
+    return KF_OK;
+}
+
+static bool all_drivers_read_zstd(const kf_setups *setups) {
+    for (size_t i = 0; i < setups->count; i++) {
+        const kf_setup *setup = &setups->items[i];
+        const int cuda =
+            setup->driver.cuda ? setup->driver.cuda : kf_drivers_for_gpu(setup->gpu.target.arch).newest;
+        if (setup->gpu.target.kind == KF_CODE_SASS && cuda && cuda < KF_CUDA_READS_ZSTD)
+            return false;
+    }
+    return true;
+}
+
+kf_status kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer, kf_error *error) {
+    *slimmer = (kf_slimmer){
+        .rewriter = {.options = options,
+                     .activity = "Slimming",
+                     .writes = !options->dry_run,
+                     .drops_code = true,
+                     .context = slimmer,
+                     .fill_plan = fill_plan,
+                     .confirm = confirm},
+        .compresses = options->compress && all_drivers_read_zstd(&options->setups),
+    };
+    bool unused;
+    KF_TRY(kf_setups_add_named(&slimmer->every_type, "all", &unused, error));
+    return kf_list_loaders(&options->setups, options->keep_ptx, &slimmer->loaders) ? KF_OK
+                                                                                   : KF_FAIL_MEMORY(error);
+}
+
+void kf_slimmer_close(kf_slimmer *slimmer) {
+    free(slimmer->loaders.items);
+    free(slimmer->every_type.items);
+}
+
+static kf_status note_compression(const kf_slimmer *slimmer, kf_rewrite_report *report, kf_error *error) {
+    kf_text note = {0};
+    if (!slimmer->compresses)
+        kf_text_add(
+            &note, "Nothing was recompressed, since a named driver is too old for zstd, which needs driver ");
+    else if (!slimmer->rewriter.writes)
+        kf_text_add(&note, "A dry run does not count what --compress saves. Compressed code needs driver ");
+    else
+        kf_text_add(&note, "Compressed code needs driver ");
+    kf_text_add_driver_branch(&note, KF_CUDA_READS_ZSTD);
+    kf_text_add(&note, " or later.");
+    return kf_rewrite_add_note(report, &note, error);
+}
+
+kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error) {
+    *report = (kf_rewrite_report){0};
+    kf_slimmer slimmer;
+    kf_status status = kf_slimmer_open(options, &slimmer, error);
+    kf_workers_init(&slimmer.rewriter.workers);
+    if (status == KF_OK && options->compress)
+        status = note_compression(&slimmer, report, error);
+    if (status == KF_OK)
+        status = kf_rewrite_paths(&slimmer.rewriter, report, error);
+    kf_slimmer_close(&slimmer);
+    return status;
+}

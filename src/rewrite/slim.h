@@ -1,0 +1,19 @@
+/* `slim` as a rewriter, for a caller that has a binary and no path. */
+#ifndef KF_REWRITE_SLIM_H
+#define KF_REWRITE_SLIM_H
+
+#include "rewrite/loaders.h"
+#include "rewrite/rewriter.h"
+
+typedef struct kf_slimmer {
+    kf_rewriter rewriter;
+    kf_loaders loaders;
+    kf_setups every_type;
+    bool compresses;
+} kf_slimmer;
+
+/* Close it in any case. */
+kf_status kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer, kf_error *error);
+void kf_slimmer_close(kf_slimmer *slimmer);
+
+#endif
