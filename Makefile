@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 QUICK = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages test-gpu test-cluster test-browser test-corpus fuzz bench lint format clean
+.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages test-gpu test-cluster test-browser test-corpus test-environments fuzz bench lint format clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -91,6 +91,11 @@ fuzz:
 test-corpus: test-dependencies
 	@$(MAKE) test-build
 	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -v tests/corpus
+
+test-environments:
+	@scripts/install-dependencies.sh build test environments
+	@$(MAKE) test-build
+	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -v tests/environments
 
 bench:
 	@scripts/install-dependencies.sh build test bench

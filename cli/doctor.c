@@ -95,7 +95,9 @@ static kf_status use_python(options *given, const char *place, kf_error *error) 
     kf_doctor_request *request = &given->request;
     request->prefix = kf_prefix_at(pool, place);
     if (!request->prefix || !kf_python_of_prefix(pool, request->prefix, &request->python)) {
-        KF_TRY(ask_python(pool, request->prefix ? request->prefix : place, &request->python, error));
+        const bool is_interpreter = kf_pattern_matches_path("bin/python*", place);
+        KF_TRY(ask_python(pool, request->prefix && !is_interpreter ? request->prefix : place,
+                          &request->python, error));
         request->prefix = request->prefix ? request->prefix : kf_prefix_at(pool, request->python.program);
     }
     request->subject = request->prefix ? request->prefix : request->python.program;
@@ -160,7 +162,7 @@ static kf_status choose_environment(options *given, kf_error *error) {
     python = python && *python ? python : active_prefix();
     /* uv and pixi run a project's environment without activating it, and so does a command installed in one.
      */
-    python = python ? python : kf_prefix_at(&given->pool, ".");
+    python = python ? python : kf_prefix_of_project(&given->pool, ".");
     python = python ? python : own_environment_with_packages(&given->pool);
     return use_python(given, python ? python : "python3", error);
 }

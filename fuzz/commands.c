@@ -2,6 +2,8 @@
 #include "fuzz.h"
 
 #include "../cli/check.h"
+#include "../cli/doctor.h"
+#include "../cli/explain.h"
 #include "../cli/inspect.h"
 
 #include <fcntl.h>
@@ -10,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define GPUS " --gpu 6.1,8.0,9.0,gfx90a --driver 12.2"
@@ -45,7 +48,10 @@ static void run(const char *line) {
     stderr = open_memstream(&texts[1], &sizes[1]);
     EXPECT(count > 0 && words[0]);
     optind = 0;
-    const int status = (strcmp(words[0], "check") == 0 ? run_check : run_inspect)(count, words);
+    const int status = (strcmp(words[0], "check") == 0     ? run_check
+                        : strcmp(words[0], "doctor") == 0  ? run_doctor
+                        : strcmp(words[0], "explain") == 0 ? run_explain
+                                                           : run_inspect)(count, words);
     fclose(stdout);
     fclose(stderr);
     stdout = usual[0];
@@ -122,4 +128,23 @@ void fuzz_baseline(const uint8_t *bytes, size_t size) {
 
 void fuzz_expect(const uint8_t *bytes, size_t size) {
     RUN_EACH(bytes, size, "check DEMO --expect input --gpu 6.1,9.0 --html page.html");
+}
+
+void fuzz_explain(const uint8_t *bytes, size_t size) {
+    RUN_EACH(bytes, size, "explain - --json", "explain - --gpu 6.1");
+}
+
+/* The input is PyTorch's library, its metadata, and its list of other builds. */
+void fuzz_doctor(const uint8_t *bytes, size_t size) {
+    static const char record[] = "torch/libtorch_cuda.so,sha256=a,1\n";
+    static const char *const folders[] = {"torch", "torch/cuda", "torch-2.9.0.dist-info"};
+    static const char *const files[] = {"torch/libtorch_cuda.so", "torch/version.py",
+                                        "torch/cuda/__init__.py", "torch-2.9.0.dist-info/METADATA"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        mkdir(folders[i], 0700);
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        fuzz_write(files[i], bytes, size);
+    fuzz_write("torch-2.9.0.dist-info/RECORD", record, strlen(record));
+    if (!names_other_files(bytes, size))
+        RUN_EACH(bytes, size, "doctor . --gpu 8.0 --json", "doctor torch --gpu 6.1 --driver 12.2");
 }

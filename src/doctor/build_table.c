@@ -18,7 +18,9 @@
 #define JAX_TO_90 "5.0 6.0 7.0 8.0 9.0+PTX"
 #define JAX_12 "5.0 6.0 7.0 8.0 9.0 10.0 12.0+PTX"
 #define JAX_13 "7.5 8.0 9.0 10.0 11.0 12.0+PTX"
-#define TF_12 "sm_60 sm_70 sm_80 sm_89 sm_90 compute_90"
+/* Some of TensorFlow's kernels have only PTX for its newest target. */
+#define TF_12 "sm_60 sm_70 sm_80 compute_90"
+#define TF_OLD "sm_50 sm_60 sm_70 sm_75 compute_80"
 
 static const kf_build builds[] = {
     {KF_FAMILY_TORCH, "cu117", 11070, "2.0", "2.0.1", {8, 11}, {"3.7 " TO_86}, "==2.0.*"},
@@ -49,17 +51,14 @@ static const kf_build builds[] = {
     {KF_FAMILY_JAX, "cuda12", 12080, "0.6.2", "0.6.2", {10, 13}, {JAX_12, JAX_12}, NULL},
     {KF_FAMILY_JAX, "cuda12", 12090, "0.7", "0.10.2", {11, 14}, {JAX_12, JAX_12}, NULL},
     {KF_FAMILY_JAX, "cuda13", 13000, "0.7.2", "0.10.2", {11, 14}, {JAX_13, JAX_13}, NULL},
+    {KF_FAMILY_JAX, "cuda12", 12090, "0.11", "0.12.0", {12, 14}, {JAX_12, JAX_12}, NULL},
+    {KF_FAMILY_JAX, "cuda13", 13000, "0.11", "0.12.0", {12, 14}, {JAX_13, JAX_13}, NULL},
     {KF_FAMILY_JAX, "rocm7-local", 0, "0.10.2", "0.10.2", {11, 14}, {ROCM_7}, NULL},
+    {KF_FAMILY_JAX, "rocm7-local", 0, "0.12.0", "0.12.0", {12, 14}, {ROCM_7}, NULL},
 
-    {KF_FAMILY_TENSORFLOW,
-     "tensorflow",
-     11080,
-     "2.14",
-     "2.14.1",
-     {9, 11},
-     {"3.5 5.0 6.0 7.0 7.5 8.0+PTX"},
-     NULL},
-    {KF_FAMILY_TENSORFLOW, "tensorflow", 12030, "2.15", "2.17.1", {9, 12}, {TF_12}, NULL},
+    {KF_FAMILY_TENSORFLOW, "tensorflow", 11080, "2.14", "2.14.1", {9, 10}, {"sm_35 " TF_OLD}, NULL},
+    {KF_FAMILY_TENSORFLOW, "tensorflow", 12020, "2.15", "2.15.1", {9, 11}, {TF_OLD}, NULL},
+    {KF_FAMILY_TENSORFLOW, "tensorflow", 12030, "2.16", "2.17.1", {9, 12}, {TF_12}, NULL},
     {KF_FAMILY_TENSORFLOW, "tensorflow", 12050, "2.18", "2.22.1", {10, 13}, {TF_12}, NULL},
 
     {KF_FAMILY_CUPY, "cupy-cuda11x", 11080, "11.5", "13.6.0", {9, 13}, {"3.5 3.7 " TO_90}, NULL},

@@ -6,7 +6,7 @@
 #include "support/pool.h"
 #include "survey/setups.h"
 
-typedef struct kf_build {
+typedef struct kf_build { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of the table */
     kf_family family;
     const char *variant;      /* PyTorch's index, JAX's extra, or the distribution's name */
     int cuda;                 /* 0 for ROCm */

@@ -12,6 +12,7 @@
 #include "scan/examine.h"
 #include "target/words.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,12 +29,6 @@ typedef struct part {
 } part;
 
 typedef KF_ARRAY(part) parts;
-
-static bool is_unchosen_build(const kf_examined *package, const kf_asset *asset) {
-    const kf_asset *entry = package->linkage.entry;
-    return package->linkage.has_alternatives && asset != entry &&
-           kf_are_alternatives(asset->path, entry->path);
-}
 
 static parts parts_of(const kf_examination *exam, const kf_examined *package) {
     parts all = {0};
@@ -54,8 +49,7 @@ static parts parts_of(const kf_examination *exam, const kf_examined *package) {
             continue;
         for (size_t a = 0; a < project->assets.count; a++) {
             const kf_asset *asset = project->assets.items[a];
-            if (asset->exists && !is_unchosen_build(package, asset) &&
-                kf_family_of(project) != KF_FAMILY_TRITON)
+            if (asset->exists && kf_family_of(project) != KF_FAMILY_TRITON)
                 KF_APPEND(exam->pool, all, (part){asset->path, asset, NULL, is_own});
         }
     }
@@ -87,6 +81,10 @@ kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
                                     .setup_count = exam->request->setups.count,
                                     .check = exam->request->check};
     KF_TRY(kf_survey_run(&inputs, &questions, &exam->survey, error));
+    /* A scan turns each failure into an error of its file, but this one says nothing of the file. */
+    for (size_t i = 0; i < exam->survey.files.count; i++)
+        if (exam->survey.files.items[i].error && strstr(exam->survey.files.items[i].error, "out of memory"))
+            return KF_FAIL_MEMORY(error);
     return kf_apply_package_rules(&exam->survey, &inputs, false, error);
 }
 
@@ -110,7 +108,7 @@ typedef struct fate {
 
 static fate fate_of(const kf_file *file, size_t setup) {
     const kf_ruling *ruling = &file->rulings[setup];
-    return (fate){ruling->result, ruling->standing.verdict, false};
+    return (fate){ruling->result, ruling->standing.verdict, kf_ruling_is_optional(ruling)};
 }
 
 /* The usual cause needs no list of targets. NULL for any other. */
@@ -216,10 +214,14 @@ static void report_unreadable(kf_examination *exam, kf_examined *package, const 
                               const char *problem) {
     const kf_asset *asset = at->asset;
     if (asset && asset->listed_size && asset->listed_size != asset->size)
-        kf_report(exam, package,
-                  (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
-                               kf_print(exam->pool, "%s is damaged: %s.", at->path, problem),
-                               .cure = kf_cure_by_reinstalling(exam, asset->owner)});
+        kf_report(
+            exam, package,
+            (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
+                         kf_print(exam->pool,
+                                  "%s has %" PRIu64 " bytes, and %s lists %" PRIu64 ". It cannot be read.",
+                                  kf_file_name(at->path), asset->size, kf_label_of(exam->pool, asset->owner),
+                                  asset->listed_size),
+                         .cure = kf_cure_by_reinstalling(exam, asset->owner)});
     else
         kf_remark(package, KF_HEALTH_UNKNOWN,
                   kf_print(exam->pool, "%s cannot be read: %s.", at->path, problem));
@@ -242,7 +244,39 @@ static bool is_worse(const kf_examination *exam, const part *at, fate now, const
                file_of(exam, sum->worst->path)->contents.info.module_count;
 }
 
-static totals add_up(kf_examination *exam, const parts *all, size_t setup) {
+/* Whether a build of the same file for another version of something runs, as Ollama's cuda_v12 beside
+ * cuda_v13. */
+static bool has_running_alternative(const kf_examination *exam, const kf_asset *asset, size_t setup) {
+    const kf_assets *others = &asset->owner->assets;
+    for (size_t i = 0; asset->machine && i < others->count; i++) {
+        const kf_file *other =
+            others->items[i] != asset && kf_are_alternatives(asset->path, others->items[i]->path)
+                ? file_of(exam, others->items[i]->path)
+                : NULL;
+        if (other && other->rulings &&
+            (other->rulings[setup].verdict == KF_VERDICT_NATIVE ||
+             other->rulings[setup].verdict == KF_VERDICT_JIT))
+            return true;
+    }
+    return false;
+}
+
+static bool is_optional(const kf_examination *exam, const kf_examined *package, const part *at, fate now,
+                        size_t setup) {
+    const kf_asset *entry = package->linkage.entry;
+    if (!at->is_essential)
+        return true;
+    /* The libraries of a build that the package would not choose do not matter. */
+    const kf_asset *build = at->link ? entry : at->asset;
+    const kf_file *file = file_of(exam, build->path);
+    if (file && file->rulings && file->rulings[setup].verdict >= KF_VERDICT_PARTIAL &&
+        has_running_alternative(exam, build, setup))
+        return true;
+    /* A package's main file is never optional as a whole. */
+    return now.is_optional && (at->asset != entry || now.verdict == KF_VERDICT_PARTIAL);
+}
+
+static totals add_up(kf_examination *exam, const kf_examined *package, const parts *all, size_t setup) {
     totals sum = {.worst_fate.verdict = KF_VERDICT_JIT};
     for (size_t i = 0; i < all->count; i++) {
         const part *at = &all->items[i];
@@ -250,7 +284,7 @@ static totals add_up(kf_examination *exam, const parts *all, size_t setup) {
         if (!file || !file->rulings)
             continue;
         const fate now = fate_of(file, setup);
-        if (now.verdict >= KF_VERDICT_PARTIAL && (now.is_optional || !at->is_essential)) {
+        if (now.verdict >= KF_VERDICT_PARTIAL && is_optional(exam, package, at, now, setup)) {
             kf_pool_add_once(exam->pool, &sum.optional,
                              at->is_essential || !at->asset ? kf_file_name(at->path)
                                                             : at->asset->owner->title);
@@ -303,7 +337,7 @@ void kf_check_device_code(kf_examination *exam, kf_examined *package) {
             report_unreadable(exam, package, &all.items[i], file->error);
     }
     for (size_t s = 0; sums && s < count && !package->is_settled; s++) {
-        sums[s] = add_up(exam, &all, s);
+        sums[s] = add_up(exam, package, &all, s);
         if (sums[s].worst_fate.verdict >= KF_VERDICT_PARTIAL)
             report_failure(exam, package, sums[s].worst, s, sums[s].worst_fate.result);
     }

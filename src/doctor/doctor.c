@@ -1,6 +1,7 @@
 #include "doctor/examination.h"
 
 #include "doctor/vendors.h"
+#include "environment/gpu_libraries.h"
 #include "environment/prefix.h"
 
 #include <string.h>
@@ -36,7 +37,8 @@ static void take_inventory(kf_examination *exam) {
                             ? kf_inventory_add_loose(inventory, kf_file_name(request->loose), request->loose)
                             : NULL;
     for (size_t i = 0; loose && i < request->running.count; i++)
-        kf_inventory_add_asset(inventory, loose, request->running.items[i]);
+        if (!kf_is_driver_library(kf_file_name(request->running.items[i])))
+            kf_inventory_add_asset(inventory, loose, request->running.items[i]);
     kf_inventory_connect(inventory);
     size_t by_uv = 0;
     size_t by_pip = 0;
@@ -122,14 +124,14 @@ static void weigh_cpu_only(kf_examination *exam) {
             !some_can && exam->diagnosis->findings.items[i].kind == KF_FINDING_CPU_ONLY;
 }
 
-/* What only came along with another package is listed when it has a problem of its own. */
+/* PyTorch's Triton, and its extensions for the CPU, are listed only with a problem of their own. */
 static bool deserves_line(const kf_examination *exam, const kf_examined *package) {
     const kf_project *project = package->project;
     if (package->has_finding || package->was_named || package->health == KF_HEALTH_UNKNOWN)
         return true;
-    if (kf_family_of(project) == KF_FAMILY_TRITON || project->links_with)
-        return !project->is_required && (project->framework || kf_has_gpu_files(&exam->inventory, project));
-    return true;
+    if (kf_family_of(project) == KF_FAMILY_TRITON)
+        return !project->is_required;
+    return !project->links_with || project->framework || kf_has_gpu_files(&exam->inventory, project);
 }
 
 static void conclude(kf_examination *exam) {

@@ -48,7 +48,9 @@ static void report_libraries(kf_examination *exam, const kf_project *winner, con
                                          "two environments.",
                                          NULL}
                              : keep_only(exam, loser, winner);
-    kf_report(exam, user, (kf_finding){KF_FINDING_OVERWRITTEN_FILES, false, message, .cure = cure});
+    const kf_link *provider = user->linkage.unbound.provider;
+    const bool breaks_link = provider && provider->asset && provider->asset->owner == winner;
+    kf_report(exam, user, (kf_finding){KF_FINDING_OVERWRITTEN_FILES, breaks_link, message, .cure = cure});
 }
 
 static void report_builds(kf_examination *exam, kf_project *winner, kf_project *loser, const char *message) {

@@ -1,7 +1,7 @@
 /* Packages whose versions do not go together. */
 #include "doctor/examination.h"
 
-#include "doctor/other_build.h"
+#include "base/limits.h"
 #include "environment/version.h"
 
 #include <string.h>
@@ -54,6 +54,13 @@ static void check_torch_extension(kf_examination *exam, kf_examined *package) {
                                .cure = kf_cure_by_matching_torch(exam, project)});
 }
 
+static bool is_same_release(const char *left, const char *right) {
+    int part = 0;
+    while (part < 3 && kf_version_part(left, part) == kf_version_part(right, part))
+        part++;
+    return part == 3;
+}
+
 /* JAX refuses a jaxlib outside its range, and ignores a plug-in of another release than jaxlib's. */
 static void check_jax(kf_examination *exam, kf_examined *package) {
     kf_pool *pool = exam->pool;
@@ -68,9 +75,7 @@ static void check_jax(kf_examination *exam, kf_examined *package) {
     for (size_t p = 0; jaxlib && !message && p < package->used.count; p++) {
         const kf_project *part = package->used.items[p];
         if (part->host == package->project && !part->conda_name && kf_list_matches("jax_cuda*", part->name) &&
-            !kf_version_meets(part->version,
-                              kf_print(pool, "==%s.*", kf_public_version(pool, jaxlib->version))) &&
-            !strstr(jaxlib->version, "dev"))
+            !is_same_release(part->version, jaxlib->version) && !strstr(jaxlib->version, "dev"))
             message =
                 kf_print(pool, "%s does not go with %s.", kf_label_of(pool, part), kf_label_of(pool, jaxlib));
     }
@@ -99,6 +104,16 @@ static bool is_refused(const kf_project *owner, const kf_requirement *requiremen
     return is_older && (owner->framework || owner->host);
 }
 
+/* Most requirements serve only some functions. One that the package's first file imports stops all of them.
+ */
+static bool is_imported_first(kf_pool *pool, const kf_project *owner, const kf_requirement *requirement) {
+    const char *source =
+        kf_pool_read(pool, kf_print(pool, "%s/%s/__init__.py", owner->site, owner->name), KF_MIB / 64);
+    return strstr(source, kf_print(pool, "\nimport %s\n", requirement->name)) ||
+           strstr(source, kf_print(pool, "\nimport %s as ", requirement->name)) ||
+           strstr(source, kf_print(pool, "\nfrom %s import ", requirement->name));
+}
+
 static bool is_cured_already(const kf_examination *exam, const kf_examined *package,
                              const kf_requirement *requirement) {
     for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
@@ -125,7 +140,9 @@ void kf_check_requirements(kf_examination *exam, kf_examined *package) {
             if ((!is_absent && !is_broken(requirement)) || is_cured_already(exam, package, requirement))
                 continue;
             const bool is_error = is_refused(owner, requirement) ||
-                                  (is_absent && kf_is_part_of(requirement->name, package->project->name));
+                                  (is_absent && !finding.is_error &&
+                                   (kf_is_part_of(requirement->name, package->project->name) ||
+                                    is_imported_first(pool, owner, requirement)));
             if (!finding.message || is_error > finding.is_error)
                 finding.message = conflict(pool, package, owner, requirement);
             finding.is_error |= is_error;

@@ -20,6 +20,8 @@ const char *kf_advice_as_text(kf_pool *pool, const kf_result *result, kf_advice_
 kf_finding_kind kf_kind_of_failure(const kf_result *result) {
     const kf_reasons of_machine = KF_BIT(KF_REASON_JIT_DISABLED) | KF_BIT(KF_REASON_JIT_FORCED) |
                                   KF_BIT(KF_REASON_JIT_COMPILER_MISSING);
+    if (result->reasons & KF_BIT(KF_REASON_WRONG_PROCESSOR))
+        return KF_FINDING_WRONG_PROCESSOR;
     if (result->reasons & of_machine)
         return KF_FINDING_MACHINE;
     const bool driver_would_do = (result->reasons & kf_reasons_of_class(KF_CLASS_OLD_DRIVER)) &&

@@ -74,7 +74,7 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *package, const 
         return (kf_cure){
             "It was built for a newer Linux. Use a newer system or container, or a build for this one.",
             NULL};
-    if (needer == package->project && needer->links_with)
+    if (needer && needer == package->project && needer->links_with)
         return kf_cure_by_matching_torch(exam, needer);
     if (provider && provider != needer && !provider->conda_name && !provider->is_folder &&
         kf_is_vendor_project(provider->name)) {

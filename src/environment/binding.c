@@ -3,6 +3,7 @@
 #include "environment/linkage.h"
 
 #include "environment/gpu_libraries.h"
+#include "target/words.h"
 
 #include <string.h>
 
@@ -83,26 +84,40 @@ static bool is_bound(binder *in, const kf_import *import) {
     return false;
 }
 
+/* A symbol usually starts with the name of its library, as ncclCommResume does. */
+static bool is_named_after(const char *symbol, const char *library) {
+    const char *stem = kf_file_name(library);
+    kf_skip_word(&stem, "lib");
+    symbol += strspn(symbol, "_");
+    size_t size = 0;
+    while (stem[size] && !strchr("._-", stem[size]) && kf_lower(stem[size]) == kf_lower(symbol[size]))
+        size++;
+    return size >= 3 && strchr("._-", stem[size]);
+}
+
 /* Only a version says where a symbol should be. Otherwise the likeliest of the needer's libraries is one that
- * hides the environment's own, and then one of another project. */
+ * the symbol is named after, then one that hides the environment's own, and then a framework's. */
 static const kf_link *provider_of(const binder *in, size_t needer, const kf_import *import) {
     const kf_link *links = in->result->links.items;
     const size_t count = in->result->links.count;
     if (import->library)
         return place_of(in, import->library) < count ? &links[place_of(in, import->library)] : NULL;
-    const kf_link *other = NULL;
+    const kf_link *best = NULL;
+    int best_rank = 0;
     for (size_t n = 0; n < in->loaded[needer].needed.count; n++) {
-        const size_t place = place_of(in, in->loaded[needer].needed.items[n]);
-        if (place == count)
-            continue;
-        const kf_link *link = &links[place];
-        if (link->variable && link->unused)
-            return link;
-        if (link->asset && links[needer].asset && link->asset->owner != links[needer].asset->owner &&
-            (!other || link->asset->owner->framework))
-            other = link;
+        const char *name = in->loaded[needer].needed.items[n];
+        const kf_link *link = place_of(in, name) < count ? &links[place_of(in, name)] : NULL;
+        const int rank = !link                                ? 0
+                         : is_named_after(import->name, name) ? 3
+                         : link->variable && link->unused     ? 2
+                                                              : link->is_inherited && link->asset &&
+                                                                kf_whole_of(link->asset->owner)->framework;
+        if (rank > best_rank) {
+            best = link;
+            best_rank = rank;
+        }
     }
-    return other;
+    return best;
 }
 
 void kf_bind_symbols(kf_linker *linker, const kf_project *project, const kf_loaded *loaded,

@@ -134,7 +134,6 @@ kf_linkage_result kf_link_project(kf_linker *linker, kf_project *project) {
         const kf_linkage_result each = kf_link_files(linker, project, &(kf_assets){&files.items[i], 1, 1});
         if (tried++ == 0 || faults_of(&each) <= faults_of(&chosen))
             chosen = each;
-        chosen.has_alternatives = tried > 1;
     }
     return chosen;
 }

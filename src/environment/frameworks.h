@@ -19,12 +19,12 @@ typedef enum kf_family {
 /* Each list has patterns or words with spaces between them, and may be NULL. */
 typedef struct kf_framework {
     kf_family family;
+    bool prefers_wheels;      /* it looks in NVIDIA's wheels before it asks the loader */
     const char *names;        /* of its distributions, normalised */
     const char *parts;        /* other distributions that hold its code */
     const char *entries;      /* the files that using the GPU loads, in order */
     const char *opens;        /* stems of the CUDA libraries that it cannot do without, and opens by name */
     const char *may_open;     /* those that only some of its functions open */
-    bool prefers_wheels;      /* it looks in NVIDIA's wheels before it asks the loader */
     const char *preload_call; /* what a program must call before it finds those wheels; may be NULL */
     const char *gpu_twin; /* the distribution to install instead of a CPU-only one, where one name will do */
 } kf_framework;

@@ -100,7 +100,7 @@ void kf_inventory_sort(kf_inventory *inventory);
 bool kf_is_named_as_asset(const char *path);
 
 /* Each may give NULL. A name may be spelled in any way; a file is known under any of its links. */
-kf_project *kf_project_named(const kf_inventory *inventory, const char *name);
+kf_project *kf_project_named(const kf_inventory *inventory, const char *spelling);
 kf_asset *kf_asset_at(const kf_inventory *inventory, const char *path);
 
 /* The project itself, or the framework that it is a part of. */

@@ -139,7 +139,7 @@ static const char *library_folder(const kf_loaded *owner) {
 static void add_expanded(kf_text *path, const char *text, size_t size, const kf_loaded *owner) {
     for (size_t i = 0, step; i < size; i += step) {
         if ((step = token_size(text + i, "ORIGIN")))
-            kf_text_add(path, "%s", owner->origin);
+            kf_text_add(path, "%s", owner->origin ? owner->origin : ".");
         else if ((step = token_size(text + i, "LIB")))
             kf_text_add(path, "%s", library_folder(owner));
         else

@@ -217,8 +217,7 @@ static void start(process *state, const kf_asset *entry) {
     state->followed = !entry->is_program;
     if (!program.machine || program.machine != entry->machine) {
         kf_loaded_free(&program);
-        program = (kf_loaded){.machine = entry->machine, .is_64 = true, .origin = strdup(".")};
-        state->pool->failed |= !program.origin;
+        program = (kf_loaded){.machine = entry->machine, .is_64 = true};
     }
     add(state, (kf_link){.name = entry->is_program ? kf_file_name(entry->path) : ""}, program);
     for (const char *list = getenv("LD_PRELOAD"); list && *(list += strspn(list, ": "));

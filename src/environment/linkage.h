@@ -34,7 +34,6 @@ typedef struct kf_linkage_result {
     kf_unbound unbound;   /* the first; symbols are checked only when no library is missing */
     size_t unbound_count;
     const kf_asset *entry; /* the project's main file; may be NULL */
-    bool has_alternatives; /* it was chosen among builds for several versions of something */
 } kf_linkage_result;
 
 /* What the linkages of one environment share. */

@@ -11,19 +11,29 @@ bool kf_exists_in(kf_pool *pool, const char *folder, const char *pattern) {
     return kf_pool_glob(pool, folder, pattern).count > 0;
 }
 
+static bool is_isolated(kf_pool *pool, const char *folder) {
+    return kf_exists_in(pool, folder, "pyvenv.cfg") || kf_exists_in(pool, folder, "conda-meta");
+}
+
 static bool is_prefix(kf_pool *pool, const char *folder) {
-    return kf_exists_in(pool, folder, "pyvenv.cfg") || kf_exists_in(pool, folder, "conda-meta") ||
-           kf_exists_in(pool, folder, "lib/python3*/site-packages");
+    return is_isolated(pool, folder) || kf_exists_in(pool, folder, "lib/python3*/site-packages");
+}
+
+const char *kf_prefix_of_project(kf_pool *pool, const char *folder) {
+    static const char *const usual[] = {".venv", ".pixi/envs/default"};
+    for (size_t i = 0; i < KF_COUNT(usual); i++) {
+        const char *path = strcmp(folder, ".") == 0 ? usual[i] : kf_print(pool, "%s/%s", folder, usual[i]);
+        if (is_prefix(pool, path))
+            return path;
+    }
+    return NULL;
 }
 
 const char *kf_prefix_at(kf_pool *pool, const char *path) {
-    const char *candidates[] = {path, kf_print(pool, "%s/.venv", path),
-                                kf_print(pool, "%s/.pixi/envs/default", path)};
-    for (size_t i = 0; i < KF_COUNT(candidates); i++)
-        if (is_prefix(pool, candidates[i]))
-            return candidates[i];
-    const char *above = kf_pool_folder(pool, kf_pool_folder(pool, path));
-    return kf_pattern_matches_path("bin/python*", path) && is_prefix(pool, above) ? above : NULL;
+    const char *folder = kf_pattern_matches_path("bin/python*", path)
+                             ? kf_pool_folder(pool, kf_pool_folder(pool, path))
+                             : path;
+    return is_prefix(pool, folder) ? folder : kf_prefix_of_project(pool, path);
 }
 
 void kf_python_add_site(kf_pool *pool, kf_python *python, const char *site) {
@@ -50,7 +60,8 @@ bool kf_python_of_prefix(kf_pool *pool, const char *prefix, kf_python *python) {
     const char *settings = kf_pool_read(pool, kf_print(pool, "%s/pyvenv.cfg", prefix), KF_MIB / 16);
     const char *site = site_of(pool, prefix);
     *python = (kf_python){.program = kf_print(pool, "%s/bin/python", prefix)};
-    if (kf_find_word(settings, "include-system-site-packages = true"))
+    if (kf_find_word(settings, "include-system-site-packages = true") ||
+        (!is_isolated(pool, prefix) && kf_exists_in(pool, prefix, "bin/python*")))
         return false;
     for (const char *list = getenv("PYTHONPATH"); list && *(list += strspn(list, ":"));
          list += strcspn(list, ":"))

@@ -8,6 +8,9 @@
 
 bool kf_exists_in(kf_pool *pool, const char *folder, const char *pattern);
 
+/* The environment that uv or pixi keeps in a project's folder; NULL when there is none. */
+const char *kf_prefix_of_project(kf_pool *pool, const char *folder);
+
 /* The environment that a path stands for: its own folder, a project's folder that holds it, or its Python.
  * NULL for any other path. */
 const char *kf_prefix_at(kf_pool *pool, const char *path);

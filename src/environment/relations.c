@@ -78,7 +78,7 @@ static void guess_extras(kf_project *project) {
         if (installed && (kf_is_vendor_project(installed->name) || installed->host == project) &&
             !is_met_otherwise(project, requirement) &&
             (project->framework || project->host ||
-             kf_version_meets(installed->version, requirement->versions)))
+             (!*requirement->extras && kf_version_meets(installed->version, requirement->versions))))
             raise_demand(requirement, KF_IN_USE, 0);
     }
 }
@@ -106,7 +106,7 @@ bool kf_projects_include(const kf_projects *projects, const kf_project *project)
 }
 
 static void add_once(kf_pool *pool, kf_projects *projects, kf_project *project) {
-    if (project && !kf_projects_include(projects, project))
+    if (!kf_projects_include(projects, project))
         KF_APPEND(pool, *projects, project);
 }
 
@@ -114,15 +114,16 @@ static void add_used(const kf_inventory *inventory, const kf_project *project, k
     for (size_t i = 0; i < inventory->projects.count; i++)
         if (inventory->projects.items[i]->host == project)
             add_once(inventory->pool, used, inventory->projects.items[i]);
-    add_once(inventory->pool, used, project->links_with);
+    if (project->links_with)
+        add_once(inventory->pool, used, project->links_with);
     for (size_t i = 0; i < project->requirements.count; i++)
-        if (project->requirements.items[i].demand != KF_NOT_ASKED)
+        if (project->requirements.items[i].demand != KF_NOT_ASKED && project->requirements.items[i].installed)
             add_once(inventory->pool, used, project->requirements.items[i].installed);
 }
 
 kf_projects kf_projects_used_by(const kf_inventory *inventory, kf_project *project) {
     kf_projects used = {0};
-    add_once(inventory->pool, &used, project);
+    KF_APPEND(inventory->pool, used, project);
     for (size_t i = 0; i < used.count; i++)
         add_used(inventory, used.items[i], &used);
     return used;
@@ -213,7 +214,8 @@ kf_projects kf_projects_chosen(const kf_inventory *inventory, const kf_projects 
 kf_projects kf_projects_called(const kf_inventory *inventory, const char *spelling) {
     kf_projects called = {0};
     kf_project *exact = kf_project_named(inventory, spelling);
-    add_once(inventory->pool, &called, exact);
+    if (exact)
+        add_once(inventory->pool, &called, exact);
     char name[KF_PYTHON_NAME_SIZE];
     kf_python_name_read(spelling, name);
     for (size_t i = 0; !exact && *name && i < inventory->projects.count; i++) {

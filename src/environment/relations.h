@@ -24,6 +24,6 @@ bool kf_has_gpu_files(const kf_inventory *inventory, const kf_project *project);
 kf_projects kf_projects_chosen(const kf_inventory *inventory, const kf_projects *roots);
 
 /* The projects that a name stands for: a distribution's, a framework's, or the one that imports it. */
-kf_projects kf_projects_called(const kf_inventory *inventory, const char *name);
+kf_projects kf_projects_called(const kf_inventory *inventory, const char *spelling);
 
 #endif

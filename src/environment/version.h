@@ -8,9 +8,9 @@
 int kf_version_compare(const char *left, const char *right);
 
 /* Part `index` of the release: 6 is part 1 of 2.6.0. */
-long kf_version_part(const char *version, int index);
+long kf_version_part(const char *text, int index);
 
-/* Whether `version` meets every clause of a list such as ">=1.2, !=1.3.*". What cannot be read is met. */
-bool kf_version_meets(const char *version, const char *clauses);
+/* Whether a version meets every clause of a list such as ">=1.2, !=1.3.*". What cannot be read is met. */
+bool kf_version_meets(const char *text, const char *clauses);
 
 #endif

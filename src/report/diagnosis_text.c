@@ -83,7 +83,8 @@ static void write_heading(kf_text *out, const kf_diagnosis *diagnosis) {
 void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *diagnosis) {
     size_t columns = strlen("machine");
     for (size_t i = 0; i < diagnosis->packages.count; i++)
-        columns = KF_MAX(columns, strlen(diagnosis->packages.items[i].name) + 1 +
+        columns = KF_MAX(columns, strlen(diagnosis->packages.items[i].name) +
+                                      (*diagnosis->packages.items[i].version != 0) +
                                       strlen(diagnosis->packages.items[i].version));
     columns = KF_MIN(columns, WIDEST_NAME);
     write_heading(out, diagnosis);

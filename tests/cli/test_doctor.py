@@ -8,8 +8,8 @@ import subprocess
 import forge
 import pytest
 from command import run, run_json
-from environments import NEUTRAL, WIDE, Environment, library, only_finding, statuses
 from fake_driver import FakeMachine, gpu, h200
+from forged_environments import NEUTRAL, WIDE, Environment, library, only_finding, statuses
 
 
 @pytest.fixture
@@ -187,3 +187,23 @@ def test_text_from_files_stays_text(tmp_path):
     assert "\x1b" not in report["text"]
     words = shlex.split(report["findings"][0]["command"])
     assert words == [f"{env.prefix}/bin/python", "-m", "pip", "install", "a>=1`id`", "b"]
+
+
+def test_optional_code_limits_a_package(env):
+    files = {"ops/libops.so": library("libops.so", WIDE), "ops/hopper.so": library("hopper.so", "sm_90")}
+    env.install("ops", "1", files)
+    report = env.doctor()
+    assert "hopper.so" in only_finding(report, "optional-code", "warning")["message"]
+    assert statuses(report) == {"ops": "limited"} and env.doctor(gpu="H100")["findings"] == []
+    only_finding(env.doctor(gpu="RTX 5090"), "no-code")
+
+
+def test_a_folder_with_builds_for_several_versions_of_cuda(tmp_path):
+    for folder, targets in [("cuda_v12", "sm_61 sm_80"), ("cuda_v13", "sm_80")]:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "libggml-cuda.so").write_bytes(library("libggml-cuda.so", targets))
+    found = [
+        run_json("doctor", tmp_path, "--gpu", each)[0]["packages"][0]["status"]
+        for each in ("8.0", "6.1", "9.0")
+    ]
+    assert found == ["ok", "limited", "broken"]

@@ -5,7 +5,7 @@ import json
 import forge
 import pytest
 from command import run_json
-from environments import NEUTRAL, WIDE, Environment, compiler, library, only_finding, statuses
+from forged_environments import NEUTRAL, WIDE, Environment, compiler, library, only_finding, statuses
 
 INDEX = " --index-url https://download.pytorch.org/whl/"
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from command import run, run_json
-from environments import NEUTRAL, WIDE, Environment, library, only_finding, statuses
+from forged_environments import NEUTRAL, WIDE, Environment, library, only_finding, statuses
 
 SPARSE = "nvidia/cusparse/lib/libcusparse.so.12"
 SYMBOL = "__nvJitLinkComplete_12_4"
@@ -239,3 +239,28 @@ def test_files_for_another_processor(env):
     env.install_torch("2.9.1")
     finding = only_finding(env.doctor(gpu="GH200"), "wrong-processor")
     assert "x86_64" in finding["message"] and "download.pytorch.org" in finding["command"]
+
+
+def test_a_symbol_without_a_version_is_traced_by_its_name(env):
+    env.install_torch(
+        needs={"libnccl.so.1": library("libnccl.so.1")},
+        uses=["ncclResume"],
+        requires=["nvidia-nccl-cu12==1.5"],
+    )
+    env.install_wheel_of("nvidia-nccl-cu12", "1.2", "libnccl.so.1", "nccl")
+    assert only_finding(env.doctor(), "missing-symbol")["command"] == "pip install nvidia-nccl-cu12==1.5"
+    env.install_wheel_of(
+        "nvidia-nccl-cu11", "1.0", "libnccl.so.1", "nccl", defines=[f"older{n}" for n in range(300)]
+    )
+    assert only_finding(env.doctor(), "overwritten-files")["command"].startswith(
+        "pip uninstall -y nvidia-nccl-cu11 "
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "severity"),
+    [(b"\nimport numpy as np\n", "error"), (b"def f():\n    import numpy\n", "warning")],
+)
+def test_an_absent_requirement_is_an_error_when_it_is_imported_first(env, source, severity):
+    env.install_torch(files={"torch/__init__.py": source}, requires=["numpy"])
+    assert only_finding(env.doctor(), "version-conflict", severity)["command"] == "pip install numpy"

@@ -42,7 +42,7 @@ def collect_env(torch, cuda, gpu, driver, system="Ubuntu 22.04 (x86_64)"):
         ("CUDA error at a.cu:12 code=222", 222),
         ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", 2),
         (
-            "Unexpected error from cudaGetDeviceCount(). Error 804: forward compatibility was attempted on non supported HW",
+            "cudaGetDeviceCount(). Error 804: forward compatibility was attempted on non supported HW",
             804,
         ),
     ],
@@ -132,20 +132,24 @@ def test_too_much_text_is_refused():
     ("text", "gpu", "index"),
     [
         (
-            "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.\n"
-            "The current PyTorch install supports CUDA capabilities sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90.\n",
+            "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current "
+            "PyTorch installation.\nThe current PyTorch install supports CUDA capabilities "
+            "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90.\n",
             "12.0",
             "torch==",
         ),
         (
             "Found GPU0 NVIDIA GeForce GTX 1080 which is of cuda capability 6.1.\n"
-            "Minimum and Maximum cuda capability supported by this version of PyTorch is\n    (7.0) - (12.0)\n",
+            "Minimum and Maximum cuda capability supported by this version of PyTorch is\n"
+            "    (7.0) - (12.0)\n",
             "6.1",
             "cu126",
         ),
         (
-            "Found GPU0 Tesla V100 which is of compute capability (CC) 7.0.\n- 7.5 which supports hardware CC >=7.5,<8.0\n"
-            "- 8.0 which supports hardware CC >=8.0,<9.0\nYour installed torch==2.12.0+cu130 does not include kernels for this GPU.\n",
+            "Found GPU0 Tesla V100 which is of compute capability (CC) 7.0.\n"
+            "- 7.5 which supports hardware CC >=7.5,<8.0\n"
+            "- 8.0 which supports hardware CC >=8.0,<9.0\n"
+            "Your installed torch==2.12.0+cu130 does not include kernels for this GPU.\n",
             "7.0",
             "torch==2.12.0 --index-url https://download.pytorch.org/whl/cu126",
         ),

@@ -8,8 +8,8 @@ import sys
 import forge
 import pytest
 from command import KERNFIT, ROOT, run
-from environments import Environment
 from fake_driver import FakeMachine, h200
+from forged_environments import Environment
 from installing import DEMO
 from verdicts import write
 

@@ -15,6 +15,7 @@ from fake_amd import MI210, add_amd_gpus
 from fake_driver import FakeMachine, h200
 from fleets import A100, T4, node, node_list, record
 from forge import bundle, compress, cubin, elf, module, shared_library, windows_file, without_section_headers
+from forged_environments import Environment
 from offload import offload_binary
 from verdicts import write, write_all
 
@@ -192,3 +193,11 @@ def test_an_installed_package(tmp_path, sweep):
     }
     site = write_all(tmp_path / "site", files)
     sweep(f"check --package demo --python {sys.executable} --gpu 9.0", env={"PYTHONPATH": str(site)})
+
+
+@pytest.mark.parametrize(
+    "line", ["doctor ./env --gpu 6.1 --json", "explain RTX 5090 torch 2.6.0+cu124 cudaErrorUnknown"]
+)
+def test_doctor_and_explain(tmp_path, sweep, line):
+    Environment(tmp_path / "env").install_torch(targets="sm_80")
+    sweep(line)

@@ -26,6 +26,7 @@ from forge import (
     windows_file,
     without_section_headers,
 )
+from forged_environments import library
 from offload import offload_binary
 from packed import PROGRAM, WINDOWS_PROGRAM, pyinstaller_archive, pyinstaller_of, sif_of, squashfs_of
 from traps import doubling_name, patched, wrapper
@@ -188,6 +189,23 @@ def seeds(folder):
         ],
         "binary": forged + recorded,
         "demangle": [*MANGLED, doubling_name(40), doubling_name(40, "Dp")],
+        "doctor": [
+            *forged[:2],
+            library(
+                "libtorch_cuda.so",
+                "sm_80",
+                needs={"a.so": library("a.so", defines="f", version="V")},
+                uses="f",
+            ),
+            'Requires-Dist: torch[a]>=3; extra == "a"\nRequires-Dist: nvidia-cublas-cu12 (~=1.2.post3)\n',
+            '\nPYTORCH_RELEASES_CODE_CC = {\n    "12.6": {80},\n    "13.0": {"x86_64": {75, 80}},\n}',
+        ],
+        "explain": [
+            *(text for text, _ in REPORTS.values()),
+            f"{HOSTILE} cudaErrorUnknown\nCUDA error 209\nlibcudart.so.12: cannot open shared object file",
+            "RTX 5090 with CUDA capability sm_120, capabilities sm_80 sm_90, torch 2.6.0+cu124, driver 570",
+            "minimum and maximum cuda capability (7.0) - (12.0)\n- 7.5 which supports hardware CC",
+        ],
         "expect": [json.dumps({"gaps": gaps}), json.dumps([gap])],
         "fleet": list(fleets()),
         "libraries": [*forged[:2], loader_cache()],

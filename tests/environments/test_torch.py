@@ -1,0 +1,78 @@
+"""PyTorch and its extensions."""
+
+import re
+
+import pytest
+from command import ROOT, run
+from real_environments import Case, check_broken, check_healthy
+
+TORCH = "torch==2.16.0"
+IMPORT = "import torch"
+SPARSE = "$SITE/nvidia/cusparselt/lib/libcusparseLt.so.0"
+CORE = "$SITE/torch/lib/libtorch_cuda.so"
+ONLY = "uv pip install -q --no-deps"
+FOR_ARM = f"{ONLY} --reinstall --python-platform aarch64-manylinux_2_28"
+OLD_NCCL = "nvidia-nccl-cu12==2.18.1"
+
+BROKEN = {
+    "a wheel was removed": Case(TORCH, "missing-library", IMPORT, "uv pip uninstall nvidia-cusparselt-cu13"),
+    "a library was deleted": Case(TORCH, "missing-library", IMPORT, f"rm {SPARSE}"),
+    "a library was cut short": Case(
+        TORCH, "missing-library", IMPORT, f"head -c 9000000 {CORE} >{CORE}.part; mv {CORE}.part {CORE}"
+    ),
+    "a Python requirement was removed": Case(
+        TORCH, "version-conflict", IMPORT, "uv pip uninstall typing-extensions"
+    ),
+    "an old NCCL": Case(TORCH, "missing-symbol", IMPORT, f"{ONLY} nvidia-nccl-cu13==2.27.7"),
+    "the NCCL of CUDA 12 over that of 13": Case(TORCH, "overwritten-files", IMPORT, f"{ONLY} {OLD_NCCL}"),
+    "an old NCCL in LD_PRELOAD": Case(
+        TORCH,
+        "shadowed-library",
+        IMPORT,
+        f"{ONLY} --target $VIRTUAL_ENV/old {OLD_NCCL}; "
+        "export LD_PRELOAD=$VIRTUAL_ENV/old/nvidia/nccl/lib/libnccl.so.2",
+    ),
+    "an old cuDNN": Case(
+        TORCH,
+        "version-conflict",
+        "import torch; torch.backends.cudnn.version()",
+        f"{ONLY} nvidia-cudnn-cu13==9.12.0.46",
+    ),
+    "a wheel for Arm": Case(
+        TORCH, "wrong-processor", IMPORT, f"{FOR_ARM} nvidia-cusparselt-cu13==0.8.1.post1"
+    ),
+    "torchvision for another torch": Case(
+        f"{TORCH} numpy pillow", "version-conflict", "import torchvision", f"{ONLY} torchvision==0.21.0"
+    ),
+    "torchaudio for another torch": Case(
+        TORCH, "version-conflict", "import torchaudio", f"{ONLY} torchaudio==2.6.0"
+    ),
+    "an extension for CUDA 12": Case(
+        TORCH, "version-conflict", "import torch, awq_ext", f"{ONLY} autoawq-kernels==0.0.9", cure=False
+    ),
+    "a GPU that is too old": Case(
+        TORCH,
+        "no-code",
+        "import torch; assert 'sm_6' in torch._C._cuda_getArchFlags()",
+        gpu="GTX 1080",
+        cure=False,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_broken(install, name):
+    check_broken(install(BROKEN[name].packages), BROKEN[name])
+
+
+def test_healthy(install):
+    environment = install(f"{TORCH} torchvision==0.29.2 torchaudio==2.11.1")
+    assert environment.fault("import torch, torchvision, torchaudio") is None
+    check_healthy(environment.prefix, environment.env)
+
+
+def test_the_readmes_transcript(install):
+    environment = install(f"{TORCH} torchvision==0.29.2")
+    shown = re.search(r"\$ kernfit doctor [^\n]*\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    done = run("doctor", "--gpu", "GTX 1080", "--driver", "580.95", env=environment.env)
+    assert done.stdout.replace(str(environment.prefix), ".venv") == shown
