@@ -9,6 +9,8 @@ from forge import elf, host_object, module, shared_library
 from verdicts import survey, write, write_all
 
 WIDE = module("sm_75 sm_80 sm_90 sm_120", "wide", "12.9")
+BLACKWELL = module("sm_100", toolkit="12.9")
+DENOISER = "libOpenImageDenoise_device_cuda.so.2.5.0"
 
 
 def verdict_of(folder, name, made, gpu, *options):
@@ -27,6 +29,17 @@ def verdict_of(folder, name, made, gpu, *options):
         ("_flashmla_C.abi3.so", [module("sm_100a", toolkit="12.9")], {"8.0": "expected", "9.0": "fails"}),
         ("_vllm_fa2_C.abi3.so", [module("sm_80")], {"7.5": "expected", "9.0": "fails"}),
         ("_C.abi3.so", [WIDE, module("sm_120a", "cvt_fp4", "12.9")], {"12.1": "partial"}),
+        ("sgl_kernel/flash_ops.abi3.so", [module("sm_80")], {"10.0": "expected", "9.0": "fails"}),
+        ("other/flash_ops.abi3.so", [module("sm_80")], {"10.0": "fails"}),
+        ("sgl_kernel/flashmla_ops.abi3.so", [module("sm_90a")], {"12.0": "expected", "10.0": "fails"}),
+        ("xformers/flash_attn_3/_C.so", [module("sm_80")], {"7.5": "expected", "12.0": "fails"}),
+        ("torchao/_C_cutlass_90a.abi3.so", [module("sm_90a")], {"8.9": "expected", "10.0": "fails"}),
+        ("torchao/_C_mxfp8.abi3.so", [BLACKWELL], {"9.0": "expected", "12.0": "fails"}),
+        ("flashinfer_cubin/cubins/gemm/a.cubin", [BLACKWELL], {"9.0": "expected", "12.0": "fails"}),
+        ("libOpen3D.so.0.20", [WIDE, module("sm_50 sm_60", "maxwell_sgemm_128x64_nn")], {"8.0": "native"}),
+        ("libOpen3D.so.0.20", [WIDE, module("sm_50 sm_60", "open3d_voxelize")], {"8.0": "partial"}),
+        (DENOISER, [WIDE, module("sm_75", "ImplicitGemmPipelined")], {"8.6": "native"}),
+        (DENOISER, [WIDE, module("sm_80", "ImplicitGemmMultistage")], {"7.5": "native", "9.0": "partial"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
