@@ -261,7 +261,7 @@ static void sort_members(kf_words *members) {
 static kf_status find_one_vendor_hosts(kf_fleet *fleet, kf_error *error) {
     if (!kf_setups_have_both_vendors(&fleet->setups))
         return KF_OK;
-    unsigned *kinds = calloc(fleet->hosts.count, sizeof *kinds);
+    unsigned *kinds = calloc(fleet->hosts.count + 1, sizeof *kinds);
     bool stored = kinds != NULL;
     for (int is_counted = 0; is_counted < 2; is_counted++)
         for (kf_setup *setup = fleet->setups.items; setup < fleet->setups.items + fleet->setups.count;

@@ -73,7 +73,7 @@ static const vendor amd = {{"amd.com/gpu", "amd.com/*px_nps*"},
 /* Labels whose value names the model, or is a type of machine that has it, best first. */
 static const char *const model_labels[] = {
     AMD_PRODUCT,
-    "beta." AMD_PRODUCT,
+    "beta.amd.com/gpu.product-name",
     AMD_DEVICE,
     "cloud.google.com/gke-accelerator",
     "karpenter.k8s.aws/instance-gpu-name",

@@ -7,13 +7,14 @@
 enum { SHORTEST_RULE = 15 };
 
 /* Steps over "WORD: ", and copies the word. */
-static bool skip_label(const char **text, char word[KF_HOST_NAME_SIZE]) {
+static bool skip_label(const char **text, bool may_be_list, char word[KF_HOST_NAME_SIZE]) {
     const char *start = *text + strspn(*text, " \t");
     size_t size = 0;
     for (bool in_range = false; size < KF_HOST_NAME_SIZE - 1 && start[size]; size++) {
         const char c = kf_lower(start[size]);
         in_range = c == '[' || (in_range && c != ']');
-        if (!kf_is_digit(c) && !(c >= 'a' && c <= 'z') && !strchr("._-@[]", c) && !(in_range && c == ','))
+        if (!kf_is_digit(c) && !(c >= 'a' && c <= 'z') && !strchr("._-@[]", c) &&
+            !((in_range || may_be_list) && c == ','))
             break;
     }
     if (!size || *start == '[' || start[size] != ':' || !strchr(" \t\n{", start[size + 1]))
@@ -33,10 +34,10 @@ static bool is_record_or_nothing(const char *rest) {
     return strchr("{\n", *rest) || rest[strcspn(rest, ",\n")] == ',';
 }
 
-const char *kf_read_prefix(const char *line, kf_prefix *prefix) {
+const char *kf_read_prefix(const char *line, bool may_be_list, kf_prefix *prefix) {
     char *word = prefix->host;
     *prefix = (kf_prefix){0};
-    if (!skip_label(&line, word))
+    if (!skip_label(&line, may_be_list, word))
         return line;
     const size_t digits = strspn(word, "0123456789");
     if (!word[digits] && digits < sizeof prefix->task) {
@@ -45,7 +46,7 @@ const char *kf_read_prefix(const char *line, kf_prefix *prefix) {
         *word = '\0';
         const char *rest = line;
         /* After a task's number, "bash: " or "Warning: " is no host: a host stands before a record. */
-        if (skip_label(&rest, word) && (is_slurm(word) || is_record_or_nothing(rest)))
+        if (skip_label(&rest, false, word) && (is_slurm(word) || is_record_or_nothing(rest)))
             line = rest;
         else
             *word = '\0';
@@ -56,7 +57,7 @@ const char *kf_read_prefix(const char *line, kf_prefix *prefix) {
     prefix->from_launcher = true;
     kf_skip_word(&line, "error: ");
     /* Of Slurm's messages, only "node01: task 0: ..." is about a host. */
-    if (!skip_label(&line, word) || (slurm && strncmp(line, "task", 4) != 0))
+    if (!skip_label(&line, true, word) || (slurm && strncmp(line, "task", 4) != 0))
         *word = '\0';
     return line;
 }

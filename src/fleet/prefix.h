@@ -9,8 +9,9 @@ typedef struct kf_prefix {
     bool from_launcher;                     /* the launcher itself speaks, perhaps about `host` */
 } kf_prefix;
 
-/* Reads "3: ", "node01: ", both, or the start of a launcher's message, and gives the rest of the line. */
-const char *kf_read_prefix(const char *line, kf_prefix *prefix);
+/* Reads "3: ", "node01: ", both, or the start of a launcher's message, and gives the rest of the line.
+ * With `may_be_list`, "a,b[1-2]: " is a prefix too, and not two cells. */
+const char *kf_read_prefix(const char *line, bool may_be_list, kf_prefix *prefix);
 
 /* Reads the hosts between two rules, which clush -b and dshbak put above the lines of those hosts. Gives the
  * end of the second rule, or NULL when no such banner starts at `line`. */

@@ -1,5 +1,6 @@
 /* A fleet file, line by line. Its lines may be of several formats, since files get joined. */
 #include "base/limits.h"
+#include "base/pattern.h"
 #include "fleet/prefix.h"
 #include "fleet/records.h"
 #include "fleet/reports.h"
@@ -29,10 +30,11 @@ typedef struct reader {
     kf_text banner; /* the hosts that lines without a prefix are from; may be empty */
     const char *at, *end;
     size_t line;
-    bool started;      /* a header or a record was read, so what follows is no title */
-    bool has_prefixes; /* on a record, so "word: text" is a machine speaking */
-    stray above;       /* a line before the start; one with cells, if any has them */
-    stray unexplained; /* the first line that is wrong unless the file turns out to have prefixes */
+    bool started;       /* a header or a record was read, so what follows is no title */
+    bool has_prefixes;  /* on a record, so "word: text" is a machine speaking */
+    bool has_bare_rows; /* a line of a table had no prefix */
+    stray above;        /* a line before the start; one with cells, if any has them */
+    stray unexplained;  /* the first line that is wrong unless the file turns out to have prefixes */
 } reader;
 
 static void copy_line(char text[QUOTED_SIZE], const char *line) {
@@ -48,6 +50,9 @@ static void keep_first(const reader *file, stray *kept) {
 
 static kf_status refuse(reader *file, const stray *line) {
     file->line = line->line;
+    if (strstr(line->text, " gpu:"))
+        return KF_FAIL(file->gatherer.error, KF_ERROR_ARGUMENT, "'%s' needs sinfo's header above it",
+                       line->text);
     if (strstr(line->text, "NODELIST"))
         return KF_FAIL(file->gatherer.error, KF_ERROR_ARGUMENT,
                        "this table of sinfo has no GRES column; use sinfo -o \"%%N %%G %%f\"");
@@ -124,6 +129,7 @@ static kf_status read_table_line(reader *file, const kf_origin *origin, const ch
     } else if (kind != KF_LINE_EMPTY) {
         file->started = true;
         file->has_prefixes |= prefixed;
+        file->has_bare_rows |= rest == file->at;
         if (kind == KF_LINE_HEADER && prefixed)
             KF_TRY(kf_gather_remark(&file->gatherer, origin, ""));
         advance(file, file->table.cells.end);
@@ -181,6 +187,19 @@ static kf_status read_message(reader *file, const kf_origin *origin, const char 
     return origin->host ? kf_gather_remark(&file->gatherer, origin, text) : KF_OK;
 }
 
+/* All that a machine may leave in a loop over ssh. */
+static bool is_failure_of_shell(const char *line) {
+    static const char *const failures[] = {
+        "ssh: *",         "bash: *not found",           "-bash: *not found",
+        "sh: *not found", "zsh*: command not found: *", "Command 'nvidia-smi' not found*"};
+    char text[QUOTED_SIZE];
+    copy_line(text, line);
+    for (size_t i = 0; i < KF_COUNT(failures); i++)
+        if (kf_pattern_matches(failures[i], text))
+            return true;
+    return false;
+}
+
 /* A report's "Name: " or "Architecture: " has the form of a prefix, so a line is first tried whole. */
 static kf_status read_line(reader *file, const char **end) {
     const kf_origin unprefixed = {.host = file->banner.size ? file->banner.data : NULL, .line = file->line};
@@ -192,8 +211,10 @@ static kf_status read_line(reader *file, const char **end) {
         return file->banner.failed ? KF_FAIL_MEMORY(file->gatherer.error) : KF_OK;
     if (kf_read_clue(file->at, &clue))
         return read_clue(file, &unprefixed, &clue);
+    if (is_failure_of_shell(file->at))
+        return read_message(file, &unprefixed, "no-record", file->at);
     kf_prefix prefix;
-    const char *rest = kf_read_prefix(file->at, &prefix);
+    const char *rest = kf_read_prefix(file->at, !file->has_bare_rows, &prefix);
     const kf_origin origin = rest == file->at ? unprefixed
                                               : (kf_origin){.host = *prefix.host ? prefix.host : NULL,
                                                             .task = *prefix.task ? prefix.task : NULL,

@@ -146,15 +146,16 @@ static kf_status take_header(kf_table *table, const char *line, char separator, 
 /* With --format=csv,noheader: name, compute_cap and driver_version, perhaps after a host. */
 static bool is_bare_row_of_smi(const kf_cells *cells, char separator) {
     return separator != ' ' && (cells->width == SMI_COLUMNS || cells->width == SMI_COLUMNS + 1) &&
+           !strstr(kf_cell(cells, cells->width - SMI_COLUMNS), ": ") &&
            kf_driver_in_cell(kf_cell(cells, cells->width - 1), true) &&
            strspn(kf_cell(cells, cells->width - 2), "0123456789[");
 }
 
-/* With --noheader: nodes, GRES, and perhaps features. */
+/* With --noheader: nodes, GRES, and perhaps features and more. */
 static bool is_bare_row_of_sinfo(const kf_cells *cells, char separator) {
     const char *gres = kf_cell(cells, 1);
-    return strchr(" |\t", separator) && (cells->width == 2 || cells->width == 3) && kf_is_gres(gres) &&
-           (*gres == '(' || strstr(gres, "gpu:")) && !strchr(kf_cell(cells, 0), ':');
+    return strchr(" |\t", separator) && kf_is_gres(gres) &&
+           (strstr(gres, "gpu:") || !kf_gres_is_cut_short(gres)) && !strchr(kf_cell(cells, 0), ':');
 }
 
 static bool take_implied_header(kf_table *table, char separator) {
@@ -265,14 +266,16 @@ kf_status kf_table_finds_gpu(kf_table *table, const char *line, bool *found, kf_
         KF_TRY(split(table, line, *separator, error));
         bool has_gpu = false;
         bool has_driver = false;
+        bool has_gres = false;
         for (size_t i = 0; cells->filled > 1 && i < KF_MIN(cells->width, MOST_TITLES); i++) {
             kf_gpu gpu;
-            has_gpu |=
-                kf_cell_is_model(kf_cell(cells, i), &gpu) || strncmp(kf_cell(cells, i), "gpu:", 4) == 0;
+            has_gpu |= kf_cell_is_model(kf_cell(cells, i), &gpu);
+            has_gres |= strncmp(kf_cell(cells, i), "gpu:", 4) == 0 && kf_is_gres(kf_cell(cells, i));
             has_driver |= kf_driver_in_cell(kf_cell(cells, i), true) != 0;
         }
         /* A sentence may mention a GPU. */
-        *found = has_gpu && (*separator != ' ' || (has_driver && cells->filled <= SMI_COLUMNS + 1));
+        *found =
+            has_gres || (has_gpu && (*separator != ' ' || (has_driver && cells->filled <= SMI_COLUMNS + 1)));
     }
     return KF_OK;
 }

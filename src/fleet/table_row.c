@@ -94,7 +94,7 @@ static kf_status read_other_cells(const kf_table *table, const kf_sighting *seen
         }
         if (!has_gres && kf_cell_seems_a_gpu(cell) && !is_gpu_of_row(cell, seen))
             return refuse_cell(table, i, "GPU", "GPU 2", error);
-        const int cuda = kf_driver_in_cell(cell, kind == KF_COLUMN_ABOUT_DRIVER);
+        const int cuda = kf_driver_in_cell(cell, kind == KF_COLUMN_ABOUT_DRIVER || kind == KF_COLUMN_VERSION);
         if (cuda && cuda != kf_driver_in_cell(seen->driver, true))
             return refuse_cell(table, i, "driver", "driver", error);
     }

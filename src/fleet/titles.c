@@ -43,10 +43,10 @@ static bool has_word_among(const char *title, const char *words) {
 static kf_column column_of_usual_title(const char *title) {
     static const char *const titles[KF_SINGLE_COLUMNS] = {
         [KF_COLUMN_HOST] = " host hosts hostname hostnames node nodes nodename nodelist machine server ",
-        [KF_COLUMN_NAME] = " name" GPU_TITLES,
+        [KF_COLUMN_NAME] = (" name" GPU_TITLES),
         [KF_COLUMN_CAPABILITY] = " computecap computecapability capability cc ",
         [KF_COLUMN_DRIVER] = " driver driverversion nvidiadriver nvidiadriverversion gpudriver kmdversion ",
-        [KF_COLUMN_CUDA] = " cuda cudaversion cudaumdversion ",
+        [KF_COLUMN_CUDA] = " cuda cudaversion cudaver cudaumdversion maxcuda cudamax ",
         [KF_COLUMN_GRES] = " gres ",
         [KF_COLUMN_FEATURES] = " features availfeatures ",
         [KF_COLUMN_PROCESSOR] = " arch cpuarch processor ",
@@ -73,28 +73,31 @@ static bool is_next_gpu(const char *title, const char *letters) {
         is_counted |= kf_skip_word(&rest, ordinals[i]);
     char word[WORD_SIZE + 1];
     snprintf(word, sizeof word, " %s", rest);
-    return is_counted && strstr(rest, "gpu") && strstr(GPU_TITLES, word);
+    return is_counted && *rest != ' ' &&
+           strstr(GPU_TITLES "card accelerator computecap computecapability ", word);
 }
 
 kf_column kf_column_of_title(const char *title) {
     char letters[WORD_SIZE];
     if (strnlen(title, LONGEST_TITLE) == LONGEST_TITLE)
         return KF_COLUMN_UNKNOWN;
-    const bool has_remark = *copy_letters(title, true, letters) != '\0';
+    const char *remark = copy_letters(title, true, letters);
     if (kf_is_usual_title(title))
         return column_of_usual_title(title);
-    if (!has_remark && is_next_gpu(title, letters))
+    if (!remark[strspn(remark, "()#" DIGITS)] && is_next_gpu(title, letters))
         return KF_COLUMN_NEXT_GPU;
-    if (has_word_among(title, " room rack building location serial date partition queue pool features used "
-                              "nic network ofed vgpu ") ||
+    if (has_word_among(title,
+                       " room rack building location chassis serial date partition queue pool features used "
+                       "nic network ofed vgpu ") ||
         strstr(letters, "drivermodel")) /* nvidia-smi's name for WDDM or TCC */
         return KF_COLUMN_UNRELATED;
     if (kf_find_word(title, "driver") || has_word_among(title, " kmd drv "))
         return KF_COLUMN_ABOUT_DRIVER;
-    return kf_find_word(title, "gpu") ||
-                   has_word_among(title, " card cards accelerator accelerators graphics ")
-               ? KF_COLUMN_ABOUT_GPU
-               : KF_COLUMN_UNKNOWN;
+    if (kf_find_word(title, "gpu") ||
+        has_word_among(title, " card cards accelerator accelerators graphics second secondary other extra "))
+        return KF_COLUMN_ABOUT_GPU;
+    return has_word_among(title, " nvidia version ver release branch ") ? KF_COLUMN_VERSION
+                                                                        : KF_COLUMN_UNKNOWN;
 }
 
 /* Not "gpu470", which is a GTX 470 once the filler is gone. */

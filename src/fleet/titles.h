@@ -20,6 +20,7 @@ typedef enum kf_column {
     KF_COLUMN_ABOUT_GPU,                    /* "GPUs" or "GPU fitted", which may hold a model or a count */
     KF_COLUMN_ABOUT_DRIVER,                 /* "Installed driver" */
     KF_COLUMN_UNRELATED,                    /* "Room", where B200 is no GPU */
+    KF_COLUMN_VERSION,                      /* "NVIDIA" or "Version", which may or may not be the driver's */
     KF_COLUMN_UNKNOWN,
 } kf_column;
 

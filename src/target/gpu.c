@@ -152,12 +152,24 @@ static kf_status parse_bare(char *text, kf_gpu *gpu, kf_error *error) {
     return kf_parse_gpu_name(text, gpu, error);
 }
 
+/* Two lines of nvidia-smi -L that have been joined. */
+static bool lists_several(const char *text) {
+    int count = 0;
+    for (int index; (text = kf_find_word(text, "gpu "));) {
+        text += strlen("gpu ");
+        count += kf_skip_number(&text, &index) && *text == ':';
+    }
+    return count > 1;
+}
+
 kf_status kf_gpu_parse(const char *text, kf_gpu *gpu, kf_error *error) {
     *gpu = (kf_gpu){0};
     char line[KF_LONGEST_GPU_NAME + 1];
     text = kf_skip_spaces(text);
     if (strlen(text) > KF_LONGEST_GPU_NAME)
         return KF_FAIL(error, KF_ERROR_LIMIT, "a GPU's name has at most %d bytes", KF_LONGEST_GPU_NAME);
+    if (lists_several(text))
+        return refuse(text, "names several GPUs; give each on its own", error);
     snprintf(line, sizeof line, "%s", text);
     cut_at(line, "(uuid");
     cut_at(line, "nogcnarchname"); /* collect_env writes it where PyTorch gives no target ID */

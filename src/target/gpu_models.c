@@ -166,7 +166,7 @@ static const kf_series series[] = {
     {0x1151, &radeon, "8040S, 8050S, 8060S=Strix Halo, 8065S"},
     {0x1152, &radeon, "840M, 860M"},
     {0x1153, &radeon, "820M"},
-    {0x1200, &rx, "9060, 9060 XT"},
+    {0x1200, &rx, "9060, 9050, 9060 XT"},
     {0x1201, &rx, "9070, 9070 GRE, 9070 XT"},
     {0x1201, &radeon, "AI PRO R9700=PRO R9700, AI PRO R9700S=PRO R9700S, AI PRO R9600D=PRO R9600D"},
     {0x1250, &instinct, "MI455X=MI455, MI450=MI450X"},

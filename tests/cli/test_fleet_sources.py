@@ -80,8 +80,19 @@ def test_a_type_that_names_no_model_is_listed():
     }
 
 
+def test_a_first_row_without_a_gpu_is_no_title():
+    assert machines_of("a tmpfs:10G 64\nb gpu:t4:1 8") == {"a": "no-gpu", "b": "7.5"}
+
+
+def test_a_machine_that_only_left_an_error_in_a_loop_is_listed():
+    text = "ssh: connect to host a port 22: No route to host\nGPU 0: T4\nbash: nvidia-smi: command not found"
+    assert machines_of(text) == {"line 1": "no-record", "line 2": "7.5", "line 3": "no-record"}
+
+
 def test_host_lists():
     found = machines_of('host,gpu\n"r[1-2]n[09-10], x,nid[0000009-0000010]",t4')
+    assert set(machines_of("a[1-2],b: A100, 8.0, 535.54\nc,d: GPU 0: T4")) == {"a1", "a2", "b", "c", "d"}
+    assert set(machines_of("host,notes,gpu\nn,todo: paint,T4")) == {"n"}
     assert set(found) == {"r1n09", "r1n10", "r2n09", "r2n10", "x", "nid0000009", "nid0000010"}
 
 
@@ -150,7 +161,7 @@ def test_described_nodes():
         ("host, name, driver_version, kmd_version\nn, A100, [Deprecated], 610.43.02", "8.0 13.3"),
         *(
             (f"Host,GPU,{t},Driver\nn,A100,GTX 1080,535", "6.1 12.2, 8.0 12.2")
-            for t in ("GPU 2", "gpu#2", "Second GPU", "Display card")
+            for t in ("GPU 2", "gpu#2", "Second GPU", "Display card", "Model 2", "GPU (2)", "Other")
         ),
         ("Host,GPU0,GPU1,GPU2\nn,A100,-,T4", "7.5, 8.0"),
         ("Host,GPUs,Driver\nn,8x A100,535", "8.0 12.2"),
@@ -183,6 +194,9 @@ def test_a_host_may_be_called_like_a_title():
         ("Host,GPU,Treiber\nn,A100,470.82.01", "column 3, 'Treiber', seems to be a driver"),
         ("Host,GPU,Driver,Old driver\nn,A100,580,470", "'Old driver', seems to be a driver"),
         ("Host,GPU,Old driver,New driver\nn,A100,470,580", "'Old driver' and 'New driver' could mean"),
+        ("Host,GPU,NVIDIA version\nn,A100,470", "'NVIDIA version', seems to be a driver"),
+        ("Host,GPU\nn,GPU 0: T4; GPU 1: A100", "names several GPUs"),
+        ("gpu* n gpu:t4:1\nm gpu:t4:1", "needs sinfo's header"),
         ("Host,GPU,Spare\nn,A100,V100", "'Spare', seems to be a GPU"),
         ("Host,GPU,GPU 2\nn,A100,GTX 9999", "'GTX 9999' is not a known GPU"),
         ("Host,Type,Role,Model\nn,Server,GPU,TBD", "'TBD' is not a known GPU"),
