@@ -104,11 +104,27 @@ static kf_status note_broken_machines(const kf_fleet *fleet, kf_flags *flags, kf
     return KF_OK;
 }
 
+/* An AMD GPU that is only ever beside one of NVIDIA's, as in a Ryzen, does not make a second build necessary.
+ */
+static kf_status add_fleet(request *asked, kf_error *error) {
+    const size_t named = asked->setups.count;
+    KF_TRY(use_fleet(asked->fleet_path, asked->driver, &asked->fleet, &asked->setups, error));
+    if (!kf_setups_have_both_vendors(&asked->fleet.setups))
+        return KF_OK;
+    size_t kept = named;
+    for (size_t i = named; i < asked->setups.count; i++)
+        if (asked->setups.items[i].gpu.target.kind != KF_CODE_AMD ||
+            asked->setups.items[i].one_vendor_hosts.count)
+            asked->setups.items[kept++] = asked->setups.items[i];
+    asked->setups.count = kept;
+    return KF_OK;
+}
+
 static kf_status plan(request *asked, kf_flags *flags, kf_error *error) {
     if (asked->fleet_path && asked->all_gpus)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--gpu all cannot go with --fleet");
     if (asked->fleet_path)
-        KF_TRY(use_fleet(asked->fleet_path, asked->driver, &asked->fleet, &asked->setups, error));
+        KF_TRY(add_fleet(asked, error));
     else if (!asked->setups.count)
         KF_TRY(use_this_machine(&asked->setups, error));
     KF_TRY(kf_setups_override(&asked->setups, asked->driver, NULL, error));

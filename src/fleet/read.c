@@ -167,9 +167,8 @@ static kf_status read_amid_report(reader *file, const kf_origin *origin, const c
     KF_TRY(kf_table_finds_gpu(&file->table, rest, &has_gpu, file->gatherer.error));
     stray here = {0};
     keep_first(file, &here);
-    return has_gpu && rest[strcspn(rest, ":=\n")] != ':' && rest[strcspn(rest, "=\n")] != '='
-               ? refuse(file, &here)
-               : KF_OK;
+    const bool is_field = strchr("\n", rest[strcspn(rest, ":=\n")]) == NULL;
+    return has_gpu && !is_field ? refuse(file, &here) : KF_OK;
 }
 
 static kf_status read_clue(reader *file, const kf_origin *origin, const kf_clue *clue) {

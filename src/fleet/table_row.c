@@ -53,11 +53,12 @@ static kf_status require_whole_row(const kf_table *table, kf_error *error) {
     const bool ends_in_words = kf_is_word(kf_cell(&table->titles, table->width - 1), "reason");
     if (cells->width < table->width || (cells->width > table->width && !ends_in_words) || !kf_is_gres(gres))
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "its cells do not match the header's columns; " SINFO_WHOLE);
-    const bool fills_column = table->host_width && strlen(hosts) >= table->host_width;
-    const char *cut = kf_gres_is_cut_short(gres)                                              ? gres
-                      : fills_column && strchr(hosts, ',') && hosts[strlen(hosts) - 1] != ']' ? hosts
-                                                                                              : NULL;
-    return cut ? KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' seems cut short; " SINFO_WHOLE, cut) : KF_OK;
+    const bool list_is_cut = table->host_width && strlen(hosts) >= table->host_width && strchr(hosts, ',') &&
+                             hosts[strlen(hosts) - 1] != ']';
+    if (list_is_cut || kf_gres_is_cut_short(gres))
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' seems cut short; " SINFO_WHOLE,
+                       list_is_cut ? hosts : gres);
+    return KF_OK;
 }
 
 static kf_status refuse_cell(const kf_table *table, size_t column, const char *what, const char *title,
@@ -105,12 +106,9 @@ static kf_status read_other_cells(const kf_table *table, const kf_sighting *seen
 static kf_status count_gpus(kf_table *table, const kf_origin *origin, const char *driver, size_t count,
                             kf_error *error) {
     char machine[sizeof table->machine];
-    snprintf(machine, sizeof machine, "%s\n%s",
-             origin->host   ? origin->host
-             : origin->task ? origin->task
-                            : "",
-             driver);
-    const bool goes_on = (origin->host || origin->task) && strcmp(machine, table->machine) == 0;
+    const char *name = origin->host ? origin->host : origin->task;
+    snprintf(machine, sizeof machine, "%s\n%s", name ? name : "", driver);
+    const bool goes_on = name && strcmp(machine, table->machine) == 0;
     table->machine_gpus = count + (goes_on ? table->machine_gpus : 0);
     memcpy(table->machine, machine, strlen(machine) + 1);
     return kf_require_few_gpus(table->machine_gpus, error);

@@ -9,11 +9,11 @@ import pytest
 from command import BUILD, run, run_json
 from diagnoses import NO_DRIVER, expect, obey_file_modes
 from documented import commands_of
-from environments import Environment, only_finding, statuses
 from fake_amd import NODES, add_amd_gpus
 from fake_driver import FakeMachine, h200, needs_no_real_driver
 from fleets import A100, groups_of, record
 from forge import bundle, hip_object
+from forged_environments import Environment, only_finding, statuses
 from verdicts import advice_of, check_targets
 
 pytestmark = needs_no_real_driver
@@ -189,7 +189,8 @@ def test_with_both_vendors_a_binary_is_judged_on_its_own(tmp_path, targets, gpus
     for options in ([], ["--fleet", "-"]):
         report, found = run_json("check", "--targets", targets, *options, env=machine.env, input=line)
         assert ([result["gpu"] for result in report["results"]], found) == (gpus, status)
-    assert run("flags", env=machine.env).stdout == run("flags", "--gpu", "9.0", "--driver", "580").stdout
+        flags = run("flags", *options, env=machine.env, input=line).stdout
+        assert flags == run("flags", "--gpu", "9.0", "--driver", "580").stdout
 
 
 def test_in_a_fleet_a_machine_with_only_the_other_vendor_fails():

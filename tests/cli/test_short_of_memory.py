@@ -164,7 +164,7 @@ def test_other_commands(tmp_path, sweep, line):
 
 
 def test_a_machine_with_both_vendors(tmp_path, sweep):
-    sweep("devices --json", env=add_amd_gpus(FakeMachine(tmp_path, [h200()]), MI210).env)
+    sweep("devices --quick --json", env=add_amd_gpus(FakeMachine(tmp_path, [h200()]), MI210).env)
 
 
 @pytest.mark.parametrize(
