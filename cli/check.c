@@ -2,10 +2,11 @@
 
 #include "check_options.h"
 #include "fleet.h"
+#include "github.h"
 #include "inputs.h"
 #include "page.h"
 #include "probe.h"
-#include "report/baseline.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "trial.h"
 
@@ -61,37 +62,23 @@ static kf_status choose_setups(check_request *request, kf_text *preamble, kf_err
     return kf_setups_override(&request->setups, request->driver, request->jit, error);
 }
 
-static void write_text(kf_text *out, const kf_check_report *report) {
-    if (report->comparison)
-        kf_comparison_write_text(out, report);
-    else if (report->placement)
-        kf_fleet_write_text(out, report);
-    else
-        kf_check_write_text(out, report);
-}
-
-/* The grid shows neither hosts nor losses, so with those the page opens with the plain report. */
-static bool save_page(const char *path, kf_check_report report) {
-    kf_text summary = {0};
-    report.style = (kf_style){0};
-    report.modules = false;
-    if (report.comparison || report.placement)
-        write_text(&summary, &report);
-    const bool saved = write_page(path, &report, &summary);
-    kf_text_free(&summary);
-    return saved;
-}
-
 static int print_report(const check_request *request, const kf_check_report *report) {
     if (report->decision->lacks_kernel)
         complain("no kernel matches '%s'; kernfit inspect --kernels lists them", request->kernel);
+    if (request->for_github)
+        return print_for_github(*report, request->quiet);
     if (request->scheduler)
         return print_for_scheduler(request->scheduler, report);
     kf_text out = {0};
     if (request->json)
         kf_json_write(&out, kf_check_json(report), false);
     else
-        write_text(&out, report);
+        kf_report_write_text(&out, report);
+    if (request->quiet) {
+        if (report->decision->answer != KF_PASSES)
+            fputs(kf_text_string(&out), stderr);
+        out.size = 0;
+    }
     return finish(&out, (int)report->decision->answer);
 }
 
@@ -115,7 +102,7 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
         .overview = request->all_gpus,
         .modules = request->modules,
         .verbose = request->verbose,
-        .style = output_style(),
+        .style = request->quiet ? (kf_style){0} : output_style(),
         .placement = gate.fleet ? &decision.placement : NULL,
         .comparison = gate.baseline ? &decision.comparison : NULL,
     };
@@ -123,8 +110,11 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
     const kf_status status =
         subject.failed ? KF_FAIL_MEMORY(&error) : kf_decide(survey, &gate, &decision, &error);
     int exit_status = status == KF_OK ? print_report(request, &report) : complain("%s", error.message);
-    if (status == KF_OK && request->html_path && !save_page(request->html_path, report))
-        exit_status = EXIT_TROUBLE;
+    if (status == KF_OK && request->html_path) {
+        kf_text page = {0};
+        kf_check_write_html(&page, &report);
+        exit_status = write_page(request->html_path, &page) ? exit_status : EXIT_TROUBLE;
+    }
     kf_decision_free(&decision);
     kf_text_free(&subject);
     return exit_status;
@@ -146,6 +136,7 @@ static int check(check_request *request, kf_text *preamble) {
         .images = request->modules,
         .without_advice = request->all_gpus && !request->json && !request->verbose && !request->modules &&
                           !request->html_path,
+        .with_cuda_compat = !request->trial,
         .try_load = request->trial ? try_load : NULL,
         .try_context = request->trial_machine,
     };

@@ -39,9 +39,11 @@ const char check_help[] =
     "  --deny VERDICT     jit, unknown or none exits 1\n\n"
     "The report:\n"
     "  --modules          which image each module loads\n"
-    "  --verbose          every file and GPU in full\n"
+    "  --verbose          every file and GPU in full, with counts of modules and all build flags\n"
     "  --for SCHEDULER    with --fleet, print only what keeps jobs on the machines that pass, and exit 0 if\n"
     "                     any does: for slurm, the value of --exclude; for kubernetes, a pod's affinity\n"
+    "  --for github       print annotations for GitHub Actions, and add to the job's summary\n"
+    "  -q, --quiet        print nothing if it passes; otherwise print the report on standard error\n"
     "  --html FILE        also write the report as one web page\n"
     "  --json             print JSON\n\n"
     "Exit status: 0 for native, jit and none; 1 for partial and fails; 2 for unknown, a wrong call, or an\n"
@@ -84,8 +86,10 @@ static bool take_scheduler(check_request *request) {
         request->scheduler = SLURM;
     else if (strcasecmp(optarg, "kubernetes") == 0 || strcasecmp(optarg, "k8s") == 0)
         request->scheduler = KUBERNETES;
+    else if (strcasecmp(optarg, "github") == 0)
+        request->for_github = request->inputs.keeps_errors_for_report = true;
     else
-        return !complain("--for takes slurm or kubernetes, not '%s'", optarg);
+        return !complain("--for takes slurm or kubernetes, or github, not '%s'", optarg);
     return true;
 }
 
@@ -103,6 +107,9 @@ static bool machines_agree(const check_request *request) {
         return !complain("--try loads files on this machine, so --baseline cannot go with it");
     if (request->scheduler && !request->fleet_path)
         return !complain("--for needs --fleet");
+    if ((request->json || request->scheduler) && (request->quiet || request->for_github))
+        return !complain(
+            "--quiet and --for github replace the plain report, so neither goes with --json or a scheduler");
     if (request->scheduler && request->json)
         return !complain(
             "--for cannot go with --json, whose \"fleet\" holds the answers for both schedulers");
@@ -130,6 +137,7 @@ static bool take_option(check_request *request, int option) {
     case 's': request->strict = true; break;
     case 'm': request->modules = true; break;
     case 'v': request->verbose = true; break;
+    case 'q': request->quiet = true; break;
     case 'j': request->json = true; break;
     case 'h': request->help = true; break;
     case 'F': return take_once("--fleet", &request->fleet_path);
@@ -166,6 +174,7 @@ bool read_check_options(int argc, char **argv, check_request *request) {
         {"deny", required_argument, NULL, 'D'},
         {"modules", no_argument, NULL, 'm'},
         {"verbose", no_argument, NULL, 'v'},
+        {"quiet", no_argument, NULL, 'q'},
         {"json", no_argument, NULL, 'j'},
         {"help", no_argument, NULL, 'h'},
         INPUT_OPTIONS,

@@ -21,6 +21,7 @@ typedef struct check_request {
     kf_policy policy;
     const char *driver, *jit, *kernel;
     bool all_gpus, strict, modules, verbose, json, help;
+    bool quiet, for_github;
     bool trial;
     kf_machine *trial_machine;
 } check_request;

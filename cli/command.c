@@ -31,7 +31,10 @@ int complain(const char *format, ...) {
 }
 
 int next_option(int argc, char **argv, const struct option *options) {
-    const int option = getopt_long(argc, argv, ":h", options, NULL);
+    bool has_quiet = false;
+    for (const struct option *each = options; each->name; each++)
+        has_quiet |= strcmp(each->name, "quiet") == 0;
+    const int option = getopt_long(argc, argv, has_quiet ? ":hq" : ":h", options, NULL);
     if (option == ':')
         complain("%s needs a value", argv[optind - 1]);
     else if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)

@@ -11,7 +11,7 @@ enum { EXIT_RUNS = 0, EXIT_DOES_NOT_RUN = 1, EXIT_TROUBLE = 2 };
 /* Prints "kernfit: MESSAGE" on standard error, made printable, and returns EXIT_TROUBLE. */
 int complain(const char *format, ...) KF_PRINTF(1);
 
-/* getopt_long with -h for --help. A wrong option is reported, and gives '?'. */
+/* getopt_long with -h for --help and -q for --quiet. A wrong option is reported, and gives '?'. */
 int next_option(int argc, char **argv, const struct option *options);
 
 /* Keeps the value of an option that may be given once. False after a complaint. */

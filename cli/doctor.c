@@ -6,6 +6,7 @@
 #include "environment/prefix.h"
 #include "environment/running.h"
 #include "gate/expect.h"
+#include "page.h"
 #include "probe.h"
 #include "python.h"
 #include "report/diagnosis.h"
@@ -27,13 +28,14 @@ static const char help[] =
     "  --python PATH      the interpreter whose packages to examine\n"
     "  --pid N            the libraries and variables of a running process\n"
     "  --expect FILE      gaps that you accept\n"
+    "  --html FILE        also write the report as one web page\n"
     "  --json             print JSON\n\n"
     "Exit status: 0 when there is no error, 1 when there is one, and 2 when it cannot tell.\n";
 
 typedef struct options {
     kf_pool pool;
     kf_doctor_request request;
-    const char *place, *python, *pid, *driver;
+    const char *place, *python, *pid, *driver, *html_path;
     kf_gap_list gaps;
     kf_machine *machine;
     bool all_gpus, json, help;
@@ -49,6 +51,7 @@ static bool take_option(options *given, int option) {
     case 'd': return take_once("--driver", &given->driver);
     case 'y': return take_once("--python", &given->python);
     case 'i': return take_once("--pid", &given->pid);
+    case 'H': return take_once("--html", &given->html_path) && may_write_page(optarg);
     case 'j': return given->json = true;
     case 'h': return given->help = true;
     default: return false;
@@ -58,15 +61,11 @@ static bool take_option(options *given, int option) {
 
 static bool read_options(int argc, char **argv, options *given) {
     static const struct option known[] = {
-        {"gpu", required_argument, NULL, 'g'},
-        {"driver", required_argument, NULL, 'd'},
-        {"package", required_argument, NULL, 'p'},
-        {"python", required_argument, NULL, 'y'},
-        {"pid", required_argument, NULL, 'i'},
-        {"expect", required_argument, NULL, 'e'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"gpu", required_argument, NULL, 'g'},     {"driver", required_argument, NULL, 'd'},
+        {"package", required_argument, NULL, 'p'}, {"python", required_argument, NULL, 'y'},
+        {"pid", required_argument, NULL, 'i'},     {"expect", required_argument, NULL, 'e'},
+        {"html", required_argument, NULL, 'H'},    {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     for (int option; (option = next_option(argc, argv, known)) != -1;)
         if (!take_option(given, option))
@@ -190,7 +189,11 @@ static int diagnose(options *given) {
         kf_json_write(&out, kf_diagnosis_json(&diagnosis), false);
     else
         kf_diagnosis_write_text(&out, output_style(), &diagnosis);
-    return finish(&out, kf_diagnosis_exit_status(&diagnosis));
+    kf_text page = {0};
+    if (given->html_path)
+        kf_diagnosis_write_html(&page, &diagnosis);
+    const bool saved = !given->html_path || write_page(given->html_path, &page);
+    return finish(&out, saved ? kf_diagnosis_exit_status(&diagnosis) : EXIT_TROUBLE);
 }
 
 int run_doctor(int argc, char **argv) {

@@ -73,7 +73,7 @@ bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *sur
         kf_drop_setups_of_absent_vendors(survey);
     if (status == KF_OK)
         status = kf_apply_package_rules(survey, inputs, questions->check.strict, &error);
-    return end_survey(status, &error, survey);
+    return end_survey(status, &error, inputs->keeps_errors_for_report ? &(kf_survey){0} : survey);
 }
 
 void free_inputs(kf_inputs *inputs) {

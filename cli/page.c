@@ -1,7 +1,7 @@
 #include "page.h"
 
 #include "command.h"
-#include "report/html.h"
+#include "report/html_page.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -57,12 +57,11 @@ static bool replace_file(const char *path, const kf_text *page) {
     return false;
 }
 
-bool write_page(const char *path, const kf_check_report *report, const kf_text *summary) {
-    kf_text page = {.failed = summary->failed || json_lacked_memory()};
-    kf_check_write_html(&page, report, summary->data);
-    const bool written = !page.failed && replace_file(path, &page);
+bool write_page(const char *path, kf_text *page) {
+    page->failed |= json_lacked_memory();
+    const bool written = !page->failed && replace_file(path, page);
     if (!written)
-        complain("cannot write %s: %s", path, page.failed ? "out of memory" : strerror(errno));
-    kf_text_free(&page);
+        complain("cannot write %s: %s", path, page->failed ? "out of memory" : strerror(errno));
+    kf_text_free(page);
     return written;
 }

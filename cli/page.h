@@ -1,14 +1,13 @@
-/* The file that --html writes. */
+/* --html: the report as a web page. */
 #ifndef KF_CLI_PAGE_H
 #define KF_CLI_PAGE_H
 
-#include "report/check.h"
+#include "base/text.h"
 
-/* Each is false after a complaint. */
-
-/* Refuses a file that is no page, as the first input is in `check --html a.so b.so`. */
+/* False, after a complaint, if `path` is something that a page should not replace. */
 bool may_write_page(const char *path);
 
-bool write_page(const char *path, const kf_check_report *report, const kf_text *summary);
+/* Frees `page`. False after a complaint. */
+bool write_page(const char *path, kf_text *page);
 
 #endif

@@ -4,6 +4,7 @@
 #include "gate/package_rules.h"
 #include "inputs.h"
 #include "interruption.h"
+#include "page.h"
 #include "probe.h"
 #include "progress.h"
 #include "report/check.h"
@@ -37,11 +38,12 @@ static const char slim_help[] =
     "  --keep-ptx         also keep the PTX that future GPUs would use\n"
     "  --compress         recompress with zstd, unless a named driver is too old for it\n"
     "  --deep             also zero such code in data sections, and remove loose code files for other "
-    "GPUs\n" REPORT_HELP;
+    "GPUs\n"
+    "  --html FILE        also write one web page, with a chart of where the bytes go\n" REPORT_HELP;
 
 typedef struct request {
     kf_rewrite_options options;
-    const char *driver, *fleet_path;
+    const char *driver, *fleet_path, *html_path;
     kf_fleet fleet;
     bool repairs, in_place, all_gpus, verbose, json, help;
 } request;
@@ -64,6 +66,7 @@ static bool take_option(request *asked, int option) {
     case 'c': return options->compress = true;
     case 'D': return options->deep = true;
     case 'v': return asked->verbose = true;
+    case 'H': return take_once("--html", &asked->html_path) && may_write_page(optarg);
     case 'j': return asked->json = true;
     case 'h': return asked->help = true;
     default: return false;
@@ -164,6 +167,11 @@ static int print_report(const request *asked, const kf_rewrite_report *report) {
         kf_rewrite_write_text(&out, &summary);
     if (!asked->json && explanation.size)
         kf_text_add(&out, "\nA named GPU cannot run the result:\n%s", kf_text_string(&explanation));
+    if (asked->html_path) {
+        kf_text page = {0};
+        kf_rewrite_write_html(&page, &summary);
+        failures += !write_page(asked->html_path, &page);
+    }
     out.failed |= explanation.failed;
     kf_text_free(&explanation);
     return finish(&out, failures ? EXIT_TROUBLE : summary.all_run ? EXIT_RUNS : EXIT_DOES_NOT_RUN);
@@ -211,6 +219,7 @@ static int run(int argc, char **argv, const struct option *known, const char *he
 int run_slim(int argc, char **argv) {
     static const struct option options[] = {
         SHARED_OPTIONS,
+        {"html", required_argument, NULL, 'H'},
         {"keep-ptx", no_argument, NULL, 'k'},
         {"compress", no_argument, NULL, 'c'},
         {"deep", no_argument, NULL, 'D'},

@@ -15,6 +15,9 @@ function(kernfit_check)
     message(FATAL_ERROR "kernfit_check: ${given_KEYWORDS_MISSING_VALUES} needs a value")
   elseif(NOT given_GPUS AND NOT given_FLEET AND NOT given_BASELINE)
     message(FATAL_ERROR "kernfit_check needs GPUS, FLEET or BASELINE")
+  elseif(NOT TARGET kernfit::command)
+    message(FATAL_ERROR "kernfit_check needs the kernfit command, which this build of kernfit lacks. "
+      "Set KERNFIT_BUILD_COMMAND=ON, or use find_package with an installation that has it.")
   endif()
 
   set(options --deny none)

@@ -14,6 +14,12 @@ void kf_adviser_end(kf_adviser *adviser, kf_advice_kind kind) {
     }
 }
 
+void kf_adviser_end_into(kf_adviser *adviser, kf_advice_kind kind, uint64_t *set) {
+    const size_t index = adviser->result->advice.count;
+    *set |= index < 64 ? (uint64_t)1 << index : 0;
+    kf_adviser_end(adviser, kind);
+}
+
 void kf_text_add_expected_gap(kf_text *text, const char *reason) {
     kf_text_add(text, "This is an expected gap, and does not count: ");
     kf_text_add_printable(text, reason);

@@ -185,7 +185,10 @@ static void add_jit(kf_adviser *adviser) {
     }
     if (relinks)
         kf_text_add(text, "%slinks the program again", compiled.count ? ", and " : "");
-    kf_text_add(text, ". That slows the first use; later runs take the result from a cache.");
+    if (!relinks && kf_is_trivial_jit(adviser->summary->jit_bytes))
+        kf_text_add(text, ". That amount is trivial, and delays the first use by a fraction of a second.");
+    else
+        kf_text_add(text, ". That slows the first use; later runs take the result from a cache.");
     free(compiled.items);
     kf_adviser_end(adviser, KF_ADVICE_CAUSE);
 }

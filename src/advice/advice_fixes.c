@@ -3,6 +3,7 @@
 
 #include "advice/flags.h"
 #include "advice/jetson.h"
+#include "target/forward_compatibility.h"
 #include "target/target.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
@@ -134,7 +135,7 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
         kf_text_add(text, "--offload-arch=%s", name);
     else
         add_flags(text, target);
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
 }
 
 static bool add_setting_fix(kf_adviser *adviser) {
@@ -160,6 +161,23 @@ static bool unified_driver_helps(const kf_adviser *adviser) {
             return false;
     }
     return true;
+}
+
+static void add_forward_compatibility(kf_adviser *adviser, int needed) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_format format = judgement->contents->info.format;
+    if (!judgement->driver_is_given || format == KF_FORMAT_PE || format == KF_FORMAT_COFF ||
+        !kf_gpu_takes_cuda_compat(&judgement->gpu))
+        return;
+    const int known = kf_known_cuda_compat(&judgement->driver, needed);
+    kf_text_add(&adviser->text,
+                "Or keep the driver: install cuda-compat-%d-%d, and put its folder first in LD_LIBRARY_PATH",
+                KF_CUDA_PARTS(known ? known : needed));
+    if (!known)
+        kf_text_add(&adviser->text, ", if NVIDIA lists R%d among its drivers",
+                    kf_driver_branch(&judgement->driver));
+    kf_text_add(&adviser->text, ".");
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
 }
 
 static void add_nvidia_fixes(kf_adviser *adviser) {
@@ -194,6 +212,8 @@ static void add_nvidia_fixes(kf_adviser *adviser) {
         add_driver_upgrade(adviser, driver_cuda = drivers.oldest);
     }
     kf_adviser_end(adviser, KF_ADVICE_FIX);
+    if (driver_is_enough && !unsupported && (reasons & newer_driver_helps))
+        add_forward_compatibility(adviser, needed);
     if (!solved || (!unsupported && reasons != KF_BIT(KF_REASON_JIT_FORCED) &&
                     reasons != KF_BIT(KF_REASON_OPENMP_TOO_OLD)))
         add_other_build(adviser, solved, driver_cuda);
@@ -211,7 +231,7 @@ static void add_amd_fixes(kf_adviser *adviser) {
         kf_advise_amd_override(adviser);
     kf_text_add(&adviser->text, "To rebuild, add ");
     add_flags(&adviser->text, processor);
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
 }
 
 static void add_faster_start(kf_adviser *adviser) {
@@ -226,7 +246,7 @@ static void add_faster_start(kf_adviser *adviser) {
         kf_text_add(&adviser->text, " and ");
     }
     add_flags(&adviser->text, target);
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
 }
 
 void kf_advise_fixes(kf_adviser *adviser) {

@@ -18,7 +18,7 @@ static void warn_of_older_driver(kf_adviser *adviser) {
         !(adviser->summary->native + adviser->summary->jit))
         return;
     kf_text_add(text,
-                "Warning: it was built with CUDA " KF_CUDA_FORMAT
+                "Warning: some code was built with CUDA " KF_CUDA_FORMAT
                 ", which is newer than %s (CUDA " KF_CUDA_FORMAT "). "
                 "That normally works, but calls that need a newer driver fail, and so may kernels. ",
                 KF_CUDA_PARTS(toolkit),
@@ -124,7 +124,7 @@ static void note_set_aside(kf_adviser *adviser) {
         separator = "; ";
     }
     kf_text_add(text, ".");
-    kf_adviser_end(adviser, KF_ADVICE_NOTE);
+    kf_adviser_end_into(adviser, KF_ADVICE_NOTE, &adviser->result->details);
 }
 
 void kf_advise_notes(kf_adviser *adviser) {

@@ -131,8 +131,20 @@ static kf_status fill(const kf_judgement *judgement, const kf_inquiry *inquiry, 
     return KF_OK;
 }
 
-kf_status kf_check_subject(const kf_subject *subject, const kf_inquiry *inquiry, kf_result **result,
-                           kf_error *error) {
+bool kf_newer_libcuda_may_help(kf_reasons reasons) {
+    return reasons & kf_reasons_of_class(KF_CLASS_OLD_DRIVER) &&
+           !(reasons & KF_BIT(KF_REASON_DRIVER_PREDATES_GPU));
+}
+
+kf_inquiry kf_with_new_driver(kf_inquiry inquiry, kf_driver *driver) {
+    *driver = (kf_driver){.force_jit = inquiry.driver->force_jit, .disable_jit = inquiry.driver->disable_jit};
+    inquiry.driver = driver;
+    inquiry.also_with_new_driver = false;
+    return inquiry;
+}
+
+static kf_status make_result(const kf_subject *subject, const kf_inquiry *inquiry, kf_result **result,
+                             kf_error *error) {
     kf_judgement judgement;
     kf_full_result *made = NULL;
     kf_status status = kf_judge(subject, inquiry, &judgement, error);
@@ -142,6 +154,22 @@ kf_status kf_check_subject(const kf_subject *subject, const kf_inquiry *inquiry,
     *result = status == KF_OK ? &made->summary : NULL;
     if (status != KF_OK)
         kf_result_free((kf_result *)made);
+    return status;
+}
+
+kf_status kf_check_subject(const kf_subject *subject, const kf_inquiry *inquiry, kf_result **result,
+                           kf_error *error) {
+    KF_TRY(make_result(subject, inquiry, result, error));
+    if (!inquiry->also_with_new_driver || !kf_newer_libcuda_may_help((*result)->reasons))
+        return KF_OK;
+    kf_driver driver;
+    const kf_inquiry second = kf_with_new_driver(*inquiry, &driver);
+    const kf_status status =
+        make_result(subject, &second, &((kf_full_result *)*result)->with_new_driver, error);
+    if (status != KF_OK) {
+        kf_result_free(*result);
+        *result = NULL;
+    }
     return status;
 }
 

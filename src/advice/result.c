@@ -14,6 +14,7 @@ void kf_result_free(kf_result *result) {
     free(full->missing_kernels.items);
     free(full->loads);
     free(full->trial);
+    kf_result_free(full->with_new_driver);
     free((void *)result->expected_gap);
     free(full);
 }

@@ -14,6 +14,10 @@ typedef struct kf_full_result {
     KF_ARRAY(kf_advice) advice;
     KF_ARRAY(char *) missing_kernels;
     kf_trial *trial; /* may be NULL */
+    kf_result *
+        with_new_driver; /* the result under a driver that is new enough, if that was asked for and differs */
+    uint64_t build_flags,
+        details; /* the advice that is only for who builds the file, or only for the curious, as bits */
 } kf_full_result;
 
 /* The subject that stands for a binary. */
@@ -22,6 +26,17 @@ kf_subject kf_subject_of(kf_binary *binary);
 /* kf_check, with all that can be asked. */
 kf_status kf_check_subject(const kf_subject *subject, const kf_inquiry *inquiry, kf_result **result,
                            kf_error *error);
+
+/* Whether a newer libcuda on top of the same kernel driver would cure one of these reasons. */
+bool kf_newer_libcuda_may_help(kf_reasons reasons);
+
+/* The same inquiry with a driver that is new enough, which is stored in `driver`. */
+kf_inquiry kf_with_new_driver(kf_inquiry inquiry, kf_driver *driver);
+
+/* The driver compiles about 1 MiB of PTX a second. A size of 0 is one that is not known. */
+static inline bool kf_is_trivial_jit(uint64_t bytes) {
+    return bytes && bytes <= (uint64_t)256 * 1024;
+}
 
 /* "This is an expected gap, and does not count: REASON." */
 void kf_text_add_expected_gap(kf_text *text, const char *reason);

@@ -8,6 +8,7 @@
 #define KF_COUNT(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 #define KF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define KF_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define KF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define KF_ARRAY(type)                                                                                       \
     struct {                                                                                                 \

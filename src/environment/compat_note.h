@@ -3,7 +3,7 @@
 #define KF_ENVIRONMENT_COMPAT_NOTE_H
 
 #include "formats/reader.h"
-#include "survey/cuda_compat.h"
+#include "target/forward_compatibility.h"
 
 /* Reads it from an ELF file. A note that is absent or not understood leaves `compat` all zeros. */
 kf_status kf_cuda_compat_read(kf_range file, kf_cuda_compat *compat, kf_error *error);

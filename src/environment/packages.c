@@ -1,5 +1,6 @@
 #include "environment/packages.h"
 
+#include "base/pattern.h"
 #include "support/names.h"
 
 #include <stdlib.h>
@@ -95,6 +96,7 @@ static kf_status read_record(kf_survey *survey, const kf_record *record, kf_erro
             break;
         package->uses_triton |= shows_use_of("triton", package, path.data + root_size);
         package->uses_nvrtc |= shows_use_of("nvrtc", package, path.data + root_size);
+        package->is_requested |= kf_pattern_matches("*.dist-info/REQUESTED", path.data + root_size);
         if (path.size > root_size)
             claim(survey, record->input, &path, package);
     }

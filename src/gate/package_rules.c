@@ -2,6 +2,7 @@
 
 #include "formats/identify.h"
 #include "gate/alternative_builds.h"
+#include "gate/forward_compatibility.h"
 #include "target/target.h"
 #include "verdict/fit.h"
 
@@ -23,7 +24,7 @@ void kf_drop_setups_of_absent_vendors(kf_survey *survey) {
         const bool keep = is_found || setup->hosts.count;
         for (size_t i = 0; i < survey->files.count; i++) {
             kf_result **results = survey->files.items[i].results;
-            kf_library_part *parts = survey->files.items[i].library_parts;
+            kf_library_parts *parts = survey->files.items[i].library_parts;
             if (parts && keep)
                 parts[kept] = parts[s];
             if (results && keep)
@@ -69,13 +70,26 @@ static bool is_loose_code(const kf_file *file) {
     return !kf_is_host_format(file->contents.info.format) && !kf_is_named_as_host_binary(file->path);
 }
 
-static kf_standing standing_of(const kf_file *file, size_t setup) {
-    return file->library_parts ? file->library_parts[setup].library
-                               : kf_full_result_of(file->results[setup])->standing;
+/* A file's ruling before its neighbours are considered. */
+typedef struct draft {
+    kf_ruling ruling;
+    const char *library_excuse;
+} draft;
+
+static kf_status draft_ruling(kf_survey *survey, const kf_file *file, size_t setup, draft *made,
+                              kf_error *error) {
+    const kf_result *result;
+    const kf_library_part *part;
+    kf_advice note;
+    KF_TRY(kf_apply_forward_compatibility(survey, file, setup, &result, &part, &note, error));
+    *made = (draft){{result, result->verdict, result->expected_gap, note,
+                     part ? part->library : kf_full_result_of(result)->standing},
+                    part ? part->excuse : NULL};
+    return KF_OK;
 }
 
-static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup, bool is_shipped) {
-    const kf_result *result = file->results[setup];
+static void add_to_shipment(shipment *whole, const kf_file *file, const kf_ruling *own, bool is_shipped) {
+    const kf_result *result = own->result;
     if (result->verdict == KF_VERDICT_NONE || result->reason == KF_REASON_OTHER_VENDOR)
         return;
     whole->has_code_for_vendor = true;
@@ -83,7 +97,7 @@ static void add_to_shipment(shipment *whole, const kf_file *file, size_t setup, 
         return;
     whole->has_host_code_for_processor |=
         file->contents.processor && result->reason != KF_REASON_WRONG_PROCESSOR;
-    const kf_standing standing = standing_of(file, setup);
+    const kf_standing standing = own->standing;
     whole->some_runs |= kf_verdict_runs(standing.verdict);
     whole->some_is_built_for_gpu |= standing.is_built_for_gpu;
     if (is_loose_code(file) && !result->expected_gap && !(result->reasons & KF_BIT(KF_REASON_NO_IMAGE)))
@@ -123,43 +137,50 @@ static kf_status set_expected(kf_survey *survey, kf_ruling *ruling, const char *
     ruling->expected_gap = excuse;
     kf_text note = {0};
     kf_text_add_expected_gap(&note, excuse);
-    const kf_status status = kf_survey_keep_text(survey, &note, &ruling->note, error);
+    ruling->note.kind = KF_ADVICE_NOTE;
+    const kf_status status = kf_survey_keep_text(survey, &note, &ruling->note.text, error);
     kf_text_free(&note);
     return status;
 }
 
 static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neighbours around, bool strict,
                       kf_error *error) {
-    const kf_result *result = file->results[setup];
+    draft own;
+    KF_TRY(draft_ruling(survey, file, setup, &own, error));
+    const kf_result *result = own.ruling.result;
     kf_ruling *ruling = &file->rulings[setup];
     if (result->reason == KF_REASON_OTHER_VENDOR && around.shipment.has_code_for_vendor) {
         *ruling = (kf_ruling){.result = result, .verdict = KF_VERDICT_NONE};
         return KF_OK;
     }
-    kf_standing standing = standing_of(file, setup);
-    const char *excuse = strict ? NULL : excuse_of(file, result, standing, around);
-    standing.optional = standing.lack >= KF_LACK_NEWER &&
-                        (around.shipment.some_is_built_for_gpu || standing.is_built_for_gpu);
-    *ruling = (kf_ruling){result, result->verdict, result->expected_gap, NULL,
-                          excuse ? (kf_standing){0} : standing};
-    if (!excuse && file->library_parts)
-        excuse = file->library_parts[setup].excuse;
+    *ruling = own.ruling;
+    kf_standing *standing = &ruling->standing;
+    standing->optional = standing->lack >= KF_LACK_NEWER &&
+                         (around.shipment.some_is_built_for_gpu || standing->is_built_for_gpu);
+    const char *excuse = strict ? NULL : excuse_of(file, result, *standing, around);
     if (excuse)
-        return set_expected(survey, ruling, excuse, error);
-    if (kf_ruling_is_optional(ruling))
-        ruling->note =
+        *standing = (kf_standing){0};
+    if (excuse || own.library_excuse)
+        return set_expected(survey, ruling, excuse ? excuse : own.library_excuse, error);
+    if (kf_ruling_is_optional(ruling) && !ruling->note.text)
+        ruling->note = (kf_advice){
+            KF_ADVICE_NOTE,
             "The missing code is only for newer GPUs, and the rest was built for this one, so it is "
-            "probably optional. --allow optional accepts it.";
+            "probably optional. --allow optional accepts it."};
     return KF_OK;
 }
 
 static kf_status rule_on_setup(kf_survey *survey, const kf_inputs *inputs, size_t setup, bool strict,
                                shipment *shipments, kf_error *error) {
     const kf_file *files = survey->files.items;
-    for (size_t i = 0; i < survey->files.count; i++)
-        if (files[i].results)
-            add_to_shipment(&shipments[shipment_of(survey, inputs, &files[i])], &files[i], setup,
-                            files[i].package || !is_named(inputs, &files[i]));
+    for (size_t i = 0; i < survey->files.count; i++) {
+        draft own;
+        if (!files[i].results)
+            continue;
+        KF_TRY(draft_ruling(survey, &files[i], setup, &own, error));
+        add_to_shipment(&shipments[shipment_of(survey, inputs, &files[i])], &files[i], &own.ruling,
+                        files[i].package || !is_named(inputs, &files[i]));
+    }
     kf_alternative_builds builds = {files, files, NULL};
     for (size_t i = 0; i < survey->files.count; i++) {
         if (!files[i].results)

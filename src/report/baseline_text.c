@@ -33,7 +33,7 @@ static void write_group(kf_text *out, const kf_check_report *report, const kf_lo
     add_names(out, losses, count, report->verbose ? count : FILES_SHOWN);
     kf_text_add(out, "\n");
     if (advise)
-        kf_write_advice(out, report->style, 6, ruling);
+        kf_write_advice(out, report, 6, losses->file, losses->setup);
 }
 
 static void write_losses(kf_text *out, const kf_check_report *report) {

@@ -31,6 +31,10 @@ void kf_text_add_setup(kf_text *text, const kf_setup *setup);
 /* NULL when memory runs out. */
 json_t *kf_check_json(const kf_check_report *report);
 
+/* The files on each setup. */
 void kf_check_write_text(kf_text *out, const kf_check_report *report);
+
+/* That, or the report on the fleet or against the baseline if there is one. */
+void kf_report_write_text(kf_text *out, const kf_check_report *report);
 
 #endif

@@ -2,11 +2,30 @@
 #ifndef KF_REPORT_CHECK_TEXT_H
 #define KF_REPORT_CHECK_TEXT_H
 
-#include "report/check.h"
+#include "report/causes.h"
 
-void kf_write_advice(kf_text *out, kf_style style, int indent, const kf_ruling *ruling);
+/* A report as it is written. */
+typedef struct kf_check_writer {
+    kf_text *out;
+    const kf_check_report *report;
+    kf_words warnings; /* that it has given; free the items */
+} kf_check_writer;
 
-/* Many files on one GPU: the answer, then the files that do not simply run, by cause and package. */
-void kf_write_grouped(kf_text *out, const kf_check_report *report, size_t setup);
+/* Writes a paragraph, unless it is a warning that the report has given already. */
+void kf_write_once(kf_check_writer *writer, int indent, kf_advice advice);
+
+void kf_write_advice(kf_text *out, const kf_check_report *report, int indent, const kf_file *file,
+                     size_t setup);
+
+/* All files on one setup. */
+void kf_write_setup(kf_check_writer *writer, size_t setup);
+
+/* Many files on one setup: the answer and the fix, then the files that do not run, by cause and package. */
+void kf_write_grouped(kf_check_writer *writer, size_t setup);
+
+/* A line for each range of GPUs that fare alike. */
+void kf_write_overview(kf_text *out, const kf_check_report *report);
+
+#define KF_TRIVIAL_JIT_WORDS "apart from a trivial amount of JIT"
 
 #endif

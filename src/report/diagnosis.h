@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *diagnosis);
+void kf_diagnosis_write_html(kf_text *out, const kf_diagnosis *diagnosis);
 void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanation *explanation);
 
 /* NULL when memory runs out. */

@@ -46,7 +46,8 @@ static const kf_file *decisive_file(const kf_check_report *report, size_t setup,
         const kf_file *file = &survey->files.items[i];
         if (!file->rulings || !kf_ruling_causes(&file->rulings[setup], verdict))
             continue;
-        if (!found || file->results[setup]->oldest_driver > found->results[setup]->oldest_driver)
+        if (!found ||
+            file->rulings[setup].result->oldest_driver > found->rulings[setup].result->oldest_driver)
             found = file;
         ++*alike;
     }
@@ -58,8 +59,8 @@ static bool has_same_advice(const kf_check_report *report, size_t setup, const k
     const kf_survey *survey = report->survey;
     size_t alike;
     return setup && decisive_file(report, setup - 1, &alike) == file &&
-           file->results[setup - 1]->verdict == file->results[setup]->verdict &&
-           file->results[setup - 1]->reasons == file->results[setup]->reasons &&
+           file->rulings[setup - 1].result->verdict == file->rulings[setup].result->verdict &&
+           file->rulings[setup - 1].result->reasons == file->rulings[setup].result->reasons &&
            survey->setups.items[setup - 1].gpu.target.arch == survey->setups.items[setup].gpu.target.arch;
 }
 
@@ -78,10 +79,10 @@ static void write_setup(kf_text *out, const kf_check_report *report, size_t setu
     if (alike > 1)
         kf_text_add(out, " and %zu more", alike - 1);
     const bool repeated = has_same_advice(report, setup, file);
-    kf_text_add(out, ": %s%s.\n", kf_facts_of_reason(file->results[setup]->reason)->summary,
+    kf_text_add(out, ": %s%s.\n", kf_facts_of_reason(file->rulings[setup].result->reason)->summary,
                 repeated ? ", as above" : "");
     if (!repeated && !report->verbose)
-        kf_write_advice(out, report->style, INDENT, &file->rulings[setup]);
+        kf_write_advice(out, report, INDENT, file, setup);
 }
 
 static void write_unjudged(kf_text *out, const kf_check_report *report, const kf_unjudged *group) {

@@ -9,35 +9,17 @@
 #include "target/versions.h"
 #include "verdict/fit.h"
 
-/* Adds text that is printable already, and frees it. */
-static void add_and_free(kf_text *out, kf_text *text) {
-    kf_html_add_escaped(out, kf_text_string(text));
-    out->failed |= text->failed;
-    kf_text_free(text);
-}
-
-static void add_badge(kf_text *out, const char *label) {
-    kf_text_add(out, "<span class=\"verdict %s\">%s</span>", label, label);
-}
+#include <stdlib.h>
 
 static const char *label_of(const kf_ruling *ruling) {
     return ruling->expected_gap ? "expected" : kf_verdict_name(ruling->verdict);
 }
 
 static void write_heading(kf_text *out, const kf_check_report *report) {
-    kf_text_add(out, KF_HTML_START
-                "\n<html lang=en>\n<meta charset=utf-8>\n"
-                "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
-                "'unsafe-inline'\">\n"
-                "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n<title>kernfit: ");
-    kf_html_add_text(out, report->subject);
-    kf_text_add(out, "</title>\n<style>\n%s</style>\n<h1>", kf_html_style);
-    kf_html_add_text(out, report->subject);
-    kf_text_add(out, " ");
     /* Over every type of GPU the worst verdict is nearly always `fails`, which tells nothing. */
-    if (!report->overview && !report->comparison)
-        add_badge(out, kf_verdict_name(report->decision->verdict));
-    kf_text_add(out, "</h1>\n<p>Device code is in %zu of ",
+    const bool has_answer = !report->overview && !report->comparison;
+    kf_html_start(out, report->subject, has_answer ? kf_verdict_name(report->decision->verdict) : NULL);
+    kf_text_add(out, "<p>Device code is in %zu of ",
                 report->survey->files.count - kf_survey_error_count(report->survey));
     kf_text_add_count(out, report->survey->files_seen, "file");
     kf_text_add(out, ".</p>\n");
@@ -56,7 +38,7 @@ static void write_legend(kf_text *out) {
     kf_text_add(out, "<ul class=legend>");
     for (size_t i = 0; i < KF_COUNT(meanings); i++) {
         kf_text_add(out, "<li>");
-        add_badge(out, meanings[i][0]);
+        kf_html_add_badge(out, meanings[i][0]);
         kf_text_add(out, " %s\n", meanings[i][1]);
     }
     kf_text_add(out, "</ul>\n");
@@ -113,7 +95,7 @@ static void write_row(kf_text *out, const kf_check_report *report, size_t index)
     kf_text_add(out, "\n");
 }
 
-static void write_grid(kf_text *out, const kf_check_report *report) {
+static void write_grid(kf_text *out, const kf_check_report *report, const kf_page_row *rows, size_t count) {
     const kf_survey *survey = report->survey;
     kf_text_add(out, "<h2>Files against GPUs</h2>\n<p><small>Choose a verdict to see its reason. Where no "
                      "driver is shown, "
@@ -125,12 +107,11 @@ static void write_grid(kf_text *out, const kf_check_report *report) {
     kf_text_add(out, "\n<tr><th scope=row>all files");
     for (size_t s = 0; s < survey->setups.count; s++) {
         kf_text_add(out, "<td>");
-        add_badge(out, kf_verdict_name(kf_setup_verdict(report, setup_in(report, s))));
+        kf_html_add_badge(out, kf_verdict_name(kf_setup_verdict(report, setup_in(report, s))));
     }
     kf_text_add(out, "\n<tbody>\n");
-    for (size_t i = 0; i < survey->files.count; i++)
-        if (survey->files.items[i].results)
-            write_row(out, report, i);
+    for (size_t i = 0; i < count; i++)
+        write_row(out, report, (size_t)(rows[i].file - survey->files.items));
     kf_text_add(out, "</table></div>\n");
 }
 
@@ -144,8 +125,8 @@ static void write_reason(kf_text *out, const kf_survey *survey, size_t index, si
     kf_text_add(&text, " on ");
     kf_text_add_setup(&text, &survey->setups.items[setup]);
     kf_text_add(&text, " ");
-    add_and_free(out, &text);
-    add_badge(out, kf_verdict_name(ruling->verdict));
+    kf_html_take_text(out, &text);
+    kf_html_add_badge(out, kf_verdict_name(ruling->verdict));
     kf_text_add(out, "</h3>");
     if (result->verdict == KF_VERDICT_NATIVE) {
         kf_text_add(out, "<p>Machine code for this GPU loads");
@@ -185,23 +166,41 @@ static void write_notes(kf_text *out, const kf_check_report *report) {
     }
     const bool any = notes.size != 0;
     kf_text_add(out, "%s", any ? "<h2>Notes</h2>\n<pre id=notes>" : "");
-    add_and_free(out, &notes);
+    kf_html_take_text(out, &notes);
     kf_text_add(out, "%s", any ? "</pre>\n" : "");
 }
 
-void kf_check_write_html(kf_text *out, const kf_check_report *report, const char *summary) {
+/* The grid shows neither hosts nor losses, so the page then opens with the plain report. */
+static void write_summary(kf_text *out, kf_check_report report) {
+    kf_text summary = {0};
+    report.style = (kf_style){0};
+    report.modules = false;
+    kf_report_write_text(&summary, &report);
+    kf_text_add(out, "<pre id=summary>");
+    kf_html_take_text(out, &summary);
+    kf_text_add(out, "</pre>\n");
+}
+
+void kf_check_write_html(kf_text *out, const kf_check_report *report) {
     const kf_survey *survey = report->survey;
+    size_t count;
+    kf_page_row *rows = kf_page_rows(survey, &count);
+    out->failed |= !rows;
     write_heading(out, report);
-    if (summary) {
-        kf_text_add(out, "<pre id=summary>");
-        kf_html_add_escaped(out, summary);
-        kf_text_add(out, "</pre>\n");
-    }
-    if (survey->setups.count && survey->files.count > kf_survey_error_count(survey))
-        write_grid(out, report);
+    if (report->comparison || report->placement)
+        write_summary(out, *report);
+    /* With dozens of setups the fixes would push the grid out of sight. */
+    const bool grid_leads = report->overview || report->comparison;
+    if (survey->setups.count && count && grid_leads)
+        write_grid(out, report, rows, count);
+    if (!report->comparison)
+        kf_html_write_packages(out, report, rows, count);
+    if (survey->setups.count && count && !grid_leads)
+        write_grid(out, report, rows, count);
+    free(rows);
     write_notes(out, report);
     kf_html_write_chart(out, survey);
-    kf_text_add(out, "<footer>Written by kernfit %s.</footer>\n", kf_version());
+    kf_html_add_footer(out);
     for (size_t i = 0; i < survey->files.count; i++)
         for (size_t s = 0; survey->files.items[i].results && s < survey->setups.count; s++)
             write_reason(out, survey, i, s);

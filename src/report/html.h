@@ -1,22 +1,24 @@
-/* `check --html`: one page that needs no script and no other file. */
+/* `check --html`. */
 #ifndef KF_REPORT_HTML_H
 #define KF_REPORT_HTML_H
 
-#include "report/check.h"
+#include "report/causes.h"
+#include "report/html_page.h"
 
-#define KF_HTML_START "<!DOCTYPE html>"
+void kf_check_write_html(kf_text *out, const kf_check_report *report);
 
-/* `summary` is plain text for the top of the page; it may be NULL. */
-void kf_check_write_html(kf_text *out, const kf_check_report *report, const char *summary);
+/* A file, with its worst verdict and that of its package over all setups. */
+typedef struct kf_page_row {
+    const kf_file *file;
+    kf_verdict verdict, package_verdict;
+    uint64_t package_rank;
+} kf_page_row;
 
-/* Text from outside, made printable and escaped for an element or a quoted attribute. */
-void kf_html_add_text(kf_text *out, const char *untrusted);
+/* The files by package, worst first. The caller frees them. NULL when memory runs out. */
+kf_page_row *kf_page_rows(const kf_survey *survey, size_t *count);
 
-/* The same for text that is printable already, whose line breaks stay. */
-void kf_html_add_escaped(kf_text *out, const char *text);
-
+void kf_html_write_packages(kf_text *out, const kf_check_report *report, const kf_page_row *rows,
+                            size_t count);
 void kf_html_write_chart(kf_text *out, const kf_survey *survey);
-
-extern const char kf_html_style[];
 
 #endif

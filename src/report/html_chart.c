@@ -5,10 +5,9 @@
 static void write_bar(kf_text *out, const kf_target_total *total, uint64_t largest) {
     char name[KF_TARGET_NAME_SIZE];
     const bool machine_code = total->target.kind == KF_CODE_SASS || total->target.kind == KF_CODE_AMD;
-    const int permille = (int)(1000.0 * (double)total->stored_bytes / (double)largest);
-    kf_text_add(out, "<tr><th scope=row>%s<td><div class=\"bar%s\" style=\"width:%d.%d%%\"></div><td>",
-                kf_target_name(total->target, name), machine_code ? "" : " portable", permille / 10,
-                permille % 10);
+    kf_text_add(out, "<tr><th scope=row>%s<td>", kf_target_name(total->target, name));
+    kf_html_add_bar(out, machine_code ? "machine" : "portable", total->stored_bytes, largest);
+    kf_text_add(out, "<td>");
     kf_text_add_size(out, total->stored_bytes);
     kf_text_add(out, "<td>");
     kf_text_add_size(out, total->bytes);
@@ -27,7 +26,8 @@ void kf_html_write_chart(kf_text *out, const kf_survey *survey) {
         kf_text_add(
             out,
             "<h2>Bytes by target</h2>\n<p><small>As stored in all the files. Blue is machine code; orange is "
-            "PTX and other code that has yet to be compiled.</small></p>\n<table id=chart><thead><tr>"
+            "PTX and other code that has yet to be compiled.</small></p>\n<table id=chart "
+            "class=chart><thead><tr>"
             "<th>target<td><th>stored<th>decompressed<th>images<tbody>\n");
         for (size_t t = 0; t < totals.count; t++)
             write_bar(out, &totals.items[t], largest);

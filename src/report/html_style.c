@@ -1,4 +1,4 @@
-#include "report/html.h"
+#include "report/html_page.h"
 
 /* A reason is shown by :target, so the page works where scripts are blocked. */
 const char kf_html_style[] =
@@ -34,10 +34,15 @@ const char kf_html_style[] =
     ".reason{display:none;position:fixed;z-index:3;left:0;right:0;bottom:0;max-height:38vh;overflow:auto;"
     "padding:1rem 1.5rem;background:var(--paper);border-top:2px solid var(--ink)}\n"
     ".reason:target{display:block}.reason p{margin:.35rem 0}.reason>a{float:right;margin-left:1rem}\n"
-    "#chart{width:100%;max-width:62rem;font-size:13px}#chart th{text-align:left;font-weight:400}\n"
-    "#chart td{text-align:right}#chart td,#chart th{white-space:nowrap;padding:1px 10px 1px 0}\n"
-    "#chart thead th{color:var(--faint);text-align:right}#chart thead th:first-child{text-align:left}\n"
-    "#chart "
+    ".chart{width:100%;max-width:62rem;font-size:13px}.chart th{text-align:left;font-weight:400}\n"
+    ".chart td{text-align:right}.chart td,.chart th{white-space:nowrap;padding:1px 10px 1px 0}\n"
+    ".chart thead th{color:var(--faint);text-align:right}.chart thead th:first-child{text-align:left}\n"
+    ".chart "
     "td:nth-child(2){width:100%}.bar{height:14px;min-width:1px;background:#3b7dd8}.portable{background:#"
     "d9822b}\n"
+    ".ok{background:#b4e5bd}.limited{background:#b5dcfb}.cpu-only{background:#ffd57a}"
+    ".broken{background:#b8232c;color:#fff}\n"
+    ".package{max-width:62rem;border-top:1px solid var(--line);padding:.6rem 0}.package p{margin:.25rem 0}\n"
+    ".trouble{margin:.5rem 0 0 1rem}.fix{font-weight:600}.command{margin:.35rem 0;user-select:all}\n"
+    ".stack{display:flex}.dropped{background:#d9822b}\n"
     "@media print{*{print-color-adjust:exact}body{padding:0}.scroll{max-height:none;overflow:visible}}\n";

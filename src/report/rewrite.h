@@ -2,8 +2,8 @@
 #ifndef KF_REPORT_REWRITE_H
 #define KF_REPORT_REWRITE_H
 
+#include "report/rewrite_rows.h"
 #include "report/style.h"
-#include "rewrite/rewrite.h"
 
 #include <jansson.h>
 
@@ -17,6 +17,11 @@ typedef struct kf_rewrite_summary {
 } kf_rewrite_summary;
 
 void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary);
+
+/* That text without its tables. */
+void kf_rewrite_write_outline(kf_text *out, const kf_rewrite_summary *summary, const kf_rewrite_rows *rows);
+
+void kf_rewrite_write_html(kf_text *out, const kf_rewrite_summary *summary);
 
 /* NULL when memory runs out. */
 json_t *kf_rewrite_json(const kf_rewrite_summary *summary);

@@ -3,58 +3,20 @@
 #include "report/check.h"
 #include "report/size_table.h"
 
-#include <stdlib.h>
-
 enum { ROWS_SHOWN = 15, REMARKS_SHOWN = 10, SETUPS_SHOWN = 4 };
 
-typedef struct row {
-    const char *name;
-    uint64_t before, after, ptx_bytes;
-} row;
-
-typedef KF_ARRAY(row) rows;
-
-static row row_of(const char *name, const kf_change *change) {
-    return (row){name, change->bytes_before, change->bytes_after - change->hole_bytes,
-                 change->sums.ptx_bytes};
-}
-
-static void add_to(row *sum, row more) {
-    *sum =
-        (row){more.name, sum->before + more.before, sum->after + more.after, sum->ptx_bytes + more.ptx_bytes};
-}
-
-static bool add_to_package(rows *packages, row more) {
-    for (size_t i = 0; i < packages->count; i++)
-        if (strcmp(packages->items[i].name, more.name) == 0) {
-            add_to(&packages->items[i], more);
-            return true;
-        }
-    return KF_PUSH(*packages, more);
-}
-
-static uint64_t difference(const row *each) {
-    return KF_MAX(each->before, each->after) - KF_MIN(each->before, each->after);
-}
-
-static int compare_rows(const void *left, const void *right) {
-    const uint64_t a = difference(left) + ((const row *)left)->ptx_bytes;
-    const uint64_t b = difference(right) + ((const row *)right)->ptx_bytes;
-    return a != b ? (a < b) - (a > b) : strcmp(((const row *)left)->name, ((const row *)right)->name);
-}
-
-static void write_rows(kf_text *out, const kf_rewrite_summary *summary, const char *heading, rows *table) {
+static void write_rows(kf_text *out, const kf_rewrite_summary *summary, const char *heading,
+                       const kf_size_rows *table) {
     if (!table->items)
         return;
     const bool has_sizes = !summary->repairs || !summary->options->dry_run;
-    qsort(table->items, table->count, sizeof(row), compare_rows);
     kf_text_add(out, "\n");
     if (has_sizes)
         kf_text_add(out, " %12s %12s", "before", "after");
     kf_text_add(out, summary->repairs ? " %12s  %s\n" : " %5s  %s\n", summary->repairs ? "PTX" : "saved",
                 heading);
     const size_t shown = summary->verbose ? table->count : KF_MIN(table->count, ROWS_SHOWN);
-    for (const row *each = table->items; each < table->items + shown; each++) {
+    for (const kf_size_row *each = table->items; each < table->items + shown; each++) {
         if (has_sizes) {
             kf_text_add_size_column(out, each->before);
             kf_text_add_size_column(out, each->after);
@@ -71,7 +33,7 @@ static void write_rows(kf_text *out, const kf_rewrite_summary *summary, const ch
         kf_text_add(out, "  and %zu more; --verbose lists all.\n", table->count - shown);
 }
 
-static void write_headline(kf_text *out, const kf_rewrite_summary *summary, size_t changed, row total,
+static void write_headline(kf_text *out, const kf_rewrite_summary *summary, size_t changed, kf_size_row total,
                            kf_change_sums sums) {
     const kf_setups *setups = &summary->options->setups;
     const bool is_dry = summary->options->dry_run;
@@ -133,10 +95,6 @@ static void write_remarks(kf_text *out, const kf_rewrite_summary *summary, const
         write_remarks(out, summary, change, &change->members.items[i], count);
 }
 
-static bool is_changed(const kf_change *change) {
-    return change->fate == KF_FATE_REWRITTEN || change->fate == KF_FATE_REMOVED;
-}
-
 static void write_closing(kf_text *out, const kf_rewrite_summary *summary, uint64_t deep_bytes) {
     const kf_rewrite_report *report = summary->report;
     size_t remarks = 0;
@@ -154,35 +112,20 @@ static void write_closing(kf_text *out, const kf_rewrite_summary *summary, uint6
         kf_text_add_paragraph(out, summary->style, 0, report->notes.items[i]);
 }
 
+void kf_rewrite_write_outline(kf_text *out, const kf_rewrite_summary *summary, const kf_rewrite_rows *rows) {
+    write_headline(out, summary, rows->files.count, rows->total, rows->sums);
+    write_closing(out, summary, rows->sums.deep_bytes);
+}
+
 void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary) {
-    const kf_rewrite_report *report = summary->report;
-    rows packages = {0};
-    rows files = {0};
-    rows members = {0};
-    row total = {0};
-    kf_change_sums sums = {0};
-    for (size_t i = 0; i < report->files.count; i++) {
-        const kf_change *change = &report->files.items[i];
-        sums.deep_bytes += change->sums.deep_bytes;
-        if (!is_changed(change))
-            continue;
-        sums.ptx_bytes += change->sums.ptx_bytes;
-        sums.modules += change->sums.modules;
-        add_to(&total, row_of(change->path, change));
-        out->failed |= !KF_PUSH(files, row_of(change->path, change));
-        out->failed |= change->package && !add_to_package(&packages, row_of(change->package, change));
-        for (const kf_change *each = change->members.items;
-             each && each < change->members.items + change->members.count; each++)
-            out->failed |= is_changed(each) && !KF_PUSH(members, row_of(each->path, each));
+    kf_rewrite_rows rows = kf_rewrite_rows_of(summary->report);
+    write_headline(out, summary, rows.files.count, rows.total, rows.sums);
+    if (rows.files.count > 1) {
+        write_rows(out, summary, "package", &rows.packages);
+        write_rows(out, summary, "file", &rows.files);
     }
-    write_headline(out, summary, files.count, total, sums);
-    if (files.count > 1) {
-        write_rows(out, summary, "package", &packages);
-        write_rows(out, summary, "file", &files);
-    }
-    write_rows(out, summary, "member, unpacked", &members);
-    write_closing(out, summary, sums.deep_bytes);
-    free(packages.items);
-    free(files.items);
-    free(members.items);
+    write_rows(out, summary, "member, unpacked", &rows.members);
+    write_closing(out, summary, rows.sums.deep_bytes);
+    out->failed |= rows.failed;
+    kf_rewrite_rows_free(&rows);
 }

@@ -15,6 +15,7 @@ typedef struct kf_questions {
     bool images;                /* keep modules and images */
     bool kernels;               /* list kernels */
     const char *kernel_pattern; /* only those; may be NULL */
+    bool with_cuda_compat;      /* let a forward-compatibility driver among the inputs count */
     bool without_advice;        /* nor the names of missing kernels */
     /* Fills `trial` by loading the modules, given their verdict so far. It may fork, and may be NULL. */
     kf_status (*try_load)(const void *context, kf_binary *binary, const kf_setup *setup,

@@ -12,8 +12,9 @@ typedef struct kf_inputs {
     const char *python;             /* that has them; likewise */
     struct kf_installed *installed; /* their files, which count as one more input; may be NULL */
     kf_words include, exclude;
-    bool deps; /* also the libraries that each input would load */
-    bool deep; /* also cubins in no fatbin */
+    bool deps;                    /* also the libraries that each input would load */
+    bool deep;                    /* also cubins in no fatbin */
+    bool keeps_errors_for_report; /* so the command does not print them as they are */
     /* Called now and then, one call at a time; may be NULL. */
     void (*progress)(size_t files, uint64_t bytes);
     const char *targets; /* instead of paths; see kf_binary_from_targets */

@@ -103,7 +103,7 @@ static const char *excuse_of_object(const kf_judgement *library, size_t first, s
 
 kf_library_part kf_library_part_of(const kf_judgement *library, size_t first_module, size_t module_count,
                                    const kf_result *alone) {
-    kf_library_part part = {library->standing, NULL};
+    kf_library_part part = {library->standing, NULL, 0};
     if (alone->verdict > KF_VERDICT_NATIVE && alone->reason != KF_REASON_OTHER_VENDOR &&
         (!library->obstacles || library->whole_gap))
         part.excuse = excuse_of_object(library, first_module, first_module + module_count, alone);

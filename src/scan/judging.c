@@ -3,6 +3,7 @@
 #include "formats/binary.h"
 #include "scan/joined_objects.h"
 #include "support/demangle.h"
+#include "target/forward_compatibility.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,9 @@ static kf_inquiry inquiry_of(const kf_questions *questions, size_t setup) {
                         .driver = &questions->setups[setup].driver,
                         .options = &questions->check,
                         .processor = questions->setups[setup].processor,
+                        .also_with_new_driver = questions->with_cuda_compat &&
+                                                questions->setups[setup].driver.cuda &&
+                                                kf_gpu_takes_cuda_compat(&questions->setups[setup].gpu),
                         .without_advice = questions->without_advice,
                         .without_loads = !questions->loads};
 }
@@ -69,24 +73,44 @@ static kf_trial *join_trials(const kf_joined_objects *joined, size_t setup) {
     return whole;
 }
 
+static kf_status give_parts(const kf_joined_objects *joined, const kf_inquiry *inquiry, size_t setup,
+                            bool with_new_driver, kf_reasons *reasons, kf_error *error) {
+    kf_judgement library;
+    const kf_status status = kf_judge(&joined->subject, inquiry, &library, error);
+    const int oldest_driver = status == KF_OK ? kf_oldest_driver(&library) : 0;
+    for (size_t i = 0, first = 0; status == KF_OK && i < joined->count; i++) {
+        const kf_file *file = &joined->objects[i].file;
+        const size_t count = joined->objects[i].binary->contents.modules.count;
+        first += count;
+        if (!file->results)
+            continue;
+        const kf_result *alone = file->results[setup];
+        const kf_result *cured = with_new_driver ? kf_full_result_of(alone)->with_new_driver : NULL;
+        kf_library_parts *parts = &file->library_parts[setup];
+        kf_library_part *part = with_new_driver ? &parts->with_new_driver : &parts->as_asked;
+        *part = kf_library_part_of(&library, first - count, count, cured ? cured : alone);
+        part->oldest_driver = oldest_driver;
+    }
+    *reasons = library.reasons;
+    kf_judgement_free(&library);
+    KF_TRY(kf_demangle_status(error));
+    return status;
+}
+
 static kf_status judge_whole(const kf_questions *questions, const kf_joined_objects *joined, size_t setup,
                              kf_error *error) {
     kf_inquiry inquiry = inquiry_of(questions, setup);
     kf_trial *trial = NULL;
     if (questions->try_load && !(inquiry.trial = trial = join_trials(joined, setup)))
         return KF_FAIL_MEMORY(error);
-    kf_judgement library;
-    const kf_status status = kf_judge(&joined->subject, &inquiry, &library, error);
-    for (size_t i = 0, first = 0; status == KF_OK && i < joined->count; i++) {
-        const kf_file *file = &joined->objects[i].file;
-        const size_t count = joined->objects[i].binary->contents.modules.count;
-        if (file->results)
-            file->library_parts[setup] = kf_library_part_of(&library, first, count, file->results[setup]);
-        first += count;
+    kf_reasons reasons;
+    kf_status status = give_parts(joined, &inquiry, setup, false, &reasons, error);
+    if (status == KF_OK && inquiry.also_with_new_driver && kf_newer_libcuda_may_help(reasons)) {
+        kf_driver driver;
+        inquiry = kf_with_new_driver(inquiry, &driver);
+        status = give_parts(joined, &inquiry, setup, true, &reasons, error);
     }
-    kf_judgement_free(&library);
     free(trial);
-    KF_TRY(kf_demangle_status(error));
     return status;
 }
 

@@ -4,9 +4,9 @@
 
 #include "formats/contents.h"
 #include "support/names.h"
-#include "survey/cuda_compat.h"
 #include "survey/ruling.h"
 #include "survey/setup.h"
+#include "target/forward_compatibility.h"
 #include "target/target.h"
 #include "verdict/target_set.h"
 #include "verdict/version_bounds.h"
@@ -36,6 +36,7 @@ typedef struct kf_package {
     char *name, *version; /* `version` may be NULL */
     size_t index;         /* in the survey, whose packages are sorted by name */
     bool uses_triton, uses_nvrtc;
+    bool is_requested; /* its installer noted that a person asked for it */
 } kf_package;
 
 /* A binary with device code, or a file that could not be read. */
@@ -53,11 +54,11 @@ typedef struct kf_file {
     size_t unregistered_modules, link_inputs, linked_modules;
     KF_ARRAY(kf_kernel_row) kernels; /* in file order */
     KF_ARRAY(kf_kernel_total *) kernel_totals;
-    size_t unlisted_images;         /* whose kernels cannot be listed */
-    kf_result **results;            /* one for each setup */
-    kf_library_part *library_parts; /* likewise, for an object in a static library; else NULL */
-    kf_ruling *rulings;             /* likewise, once the gate has applied the rules across files */
-    kf_cuda_compat compat;          /* only of the files in the survey's `compat_drivers` */
+    size_t unlisted_images;          /* whose kernels cannot be listed */
+    kf_result **results;             /* one for each setup */
+    kf_library_parts *library_parts; /* likewise, for an object in a static library; else NULL */
+    kf_ruling *rulings;              /* likewise, once the gate has applied the rules across files */
+    kf_cuda_compat compat;           /* only of the files in the survey's `compat_drivers` */
 } kf_file;
 
 /* How much of the path names the file that ships: all of it, or the static library. */

@@ -30,6 +30,7 @@ typedef struct kf_inquiry {
     const kf_check_options *options;
     kf_host_processor processor; /* of the machine, where that is known */
     const kf_trial *trial;
+    bool also_with_new_driver;          /* if this one is too old */
     bool without_advice, without_loads; /* for a caller that keeps many results */
 } kf_inquiry;
 

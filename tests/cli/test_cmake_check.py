@@ -60,3 +60,15 @@ def test_gate(build, gate, passes, words):
 def test_the_gate_runs_again_when_nothing_is_linked(build):
     gate = "kernfit_check(solver FLEET fleet)"
     assert [build(gate, fleet=record("n", card))[0] for card in (A100, T4, T4)] == [True, False, False]
+
+
+def test_a_gate_without_the_command_stops_at_configure_time(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(solver NONE)
+        include("{ROOT}/cmake/KernfitCheck.cmake")
+        add_custom_target(solver)
+        kernfit_check(solver GPUS 8.0)
+    """)
+    done = subprocess.run(["cmake", "-B", "build"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode != 0 and "KERNFIT_BUILD_COMMAND=ON" in done.stderr

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 import pytest
 from command import run
 from forge import host_object, module
+from forged_environments import Environment
 from verdicts import write
 
 
@@ -66,3 +67,24 @@ def test_a_forgotten_file_name_overwrites_nothing(library):
 def test_a_page_that_cannot_be_written_is_an_error(tmp_path, library):
     done = run("check", library, "--gpu", "a100", "--html", tmp_path / "absent" / "page.html")
     assert done.returncode == 2 and "cannot write" in done.stderr and "native" in done.stdout
+
+
+def test_doctor_writes_a_page_with_the_command_in_sight(tmp_path):
+    env = Environment(tmp_path / "<env>")
+    env.install_torch()
+    env.install_extension("torchvision", "0.21.0", requires=["torch==2.5.0"])
+    report = env.doctor()
+    done = env.run("doctor", "--gpu", "A100", "--html", tmp_path / "page.html")
+    page = Page(tmp_path / "page.html")
+    assert done.returncode == 1 and "<env>" in page.text and "env" not in page.values("tag")
+    assert page.values("class").index("verdict broken", 1) < page.values("class").index("verdict ok")
+    assert report["findings"][0]["command"] in page.text
+
+
+def test_slim_writes_a_chart_of_what_stays_and_goes(tmp_path):
+    path = write(tmp_path, module("sm_75 sm_80 sm_86 sm_90"), "<b>.fatbin")
+    done = run("slim", path, "--gpu", "h100", "--dry-run", "--html", tmp_path / "page.html")
+    page = Page(tmp_path / "page.html")
+    kept, dropped = (float(style[6:-1]) for style in page.values("style"))
+    assert done.returncode == 0 and "<b>.fatbin" in page.text and "b" not in page.values("tag")
+    assert 20 < kept < 40 and kept + dropped == pytest.approx(100, abs=0.2)

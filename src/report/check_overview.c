@@ -1,0 +1,108 @@
+/* The report for every type of GPU. */
+#include "report/check_text.h"
+
+#include "verdict/fit.h"
+
+enum { GPU_COLUMNS = 20, GENERATION_COLUMNS = 24, VERDICT_COLUMNS = 8 };
+
+/* GPUs that follow each other, and fare alike. */
+typedef struct range {
+    const kf_gpu *first, *last;
+    kf_verdict verdict;
+    const char *summary; /* may be NULL */
+    const kf_file *example;
+    bool has_others;
+} range;
+
+static bool is_jetson(const kf_gpu *gpu) {
+    return gpu->target.kind == KF_CODE_SASS && kf_is_jetson(gpu->target.arch);
+}
+
+static range range_of(kf_text *out, const kf_check_report *report, size_t setup) {
+    const kf_gpu *gpu = &report->survey->setups.items[setup].gpu;
+    range one = {gpu, gpu, kf_setup_verdict(report, setup), NULL, NULL, false};
+    kf_causes causes = kf_find_causes(report, setup);
+    const kf_cause *worst = causes.list.items;
+    if (causes.is_trivial_jit) {
+        one.verdict = KF_VERDICT_NATIVE;
+        one.summary = KF_TRIVIAL_JIT_WORDS;
+    } else if (worst && !worst->files->ruling->expected_gap) {
+        const bool lacks_code = worst->reason->reason == KF_REASON_CANNOT_RELINK;
+        one.summary = kf_ruling_is_optional(worst->files->ruling) ? "code that is probably optional"
+                      : lacks_code ? kf_facts_of_reason(KF_REASON_NO_IMAGE)->summary
+                                   : worst->reason->summary;
+        one.example = worst->files->file;
+        one.has_others = worst->count > (one.example->package ? kf_count_in_package(worst, 0) : 1);
+    }
+    out->failed |= causes.failed;
+    kf_causes_free(&causes);
+    return one;
+}
+
+static void add_ends(kf_text *out, int columns, const char *start, const char *first, const char *last) {
+    const size_t before = out->size;
+    kf_text_add(out, "%s%s", start, first ? first : "");
+    if (first && last && strcmp(first, last) != 0)
+        kf_text_add(out, " to %s", last);
+    kf_text_add(out, "%*s", KF_MAX(columns - (int)(out->size - before), 1), "");
+}
+
+static void write_range(kf_text *out, const kf_check_report *report, const range *gpus) {
+    char first[KF_TARGET_NAME_SIZE];
+    char last[KF_TARGET_NAME_SIZE];
+    kf_text_add(out, "  ");
+    add_ends(out, GPU_COLUMNS, "", kf_gpu_capability(gpus->first, first),
+             kf_gpu_capability(gpus->last, last));
+    add_ends(out, GENERATION_COLUMNS + 2, is_jetson(gpus->first) ? "Jetson " : "",
+             kf_gpu_generation(gpus->first), kf_gpu_generation(gpus->last));
+    kf_text_add_verdict(out, report->style, gpus->verdict, gpus->summary ? VERDICT_COLUMNS : 0);
+    if (gpus->summary)
+        kf_text_add(out, " %s", gpus->summary);
+    if (gpus->example && report->survey->files.count > 1) {
+        const kf_package *package = gpus->example->package;
+        kf_text_add(out, " (");
+        kf_text_add_printable(out, package ? package->name : kf_file_name(gpus->example->path));
+        kf_text_add(out, "%s)", gpus->has_others ? " and others" : "");
+    }
+    kf_text_add(out, "\n");
+}
+
+static bool continues(const range *so_far, const range *next) {
+    const kf_file *a = so_far->example;
+    const kf_file *b = next->example;
+    const bool same_example = a == b || (a && b && a->package && a->package == b->package);
+    return so_far->verdict == next->verdict && so_far->summary == next->summary &&
+           so_far->first->target.kind == next->first->target.kind &&
+           (same_example || (so_far->has_others && next->has_others));
+}
+
+/* Jetsons come last, since they share no machine code with the GPUs of neighbouring numbers. */
+static void write_ranges(kf_text *out, const kf_check_report *report, bool of_jetsons) {
+    const kf_survey *survey = report->survey;
+    /* Someone who asks about a list of targets wants to look each GPU up. */
+    const bool merges = survey->files.items->contents.info.format != KF_FORMAT_TARGETS;
+    range so_far = {0};
+    for (size_t s = 0; s < survey->setups.count; s++) {
+        if (is_jetson(&survey->setups.items[s].gpu) != of_jetsons)
+            continue;
+        const range next = range_of(out, report, s);
+        if (so_far.first && merges && continues(&so_far, &next)) {
+            so_far.last = next.last;
+            so_far.has_others |= next.has_others;
+            continue;
+        }
+        if (so_far.first)
+            write_range(out, report, &so_far);
+        so_far = next;
+    }
+    if (so_far.first)
+        write_range(out, report, &so_far);
+}
+
+void kf_write_overview(kf_text *out, const kf_check_report *report) {
+    kf_text_add_printable(out, report->subject);
+    kf_text_add(out, " on each type of GPU:\n");
+    write_ranges(out, report, false);
+    write_ranges(out, report, true);
+    kf_text_add(out, "Name a GPU with --gpu to see the cause and the fix.\n");
+}
