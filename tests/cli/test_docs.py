@@ -11,9 +11,9 @@ from command import BUILD, ROOT, run
 from fake_driver import FakeMachine, h200
 from fleets import record
 from forge import host_object, module
+from manual import PAGES, shell_in
 from verdicts import write_all
 
-PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 LIBRARY = host_object(module("sm_75 sm_80 sm_90 compute_90", "_Z4gemmIfEvPT_"))
 
 
@@ -39,10 +39,7 @@ def shell(tmp_path):
     files["fleet.txt"] = files["nodes.jsonl"] = record("gpu01", ("NVIDIA H200", "9.0")).encode()
     write_all(tmp_path, files)
     shutil.copytree(ROOT / "examples" / "demo", tmp_path / "examples" / "demo")
-    env = {**os.environ, **FakeMachine(tmp_path, [h200()]).env, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    return lambda line: subprocess.run(
-        ["sh", "-c", line], cwd=tmp_path, env=env, capture_output=True, text=True
-    )
+    return shell_in(tmp_path, FakeMachine(tmp_path, [h200()]).env)
 
 
 @pytest.mark.parametrize("block", [block for block in blocks("sh") if block.values[0].startswith("kernfit ")])
