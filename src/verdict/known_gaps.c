@@ -1,4 +1,4 @@
-/* The expected gaps that ship with kernfit. docs/expected-gaps.md gives the evidence for each. */
+/* The expected gaps that ship with kernfit. docs/packages.md gives the evidence for each. */
 #include "verdict/known_gaps.h"
 
 #include "base/array.h"
