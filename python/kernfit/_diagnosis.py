@@ -24,6 +24,7 @@ class Finding:
     message: str
     fix: Optional[str]
     command: Optional[str]  # for a shell; kernfit never runs it
+    alternative: Optional[str]
 
 
 @dataclass(frozen=True, repr=False)

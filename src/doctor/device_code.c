@@ -122,8 +122,8 @@ static const char *range_of_gpus(kf_pool *pool, const kf_file *file, const kf_re
             newest = KF_MAX(newest, target.arch);
         }
     }
-    if (result->reason != KF_REASON_NO_IMAGE || gpu.kind != KF_CODE_SASS || oldest >= newest ||
-        (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
+    if (result->reason != KF_REASON_NO_IMAGE || file->contents.slimmed.count || gpu.kind != KF_CODE_SASS ||
+        oldest >= newest || (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
         return NULL;
     return kf_print(pool, "It has code for GPUs from %d.%d to %d.%d.", oldest / 10, oldest % 10, newest / 10,
                     newest % 10);
@@ -158,7 +158,10 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const p
     const kf_project *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
     const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
     kf_cure cure = {0};
-    if (owner && owner != package->project && kf_requirement_broken_by(package, owner))
+    if (owner && file_of(exam, at->path)->contents.slimmed.count &&
+        kf_kind_of_failure(result) == KF_FINDING_NO_CODE)
+        cure = kf_cure_by_reinstalling(exam, at->asset->owner);
+    else if (owner && owner != package->project && kf_requirement_broken_by(package, owner))
         cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(package, owner)->text));
     else if (owner && older_cudnn && strcmp(owner->name, "nvidia_cudnn_cu12") == 0)
         cure = (kf_cure){"Go back to the last cuDNN that has code for this GPU.",
@@ -206,7 +209,8 @@ static void report_failure(kf_examination *exam, kf_examined *package, const par
     } else {
         kf_report(exam, package,
                   (kf_finding){kf_kind_of_failure(result), true, message,
-                               .cure = cure_of(exam, package, at, result)});
+                               .cure = cure_of(exam, package, at, result),
+                               .alternative = kf_offer_of_repair(exam->pool, result)});
     }
 }
 
@@ -233,6 +237,7 @@ typedef struct totals {
     fate worst_fate;
     kf_words optional; /* names of files */
     uint64_t jit_bytes;
+    const kf_result *slowest; /* of the file with the most of them */
 } totals;
 
 static bool is_worse(const kf_examination *exam, const part *at, fate now, const totals *sum) {
@@ -292,7 +297,11 @@ static totals add_up(kf_examination *exam, const kf_examined *package, const par
             sum.worst = at;
             sum.worst_fate = now;
         }
-        sum.jit_bytes += at->is_essential && now.verdict == KF_VERDICT_JIT ? now.result->jit_bytes : 0;
+        if (at->is_essential && now.verdict == KF_VERDICT_JIT) {
+            sum.jit_bytes += now.result->jit_bytes;
+            sum.slowest =
+                sum.slowest && sum.slowest->jit_bytes > now.result->jit_bytes ? sum.slowest : now.result;
+        }
     }
     return sum;
 }
@@ -323,7 +332,8 @@ static void report_lesser(kf_examination *exam, kf_examined *package, const tota
                     "The driver must compile up to %s of its PTX for %s, so the first run starts slowly.",
                     kf_pool_take(pool, &size), capability),
                 .cure = {"Later runs use the driver's cache, if it is large enough.",
-                         limit ? NULL : "export CUDA_CACHE_MAXSIZE=4294967296"}});
+                         limit ? NULL : "export CUDA_CACHE_MAXSIZE=4294967296"},
+                .alternative = kf_offer_of_repair(pool, sum->slowest)});
     }
 }
 

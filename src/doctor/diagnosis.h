@@ -33,7 +33,8 @@ typedef struct kf_finding {
     bool is_error;
     const char *message;
     kf_cure cure;
-    const char *package; /* NULL for the machine */
+    const char *package;     /* NULL for the machine */
+    const char *alternative; /* a sentence that offers another cure; may be NULL */
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;

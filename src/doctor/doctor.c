@@ -103,7 +103,7 @@ static void examine(kf_examination *exam, kf_examined *package) {
     static void (*const checks[])(kf_examination *, kf_examined *) = {
         kf_check_processor,         check_framework_health, kf_check_cpu_only,
         kf_check_framework_version, kf_check_device_code,   kf_check_libraries,
-        kf_check_symbols,           kf_check_requirements,  kf_check_compilers,
+        kf_check_symbols,           kf_check_compilers,     kf_check_requirements,
     };
     for (size_t i = 0; i < KF_COUNT(checks) && !package->is_settled; i++)
         checks[i](exam, package);

@@ -23,37 +23,62 @@ static const kf_requirement *requirement_for(const kf_examined *package, const c
     return NULL;
 }
 
-/* What the package asks for and lacks: its requirements on NVIDIA's wheels, or else the extras that have
- * them. */
+static int cuda_major_for(const kf_examination *exam, const kf_examined *package, const links *missing) {
+    int major = 0;
+    for (size_t i = 0; !major && i < missing->count; i++)
+        major = kf_cuda_major_of_library(missing->items[i]->name);
+    major = major ? major : kf_cuda_major_of(&exam->inventory, package->project);
+    major = major ? major : kf_cuda_major_beside(exam, package->project);
+    /* CUDA 12 has every release of cuDNN that is in use, and runs under later drivers too. */
+    return major ? major : 12;
+}
+
+/* "tensorflow[and-cuda]==2.19.0", with each extra that would bring more of this CUDA; NULL when none would.
+ */
+static const char *with_cuda_extras(kf_pool *pool, const kf_project *project, int major) {
+    kf_words extras = {0};
+    for (size_t r = 0; r < project->requirements.count; r++) {
+        const kf_requirement *requirement = &project->requirements.items[r];
+        const int stated =
+            kf_cuda_major_of_project(kf_print(pool, "%s_%s", requirement->name, requirement->extra));
+        if (!requirement->installed && *requirement->extra && (!stated || stated == major) &&
+            kf_list_matches("nvidia_cu* cuda_toolkit", requirement->name))
+            kf_pool_add_once(pool, &extras, requirement->extra);
+    }
+    const char *list = "";
+    for (size_t e = 0; e < extras.count; e++)
+        list = kf_print(pool, "%s%s%s", list, e ? "," : "", extras.items[e]);
+    return extras.count
+               ? kf_print(pool, "%s[%s]==%s", project->title, list, kf_public_version(pool, project->version))
+               : NULL;
+}
+
+/* What the package asks for and lacks: its own extras for CUDA, and its requirements on NVIDIA's wheels. */
 static kf_words unmet_requirements(kf_examination *exam, const kf_examined *package, const links *missing) {
     kf_words wanted = {0};
+    for (size_t p = 0; p < package->used.count; p++) {
+        kf_project *project = package->used.items[p];
+        const char *whole =
+            kf_whole_of(project) == package->project
+                ? with_cuda_extras(exam->pool, project, cuda_major_for(exam, package, missing))
+                : NULL;
+        if (whole)
+            KF_APPEND(exam->pool, wanted, whole);
+    }
+    const bool has_extras = wanted.count > 0;
     for (size_t i = 0; i < missing->count; i++) {
-        const kf_requirement *requirement = requirement_for(package, missing->items[i]->name, KF_IN_USE);
+        const kf_requirement *requirement =
+            requirement_for(package, missing->items[i]->name, has_extras ? KF_REQUIRED : KF_IN_USE);
         if (requirement)
             kf_pool_add_once(exam->pool, &wanted, requirement->text);
     }
-    const bool is_found = wanted.count > 0;
-    for (size_t p = 0; p < package->used.count; p++) {
-        const kf_project *project = package->used.items[p];
-        kf_words extras = {0};
-        for (size_t r = 0; r < project->requirements.count; r++) {
-            const kf_requirement *requirement = &project->requirements.items[r];
-            if (requirement->installed || !kf_is_vendor_project(requirement->name))
-                continue;
-            if (requirement->demand == KF_REQUIRED)
+    for (size_t p = 0; p < package->used.count; p++)
+        for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
+            if (!requirement->installed && requirement->demand == KF_REQUIRED &&
+                kf_is_vendor_project(requirement->name))
                 kf_pool_add_once(exam->pool, &wanted, requirement->text);
-            else if (!is_found && *requirement->extra &&
-                     (project == package->project || project->host == package->project))
-                kf_pool_add_once(exam->pool, &extras, requirement->extra);
         }
-        const char *list = "";
-        for (size_t e = 0; e < extras.count; e++)
-            list = kf_print(exam->pool, "%s%s%s", list, e ? "," : "", extras.items[e]);
-        if (extras.count)
-            KF_APPEND(exam->pool, wanted,
-                      kf_print(exam->pool, "%s[%s]==%s", project->title, list,
-                               kf_public_version(exam->pool, project->version)));
-    }
     return wanted;
 }
 
@@ -63,16 +88,6 @@ static const char *extended_path(kf_pool *pool, const kf_words *folders) {
         list = kf_print(pool, "%s%s%s", list, i ? ":" : "", folders->items[i]);
     return kf_print(pool, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
                     kf_quoted(pool, list));
-}
-
-static int cuda_major_for(const kf_examination *exam, const kf_examined *package, const links *missing) {
-    int major = 0;
-    for (size_t i = 0; !major && i < missing->count; i++)
-        major = kf_cuda_major_of_library(missing->items[i]->name);
-    major = major ? major : kf_cuda_major_of(&exam->inventory, package->project);
-    major = major ? major : kf_cuda_major_beside(exam, package->project);
-    /* CUDA 12 has every release of cuDNN that is in use, and runs under later drivers too. */
-    return major ? major : 12;
 }
 
 /* For a package that says nothing of where its CUDA comes from. NVIDIA's wheels serve, once the loader is
@@ -86,9 +101,9 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const
     for (size_t i = 0; i < missing->count; i++) {
         const kf_link *link = missing->items[i];
         const kf_cuda_library *library = kf_cuda_library_named(link->name);
-        if (link->unused && link->unused->exists) {
-            kf_pool_add_once(pool, &folders,
-                             kf_pool_folder(pool, kf_pool_real_path(pool, link->unused->path)));
+        const kf_asset *copy = link->is_borrowed ? link->asset : link->unused;
+        if (copy && copy->exists) {
+            kf_pool_add_once(pool, &folders, kf_pool_folder(pool, kf_pool_real_path(pool, copy->path)));
             continue;
         }
         if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !project->metadata)
@@ -211,6 +226,7 @@ void kf_check_libraries(kf_examination *exam, kf_examined *package) {
     const kf_framework *framework = package->project->framework;
     links missing[2] = {0}; /* those that it needs, and those that some functions open */
     links outside = {0};
+    links borrowed = {0};
     bool is_preloaded = false;
     for (size_t i = 0; i < package->linkage.links.count; i++) {
         const kf_link *link = &package->linkage.links.items[i];
@@ -222,10 +238,18 @@ void kf_check_libraries(kf_examination *exam, kf_examined *package) {
             KF_APPEND(exam->pool, missing[link->is_optional], link);
         else if (is_cuda && link->path && !link->asset && !kf_is_shadowing(package, link))
             KF_APPEND(exam->pool, outside, link);
+        else if (link->is_borrowed)
+            KF_APPEND(exam->pool, borrowed, link);
         is_preloaded |= link->is_preloaded && is_cuda;
     }
     if (missing[0].count || missing[1].count)
         report_missing(exam, package, &missing[!missing[0].count], missing[0].count > 0);
+    else if (borrowed.count)
+        kf_report(exam, package,
+                  (kf_finding){KF_FINDING_MISSING_LIBRARY, false,
+                               kf_print(exam->pool, "It finds %s only if torch is imported first.",
+                                        names_of(exam->pool, &borrowed)),
+                               .cure = by_wheels(exam, package, &borrowed)});
     else if (outside.count)
         report_system_cuda(exam, package, &outside);
     if (is_preloaded && framework && framework->preload_call && !package->is_settled)

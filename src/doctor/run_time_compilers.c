@@ -201,6 +201,8 @@ static void check_library(kf_examination *exam, kf_examined *package, const kf_l
                                                             KF_CUDA_PARTS(needed), needed / 1000 + 1)))}
         : owner && framework ? kf_cure_by_other_build(exam, package)
                              : (kf_cure){0};
+    if (owner && kf_requirement_broken_by(package, owner))
+        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(package, owner)->text));
     cure.fix = cure.fix ? cure.fix : "Use a CUDA that suits this GPU and driver.";
     /* Most packages compile only a few of their kernels this way. CuPy compiles nearly all. */
     report(exam, package, &it, is_nvrtc && framework && kf_list_matches(framework->opens, "nvrtc"), cure);

@@ -3,12 +3,26 @@
 #include "advice/reasons.h"
 #include "target/words.h"
 
+#include <string.h>
+
+static bool offers_repair(const kf_advice *advice) {
+    return advice->kind == KF_ADVICE_FIX && strstr(advice->text, "kernfit repair ");
+}
+
+const char *kf_offer_of_repair(kf_pool *pool, const kf_result *result) {
+    const kf_advice *advice;
+    for (size_t i = 0; (advice = kf_result_advice(result, i)); i++)
+        if (offers_repair(advice))
+            return kf_print(pool, "%s", advice->text);
+    return NULL;
+}
+
 const char *kf_advice_as_text(kf_pool *pool, const kf_result *result, kf_advice_kind kind) {
     kf_text text = {0};
     const kf_advice *advice;
     for (size_t i = 0; (advice = kf_result_advice(result, i)); i++) {
         const char *sentence = advice->text;
-        if (advice->kind != kind)
+        if (advice->kind != kind || offers_repair(advice))
             continue;
         const bool had_label = kf_skip_word(&sentence, "fix: ") && *sentence >= 'a' && *sentence <= 'z';
         kf_text_add(&text, "%s%c%s", text.size ? " " : "", had_label ? *sentence - 'a' + 'A' : *sentence,

@@ -155,7 +155,7 @@ int kf_cuda_major_opened_by(const kf_inventory *inventory, const kf_project *pro
     for (size_t i = 0; i < inventory->projects.count && !major; i++) {
         const kf_project *each = inventory->projects.items[i];
         if (each == project || each->host == project)
-            major = major_required(each);
+            major = major_required(each) ? major_required(each) : kf_cuda_major_of_project(each->name);
     }
     /* CTranslate2 requires none, and names cuBLAS among its strings. It has used CUDA 12 since 4.0. */
     if (!major && strcmp(project->name, "ctranslate2") == 0 && kf_has_gpu_files(inventory, project) &&

@@ -13,8 +13,10 @@
 typedef struct process {
     kf_linker *linker;
     kf_pool *pool;
-    kf_projects used; /* their libraries can be loaded by path */
-    bool preloads;    /* false for a program, which gets only what the loader finds */
+    kf_projects used;     /* their libraries can be loaded by path */
+    kf_projects of_torch; /* likewise, but only in a program that imports PyTorch first */
+    bool has_pathfinder;  /* NVIDIA's helper, which looks in every wheel and in CUDA_HOME */
+    bool preloads;        /* false for a program, which gets only what the loader finds */
     bool is_inherited;
     KF_ARRAY(kf_loaded) loaded; /* in step with the result's links; the first is the program */
     size_t followed;            /* how many of those have had their needs loaded */
@@ -84,6 +86,29 @@ static const char *running_copy(const process *state, const char *name) {
     return NULL;
 }
 
+/* The copy that Python code loads by its path; NULL when there is none. */
+static const char *preloaded_copy(const process *state, kf_link *link, bool loader_has_one) {
+    const kf_asset *asset = link->unused && link->unused->machine ? link->unused : NULL;
+    const bool is_sought = state->has_pathfinder && kf_cuda_library_named(link->name);
+    if (asset && (is_sought || kf_projects_include(&state->used, asset->owner))) {
+        link->is_preloaded = !loader_has_one;
+        return asset->path;
+    }
+    if (loader_has_one)
+        return NULL;
+    /* PyTorch loads cuDNN's front library, but not its parts. */
+    link->is_borrowed = asset && kf_projects_include(&state->of_torch, asset->owner) &&
+                        kf_is_vendor_project(asset->owner->name) &&
+                        !kf_list_matches("libcudnn_*", link->name);
+    if (link->is_borrowed)
+        return asset->path;
+    const char *home = getenv("CUDA_HOME") ? getenv("CUDA_HOME") : getenv("CUDA_PATH");
+    const char *folder = is_sought && home ? kf_print(state->pool, "%s/lib64", home) : NULL;
+    return folder && kf_exists_in(state->pool, folder, link->name)
+               ? kf_print(state->pool, "%s/%s", folder, link->name)
+               : NULL;
+}
+
 static void load_name(process *state, size_t needer, kf_link link, bool wheels_first) {
     if (state->pool->failed || is_settled(state, link.name))
         return;
@@ -93,15 +118,12 @@ static void load_name(process *state, size_t needer, kf_link link, bool wheels_f
     kf_loaded found;
     kf_pool_check(state->pool, kf_library_find(&state->linker->cache, state->loaded.items, needer, link.name,
                                                &found, NULL));
-    const bool is_preloaded = state->preloads && link.unused && link.unused->machine &&
-                              kf_projects_include(&state->used, link.unused->owner) &&
-                              (!found.path || found.route == KF_ROUTE_SYSTEM || wheels_first);
     const char *instead = running_copy(state, link.name);
-    link.is_preloaded = is_preloaded && !found.path && !instead;
-    if (instead ? !found.path || strcmp(instead, found.path) != 0 : is_preloaded) {
+    if (!instead && state->preloads && (!found.path || found.route == KF_ROUTE_SYSTEM || wheels_first))
+        instead = preloaded_copy(state, &link, found.path != NULL);
+    if (instead && (!found.path || strcmp(instead, found.path) != 0)) {
         kf_loaded_free(&found);
-        kf_pool_check(state->pool,
-                      kf_loaded_read(instead ? instead : link.unused->path, false, &found, NULL));
+        kf_pool_check(state->pool, kf_loaded_read(instead, false, &found, NULL));
     }
     if (!link.unused && found.soname)
         link.unused = asset_named(state, found.soname, found.machine);
@@ -240,6 +262,11 @@ kf_linkage_result kf_link_files(kf_linker *linker, kf_project *project, const kf
     state.result.entry = entry;
     state.used = kf_projects_used_by(linker->inventory, project);
     state.preloads = !entry->is_program;
+    kf_project *torch = kf_project_named(linker->inventory, "torch");
+    state.of_torch = torch ? kf_projects_used_by(linker->inventory, torch) : (kf_projects){0};
+    for (size_t i = 0; i < project->requirements.count; i++)
+        state.has_pathfinder |= project->requirements.items[i].installed &&
+                                strcmp(project->requirements.items[i].name, "cuda_pathfinder") == 0;
     start(&state, entry);
     if (project->links_with) {
         const kf_assets base = kf_known_entries(linker->inventory, project->links_with);

@@ -17,6 +17,7 @@ typedef struct kf_link {
     const kf_asset *unused;
     const char *variable; /* LD_LIBRARY_PATH or LD_PRELOAD, when that brought it in */
     bool is_preloaded;    /* the loader would not find it, unless Python code had loaded it by its path */
+    bool is_borrowed;     /* it is there only in a program that has imported PyTorch first */
     bool is_optional;     /* only some functions open it */
     bool is_inherited;    /* the framework that the project extends had loaded it already */
 } kf_link;

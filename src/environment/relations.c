@@ -112,7 +112,7 @@ static void add_once(kf_pool *pool, kf_projects *projects, kf_project *project) 
 
 static void add_used(const kf_inventory *inventory, const kf_project *project, kf_projects *used) {
     for (size_t i = 0; i < inventory->projects.count; i++)
-        if (inventory->projects.items[i]->host == project)
+        if (inventory->projects.items[i]->host && inventory->projects.items[i]->host == project)
             add_once(inventory->pool, used, inventory->projects.items[i]);
     if (project->links_with)
         add_once(inventory->pool, used, project->links_with);

@@ -39,6 +39,7 @@ void kf_binary_take_contents(kf_binary *binary, bool with_images, kf_contents *c
     *contents = with_images ? binary->contents
                             : (kf_contents){.info = binary->contents.info,
                                             .processor = binary->contents.processor,
+                                            .slimmed = binary->contents.slimmed,
                                             .strings = binary->contents.strings};
     if (with_images)
         binary->contents = (kf_contents){0};

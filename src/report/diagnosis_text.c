@@ -27,6 +27,8 @@ static void write_finding(kf_text *out, kf_style style, int indent, const kf_fin
         kf_text_add_printable(out, finding->cure.command);
         kf_text_add(out, "%s\n", style.colour ? "\033[0m" : "");
     }
+    if (finding->alternative)
+        write_paragraph(out, (kf_style){0}, indent, "", finding->alternative);
 }
 
 static void write_notes(kf_text *out, kf_style style, const kf_words *notes) {

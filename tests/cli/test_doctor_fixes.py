@@ -173,7 +173,14 @@ def test_a_triton_that_only_came_with_torch_limits_it(env):
 
 def test_the_ptxas_of_xla(env):
     env.install("jax", "0.6.2")
-    env.install("jax-cuda12-plugin", "0.6.2", {"plugin/_prng.so": library("_prng.so", WIDE)})
+    opened = [
+        f"libcu{name}"
+        for name in ("dart.so.12", "blas.so.12", "fft.so.11", "pti.so.12", "solver.so.11", "sparse.so.12")
+    ]
+    files = {f"plugin/{name}": library(name) for name in opened} | {
+        "plugin/_prng.so": library("_prng.so", WIDE)
+    }
+    env.install("jax-cuda12-plugin", "0.6.2", files)
     env.install("jaxlib", "0.6.2")
     env.install("nvidia-cuda-nvcc-cu12", "12.6.85", {"nvidia/cuda_nvcc/bin/ptxas": compiler("12.6")})
     assert (
@@ -199,3 +206,13 @@ def test_a_slow_start_is_mentioned_only_when_it_would_be_felt(env):
     large = forge.host_object(forge.container(forge.entry("compute_80", payload=ptx, compression="zstd")))
     env.install("large", "1", {"large/liblarge.so": large})
     assert only_finding(env.doctor(gpu="H100"), "slow-start", "warning")["package"] == "large"
+
+
+def test_a_slimmed_library_is_installed_again(env):
+    env.install("solver", "1", {"solver/libsolver.so": library("libsolver.so", WIDE)})
+    env.run("slim", env.site / "solver/libsolver.so", "--gpu", "9.0", "--in-place")
+    finding = only_finding(env.doctor(), "no-code")
+    assert (
+        "slimmed for 9.0" in finding["message"]
+        and finding["command"] == "pip install --force-reinstall --no-deps solver==1"
+    )

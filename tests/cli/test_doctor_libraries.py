@@ -264,3 +264,27 @@ def test_a_symbol_without_a_version_is_traced_by_its_name(env):
 def test_an_absent_requirement_is_an_error_when_it_is_imported_first(env, source, severity):
     env.install_torch(files={"torch/__init__.py": source}, requires=["numpy"])
     assert only_finding(env.doctor(), "version-conflict", severity)["command"] == "pip install numpy"
+
+
+def test_a_library_that_only_torch_loads_is_a_warning(env):
+    env.install_torch()
+    env.install(
+        "solver", "1", {"solver/libsolver.so": library("libsolver.so", WIDE, needs=["libcudart.so.12"])}
+    )
+    finding = only_finding(env.doctor(), "missing-library", "warning")
+    assert (
+        "only if torch is imported first" in finding["message"]
+        and "nvidia/cuda_runtime/lib" in finding["command"]
+    )
+
+
+def test_cupy_opens_nvrtc_by_name_and_its_pathfinder_looks_further(env, tmp_path):
+    files = {"cupy/cuda/cub.so": library("cub.so", WIDE)}
+    env.install("cupy-cuda12x", "14.0.0", files, ["cuda-pathfinder"])
+    env.install("cuda-pathfinder", "1.3")
+    assert "libnvrtc.so.12" in only_finding(env.doctor(), "missing-library")["message"]
+    (tmp_path / "lib64").mkdir()
+    (tmp_path / "lib64/libnvrtc.so.12").write_bytes(library("libnvrtc.so.12"))
+    assert env.doctor(env={"CUDA_HOME": str(tmp_path)})["ok"]
+    env.install_wheel_of("nvidia-cuda-nvrtc-cu12", "12.8", "libnvrtc.so.12", "cuda_nvrtc")
+    assert env.doctor()["ok"]

@@ -15,7 +15,7 @@ import jax, jax_plugins.xla_cuda12 as plugin
 plugin._load_nvidia_libraries()
 from jax._src.lib import cuda_versions, gpu_solver
 assert gpu_solver._cusolver
-cuda_versions.cusparse_get_version()
+cuda_versions.cufft_get_version()
 """
 ORT_ON_CUDA = "import onnxruntime; assert 'CUDAExecutionProvider' in onnxruntime.get_available_providers()"
 ORT_LIBRARIES = """
@@ -48,9 +48,7 @@ BROKEN = {
     ),
     "JAX without a plug-in": Case("jax==0.10.2", "cpu-only", JAX_ON_CUDA),
     "JAX without CUDA": Case("'jax[cuda12-local]==0.10.2'", "missing-library", JAX_ON_CUDA),
-    "JAX without cuSPARSE": Case(
-        JAX, "missing-library", JAX_ON_CUDA, "uv pip uninstall nvidia-cusparse-cu12"
-    ),
+    "JAX without cuFFT": Case(JAX, "missing-library", JAX_ON_CUDA, "uv pip uninstall nvidia-cufft-cu12"),
     "JAX with an old plug-in": Case(JAX, "version-conflict", JAX_ON_CUDA, f"{ONLY} jax-cuda12-plugin==0.9.0"),
     "JAX with an old jaxlib": Case(JAX, "version-conflict", JAX_ON_CUDA, f"{ONLY} jaxlib==0.9.0"),
     "JAX with an old ptxas": Case(
@@ -70,9 +68,7 @@ BROKEN = {
         f"{ONLY} onnxruntime==1.23.2",
     ),
     "ONNX Runtime without CUDA": Case("onnxruntime-gpu==1.23.2", "missing-library", ORT_LIBRARIES),
-    "CuPy without NVRTC": Case(
-        CUPY, "missing-library", NVRTC.format(80), "uv pip uninstall nvidia-cuda-nvrtc-cu12"
-    ),
+    "CuPy without NVRTC": Case("cupy-cuda12x==13.6.0", "missing-library", NVRTC.format(80)),
     "CuPy with an old NVRTC": Case(
         CUPY, "compiler-too-old", NVRTC.format(120), f"{ONLY} nvidia-cuda-nvrtc-cu12==12.4.127", "RTX 5090"
     ),
