@@ -15,5 +15,5 @@ def cache(tmp_path_factory):
 
 @pytest.fixture
 def install(cache, tmp_path):
-    yield lambda packages: RealEnvironment(tmp_path / "env", cache, packages)
+    yield lambda packages: RealEnvironment.install(tmp_path / "env", cache, packages)
     shutil.rmtree(tmp_path)

@@ -11,7 +11,7 @@ from real_environments import Case, RealEnvironment, check_broken, check_healthy
 
 @pytest.fixture
 def install(tmp_path):
-    yield lambda packages: RealEnvironment(
+    yield lambda packages: RealEnvironment.install(
         tmp_path / "env", os.environ.get("UV_CACHE_DIR", tmp_path / "cache"), packages
     )
     shutil.rmtree(tmp_path)

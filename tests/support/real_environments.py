@@ -5,10 +5,8 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Optional
 
 from command import run, run_json
-from forged_environments import NEUTRAL
 
 
 @dataclass
@@ -20,25 +18,29 @@ class Case:
     probe: str
     then: str = ""  # a shell command that breaks it, in which $SITE is site-packages
     gpu: str = "A100"
-    driver: Optional[str] = None
     cure: bool = True
 
 
 class RealEnvironment:
-    def __init__(self, folder, cache, packages):
-        self.prefix = folder
-        path = os.pathsep.join([str(folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
-        self.env = {
-            **os.environ,
-            **NEUTRAL,
-            "VIRTUAL_ENV": str(folder),
-            "PATH": path,
-            "UV_CACHE_DIR": str(cache),
-        }
-        self.env |= {"HOME": os.environ["HOME"], "UV_HTTP_TIMEOUT": "600"}
-        self.shell(f"uv venv -q --python {Path(sys.executable).resolve()} {folder}")
-        (self.site,) = folder.glob("lib/python3*/site-packages")
-        self.shell(f"SITE={self.site}; export SITE; uv pip install -q {packages}")
+    """A virtual environment that is there already, as the active one."""
+
+    def __init__(self, prefix):
+        self.prefix = prefix
+        (site,) = prefix.glob("lib/python3*/site-packages")
+        path = os.pathsep.join([str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
+        self.env = {**os.environ, "VIRTUAL_ENV": str(prefix), "SITE": str(site), "PATH": path}
+
+    @classmethod
+    def install(cls, prefix, cache, packages):
+        subprocess.run(
+            [sys.executable, "-m", "uv", "venv", "-q", "-p", Path(sys.executable).resolve(), prefix],
+            check=True,
+        )
+        made = cls(prefix)
+        made.env |= {name: "" for name in ("LD_LIBRARY_PATH", "PYTHONPATH", "CONDA_PREFIX")}
+        made.env |= {"UV_CACHE_DIR": str(cache), "UV_HTTP_TIMEOUT": "600"}
+        made.shell(f"uv pip install -q {packages}")
+        return made
 
     def shell(self, command):
         """Runs a command, and keeps the variables that it leaves."""
@@ -55,22 +57,24 @@ class RealEnvironment:
         )
         return (done.stderr or "no message") if done.returncode else None
 
-    def doctor(self, gpu, driver=None):
-        return run_json("doctor", "--gpu", gpu, *(["--driver", driver] if driver else []), env=self.env)
+    def doctor(self, *options):
+        return run_json("doctor", *options, env=self.env)
 
 
-def check_broken(environment, case):
+def check_broken(environment, case, *options):
+    """Without options, doctor is asked about the case's GPU."""
+    options = options or ("--gpu", case.gpu)
     environment.shell(case.then or "true")
     fault = environment.fault(case.probe)
+    report, status = environment.doctor(*options)
+    print(str(fault).strip().splitlines()[-1], report["text"], sep="\n")
     assert fault, "the environment is not broken"
-    report, status = environment.doctor(case.gpu, case.driver)
     errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
-    print(fault.strip().splitlines()[-1], report["text"], sep="\n")
     assert (status, [finding["kind"] for finding in errors]) == (1, [case.kind])
     if case.cure:
         environment.shell(errors[0]["command"])
         assert environment.fault(case.probe) is None
-        report, status = environment.doctor(case.gpu, case.driver)
+        report, status = environment.doctor(*options)
         assert status == 0, report["text"]
 
 
