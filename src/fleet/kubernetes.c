@@ -160,7 +160,7 @@ static kf_status gather_model(node_view *node, const char *key, const char *mode
 static const char *model_in(const node_view *node, const char *key) {
     const char *value = kf_json_member(node->labels, key);
     if (strcmp(key, AMD_DEVICE) == 0)
-        return value && !node->has_amd ? kf_instinct_of_pci_device((unsigned)strtoul(value, NULL, 16)) : NULL;
+        return value && !node->has_amd ? kf_amd_gpu_of_pci_device((unsigned)strtoul(value, NULL, 16)) : NULL;
     return strstr(key, "instance-type") ? kf_gpu_of_instance_type(value) : value && *value ? value : NULL;
 }
 

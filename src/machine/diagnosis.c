@@ -96,6 +96,8 @@ static void explain_absence(kf_probe *probe) {
     } else if (system->wsl) {
         CAUSE("WSL2 takes its driver from Windows.");
         FIX("Install or update NVIDIA's driver in Windows, not in Linux, then run wsl --shutdown.");
+        if (probe->options.include_amd && SUMMARY->state == KF_MACHINE_NO_DRIVER)
+            FIX("If the GPU is AMD's, kernfit cannot see it under WSL2: name it with --gpu.");
     } else if (has_kernel_driver && SUMMARY->state == KF_MACHINE_NO_DRIVER) {
         explain_missing_library(probe);
     } else if (card || probe->nvml.gpus.count) {

@@ -1,6 +1,7 @@
 #include "target/chips.h"
 
 #include "base/array.h"
+#include "target/amd.h"
 #include "target/gpu_names.h"
 #include "target/words.h"
 
@@ -58,6 +59,20 @@ static const struct {
     {0x75b0, "MI350X"},    {0x75b3, "MI355X"},
 };
 
+/* AMD gives each chip a run of device IDs. */
+static const struct {
+    uint16_t first, last;
+    const char *processor;
+} amd_devices[] = {
+    {0x1114, 0x1114, "gfx1152"}, {0x150e, 0x150e, "gfx1150"}, {0x1586, 0x1586, "gfx1151"},
+    {0x15bf, 0x15bf, "gfx1103"}, {0x66a0, 0x66af, "gfx906"},  {0x6860, 0x687f, "gfx900"},
+    {0x7310, 0x731f, "gfx1010"}, {0x7340, 0x734f, "gfx1012"}, {0x7360, 0x7362, "gfx1011"},
+    {0x7388, 0x738e, "gfx908"},  {0x73a1, 0x73bf, "gfx1030"}, {0x73c3, 0x73df, "gfx1031"},
+    {0x73e0, 0x73ff, "gfx1032"}, {0x7421, 0x743f, "gfx1034"}, {0x7448, 0x745e, "gfx1100"},
+    {0x7460, 0x747e, "gfx1101"}, {0x7480, 0x7499, "gfx1102"}, {0x74a0, 0x74bd, "gfx942"},
+    {0x7550, 0x7551, "gfx1201"}, {0x7590, 0x7590, "gfx1200"},
+};
+
 /* Each range ends where the next starts. */
 static const struct {
     uint16_t first, capability;
@@ -94,6 +109,14 @@ const char *kf_instinct_of_pci_device(unsigned device) {
     return NULL;
 }
 
+const char *kf_amd_gpu_of_pci_device(unsigned device) {
+    const char *name = kf_instinct_of_pci_device(device);
+    for (size_t i = 0; !name && i < KF_COUNT(amd_devices); i++)
+        if (device >= amd_devices[i].first && device <= amd_devices[i].last)
+            name = amd_devices[i].processor;
+    return name;
+}
+
 /* Steps past the vendor. False when the text names none as lspci does. */
 static bool skip_vendor(const char **text) {
     static const char *const vendors[] = {"nvidia corporation ", "[amd/ati] "};
@@ -107,12 +130,14 @@ static bool skip_vendor(const char **text) {
     return false;
 }
 
-/* An lspci that does not know the card prints "Device 2b85", or with -nn "Device [10de:2b85]". */
-static int capability_of_unnamed(const char *text) {
+/* An lspci that does not know the card prints "Device 2b85", or with -nn "Device [10de:2b85]". 0 for
+ * other text. */
+static unsigned device_of_unnamed(const char *text) {
     if (!kf_skip_word(&text, "device "))
         return 0;
-    kf_skip_word(&text, "[10de:");
-    return kf_capability_of_pci_device((unsigned)strtoul(text, NULL, 16));
+    if (!kf_skip_word(&text, "[10de:"))
+        kf_skip_word(&text, "[1002:");
+    return (unsigned)strtoul(text, NULL, 16);
 }
 
 bool kf_parse_lspci_name(const char *text, kf_gpu *gpu) {
@@ -121,6 +146,9 @@ bool kf_parse_lspci_name(const char *text, kf_gpu *gpu) {
     const char *bracket = strchr(text, '[');
     if ((!has_vendor && !bracket) || kf_find_word(text, "audio"))
         return false;
+    const char *unnamed = is_amd ? kf_amd_gpu_of_pci_device(device_of_unnamed(text)) : NULL;
+    if (unnamed)
+        return kf_amd_target_parse(unnamed, &gpu->target) || kf_find_model(unnamed, gpu);
     char name[sizeof gpu->name] = "";
     if (bracket && bracket[1 + strcspn(bracket + 1, ":]")] == ']' &&
         !memchr(text, '(', (size_t)(bracket - text)))
@@ -129,7 +157,7 @@ bool kf_parse_lspci_name(const char *text, kf_gpu *gpu) {
     kf_target target = {.kind = KF_CODE_SASS,
                         .arch = arch_of_chip(text, nvidia_chips, KF_COUNT(nvidia_chips))};
     if (!target.arch && !is_amd)
-        target.arch = capability_of_unnamed(text);
+        target.arch = kf_capability_of_pci_device(device_of_unnamed(text));
     if (!target.arch)
         target = (kf_target){.kind = KF_CODE_AMD, .arch = arch_of_chip(text, amd_chips, KF_COUNT(amd_chips))};
     /* In "NVIDIA Corporation GB200" the word is a model, although it starts like a chip. */

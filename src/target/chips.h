@@ -17,4 +17,7 @@ int kf_amd_processor_of_chip(const char *name);
 /* "MI210" for one of AMD's PCI device IDs; NULL for what is no Instinct that the table has. */
 const char *kf_instinct_of_pci_device(unsigned device);
 
+/* That name, or else the GPU's processor, such as "gfx1100"; NULL when neither is known. */
+const char *kf_amd_gpu_of_pci_device(unsigned device);
+
 #endif

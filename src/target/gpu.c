@@ -17,6 +17,7 @@ enum {
     /* A bare number below this range is a major version, and one above it is a model. */
     FIRST_BARE_CAPABILITY = 20,
     LAST_BARE_CAPABILITY = 199,
+    FIRST_MODEL_NUMBER = 100, /* a smaller number before a name is a count */
 };
 
 static kf_status refuse(const char *text, const char *problem, kf_error *error) {
@@ -147,6 +148,9 @@ static kf_status parse_bare(char *text, kf_gpu *gpu, kf_error *error) {
         return parse_cut_name(text, gpu, error);
     /* The X2 of "Tegra X2" is no count. */
     if (kf_find_model(text, gpu))
+        return KF_OK;
+    /* "8 H100 GPUs" */
+    if (kf_is_digit(*text) && *rest == ' ' && number < FIRST_MODEL_NUMBER && kf_find_model(rest, gpu))
         return KF_OK;
     cut_count(text);
     return kf_parse_gpu_name(text, gpu, error);

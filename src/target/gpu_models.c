@@ -67,7 +67,7 @@ static const kf_series series[] = {
     {52, &tesla, "M4, M6, M40, M60"},
     {53, &jetson, "Nano, TX1=Tegra X1"},
 
-    {60, &tesla, "P100=P100C=P100X"},
+    {60, &tesla, "P100=P100C=P100L=P100X"},
     {60, &quadro, "GP100"},
     {60, &mining, "CMP 100-100"},
     {61, &gtx, "1080, 1050, 1050 Ti, 1060, 1070, 1070 Ti, 1080 Ti"},
@@ -98,7 +98,8 @@ static const kf_series series[] = {
     {75, &dgx, "DGX Display"},
     {75, &mining, "CMP 30HX, CMP 40HX, CMP 50HX"},
 
-    {80, &data_centre, "A100=A100A=A100B=A100D=A100DX=A100X=A100-PG509-200=A100-PG506-207=A100-PG506-217"},
+    {80, &data_centre,
+     "A100=A100A=A100B=A100D=A100L=A100DX=A100X=A100-PG509-200=A100-PG506-207=A100-PG506-217"},
     {80, &data_centre, "PG506-232, PG509-210, A30=A30X"},
     {80, &data_centre, "A800=A800D=A800DX=A800 Active, AX800"},
     {80, &mining, "CMP 170HX"},
@@ -114,7 +115,8 @@ static const kf_series series[] = {
     {89, &rtx_ada, "500, 1000, 2000, 2000E, 3000, 3500, 4000, 4500, 5000, 5880, 6000"},
     {89, &data_centre, "L2, L4, L16, L20, L30, L40, L40G, L40S"},
 
-    {90, &data_centre, "H100=H100L=H100XM, H200=H200X, H800=H800L=H800XM, H20=H20-3e=H20B, GH200"},
+    {90, &data_centre,
+     "H100=H100L=H100XM, H200=H200X, H800=H800L=H800XM, H20=H20-3e=H20B, GH200=Grace Hopper"},
 
     {100, &data_centre, "B200, B100, GB200"},
     {103, &data_centre, "B300, GB300"},
@@ -163,7 +165,7 @@ static const kf_series series[] = {
     {0x1102, &radeon_pro, "W7400, W7500, W7600"},
     {0x1103, &radeon, "740M, 760M, 780M"},
     {0x1150, &radeon, "880M, 890M"},
-    {0x1151, &radeon, "8040S, 8050S, 8060S=Strix Halo, 8065S"},
+    {0x1151, &radeon, "8040S, 8050S, 8060S=Strix Halo=Ryzen AI Max 395, 8065S"},
     {0x1152, &radeon, "840M, 860M"},
     {0x1153, &radeon, "820M"},
     {0x1200, &rx, "9060, 9050, 9060 XT"},

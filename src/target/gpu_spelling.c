@@ -18,18 +18,26 @@ static const char *const laptop_words[] = {"laptop", "mobile", "notebook"};
 
 /* The form factor, the way it is shared, and filler: none changes the capability. */
 static const char *const asides[] = {
-    "corporation", "generation",  "gen",        "lovelace", "graphics",
-    "gpu",         "nvgpu",       "with",       "design",   "max-q",
-    "max q",       "max_q",       "maxq",       "edition",  "server",
-    "workstation", "founders",    "embedded",   "series",   "pcie",
-    "pci-e",       "nvlink",      "dgxs",       "dgx",      "hgx",
-    "fhhl",        "cnx",         "shared",     "vws",      "mega",
-    "oam",         "oem",         "lhr",        "sff",      "developer",
-    "devkit",      "kit",         "superchip",  "(tm)",     "(r)",
-    "accelerator", "tensor core", "collectors", "mxgpu",    "vgpu",
-    "mac",         "refresh",     "rev. 2",     "rev. a",   "lite hash rate",
-    "gddr6x",      "gddr6",       "gddr7",      "ddr4",     "vram",
-    "discrete",    "anniversary", "50th",
+    "corporation", "generation",  "gen",
+    "lovelace",    "graphics",    "gpus",
+    "gpu",         "nvgpu",       "with",
+    "design",      "max-q",       "max q",
+    "max_q",       "maxq",        "edition",
+    "server",      "workstation", "founders",
+    "embedded",    "series",      "pcie",
+    "pci-e",       "nvlink",      "dgxs",
+    "dgx",         "hgx",         "fhhl",
+    "cnx",         "shared",      "vws",
+    "mega",        "oam",         "oem",
+    "lhr",         "sff",         "developer",
+    "devkit",      "kit",         "superchip",
+    "(tm)",        "(r)",         "accelerator",
+    "tensor core", "collectors",  "mxgpu",
+    "vgpu",        "mac",         "refresh",
+    "rev. 2",      "rev. a",      "lite hash rate",
+    "gddr6x",      "gddr6",       "gddr7",
+    "ddr4",        "vram",        "discrete",
+    "anniversary", "50th",        "engineering reference",
 };
 static const char *const numbered_asides[] = {"sxm", "nvl", "hbm"};
 

@@ -5,9 +5,12 @@
 kf_host_processor kf_host_processor_parse(const char *text) {
     if (!text)
         return KF_HOST_UNKNOWN;
-    if (kf_is_word(text, "x86_64") || kf_is_word(text, "x86-64") || kf_is_word(text, "amd64"))
+    if (kf_is_word(text, "x86_64") || kf_is_word(text, "x86-64") || kf_is_word(text, "amd64") ||
+        kf_is_word(text, "x64"))
         return KF_HOST_X86_64;
-    return kf_is_word(text, "aarch64") || kf_is_word(text, "arm64") ? KF_HOST_AARCH64 : KF_HOST_UNKNOWN;
+    return kf_is_word(text, "aarch64") || kf_is_word(text, "arm64") || kf_is_word(text, "arm")
+               ? KF_HOST_AARCH64
+               : KF_HOST_UNKNOWN;
 }
 
 const char *kf_host_processor_name(kf_host_processor processor) {
