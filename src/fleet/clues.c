@@ -79,10 +79,14 @@ static bool read_table_row(const char *row, kf_clue *clue) {
     return true;
 }
 
-/* "GPU 0: Tesla T4 (UUID: ...)". The UUID is left out, so that like GPUs have one name. */
+/* "GPU 0: Tesla T4 (UUID: ...)", or "GPU 0,1: Tesla T4" from SGLang and OpenMMLab. The UUID is left out, so
+ * that like GPUs have one name. */
 static bool read_listed_gpu(const char *line, kf_clue *clue) {
     int index;
-    if (!kf_skip_word(&line, "gpu ") || !kf_skip_number(&line, &index) || !kf_skip_word(&line, ": "))
+    if (!kf_skip_word(&line, "gpu ") || !kf_skip_number(&line, &index))
+        return false;
+    line += strspn(line, ",0123456789");
+    if (!kf_skip_word(&line, ": "))
         return false;
     const char *uuid = kf_find_word(line, "(uuid");
     copy_trimmed(clue->gpu, sizeof clue->gpu, line, uuid ? (size_t)(uuid - line) : strlen(line));
@@ -98,12 +102,17 @@ static bool read_gpu_field(const char *line, kf_clue *clue) {
         if (read_listed_gpu(line, clue) || kf_is_word(line, "could not collect") ||
             kf_is_word(line, "no cuda"))
             line = "";
-    } else if (skip_key(&line, "name") && kf_skip_word(&line, "amdgcn-amd-amdhsa--")) {
+    } else if (!skip_key(&line, "name")) {
+        return false;
+    } else if (kf_skip_word(&line, "amdgcn-amd-amdhsa--")) {
         /* rocminfo also lists the generic target that covers the GPU. */
         if (kf_amd_target_parse(line, &target) && target.suffix == KF_SUFFIX_GENERIC)
             line = "";
     } else {
-        return false;
+        /* An agent's own name is all that a shortened paste may keep of it. */
+        clue->lacks_features = kf_amd_target_parse(line, &target);
+        if (!clue->lacks_features)
+            return false;
     }
     if (*line)
         copy_trimmed(clue->gpu, sizeof clue->gpu, line, strlen(line));
@@ -118,7 +127,9 @@ static bool skip_aligned_key(const char **text, const char *lower_key) {
 
 static bool read_query_field(const char *line, kf_clue *clue) {
     if (skip_aligned_key(&line, "product name")) {
-        copy_trimmed(clue->gpu, sizeof clue->gpu, line, strlen(line));
+        /* A vGPU's licence has a product name too, such as "NVIDIA Virtual Compute Server". */
+        if (!kf_find_word(line, "virtual") && !kf_find_word(line, "gaming"))
+            copy_trimmed(clue->gpu, sizeof clue->gpu, line, strlen(line));
         return clue->is_certain = true;
     }
     /* In a person's words "CUDA version" is as likely the toolkit's. */
@@ -128,7 +139,7 @@ static bool read_query_field(const char *line, kf_clue *clue) {
         return true;
     }
     if (!skip_key(&line, "nvidia driver version") && !skip_key(&line, "driver version") &&
-        !skip_key(&line, "kmd version"))
+        !skip_key(&line, "kmd version") && !skip_key(&line, "cuda driver version"))
         return false;
     kf_driver driver;
     copy_version(clue->driver, line);

@@ -15,6 +15,7 @@ typedef struct kf_clue {
     bool promises_gpus; /* a list of them follows, or starts here */
     bool asks_driver;   /* the tool looked for a driver, even if it found none */
     bool is_first_gpu;
+    bool lacks_features;               /* a later line may give the same GPU with its xnack and sramecc */
     char gpu[KF_LONGEST_GPU_NAME + 2]; /* one that is too long stays too long */
     char driver[KF_CLUE_VERSION_SIZE], cuda[KF_CLUE_VERSION_SIZE];
     kf_host_processor processor;

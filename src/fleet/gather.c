@@ -223,9 +223,17 @@ kf_status kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const
     return KF_FAIL_MEMORY(gatherer->error);
 }
 
+kf_status kf_gather_untyped(kf_gatherer *gatherer, const kf_origin *origin) {
+    char room[TASK_NAME_SIZE];
+    return json_object_set_new_nocheck(gatherer->untyped, name_of(origin, room),
+                                       json_string_nocheck(KF_CAUSE_UNTYPED))
+               ? KF_FAIL_MEMORY(gatherer->error)
+               : KF_OK;
+}
+
 typedef struct silence {
     kf_gatherer *gatherer;
-    const char *remark;
+    const char *state, *remark;
     size_t *answered;
 } silence;
 
@@ -233,7 +241,7 @@ static kf_status add_if_silent(void *context, const char *name, kf_error *error)
     const silence *heard = context;
     if (json_object_get(heard->gatherer->hosts, name))
         return kf_require_few_machines(++*heard->answered, error);
-    KF_TRY(kf_gather_unjudged(heard->gatherer, &(kf_origin){.host = name}, "no-record", heard->remark));
+    KF_TRY(kf_gather_unjudged(heard->gatherer, &(kf_origin){.host = name}, heard->state, heard->remark));
     kf_fleet *fleet = heard->gatherer->fleet;
     fleet->hosts.items[fleet->hosts.count - 1].named = !strchr(name, ' ');
     return KF_OK;
@@ -277,16 +285,23 @@ static kf_status find_one_vendor_hosts(kf_fleet *fleet, kf_error *error) {
     return stored ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
-kf_status kf_gatherer_finish(kf_gatherer *gatherer) {
+/* `remarks` has a cause for each list of hosts. */
+static kf_status add_silent_hosts(kf_gatherer *gatherer, json_t *remarks, const char *state) {
     const char *name;
     json_t *remark;
     size_t answered = 0;
-    json_object_foreach (gatherer->remarks, name, remark) {
+    json_object_foreach (remarks, name, remark) {
         if (json_is_string(remark))
             KF_TRY(kf_expand_hosts(name, add_if_silent,
-                                   &(silence){gatherer, json_string_value(remark), &answered},
+                                   &(silence){gatherer, state, json_string_value(remark), &answered},
                                    gatherer->error));
     }
+    return KF_OK;
+}
+
+kf_status kf_gatherer_finish(kf_gatherer *gatherer) {
+    KF_TRY(add_silent_hosts(gatherer, gatherer->untyped, KF_STATE_INCOMPLETE));
+    KF_TRY(add_silent_hosts(gatherer, gatherer->remarks, "no-record"));
     kf_fleet *fleet = gatherer->fleet;
     if (fleet->hosts.count)
         qsort(fleet->hosts.items, fleet->hosts.count, sizeof(kf_host), compare_hosts);
@@ -309,7 +324,8 @@ kf_status kf_gatherer_open(kf_gatherer *gatherer) {
     gatherer->setups = json_object();
     gatherer->unjudged = json_object();
     gatherer->remarks = json_object();
-    return gatherer->hosts && gatherer->setups && gatherer->unjudged && gatherer->remarks
+    gatherer->untyped = json_object();
+    return gatherer->hosts && gatherer->setups && gatherer->unjudged && gatherer->remarks && gatherer->untyped
                ? KF_OK
                : KF_FAIL_MEMORY(gatherer->error);
 }
@@ -319,6 +335,7 @@ void kf_gatherer_close(kf_gatherer *gatherer) {
     json_decref(gatherer->setups);
     json_decref(gatherer->unjudged);
     json_decref(gatherer->remarks);
+    json_decref(gatherer->untyped);
 }
 
 size_t kf_fleet_index_of(const kf_fleet *fleet, const char *name) {

@@ -6,12 +6,14 @@
 
 #define KF_STATE_INCOMPLETE "incomplete"
 #define KF_STATE_NO_GPU "no-gpu"
+#define KF_CAUSE_UNTYPED "Neither its GRES nor a feature names the GPU's model."
 
 typedef struct kf_gatherer {
     kf_fleet *fleet;
     const kf_driver *driver;           /* replaces each machine's own; may be NULL */
     json_t *hosts, *setups, *unjudged; /* from text to an index in the fleet, or to why a name is unknown */
     json_t *remarks;                   /* by host: its first line that was no record */
+    json_t *untyped;                   /* the lists of hosts whose GRES named no model */
     size_t entries;                    /* in all lists of hosts */
     kf_error *error;
 } kf_gatherer;
@@ -41,6 +43,10 @@ kf_status kf_gather_unjudged(kf_gatherer *gatherer, const kf_origin *origin, con
 
 /* Something else that a machine printed. If it never gives a record, this is shown as the cause. */
 kf_status kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const char *text);
+
+/* A node of Slurm whose GPUs have no model. It is listed so, unless another line tells more of it, as one of
+ * gres.conf does beside slurm.conf. */
+kf_status kf_gather_untyped(kf_gatherer *gatherer, const kf_origin *origin);
 
 /* Fails when one machine has more GPUs than the limit. */
 kf_status kf_require_few_gpus(size_t count, kf_error *error);

@@ -1,5 +1,6 @@
 #include "fleet/gres.h"
 
+#include "fleet/titles.h"
 #include "target/gpu_names.h"
 #include "target/words.h"
 
@@ -61,24 +62,33 @@ bool kf_gres_is_cut_short(const char *gres) {
     return *gres && !has_bare_name && (!last.has_count || gres[strlen(gres) - 1] == ',');
 }
 
-/* A feature counts if it is a model with letters and digits, such as v100, and no other feature is another.
- */
-static bool find_model_among(const char *features, char model[WORD_SIZE]) {
-    kf_gpu first = {0};
-    for (size_t i = 0; i < MOST_FEATURES && *(features += strspn(features, ", ")); i++) {
+/* What a node's features say of it. */
+typedef struct featured {
+    char model[WORD_SIZE]; /* empty unless they name exactly one */
+    kf_host_processor processor;
+} featured;
+
+/* A model needs letters and digits, as in v100. It may follow a key, as in GPU_SKU:A100_SXM4. */
+static featured read_features(const char *features) {
+    featured found = {0};
+    int arch = 0;
+    bool disagree = false;
+    for (size_t i = 0; i < MOST_FEATURES && *(features += strspn(features, ",: ")); i++) {
         char feature[WORD_SIZE];
         kf_gpu gpu;
-        const size_t size = strcspn(features, ", ");
+        const size_t size = strcspn(features, ",: ");
         snprintf(feature, sizeof feature, "%.*s", (int)KF_MIN(size, sizeof feature), features);
         features += size;
+        found.processor = found.processor ? found.processor : kf_host_processor_parse(feature);
         if (kf_is_digit(*feature) || !strpbrk(feature, DIGITS) || !kf_find_model(feature, &gpu))
             continue;
-        if (first.target.arch && first.target.arch != gpu.target.arch)
-            return false;
-        first = gpu;
-        memcpy(model, feature, WORD_SIZE);
+        disagree |= arch && arch != gpu.target.arch;
+        arch = gpu.target.arch;
+        memcpy(found.model, feature, WORD_SIZE);
     }
-    return first.target.arch != 0;
+    if (disagree)
+        found.model[0] = '\0';
+    return found;
 }
 
 /* "1g.10gb", a part of a GPU whose model it does not name. */
@@ -87,17 +97,18 @@ static bool is_mig_profile(const char *type) {
     return kf_skip_number(&type, &slices) && (kf_skip_word(&type, "g.") || kf_skip_word(&type, "c."));
 }
 
+/* A type such as "80" is its memory, and no capability. */
+static bool names_nothing(const char *type) {
+    return is_mig_profile(type) || (!type[strspn(type, DIGITS)] && strlen(type) < 4);
+}
+
 static kf_status gather_type(kf_gatherer *gatherer, const kf_origin *origin, const char *type,
-                             const char *features, kf_sighting seen) {
-    char model[WORD_SIZE];
+                             const char *model, kf_sighting seen) {
     kf_gpu gpu;
-    /* A type such as "80" is its memory, and no capability. */
-    const bool names_nothing = is_mig_profile(type) || (!type[strspn(type, DIGITS)] && strlen(type) < 4);
-    if (*features && find_model_among(features, model) && (names_nothing || !kf_find_model(type, &gpu)))
+    if (*model && (names_nothing(type) || !kf_find_model(type, &gpu)))
         type = model;
-    else if (names_nothing)
-        return kf_gather_unjudged(gatherer, origin, KF_STATE_INCOMPLETE,
-                                  "Neither its GRES nor a feature names the GPU's model.");
+    else if (names_nothing(type))
+        return kf_gather_unjudged(gatherer, origin, KF_STATE_INCOMPLETE, KF_CAUSE_UNTYPED);
     seen.name = type;
     seen.name_may_be_unknown = true;
     return kf_gather_gpu(gatherer, origin, &seen);
@@ -105,8 +116,12 @@ static kf_status gather_type(kf_gatherer *gatherer, const kf_origin *origin, con
 
 kf_status kf_gather_gres(kf_gatherer *gatherer, const kf_origin *origin, const char *gres,
                          const char *features, kf_sighting seen) {
+    const featured told = read_features(features);
+    kf_origin node = *origin;
+    node.processor = node.processor ? node.processor : told.processor;
     size_t total = 0;
-    bool has_type = false;
+    bool has_whole_gpu = false;
+    bool has_model = told.model[0] != '\0';
     resource found;
     for (const char *at = gres; *at;) {
         at = read_resource(at, &found);
@@ -114,14 +129,20 @@ kf_status kf_gather_gres(kf_gatherer *gatherer, const kf_origin *origin, const c
             continue;
         KF_TRY(kf_require_few_gpus(found.count, gatherer->error));
         KF_TRY(kf_require_few_gpus(total += found.count, gatherer->error));
-        has_type |= !is_mig_profile(found.type);
+        has_whole_gpu |= !is_mig_profile(found.type);
+        has_model |= !names_nothing(found.type);
     }
+    /* Some clusters tell their GPUs by features alone. */
+    if (!total && kf_cell_seems_a_gpu(told.model))
+        return gather_type(gatherer, &node, "", told.model, seen);
     if (!total)
-        return kf_gather_unjudged(gatherer, origin, KF_STATE_NO_GPU, "Slurm lists no GPU among its GRES.");
+        return kf_gather_unjudged(gatherer, &node, KF_STATE_NO_GPU, "Slurm lists no GPU among its GRES.");
+    if (!has_model)
+        return kf_gather_untyped(gatherer, &node);
     for (const char *at = gres; *at;) {
         at = read_resource(at, &found);
-        if (found.is_gpu && found.count && !(has_type && is_mig_profile(found.type)))
-            KF_TRY(gather_type(gatherer, origin, found.type, features, seen));
+        if (found.is_gpu && found.count && !(has_whole_gpu && is_mig_profile(found.type)))
+            KF_TRY(gather_type(gatherer, &node, found.type, told.model, seen));
     }
     return KF_OK;
 }

@@ -50,11 +50,19 @@ static kf_status take_clue(reader *state, const kf_clue *clue, kf_error *error) 
                                                                     : KF_OK;
 }
 
-/* Whether another setup is the same GPU under its whole name. */
+static bool has_features(const kf_gpu *gpu) {
+    return gpu->target.xnack || gpu->target.sramecc;
+}
+
+/* Whether another setup is the same GPU under its whole name, or with its xnack and sramecc. */
 static bool is_repeated_cut_short(const kf_setups *setups, const kf_gpu *gpu) {
-    for (size_t i = 0; strstr(gpu->name, "...") && i < setups->count; i++)
-        if (setups->items[i].gpu.target.arch == gpu->target.arch && !strstr(setups->items[i].gpu.name, "..."))
+    for (size_t i = 0; i < setups->count; i++) {
+        const kf_gpu *other = &setups->items[i].gpu;
+        if (other->target.arch == gpu->target.arch &&
+            ((strstr(gpu->name, "...") && !strstr(other->name, "...")) ||
+             (has_features(other) && !has_features(gpu))))
             return true;
+    }
     return false;
 }
 

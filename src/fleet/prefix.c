@@ -4,7 +4,14 @@
 
 #include <string.h>
 
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
+
 enum { SHORTEST_RULE = 15 };
+
+typedef struct banner {
+    const char *hosts, *end; /* `end` is NULL for no banner */
+    size_t size;             /* of `hosts` */
+} banner;
 
 /* Steps over "WORD: ", and copies the word. */
 static bool skip_label(const char **text, bool may_be_list, char word[KF_HOST_NAME_SIZE]) {
@@ -62,16 +69,69 @@ const char *kf_read_prefix(const char *line, bool may_be_list, kf_prefix *prefix
     return line;
 }
 
-const char *kf_read_banner(const char *line, kf_text *hosts) {
+/* The hosts between two rules. */
+static banner banner_of_clush(const char *line) {
     const size_t rule = strspn(line, "-");
     if (rule < SHORTEST_RULE || line[rule] != '\n')
-        return NULL;
+        return (banner){0};
     const char *list = line + rule + 1;
     const size_t size = strcspn(list, " \n");
     const char *end = list + size + strspn(list + size, " (0123456789)");
-    if (!size || *end != '\n' || strspn(end + 1, "-") != rule)
-        return NULL;
-    hosts->size = 0;
-    kf_text_add_bytes(hosts, list, size);
-    return end + 1 + rule;
+    return *end == '\n' && strspn(end + 1, "-") == rule ? (banner){list, end + 1 + rule, size} : (banner){0};
+}
+
+/* "node01 | CHANGED | rc=0 >>". After "node01 | UNREACHABLE! => {" comes JSON that is no record. */
+static banner banner_of_ansible(const char *line) {
+    const size_t size = strspn(line, HOST_CHARACTERS);
+    const char *rest = line + size;
+    if (!kf_skip_word(&rest, " | "))
+        return (banner){0};
+    rest += strspn(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ!");
+    const char *end = rest + strcspn(rest, "\n");
+    if (kf_skip_word(&rest, " => {\n")) {
+        while (*end && end[1] == ' ')
+            end += 1 + strcspn(end + 1, "\n");
+        return (banner){line, end + 2 * (*end && end[1] == '}'), size};
+    }
+    return kf_skip_word(&rest, " | rc=") ? (banner){line, end, size} : (banner){0};
+}
+
+/* "[2] 10:00:00 [FAILURE] node01 Exited with error code 255" */
+static banner banner_of_pssh(const char *line) {
+    if (!kf_skip_word(&line, "["))
+        return (banner){0};
+    line += strspn(line, "0123456789]: ");
+    return kf_skip_word(&line, "[success] ") || kf_skip_word(&line, "[failure] ")
+               ? (banner){line, line + strcspn(line, "\n"), strspn(line, HOST_CHARACTERS)}
+               : (banner){0};
+}
+
+/* Only a word with a digit is taken for a host, since "=== nvidia-smi ===" is a heading. */
+static banner banner_of_loop(const char *line) {
+    const char mark[] = {*line, '\0'};
+    const size_t rule = *line && strchr("=-", *line) ? strspn(line, mark) : 0;
+    if (rule < 2 || line[rule] != ' ')
+        return (banner){0};
+    const char *host = line + rule + 1;
+    const size_t size = strspn(host, HOST_CHARACTERS);
+    if (kf_is_digit(*host) || strcspn(host, "0123456789 \n") >= size || host[size] != ' ' ||
+        strspn(host + size + 1, mark) != rule)
+        return (banner){0};
+    const char *end = host + size + 1 + rule;
+    end += strspn(end, " ");
+    return strchr("\n", *end) ? (banner){host, end, size} : (banner){0};
+}
+
+const char *kf_read_banner(const char *line, kf_text *hosts) {
+    static banner (*const readers[])(const char *) = {banner_of_clush, banner_of_ansible, banner_of_pssh,
+                                                      banner_of_loop};
+    for (size_t i = 0; i < KF_COUNT(readers); i++) {
+        const banner found = readers[i](line);
+        if (found.end && found.size) {
+            hosts->size = 0;
+            kf_text_add_bytes(hosts, found.hosts, found.size);
+            return found.end;
+        }
+    }
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* What srun, pdsh and clush put before a line. */
+/* What srun, pdsh, clush and the like put before a line, or above several. */
 #ifndef KF_FLEET_PREFIX_H
 #define KF_FLEET_PREFIX_H
 
@@ -13,8 +13,8 @@ typedef struct kf_prefix {
  * With `may_be_list`, "a,b[1-2]: " is a prefix too, and not two cells. */
 const char *kf_read_prefix(const char *line, bool may_be_list, kf_prefix *prefix);
 
-/* Reads the hosts between two rules, which clush -b and dshbak put above the lines of those hosts. Gives the
- * end of the second rule, or NULL when no such banner starts at `line`. */
+/* Reads the banner that stands above the lines of some hosts: as clush -b, dshbak, Ansible or pssh write it,
+ * or a shell loop's "=== node01 ===". Gives the banner's end, or NULL when none starts at `line`. */
 const char *kf_read_banner(const char *line, kf_text *hosts);
 
 #endif

@@ -27,7 +27,9 @@ typedef struct reader {
     kf_table table;
     kf_reports reports;
     kf_slurm slurm;
-    kf_text banner; /* the hosts that lines without a prefix are from; may be empty */
+    kf_text banner;        /* the hosts that lines without a prefix are from; may be empty */
+    kf_text next_banner;   /* while it is read */
+    size_t banner_entries; /* that the gatherer had at that banner */
     const char *at, *end;
     size_t line;
     bool started;       /* a header or a record was read, so what follows is no title */
@@ -128,19 +130,23 @@ static kf_status read_table_line(reader *file, const kf_origin *origin, const ch
         KF_TRY(read_other(file, origin, rest));
     } else if (kind != KF_LINE_EMPTY) {
         file->started = true;
-        file->has_prefixes |= prefixed;
+        /* Above a table that names its own hosts, a banner was only a title. */
+        if (rest == file->at && file->table.columns[KF_COLUMN_HOST] != SIZE_MAX)
+            file->banner.size = 0;
+        file->has_prefixes |= prefixed && (rest != file->at || file->banner.size);
         file->has_bare_rows |= rest == file->at;
-        if (kind == KF_LINE_HEADER && prefixed)
+        if (kind == KF_LINE_HEADER && rest != file->at)
             KF_TRY(kf_gather_remark(&file->gatherer, origin, ""));
         advance(file, file->table.cells.end);
     }
     return KF_OK;
 }
 
-/* A comment, the fence of a pasted block, or the second line of one of nvidia-smi's complaints. */
+/* A comment, the fence of a pasted block, the second line of one of nvidia-smi's complaints, or the title
+ * that sinfo --clusters gives each table. */
 static bool is_aside(const char *line) {
     return (*line == '#' && strchr(" #\n", line[1])) || strncmp(line, "```", 3) == 0 ||
-           strncmp(line, "NVML library version", 20) == 0;
+           strncmp(line, "NVML library version", 20) == 0 || strncmp(line, "CLUSTER: ", 9) == 0;
 }
 
 /* Reads a node of kubectl or Slurm, or one of Slurm's settings. `*end` stays NULL when none starts here. */
@@ -152,7 +158,8 @@ static kf_status read_node(reader *file, const kf_origin *origin, const char *re
     }
     if (kf_starts_slurm_node(first))
         KF_TRY(begin(file, origin));
-    return kf_slurm_read(&file->slurm, &file->gatherer, *origin, first, file->table.separator != '\0', end);
+    const bool amid_other = file->table.separator || kf_reports_are_open(&file->reports, origin);
+    return kf_slurm_read(&file->slurm, &file->gatherer, *origin, first, amid_other, end);
 }
 
 /* Most lines of a report are of no interest, but none that has a GPU is passed over. */
@@ -188,15 +195,37 @@ static kf_status read_message(reader *file, const kf_origin *origin, const char 
 
 /* All that a machine may leave in a loop over ssh. */
 static bool is_failure_of_shell(const char *line) {
-    static const char *const failures[] = {
-        "ssh: *",         "bash: *not found",           "-bash: *not found",
-        "sh: *not found", "zsh*: command not found: *", "Command 'nvidia-smi' not found*"};
+    static const char *const failures[] = {"ssh: *",
+                                           "bash: *not found",
+                                           "-bash: *not found",
+                                           "sh: *not found",
+                                           "/bin/*sh: *not found*",
+                                           "zsh*: command not found: *",
+                                           "Command 'nvidia-smi' not found*"};
     char text[QUOTED_SIZE];
     copy_line(text, line);
     for (size_t i = 0; i < KF_COUNT(failures); i++)
         if (kf_pattern_matches(failures[i], text))
             return true;
     return false;
+}
+
+/* Hosts that gave nothing under their banner are listed, unless they answer elsewhere. */
+static kf_status end_banner(reader *file) {
+    const bool is_silent = file->banner.size && file->banner_entries == file->gatherer.entries;
+    file->banner_entries = file->gatherer.entries;
+    file->has_prefixes |= is_silent;
+    return is_silent ? kf_gather_remark(&file->gatherer, &(kf_origin){.host = file->banner.data}, "") : KF_OK;
+}
+
+static kf_status take_banner(reader *file) {
+    if (file->next_banner.failed)
+        return KF_FAIL_MEMORY(file->gatherer.error);
+    KF_TRY(end_banner(file));
+    const kf_text spare = file->banner;
+    file->banner = file->next_banner;
+    file->next_banner = spare;
+    return KF_OK;
 }
 
 /* A report's "Name: " or "Architecture: " has the form of a prefix, so a line is first tried whole. */
@@ -206,12 +235,16 @@ static kf_status read_line(reader *file, const char **end) {
         return read_json(file, unprefixed, file->at, end);
     kf_clue clue;
     KF_TRY(read_node(file, &unprefixed, file->at, end));
-    if (*end || (*end = kf_read_banner(file->at, &file->banner)))
-        return file->banner.failed ? KF_FAIL_MEMORY(file->gatherer.error) : KF_OK;
+    if (*end)
+        return KF_OK;
+    if ((*end = kf_read_banner(file->at, &file->next_banner)))
+        return take_banner(file);
     if (kf_read_clue(file->at, &clue))
         return read_clue(file, &unprefixed, &clue);
     if (is_failure_of_shell(file->at))
         return read_message(file, &unprefixed, "no-record", file->at);
+    if (is_aside(file->at))
+        return KF_OK;
     kf_prefix prefix;
     const char *rest = kf_read_prefix(file->at, !file->has_bare_rows, &prefix);
     const kf_origin origin = rest == file->at ? unprefixed
@@ -240,6 +273,7 @@ static kf_status read_lines(reader *file) {
             KF_TRY(read_line(file, &end));
         advance(file, end ? end : file->at + strcspn(file->at, "\n"));
     }
+    KF_TRY(end_banner(file));
     KF_TRY(kf_reports_finish(&file->reports, &file->gatherer));
     if (file->reports.unused_driver_line && !file->gatherer.driver && file->gatherer.fleet->lacks_drivers) {
         file->line = file->reports.unused_driver_line;
@@ -270,6 +304,7 @@ static kf_status read_text(const kf_text *text, const kf_driver *driver, kf_flee
     kf_reports_free(&file.reports);
     kf_slurm_free(&file.slurm);
     kf_text_free(&file.banner);
+    kf_text_free(&file.next_banner);
     return status != KF_OK || fleet->hosts.count
                ? status
                : KF_FAIL(error, KF_ERROR_ARGUMENT, "it lists no machine; each needs " EXPECTED);

@@ -59,13 +59,16 @@ static void clear(kf_report *report) {
     *report = (kf_report){.host = report->host, .task = report->task};
 }
 
-/* Whether the machine also gave a name that its table cut short in full, as nvidia-smi -L does. */
+/* Whether the machine also gave this name in full: nvidia-smi -L does for one that the table cut short, and
+ * rocminfo gives "gfx90a:sramecc+:xnack-" after "gfx90a". */
 static bool has_whole_name(const kf_report *report, const char *name) {
     const char *cut = strstr(name, "...");
-    for (size_t i = 0; cut && i < report->gpus.count; i++)
-        if (strncmp(report->gpus.items[i], name, (size_t)(cut - name)) == 0 &&
-            !strstr(report->gpus.items[i], "..."))
+    const size_t size = cut ? (size_t)(cut - name) : strlen(name);
+    for (size_t i = 0; i < report->gpus.count; i++) {
+        const char *other = report->gpus.items[i];
+        if (strncmp(other, name, size) == 0 && (cut ? !strstr(other, "...") : other[size] == ':'))
             return true;
+    }
     return false;
 }
 
@@ -109,7 +112,7 @@ static bool is_of_next_machine(const kf_report *report, const kf_clue *clue) {
 }
 
 static kf_status add_gpu(kf_report *report, const kf_clue *clue, kf_error *error) {
-    report->gpu_count = clue->is_first_gpu ? 1 : report->gpu_count + 1;
+    report->gpu_count = clue->is_first_gpu ? 1 : report->gpu_count + !clue->lacks_features;
     KF_TRY(kf_require_few_gpus(KF_MAX(report->gpu_count, report->gpus.count), error));
     for (size_t i = 0; i < report->gpus.count; i++)
         if (strcmp(report->gpus.items[i], clue->gpu) == 0)

@@ -9,7 +9,7 @@
 #define SPACES " \t"
 
 enum { SHORTEST_KEY = 4 }; /* a spreadsheet's "sep=;" is no setting */
-enum { NODE, GRES, FEATURES, ARCH, RESOURCE_NAME, RESOURCE_TYPE, KEYS };
+enum { NODE, GRES, FEATURES, ARCH, RESOURCE_NAME, RESOURCE_TYPE, DETECTOR, KEYS };
 
 static bool skip_key(const char **text, const char *lower_key) {
     const char *rest = *text;
@@ -79,9 +79,9 @@ static void read_values(const char *at, const char *end, kf_text values[KEYS]) {
     static const struct {
         const char *key;
         int slot;
-    } keys[] = {{"nodename", NODE},      {"gres", GRES},         {"availablefeatures", FEATURES},
-                {"features", FEATURES},  {"feature", FEATURES},  {"arch", ARCH},
-                {"name", RESOURCE_NAME}, {"type", RESOURCE_TYPE}};
+    } keys[] = {{"nodename", NODE},      {"gres", GRES},          {"availablefeatures", FEATURES},
+                {"features", FEATURES},  {"feature", FEATURES},   {"arch", ARCH},
+                {"name", RESOURCE_NAME}, {"type", RESOURCE_TYPE}, {"autodetect", DETECTOR}};
     while ((at += strspn(at, SPACES "\n\\")) < end) {
         kf_text *value = NULL;
         for (size_t i = 0; !value && i < KF_COUNT(keys); i++)
@@ -107,12 +107,16 @@ static kf_status gather_node(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin o
         if (!kf_is_word(values[RESOURCE_NAME].data, "gpu"))
             return KF_OK;
         kf_text_add(&values[GRES], "gpu:%s:1", kf_text_string(&values[RESOURCE_TYPE]));
+    } else if (values[DETECTOR].size && !kf_is_word(values[DETECTOR].data, "off")) {
+        kf_text_add(&values[GRES], "gpu:1");
     }
     for (size_t i = 0; i < KEYS; i++)
         if (values[i].failed)
             return KF_FAIL_MEMORY(gatherer->error);
     if (!values[NODE].size)
         return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "NodeName has no value");
+    if (strchr(values[NODE].data, '='))
+        return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "the quotes of NodeName hold other settings too");
     if (kf_is_word(values[NODE].data, "default")) {
         keep_as_default(&values[GRES], &slurm->default_gres);
         keep_as_default(&values[FEATURES], &slurm->default_features);
@@ -132,10 +136,10 @@ static bool is_include(const char *line) {
 }
 
 kf_status kf_slurm_read(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin origin, const char *line,
-                        bool amid_table, const char **end) {
+                        bool amid_other, const char **end) {
     *end = NULL;
     if (!kf_starts_slurm_node(line)) {
-        if (amid_table)
+        if (amid_other)
             return KF_OK;
         if (is_include(line))
             return KF_FAIL(

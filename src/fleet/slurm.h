@@ -14,9 +14,9 @@ typedef struct kf_slurm {
 bool kf_starts_slurm_node(const char *line);
 
 /* Takes the node or setting that starts at `line`, and sets `*end` to the end of its last line. `*end` is
- * NULL when the line is not Slurm's. Amid a table, only a node is. */
+ * NULL when the line is not Slurm's. Amid a table or a report, only a node is. */
 kf_status kf_slurm_read(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin origin, const char *line,
-                        bool amid_table, const char **end);
+                        bool amid_other, const char **end);
 
 void kf_slurm_free(kf_slurm *slurm);
 

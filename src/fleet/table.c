@@ -151,11 +151,20 @@ static bool is_bare_row_of_smi(const kf_cells *cells, char separator) {
            strspn(kf_cell(cells, cells->width - 2), "0123456789[");
 }
 
-/* With --noheader: nodes, GRES, and perhaps features and more. */
+/* The same without compute_cap, which older drivers lack. */
+static bool is_bare_name_and_driver(const kf_cells *cells, char separator) {
+    kf_gpu gpu;
+    return separator == ',' && cells->width == 2 && kf_driver_in_cell(kf_cell(cells, 1), false) &&
+           !strstr(kf_cell(cells, 0), ": ") && kf_cell_is_model(kf_cell(cells, 0), &gpu);
+}
+
+/* With --noheader: nodes, GRES, and perhaps features and more. A count or a partition is no list of nodes. */
 static bool is_bare_row_of_sinfo(const kf_cells *cells, char separator) {
+    const char *hosts = kf_cell(cells, 0);
     const char *gres = kf_cell(cells, 1);
     return strchr(" |\t", separator) && kf_is_gres(gres) &&
-           (strstr(gres, "gpu:") || !kf_gres_is_cut_short(gres)) && !strchr(kf_cell(cells, 0), ':');
+           (strstr(gres, "gpu:") || !kf_gres_is_cut_short(gres)) && !strpbrk(hosts, ":*") &&
+           (!*hosts || hosts[strspn(hosts, "0123456789")]);
 }
 
 static bool take_implied_header(kf_table *table, char separator) {
@@ -165,6 +174,12 @@ static bool take_implied_header(kf_table *table, char separator) {
         table->columns[KF_COLUMN_HOST] = 0;
         table->columns[KF_COLUMN_GRES] = 1;
         table->columns[KF_COLUMN_FEATURES] = 2;
+        return true;
+    }
+    if (is_bare_name_and_driver(&table->cells, separator)) {
+        start_table(table, separator, width);
+        table->columns[KF_COLUMN_NAME] = 0;
+        table->columns[KF_COLUMN_DRIVER] = 1;
         return true;
     }
     if (!is_bare_row_of_smi(&table->cells, separator))
@@ -247,14 +262,23 @@ kf_status kf_table_read(kf_table *table, kf_gatherer *gatherer, kf_origin origin
     return is_total(table) ? KF_OK : kf_table_gather_row(table, gatherer, origin);
 }
 
+/* The "GPU0 GPU1" above the matrix of nvidia-smi topo -m is no header, and this tells it from one. */
+static bool has_usual_title(const kf_cells *cells) {
+    for (size_t i = 0; i < cells->width; i++)
+        if (kf_is_usual_title(kf_cell(cells, i)))
+            return true;
+    return false;
+}
+
 kf_status kf_table_would_start(kf_table *table, const char *line, bool *starts, kf_error *error) {
     const kf_cells *cells = &table->cells;
     *starts = false;
     for (const char *separator = ",;\t "; *line != '|' && *separator && !*starts; separator++) {
         KF_TRY(split(table, line, *separator, error));
-        *starts =
-            (cells->filled > 1 && !memchr(line, ':', strcspn(line, "\n")) && is_header(cells, *separator)) ||
-            is_bare_row_of_smi(cells, *separator) || is_bare_row_of_sinfo(cells, *separator);
+        *starts = (cells->filled > 1 && !memchr(line, ':', strcspn(line, "\n")) &&
+                   is_header(cells, *separator) && has_usual_title(cells)) ||
+                  is_bare_name_and_driver(cells, *separator) || is_bare_row_of_smi(cells, *separator) ||
+                  is_bare_row_of_sinfo(cells, *separator);
     }
     return KF_OK;
 }

@@ -80,6 +80,53 @@ def test_a_type_that_names_no_model_is_listed():
     }
 
 
+def test_features_stand_in_for_a_type():
+    text = (
+        "CLUSTER: one\nNODELIST GRES AVAIL_FEATURES\na gpu:4 GPU_SKU:A100_SXM4,GPU_MEM:40GB\nb (null) v100\n"
+    )
+    assert machines_of(text + "c (null) a2,ib") == {"a": "8.0", "b": "7.0", "c": "no-gpu"}
+    report, _ = check_fleet("a gpu:h100:1 ib,aarch64")
+    assert report["results"][0]["processor"] == "aarch64"
+
+
+def test_gres_conf_completes_slurm_conf():
+    nodes = "NodeName=a[1-2] Gres=gpu:2\nNodeName=b Gres=gpu:t4:1,gpu:2\n"
+    resources = "NodeName=a1 Name=gpu Type=a100\nNodeName=c AutoDetect=nvml\n"
+    for text in (nodes + resources, resources + nodes):
+        assert machines_of(text) == {"a1": "8.0", "a2": "incomplete", "b": "incomplete", "c": "incomplete"}
+
+
+@pytest.mark.parametrize("answer", ["GPU 0: Tesla T4 (UUID: GPU-1)", "name, compute_cap\nTesla T4, 7.5"])
+@pytest.mark.parametrize(
+    "success, failure",
+    [
+        ("{} | CHANGED | rc=0 >>", '{} | UNREACHABLE! => {{\n    "changed": false\n}}'),
+        ("{} | SUCCESS | rc=0 >>", "{} | FAILED | rc=127 >>\n/bin/sh: 1: nvidia-smi: not found"),
+        ("[1] 10:00:00 [SUCCESS] {}", "[2] 10:00:01 [FAILURE] {} Exited with error code 255"),
+        ("=== {} ===", "=== {} ==="),
+    ],
+)
+def test_a_host_with_nothing_under_its_banner_is_listed(success, failure, answer):
+    lines = [failure.format("n1"), success.format("n2"), answer, failure.format("n3")]
+    assert machines_of("\n".join(lines)) == {"n1": "no-record", "n2": "7.5", "n3": "no-record"}
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("n: Tesla T4, 470.82.01", "7.5 11.4"),
+        (
+            "n: GPU 0,1: NVIDIA A10\nn: GPU 0,1 Compute Capability: 8.6\nn: CUDA Driver Version: 535.54",
+            "8.6 12.2",
+        ),
+        ("n: Name: gfx1100\nn: Name: gfx1036", "gfx1036, gfx1100"),
+        ("=== nvidia-smi ===\n=== Rack1 ===\nhost,gpu\nn,T4", "7.5"),
+    ],
+)
+def test_shorter_reports(text, expected):
+    assert machines_of(text) == {"n": expected}
+
+
 def test_a_first_row_without_a_gpu_is_no_title():
     assert machines_of("a tmpfs:10G 64\nb gpu:t4:1 8") == {"a": "no-gpu", "b": "7.5"}
 
@@ -118,6 +165,7 @@ AMD = {"amd.com/gpu": "8"}
         ({"amd.com/gpu.product-name": "AMD_Instinct_MI300X_OAM"}, {"amd.com/cpx_nps4": "64"}, "gfx942"),
         ({"beta.amd.com/gpu.product-name.Instinct_MI210": "2"}, AMD, "gfx90a"),
         ({"amd.com/gpu.product-name": "Instinct_MI210"}, {"amd.com/gpu": "0"}, "not-allocatable"),
+        ({"amd.com/gpu.device-id": "744c"}, AMD, "gfx1100"),
         ({"amd.com/gpu.family": "AI"}, AMD, "unlabelled"),
         ({TYPE: "m5.large"}, {"nvidia.com/hostdev": "8", "nvidia.com/mlnxnics": "0"}, "no-gpu"),
     ],
@@ -197,6 +245,9 @@ def test_a_host_may_be_called_like_a_title():
         ("Host,GPU,NVIDIA version\nn,A100,470", "'NVIDIA version', seems to be a driver"),
         ("Host,GPU\nn,GPU 0: T4; GPU 1: A100", "names several GPUs"),
         ("gpu* n gpu:t4:1\nm gpu:t4:1", "needs sinfo's header"),
+        ("3 gpu:t4:1\n3 gpu:a100:1", "needs sinfo's header"),
+        ("gpu* gpu:t4:1", "needs sinfo's header"),
+        ("=== Rack1 ===\nhost,gpu\nn,T4\nm V100 470", "line 4: 'm V100 470' is not"),
         ("Host,GPU,Spare\nn,A100,V100", "'Spare', seems to be a GPU"),
         ("Host,GPU,GPU 2\nn,A100,GTX 9999", "'GTX 9999' is not a known GPU"),
         ("Host,Type,Role,Model\nn,Server,GPU,TBD", "'TBD' is not a known GPU"),
@@ -210,6 +261,7 @@ def test_a_host_may_be_called_like_a_title():
         ("PARTITION AVAIL NODES STATE NODELIST\ngpu* up 2 idle n[1-2]", "has no GRES column"),
         ("NodeName=a Gres=gpu:t4:1\nInclude /etc/slurm/nodes.conf", "may hold more nodes"),
         ("   Gres=gpu:v100:1\nNodeName=a Gres=gpu:t4:1", "has no NodeName before it"),
+        ('NodeName="a Gres=gpu:t4:1"', "quotes of NodeName"),
         ("r[1-2]n[1-2 gpu:t4:1", "'r[1-2]n[1-2' is not a range"),
         ("r[0-9999]n[0-9999] gpu:t4:1", "limit of 1000000 machines"),
         pytest.param("r" + "[1,1,1,1]" * 20 + " gpu:t4:1", "limit of 1000000 machines", id="repeats"),

@@ -109,6 +109,8 @@ GPU 00000000:01:00.0
     Product Name          : NVIDIA GeForce RTX 2060
     Driver Model
         Current           : N/A
+    vGPU Software Licensed Product
+        Product Name      : NVIDIA Virtual Compute Server
     Clocks
         Graphics          : 300 MHz
 """,
@@ -126,7 +128,11 @@ Nvidia driver version: 535.54.03
 CPU:
 Architecture:   x86_64
 Model name:     A processor, with 8 cores
+Name=A processor as Windows names it
 [pip3] numpy==1.26.0
+GPU Topology:
+\tGPU0\tGPU1\tCPU Affinity
+GPU0\t X \tPHB\t0-7\t\tN/A
 NVIDIA_REQUIRE_CUDA=cuda>=12.1 brand=tesla,driver>=470,driver<471
 """,
         "8.6 12.2",
