@@ -131,7 +131,8 @@ static int check(check_request *request, kf_text *preamble) {
         .check = {.strict = request->strict,
                   .kernel = request->kernel,
                   .gaps = (const kf_gap *const *)request->gaps.items,
-                  .gap_count = request->gaps.count},
+                  .gap_count = request->gaps.count,
+                  .find_stubs = request->inputs.deep},
         .loads = request->modules,
         .images = request->modules,
         .without_advice = request->all_gpus && !request->json && !request->verbose && !request->modules &&

@@ -24,7 +24,7 @@ enum { OPTION_INCLUDE = 256, OPTION_EXCLUDE, OPTION_DEPS, OPTION_DEEP, OPTION_PA
     "  --include PATTERN  read only the files that match, as in '*cuda124*'; repeatable\n"                   \
     "  --exclude PATTERN  leave out the files and folders that match; repeatable\n"                          \
     "  --deps             also read the libraries that each program would load\n"                            \
-    "  --deep             also search for cubins that are in no fatbin\n"
+    "  --deep             also search for loose cubins, gzipped PTX and stubs\n"
 
 /* Takes one of INPUT_OPTIONS. False for any other option, or after a complaint. */
 bool take_input_option(kf_inputs *inputs, int option);

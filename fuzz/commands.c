@@ -94,6 +94,13 @@ void fuzz_pipeline(const uint8_t *bytes, size_t size) {
                  size % 4 ? "check input --gpu 8.6 --strict" : "inspect input --images --kernels --json");
 }
 
+void fuzz_binary_and_pipeline(const uint8_t *bytes, size_t size) {
+    fuzz_binary(bytes, size);
+    if (!names_other_files(bytes, size))
+        RUN_EACH(bytes, size, "check input --deep" GPUS, "check input --kernel t" GPUS,
+                 "inspect input --kernels --deep");
+}
+
 /* A mutation of a tar header would otherwise end at its checksum. */
 static void mend_tar_checksums(char *bytes, size_t size) {
     for (char *header = bytes; header + TAR_BLOCK <= bytes + size; header += TAR_BLOCK) {

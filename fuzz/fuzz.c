@@ -15,12 +15,26 @@ static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    {"archive", fuzz_archive},   {"baseline", fuzz_baseline}, {"binary", fuzz_binary},
-    {"demangle", fuzz_demangle}, {"doctor", fuzz_doctor},     {"expect", fuzz_expect},
-    {"explain", fuzz_explain},   {"fleet", fuzz_fleet},       {"libraries", fuzz_libraries},
-    {"lzo", fuzz_lzo},           {"names", fuzz_names},       {"offers", fuzz_offers},
-    {"packages", fuzz_packages}, {"pasted", fuzz_pasted},     {"payload", fuzz_archive},
-    {"pipeline", fuzz_pipeline}, {"squashfs", fuzz_archive},
+    {"archive", fuzz_archive},
+    {"baseline", fuzz_baseline},
+    {"binary", fuzz_binary},
+    {"demangle", fuzz_demangle},
+    {"doctor", fuzz_doctor},
+    {"embedded", fuzz_binary_and_pipeline},
+    {"entries", fuzz_binary_and_pipeline},
+    {"expect", fuzz_expect},
+    {"explain", fuzz_explain},
+    {"fleet", fuzz_fleet},
+    {"kpack", fuzz_binary},
+    {"libraries", fuzz_libraries},
+    {"lzo", fuzz_lzo},
+    {"names", fuzz_names},
+    {"offers", fuzz_offers},
+    {"packages", fuzz_packages},
+    {"pasted", fuzz_pasted},
+    {"payload", fuzz_archive},
+    {"pipeline", fuzz_pipeline},
+    {"squashfs", fuzz_archive},
 };
 
 const fuzz_setup fuzz_setups[FUZZ_SETUP_COUNT] = {

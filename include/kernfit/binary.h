@@ -19,10 +19,12 @@ typedef enum kf_format {
     KF_FORMAT_FATBIN = 4,
     KF_FORMAT_CUBIN = 5,
     KF_FORMAT_PTX = 6,
-    KF_FORMAT_OFFLOAD = 7, /* LLVM offload binaries */
-    KF_FORMAT_BUNDLE = 8,  /* a Clang offload bundle, as HIP uses */
-    KF_FORMAT_AMDGPU = 9,  /* an AMD code object */
-    KF_FORMAT_TARGETS = 10 /* no file: a list of targets */
+    KF_FORMAT_OFFLOAD = 7,      /* LLVM offload binaries */
+    KF_FORMAT_BUNDLE = 8,       /* a Clang offload bundle, as HIP uses */
+    KF_FORMAT_AMDGPU = 9,       /* an AMD code object */
+    KF_FORMAT_TARGETS = 10,     /* no file: a list of targets */
+    KF_FORMAT_KPACK = 11,       /* ROCm's archive of code; as a module of a host file, code that is in one */
+    KF_FORMAT_INTERMEDIATE = 12 /* LTO IR, Tile IR or LLVM bitcode in no container */
 } kf_format;
 
 typedef enum kf_compression {
@@ -30,6 +32,7 @@ typedef enum kf_compression {
     KF_COMPRESSION_LZ4 = 1,
     KF_COMPRESSION_ZSTD = 2,
     KF_COMPRESSION_OTHER = 3,
+    KF_COMPRESSION_GZIP = 4, /* only the command finds such images */
 } kf_compression;
 
 typedef enum kf_linkage {
@@ -58,13 +61,14 @@ typedef struct kf_binary_info {
 } kf_binary_info;
 
 typedef struct kf_module {
-    kf_format format; /* of its container: FATBIN, OFFLOAD or BUNDLE; or of a loose image */
+    kf_format format; /* of its container: FATBIN, OFFLOAD, BUNDLE or KPACK; or of a loose image */
     kf_role role;
     const char *section; /* NULL outside a section */
     uint64_t offset;     /* bytes from the start of the file */
     size_t first_image;  /* its images are first_image to first_image + image_count - 1 */
     size_t image_count;
-    bool openmp; /* with no fitting image, the program runs on the CPU */
+    bool openmp;          /* with no fitting image, the program runs on the CPU */
+    bool lacks_tile_code; /* it is empty, because nvcc writes no tile code for targets below 8.0 */
 } kf_module;
 
 typedef struct kf_image {
@@ -76,9 +80,10 @@ typedef struct kf_image {
     uint64_t offset;        /* bytes from the start of the file to the stored form */
     uint64_t stored_size;   /* bytes */
     uint64_t size;          /* bytes, decompressed */
-    uint64_t bundle_offset; /* when a whole bundle is compressed as one: bytes into the result */
+    uint64_t bundle_offset; /* when several images are compressed as one: bytes into the result */
     bool opaque;            /* scrambled or of an unknown kind, so its kernels cannot be listed */
     bool debug;
+    bool concatenated; /* it shares a fatbin entry with others, which older drivers pass over */
 } kf_image;
 
 /* What a kernel's code does. One that is compiled for a target that it does not support is often a stub. */

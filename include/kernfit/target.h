@@ -16,6 +16,7 @@ typedef enum kf_code_kind {
     KF_CODE_AMD = 4,     /* AMD machine code: gfx90a */
     KF_CODE_BITCODE = 5, /* LLVM bitcode for an NVIDIA GPU: bitcode_90 */
     KF_CODE_SPIRV = 6,   /* finalised by AMD's runtime: amdgcnspirv */
+    KF_CODE_TILE = 7,    /* Tile IR, which drivers of CUDA 13.1 and later may compile: tile_90 */
 } kf_code_kind;
 
 typedef enum kf_suffix {

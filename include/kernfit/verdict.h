@@ -52,6 +52,12 @@ typedef enum kf_reason {
     KF_REASON_OPENMP_UNKNOWN = 24,
     KF_REASON_LINK_INCOMPLETE = 25,
     KF_REASON_WRONG_PROCESSOR = 26,
+    KF_REASON_CONCAT_TOO_NEW = 27,
+    KF_REASON_CONCAT_UNKNOWN = 28,
+    KF_REASON_TILE_UNKNOWN = 29,
+    KF_REASON_TILE_EMPTY = 30,
+    KF_REASON_CODE_ELSEWHERE = 31,
+    KF_REASON_STUB = 32,
 } kf_reason;
 
 typedef enum kf_outcome {
@@ -123,6 +129,7 @@ typedef struct kf_check_options {
     size_t gap_count;
     /* Gives a readable name that the library frees, or NULL. Used for patterns and advice. */
     char *(*demangle)(const char *name);
+    bool find_stubs; /* a binary whose kernels are all stubs fails. It reads every image that loads */
 } kf_check_options;
 
 /* `driver` and `options` may be NULL. Reads the few images that the verdict depends on, and remembers

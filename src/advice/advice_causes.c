@@ -95,6 +95,8 @@ static void add_why_unfit(kf_adviser *adviser) {
             " AMD code runs only on the processor, and with the xnack and sramecc settings, that it names.");
     else if (unfit->items[0].target.kind == KF_CODE_LTO)
         kf_text_add(text, " LTO IR is an input for the linker; the driver never loads it.");
+    else if (unfit->items[unfit->count - 1].target.kind == KF_CODE_TILE)
+        kf_text_add(text, " Tile IR needs a GPU from 8.0 on, and a driver from R590 (CUDA 13.1) on.");
     else if (!nearest)
         kf_text_add(text, " This GPU is older than %s.", unfit->count == 1 ? "that" : "all of them");
     else if (kf_module_at(adviser->judgement, 0)->openmp ||
@@ -200,6 +202,8 @@ void kf_advise_causes(kf_adviser *adviser) {
         add_ptx_too_new(adviser);
     add_plain_causes(adviser);
     kf_advise_missing_kernels(adviser);
+    if (kf_adviser_has(adviser, KF_REASON_STUB))
+        kf_advise_stub_cause(adviser);
     if (adviser->summary->verdict == KF_VERDICT_JIT)
         add_jit(adviser);
 }

@@ -80,7 +80,7 @@ static void add_toolkits(kf_text *text, kf_span span) {
                     KF_CUDA_PARTS(span.newest));
 }
 
-static void add_flags(kf_text *text, kf_target target) {
+void kf_text_add_flags_for_all_tools(kf_text *text, kf_target target) {
     const bool is_amd = target.kind == KF_CODE_AMD;
     kf_text_add_flags(text, KF_TOOL_NVCC, &target, 1, false);
     kf_text_add(text, " (CMake: %s", is_amd ? "CMAKE_HIP_ARCHITECTURES=" : "");
@@ -114,6 +114,8 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
         kf_text_add(text, ", made with the CUDA of this Jetson's JetPack");
     if (zstd)
         kf_text_add(text, ", without zstd compression");
+    if (kf_adviser_has(adviser, KF_REASON_CONCAT_TOO_NEW))
+        kf_text_add(text, ", without --concat");
     if (!by_jetpack && last_toolkit && (toolkits.newest == last_toolkit || built_with > last_toolkit))
         kf_text_add(text, ", since CUDA %d cannot target this GPU", last_toolkit / 1000 + 1);
     kf_text_add(text, ".");
@@ -124,6 +126,8 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
         kf_text_add(text, " with ");
         add_toolkits(text, toolkits);
     }
+    if (kf_adviser_has(adviser, KF_REASON_CONCAT_TOO_NEW))
+        kf_text_add(text, ", leave out --concat");
     if (zstd)
         kf_text_add(text, ", leave out --compress-mode (or set it to speed), and use ");
     else
@@ -134,7 +138,7 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
     if (kf_module_at(judgement, 0)->openmp)
         kf_text_add(text, "--offload-arch=%s", name);
     else
-        add_flags(text, target);
+        kf_text_add_flags_for_all_tools(text, target);
     kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
 }
 
@@ -230,7 +234,7 @@ static void add_amd_fixes(kf_adviser *adviser) {
     if (!is_feature)
         kf_advise_amd_override(adviser);
     kf_text_add(&adviser->text, "To rebuild, add ");
-    add_flags(&adviser->text, processor);
+    kf_text_add_flags_for_all_tools(&adviser->text, processor);
     kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
 }
 
@@ -245,7 +249,7 @@ static void add_faster_start(kf_adviser *adviser) {
         add_toolkits(&adviser->text, toolkits);
         kf_text_add(&adviser->text, " and ");
     }
-    add_flags(&adviser->text, target);
+    kf_text_add_flags_for_all_tools(&adviser->text, target);
     kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
 }
 
@@ -253,7 +257,9 @@ void kf_advise_fixes(kf_adviser *adviser) {
     const kf_judgement *judgement = adviser->judgement;
     const kf_verdict verdict = adviser->summary->verdict;
     const bool is_amd = judgement->gpu.target.kind == KF_CODE_AMD;
-    if (verdict >= KF_VERDICT_PARTIAL && adviser->summary->reason != KF_REASON_TRIAL_FAILED)
+    if (adviser->summary->reason == KF_REASON_STUB)
+        kf_advise_stub_fix(adviser);
+    else if (verdict >= KF_VERDICT_PARTIAL && adviser->summary->reason != KF_REASON_TRIAL_FAILED)
         (is_amd ? add_amd_fixes : add_nvidia_fixes)(adviser);
     else if (verdict == KF_VERDICT_JIT && !is_amd && !judgement->driver.force_jit)
         add_faster_start(adviser);

@@ -63,6 +63,16 @@ static size_t add_kernel(kf_adviser *adviser, char *const *mangled, size_t count
     return instances;
 }
 
+void kf_adviser_add_kernels(kf_adviser *adviser, char *const *mangled, size_t count) {
+    size_t covered = 0;
+    for (size_t named = 0; named < KERNELS_NAMED && covered < count; named++) {
+        kf_text_add(&adviser->text, "%s", named ? "; " : "");
+        covered += add_kernel(adviser, &mangled[covered], count - covered);
+    }
+    if (covered < count)
+        kf_text_add(&adviser->text, "; and %zu more", count - covered);
+}
+
 void kf_advise_missing_kernels(kf_adviser *adviser) {
     const kf_full_result *result = adviser->result;
     const size_t count = result->missing_kernels.count;
@@ -70,13 +80,7 @@ void kf_advise_missing_kernels(kf_adviser *adviser) {
         return;
     kf_text_add_count(&adviser->text, count, "kernel");
     kf_text_add(&adviser->text, " will not load: ");
-    size_t covered = 0;
-    for (size_t named = 0; named < KERNELS_NAMED && covered < count; named++) {
-        kf_text_add(&adviser->text, "%s", named ? "; " : "");
-        covered += add_kernel(adviser, &result->missing_kernels.items[covered], count - covered);
-    }
-    if (covered < count)
-        kf_text_add(&adviser->text, "; and %zu more", count - covered);
+    kf_adviser_add_kernels(adviser, result->missing_kernels.items, count);
     kf_text_add(&adviser->text, ". The others work until one of these is used.");
     kf_adviser_end(adviser, KF_ADVICE_CAUSE);
 }

@@ -28,6 +28,11 @@ static const kf_reason_facts reasons[] = {
      "(NVIDIA_DRIVER_CAPABILITIES=compute)."},
     {KF_REASON_PTX_TOO_NEW, "ptx-too-new", KF_CLASS_OLD_DRIVER, 222, "the driver is too old for the PTX",
      NULL, NULL},
+    {KF_REASON_CONCAT_TOO_NEW, "concat-too-new", KF_CLASS_OLD_DRIVER, 209,
+     "the driver is too old for concatenated code",
+     "Its code for this GPU is in a concatenated entry (nvcc --concat). Drivers up to R580 (CUDA 13.0) pass "
+     "over those.",
+     NULL},
     {KF_REASON_LINK_INCOMPLETE, "link-incomplete", KF_CLASS_OTHER, 300,
      "device-linked for other GPUs, and some inputs lack PTX",
      "The inputs of its device link that do fit use symbols of other inputs. If one of those is left out, "
@@ -50,6 +55,29 @@ static const kf_reason_facts reasons[] = {
      "runtime, of LLVM 20 or older, can read.",
      "rebuild with LLVM 22 or newer; or, for sm_90 and below, with CUDA 12."},
     {KF_REASON_TRIAL_FAILED, "trial-failed", KF_CLASS_OTHER, 0, "the driver refused it in the trial", NULL,
+     NULL},
+    {KF_REASON_STUB, "stub", KF_CLASS_OTHER, 0, "kernels are only stubs for this GPU", NULL, NULL},
+    {KF_REASON_CONCAT_UNKNOWN, "concat-unknown", KF_CLASS_DOUBT, 0,
+     "the driver may not read concatenated code",
+     "Its code for this GPU is in a concatenated entry (nvcc --concat). R580 passes over those and R595 "
+     "reads them; "
+     "what this driver does is not known. check --try finds out.",
+     NULL},
+    {KF_REASON_TILE_UNKNOWN, "tile-unknown", KF_CLASS_DOUBT, 0, "it depends on the driver's Tile IR compiler",
+     "Only its Tile IR can serve this GPU. That needs the driver's Tile IR compiler, in a version no older "
+     "than the toolkit.",
+     NULL},
+    {KF_REASON_TILE_EMPTY, "tile-empty", KF_CLASS_DOUBT, 0,
+     "it was built with --enable-tile, but has no tile code",
+     "It was built with --enable-tile only for targets below 8.0, for which nvcc writes no tile code. If its "
+     "source "
+     "has tile kernels, they fail with error 209; rebuild it for this GPU.",
+     NULL},
+    {KF_REASON_CODE_ELSEWHERE, "code-elsewhere", KF_CLASS_DOUBT, 0,
+     "its code is in kpack files that were not found",
+     "Its device code was moved into kpack files, and none for this GPU was found. Install ROCm's device "
+     "package "
+     "for this GPU, or check the two together.",
      NULL},
     {KF_REASON_UNKNOWN_ENTRY, "unknown-entry", KF_CLASS_DOUBT, 0, "an entry is of an unknown kind",
      "An entry of a kind that kernfit does not understand may hold code for this GPU.", NULL},

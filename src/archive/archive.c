@@ -37,6 +37,6 @@ const kf_archive_format *kf_archive_format_of(const kf_stream *stream) {
 
 bool kf_is_archive_or_binary(const kf_stream *stream) {
     const kf_format format = kf_identify(stream->start, stream->start_size);
-    return kf_archive_format_of(stream) ||
-           (format != KF_FORMAT_UNKNOWN && format != KF_FORMAT_PTX && format != KF_FORMAT_COFF);
+    return kf_archive_format_of(stream) || (format != KF_FORMAT_UNKNOWN && format != KF_FORMAT_PTX &&
+                                            format != KF_FORMAT_COFF && format != KF_FORMAT_INTERMEDIATE);
 }

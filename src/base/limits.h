@@ -18,6 +18,7 @@
 #define KF_MAX_MODULES 1000000
 #define KF_MAX_IMAGES 2000000
 #define KF_MAX_MODULE_IMAGES 1024
+#define KF_MAX_KPACK_PATHS 64 /* that one binary names */
 #define KF_MAX_SEGMENTS 256   /* of a file that registers modules */
 #define KF_MAX_NAME_SHARING 4 /* an image's kernel names, as a multiple of its size */
 

@@ -40,7 +40,8 @@ void kf_binary_take_contents(kf_binary *binary, bool with_images, kf_contents *c
                             : (kf_contents){.info = binary->contents.info,
                                             .processor = binary->contents.processor,
                                             .slimmed = binary->contents.slimmed,
-                                            .strings = binary->contents.strings};
+                                            .strings = binary->contents.strings,
+                                            .kpack = binary->contents.kpack};
     if (with_images)
         binary->contents = (kf_contents){0};
     else

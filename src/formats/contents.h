@@ -8,6 +8,12 @@
 
 #include <kernfit/binary.h>
 
+/* Where a binary that ROCm has split finds its code. Both are NULL for any other. */
+typedef struct kf_kpack_reference {
+    const char *binary;   /* its name in the archives */
+    const char *patterns; /* their paths from the binary's folder, one on each line, with * for a processor */
+} kf_kpack_reference;
+
 typedef struct kf_contents {
     kf_binary_info info;
     kf_host_processor processor; /* of a host file */
@@ -15,6 +21,7 @@ typedef struct kf_contents {
     KF_ARRAY(kf_image) images;
     KF_ARRAY(char *) strings;
     kf_slim_record slimmed;
+    kf_kpack_reference kpack;
 } kf_contents;
 
 typedef enum kf_legibility {

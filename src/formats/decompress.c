@@ -1,9 +1,11 @@
 #include "formats/decompress.h"
 
 #include "base/array.h"
+#include "base/limits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifndef KF_LIBC_ONLY
 #include <lz4.h>
@@ -68,6 +70,10 @@ kf_status kf_decompress_part(kf_range stored, uint64_t skipped, void *out, size_
     return unsupported(error);
 }
 
+kf_status kf_decompress_lz4_part(kf_range stored, uint64_t skipped, void *out, size_t size, kf_error *error) {
+    return kf_decompress_part(stored, skipped, out, size, error);
+}
+
 uint64_t kf_zstd_content_size(const uint8_t *header, size_t size) {
     (void)header, (void)size;
     return 0;
@@ -90,7 +96,12 @@ kf_status kf_decompress(kf_compression compression, kf_range stored, void *out, 
                         kf_error *error) {
     if (compression == KF_COMPRESSION_NONE)
         return kf_read(stored, 0, out, size, "an image", error);
-    if (!kf_can_decompress(compression))
+    if (compression == KF_COMPRESSION_GZIP && stored.source->gunzip) {
+        kf_gunzipped result;
+        KF_TRY(stored.source->gunzip(stored, out, size, &result, error));
+        return result.size == size ? KF_OK : undecodable(stored, 0, error);
+    }
+    if (compression != KF_COMPRESSION_ZSTD && compression != KF_COMPRESSION_LZ4)
         return unsupported(error);
     kf_view in;
     KF_TRY(kf_view_open(stored, 0, stored.size, "an image", &in, error));
@@ -142,6 +153,25 @@ kf_status kf_decompress_part(kf_range stored, uint64_t skipped, void *out, size_
     free(discard);
     kf_window_close(&from.window);
     ZSTD_freeDCtx(from.context);
+    return status;
+}
+
+kf_status kf_decompress_lz4_part(kf_range stored, uint64_t skipped, void *out, size_t size, kf_error *error) {
+    if (skipped + size > KF_MAX_IMAGE_BYTES)
+        return KF_FAIL(error, KF_ERROR_LIMIT,
+                       "images that share an LZ4 block are past the limit for one image");
+    kf_view in;
+    KF_TRY(kf_view_open(stored, 0, stored.size, "an image", &in, error));
+    const int wanted = (int)(skipped + size);
+    char *start = malloc((size_t)wanted + 1);
+    kf_status status = start ? KF_OK : KF_FAIL_MEMORY(error);
+    if (start &&
+        LZ4_decompress_safe_partial((const char *)in.bytes, start, (int)in.size, wanted, wanted) != wanted)
+        status = undecodable(stored, 0, error);
+    if (status == KF_OK)
+        memcpy(out, start + skipped, size);
+    free(start);
+    kf_view_close(&in);
     return status;
 }
 

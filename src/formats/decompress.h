@@ -16,6 +16,9 @@ kf_status kf_decompress(kf_compression compression, kf_range stored, void *out, 
  * first `skipped`. */
 kf_status kf_decompress_part(kf_range stored, uint64_t skipped, void *out, size_t size, kf_error *error);
 
+/* The same for an LZ4 block, which needs memory for the skipped bytes too. */
+kf_status kf_decompress_lz4_part(kf_range stored, uint64_t skipped, void *out, size_t size, kf_error *error);
+
 /* The stored size of the zstd frame at the start of `stored`, found from its block headers. */
 kf_status kf_zstd_frame_size(kf_range stored, uint64_t *size, kf_error *error);
 

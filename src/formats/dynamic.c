@@ -29,8 +29,12 @@ kf_status kf_dynamic_open(const kf_elf *elf, kf_dynamic *dynamic, kf_error *erro
     const size_t entry_size = elf->header.is_64 ? 16 : 8;
     for (size_t i = 0; i < elf->segment_count && !dynamic->table.bytes; i++) {
         const kf_elf_segment *segment = &elf->segments[i];
+        /* patchelf can leave an address where the offset should be. The loader goes by the address. */
+        uint64_t offset = segment->offset;
+        if (segment->type == KF_SEGMENT_DYNAMIC && offset > elf->file.size)
+            kf_elf_offset_of(elf, segment->address, &offset);
         if (segment->type == KF_SEGMENT_DYNAMIC)
-            KF_TRY(kf_view_open(elf->file, segment->offset, KF_MIN(segment->size, MAX_ENTRIES * entry_size),
+            KF_TRY(kf_view_open(elf->file, offset, KF_MIN(segment->size, MAX_ENTRIES * entry_size),
                                 "the dynamic table", &dynamic->table, error));
     }
     if (!dynamic->table.bytes)

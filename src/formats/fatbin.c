@@ -2,13 +2,14 @@
 
 #include "formats/cubin.h"
 #include "formats/decompress.h"
+#include "formats/intermediate.h"
 #include "formats/ptx.h"
 #include "formats/search.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8 };
+enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8, KIND_TILE = 0x80, KIND_CONCATENATED = 0x100 };
 enum {
     FLAG_DEBUG = 0x2,
     FLAG_OTHER_COMPRESSION = 0x1000 | 0x4000,
@@ -31,6 +32,7 @@ static kf_target target_of(unsigned kind, uint32_t arch, uint64_t flags) {
     case KIND_PTX: target.kind = KF_CODE_PTX; return target;
     case KIND_CUBIN: target.kind = KF_CODE_SASS; return target;
     case KIND_LTO: target.kind = KF_CODE_LTO; return target;
+    case KIND_TILE: target.kind = KF_CODE_TILE; return target;
     default: return (kf_target){0};
     }
 }
@@ -43,23 +45,21 @@ static kf_compression compression_of(uint64_t flags) {
     return flags & FLAG_OTHER_COMPRESSION ? KF_COMPRESSION_OTHER : KF_COMPRESSION_NONE;
 }
 
-bool kf_fatbin_parse_entry(const uint8_t *bytes, uint64_t room, kf_fatbin_entry *entry) {
-    const uint32_t header_size = kf_u32(bytes + 4);
+/* False unless the header's sizes and target make sense. */
+static bool parse_image(const uint8_t *bytes, kf_image *parsed) {
     const uint64_t payload_size = kf_u64(bytes + 8);
     const uint64_t flags = kf_u64(bytes + 40);
-    if (header_size < KF_FATBIN_ENTRY_SIZE || header_size > room || payload_size > room - header_size)
-        return false;
     kf_image image = {
         .target = target_of(kf_u16(bytes), kf_u32(bytes + 28), flags),
         .compression = compression_of(flags),
-        .offset = header_size,
+        .offset = kf_u32(bytes + 4),
         .stored_size = payload_size,
         .size = payload_size,
         .debug = flags & FLAG_DEBUG,
     };
     const bool understood = image.target.kind != KF_CODE_UNKNOWN;
-    image.opaque = !understood || image.target.kind == KF_CODE_LTO || (flags & FLAG_SCRAMBLED) ||
-                   image.compression == KF_COMPRESSION_OTHER;
+    image.opaque = !understood || image.target.kind == KF_CODE_LTO || image.target.kind == KF_CODE_TILE ||
+                   (flags & FLAG_SCRAMBLED) || image.compression == KF_COMPRESSION_OTHER;
     if (image.compression != KF_COMPRESSION_NONE && understood) {
         image.stored_size = kf_u32(bytes + 16);
         image.size = kf_u64(bytes + 56);
@@ -72,9 +72,69 @@ bool kf_fatbin_parse_entry(const uint8_t *bytes, uint64_t room, kf_fatbin_entry 
         image.toolkit = kf_ptx_toolkit(image.ptx_version);
     } else if (image.target.kind == KF_CODE_SASS) {
         image.oldest_toolkit = kf_cubin_oldest_toolkit(image.target, minor);
+    } else if (image.target.kind == KF_CODE_TILE) {
+        image.toolkit = kf_tile_toolkit(bytes[27], bytes[26]);
     }
-    *entry = (kf_fatbin_entry){image, header_size + payload_size, kf_u32(bytes + 20)};
+    *parsed = image;
     return true;
+}
+
+bool kf_fatbin_parse_entry(const uint8_t *bytes, uint64_t room, kf_fatbin_entry *entry) {
+    const uint32_t header_size = kf_u32(bytes + 4);
+    const uint64_t payload_size = kf_u64(bytes + 8);
+    if (header_size < KF_FATBIN_ENTRY_SIZE || header_size > room || payload_size > room - header_size)
+        return false;
+    *entry = (kf_fatbin_entry){.size = header_size + payload_size, .options_descriptor = kf_u32(bytes + 20)};
+    return parse_image(bytes, &entry->image);
+}
+
+/* An image's header is followed by its identifier, and by a descriptor that points to its options. */
+static uint64_t size_with_tail(const kf_view *header) {
+    const uint8_t *bytes = header->bytes;
+    const uint64_t descriptor = kf_u32(bytes + 20);
+    uint64_t end = KF_FATBIN_ENTRY_SIZE;
+    if (kf_u32(bytes + 32))
+        end = KF_MAX(end, (uint64_t)kf_u32(bytes + 32) + kf_u32(bytes + 36) + 1);
+    if (descriptor && descriptor + 8 <= header->size)
+        end = KF_MAX(end, KF_MAX(descriptor + 8,
+                                 (uint64_t)kf_u32(bytes + descriptor) + kf_u32(bytes + descriptor + 4)));
+    return kf_align(end, 8);
+}
+
+/* After the entry's own header come a count, a size and each image's header. There, the field for the size of
+ * the header gives the image's place among the decompressed bytes. */
+static kf_status add_concatenated(kf_view headers, kf_image whole, kf_contents *contents, kf_error *error) {
+    const uint8_t *own = headers.bytes;
+    const uint64_t total = kf_u64(own + 56);
+    size_t at = KF_FATBIN_ENTRY_SIZE + 8;
+    bool valid =
+        headers.size >= at && kf_u32(own + 16) <= whole.stored_size && kf_u32(own + KF_FATBIN_ENTRY_SIZE);
+    for (uint32_t left = valid ? kf_u32(own + KF_FATBIN_ENTRY_SIZE) : 0; valid && left; left--) {
+        kf_image image;
+        valid = at + KF_FATBIN_ENTRY_SIZE <= headers.size && parse_image(own + at, &image) &&
+                image.compression == KF_COMPRESSION_NONE && image.offset <= total &&
+                image.size <= total - image.offset;
+        if (!valid)
+            break;
+        image.bundle_offset = image.offset;
+        image.offset = whole.offset;
+        image.stored_size = kf_u32(own + 16);
+        image.compression = whole.compression;
+        image.concatenated = true;
+        KF_TRY(kf_contents_add_image(contents, image, error));
+        at += (size_t)KF_MIN(size_with_tail(&(kf_view){own + at, headers.size - at, NULL}), headers.size);
+        /* A string that ends on a boundary may or may not be followed by a word of padding. */
+        while (at + 8 <= headers.size && kf_u64(own + at) == 0)
+            at += 8;
+    }
+    return valid ? KF_OK
+                 : KF_DAMAGED(error, "the concatenated fatbin entry at offset %" PRIu64 " is not valid",
+                              whole.offset - headers.size);
+}
+
+static bool is_readable_concatenation(const uint8_t *bytes, const kf_image *image) {
+    return kf_u16(bytes) == KIND_CONCATENATED && !(kf_u64(bytes + 40) & FLAG_SCRAMBLED) &&
+           (image->compression == KF_COMPRESSION_ZSTD || image->compression == KF_COMPRESSION_LZ4);
 }
 
 /* Looks at the start of a payload, which came with its header. False when it is not what the header says. */
@@ -102,6 +162,14 @@ static kf_status read_entry(kf_window *window, uint64_t *at, uint64_t end, kf_ro
         return KF_DAMAGED(error, "the fatbin entry at offset %" PRIu64 " does not fit its container",
                           position);
     kf_image *image = &entry.image;
+    if (is_readable_concatenation(view.bytes, image)) {
+        KF_TRY(kf_view_open(window->range, *at, image->offset, "a fatbin entry", &view, error));
+        image->offset += position;
+        *at += entry.size;
+        const kf_status status = add_concatenated(view, *image, contents, error);
+        kf_view_close(&view);
+        return status;
+    }
     if (!image->opaque) {
         const size_t peek = (size_t)KF_MIN(image->stored_size, KF_FATBIN_PAYLOAD_PEEK);
         KF_TRY(kf_window_at(window, *at + image->offset, peek, peek, "an image", &view, error));
@@ -168,13 +236,16 @@ kf_status kf_fatbin_has_relocatable_ptx(kf_range file, const kf_module *module, 
                                         kf_error *error) {
     *found = false;
     uint64_t at = module->offset - file.offset + KF_FATBIN_HEADER_SIZE;
-    for (size_t i = 0; i < module->image_count && !*found; i++) {
-        uint8_t bytes[KF_FATBIN_ENTRY_SIZE];
+    uint8_t bytes[KF_FATBIN_ENTRY_SIZE];
+    KF_TRY(
+        kf_read(file, at - KF_FATBIN_HEADER_SIZE, bytes, KF_FATBIN_HEADER_SIZE, "a fatbin's header", error));
+    for (const uint64_t end = at + kf_u64(bytes + 8); at < end && !*found;) {
         kf_fatbin_entry entry;
         KF_TRY(kf_read(file, at, bytes, sizeof bytes, "a fatbin entry", error));
         if (!kf_fatbin_parse_entry(bytes, file.size - at, &entry))
             return KF_DAMAGED(error, "a fatbin changed while it was being read");
-        if (entry.image.target.kind == KF_CODE_PTX && entry.options_descriptor) {
+        if ((entry.image.target.kind == KF_CODE_PTX || kf_u16(bytes) == KIND_CONCATENATED) &&
+            entry.options_descriptor) {
             kf_view header;
             KF_TRY(kf_view_open(file, at, entry.image.offset, "a fatbin entry", &header, error));
             *found = KF_SEARCH_TEXT(header.bytes, header.size, "--compile-only") < header.size;

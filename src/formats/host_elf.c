@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "formats/cudart.h"
 #include "formats/dynamic.h"
+#include "formats/intermediate.h"
 #include "formats/sections.h"
 #include "formats/unnamed.h"
 #include "formats/wrappers.h"
@@ -37,6 +38,8 @@ static bool may_hide_fatbins(const kf_elf_section *section) {
 }
 
 static kf_status read_sections(const kf_elf *elf, kf_section_walk *walk, kf_error *error) {
+    for (size_t i = 0; i < elf->section_count; i++)
+        kf_section_announce(walk, elf->sections[i].name);
     for (size_t i = 0; i < elf->section_count; i++) {
         const kf_elf_section *section = &elf->sections[i];
         const kf_range bytes = {elf->file.source, elf->file.offset + section->offset, section->size};
@@ -125,7 +128,9 @@ static kf_status read_contents(const kf_dynamic *dynamic, kf_section_walk *walk,
     contents->processor = kf_processor_of_machine(elf->header.machine);
     KF_TRY(read_imports(dynamic, contents, error));
     KF_TRY((has_names ? read_sections : read_segments)(elf, walk, error));
-    KF_TRY(kf_contents_sort(contents, error));
+    KF_TRY(kf_section_walk_finish(walk, error));
+    if (elf->header.type == KF_ELF_RELOCATABLE && contents->modules.count == 0)
+        KF_TRY(kf_refuse_gcc_lto(elf, error));
     KF_TRY(follow_wrappers(dynamic, wrappers, error));
     if (!has_names)
         KF_TRY(kf_unnamed_find_roles(elf->file, wrappers, contents, error));

@@ -3,6 +3,8 @@
 #include "formats/bundle.h"
 #include "formats/elf.h"
 #include "formats/fatbin.h"
+#include "formats/intermediate.h"
+#include "formats/kpack.h"
 #include "formats/offload.h"
 #include "formats/pe.h"
 #include "formats/ptx.h"
@@ -30,6 +32,11 @@ kf_format kf_identify(const uint8_t *bytes, size_t size) {
     if (starts_with(bytes, size, KF_BUNDLE_MAGIC) ||
         (starts_with(bytes, size, KF_COMPRESSED_BUNDLE_MAGIC) && (size < 6 || bytes[5] == 0)))
         return KF_FORMAT_BUNDLE;
+    if (starts_with(bytes, size, KF_KPACK_MAGIC) && size >= 8 && bytes[7] == 0)
+        return KF_FORMAT_KPACK;
+    if (starts_with(bytes, size, KF_BITCODE_MAGIC) || starts_with(bytes, size, KF_LTO_IR_MAGIC) ||
+        starts_with(bytes, size, KF_TILE_IR_MAGIC))
+        return KF_FORMAT_INTERMEDIATE;
     if (kf_pe_is_at(bytes, size))
         return KF_FORMAT_PE;
     if (kf_coff_is_at(bytes, size))
@@ -39,10 +46,19 @@ kf_format kf_identify(const uint8_t *bytes, size_t size) {
 
 const char *kf_format_name(kf_format format) {
     static const char *const names[] = {
-        [KF_FORMAT_UNKNOWN] = "unknown", [KF_FORMAT_ELF] = "elf",         [KF_FORMAT_PE] = "pe",
-        [KF_FORMAT_COFF] = "coff",       [KF_FORMAT_FATBIN] = "fatbin",   [KF_FORMAT_CUBIN] = "cubin",
-        [KF_FORMAT_PTX] = "ptx",         [KF_FORMAT_OFFLOAD] = "offload", [KF_FORMAT_BUNDLE] = "bundle",
-        [KF_FORMAT_AMDGPU] = "amdgpu",   [KF_FORMAT_TARGETS] = "targets",
+        [KF_FORMAT_UNKNOWN] = "unknown",
+        [KF_FORMAT_ELF] = "elf",
+        [KF_FORMAT_PE] = "pe",
+        [KF_FORMAT_COFF] = "coff",
+        [KF_FORMAT_FATBIN] = "fatbin",
+        [KF_FORMAT_CUBIN] = "cubin",
+        [KF_FORMAT_PTX] = "ptx",
+        [KF_FORMAT_OFFLOAD] = "offload",
+        [KF_FORMAT_BUNDLE] = "bundle",
+        [KF_FORMAT_AMDGPU] = "amdgpu",
+        [KF_FORMAT_TARGETS] = "targets",
+        [KF_FORMAT_KPACK] = "kpack",
+        [KF_FORMAT_INTERMEDIATE] = "intermediate",
     };
     return names[format];
 }

@@ -5,6 +5,7 @@
 #include "formats/amdgpu.h"
 #include "formats/cubin.h"
 #include "formats/decompress.h"
+#include "formats/intermediate.h"
 #include "formats/ptx.h"
 #include "formats/unresolved.h"
 
@@ -55,7 +56,7 @@ kf_status kf_image_describe(kf_range bytes, kf_image *image, kf_error *error) {
     KF_TRY(kf_ptx_fills(bytes, &is_ptx, error));
     if (is_ptx)
         return read_ptx(bytes, image, (visitor){0}, error);
-    if (memcmp(start, "BC\xc0\xde", 4) == 0)
+    if (memcmp(start, KF_BITCODE_MAGIC, 4) == 0)
         image->target.kind = KF_CODE_BITCODE;
     image->opaque = true;
     return KF_OK;
@@ -66,7 +67,9 @@ kf_status kf_image_read(const kf_source *source, const kf_image *image, void *ou
     KF_TRY(kf_slice(kf_range_of(source), image->offset, image->stored_size, "an image", &stored, error));
     if (image->opaque && image->compression != KF_COMPRESSION_NONE)
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "the image is scrambled or of an unknown kind");
-    if (image->bundle_offset)
+    if (image->concatenated && image->compression == KF_COMPRESSION_LZ4)
+        return kf_decompress_lz4_part(stored, image->bundle_offset, out, (size_t)image->size, error);
+    if (image->bundle_offset || image->concatenated)
         return kf_decompress_part(stored, image->bundle_offset, out, (size_t)image->size, error);
     return kf_decompress(image->compression, stored, out, (size_t)image->size, error);
 }

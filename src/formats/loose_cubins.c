@@ -3,10 +3,16 @@
 #include "base/limits.h"
 #include "formats/decompress.h"
 #include "formats/elf.h"
+#include "formats/embedded_ptx.h"
 #include "formats/identify.h"
 #include "formats/image.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define GZIP_MAGIC "\x1f\x8b\x08"
+
+enum { FIRST_GUNZIP = 4096, GROWTH = 8 };
 
 /* Each describes the cubin at the start of `rest`, and adds what it had to read to `*effort`. */
 typedef kf_status describer(kf_range rest, kf_image *image, uint64_t *effort, kf_error *error);
@@ -66,6 +72,37 @@ static kf_status describe_compressed(kf_range rest, kf_image *image, uint64_t *e
     return status;
 }
 
+static kf_status describe_gunzipped(const kf_view *bytes, kf_image *image, kf_error *error) {
+    const kf_source decompressed = kf_source_of_memory(bytes->bytes, bytes->size);
+    KF_TRY(kf_image_describe(kf_range_of(&decompressed), image, error));
+    return image->target.kind != KF_CODE_PTX || kf_ptx_module_size(bytes, &(size_t){0}) ? KF_OK
+                                                                                        : KF_ERROR_DAMAGED;
+}
+
+/* gzip states the size only at the end, so this starts again with more room until the stream ends. */
+static kf_status describe_gzipped(kf_range rest, kf_image *image, uint64_t *effort, kf_error *error) {
+    kf_gunzipped result = {0};
+    kf_status status = KF_OK;
+    for (size_t room = FIRST_GUNZIP; status == KF_OK && !result.ended;
+         room = KF_MIN(room * GROWTH, KF_MAX_IMAGE_BYTES)) {
+        uint8_t *bytes = malloc(room);
+        status = bytes ? rest.source->gunzip(rest, bytes, room, &result, error) : KF_FAIL_MEMORY(error);
+        *effort += FIRST_GUNZIP + result.size + result.consumed;
+        const kf_format format =
+            status == KF_OK ? kf_identify(bytes, KF_MIN(result.size, KF_IDENTIFY_SIZE)) : KF_FORMAT_UNKNOWN;
+        if (status == KF_OK &&
+            ((format != KF_FORMAT_PTX && format != KF_FORMAT_CUBIN) || result.size == KF_MAX_IMAGE_BYTES))
+            status = KF_ERROR_DAMAGED;
+        if (status == KF_OK && result.ended)
+            status = describe_gunzipped(&(kf_view){bytes, result.size, NULL}, image, error);
+        free(bytes);
+    }
+    image->compression = KF_COMPRESSION_GZIP;
+    image->offset = rest.offset;
+    image->stored_size = result.consumed;
+    return status;
+}
+
 typedef struct search {
     kf_contents *contents;
     uint64_t effort, allowed_effort;
@@ -75,7 +112,7 @@ static kf_status search_window(search *state, kf_window *window, const char *mag
                                kf_error *error) {
     const kf_range range = window->range;
     for (uint64_t at = 0;;) {
-        KF_TRY(kf_window_find(window, &at, magic, 4, error));
+        KF_TRY(kf_window_find(window, &at, magic, strlen(magic), error));
         if (at == range.size)
             return KF_OK;
         if (state->effort > state->allowed_effort)
@@ -86,12 +123,14 @@ static kf_status search_window(search *state, kf_window *window, const char *mag
                                           &image, &state->effort, error);
         if (status == KF_ERROR_MEMORY || status == KF_ERROR_IO)
             return status;
-        if (status != KF_OK || image.target.kind != KF_CODE_SASS) {
+        if (status != KF_OK || (image.target.kind != KF_CODE_SASS && image.target.kind != KF_CODE_PTX)) {
             at++;
             continue;
         }
-        const kf_module module = {
-            .format = KF_FORMAT_CUBIN, .role = KF_ROLE_UNREGISTERED, .offset = image.offset};
+        const kf_module module = {.format =
+                                      image.target.kind == KF_CODE_PTX ? KF_FORMAT_PTX : KF_FORMAT_CUBIN,
+                                  .role = KF_ROLE_UNREGISTERED,
+                                  .offset = image.offset};
         KF_TRY(kf_contents_add_module(state->contents, module, error));
         KF_TRY(kf_contents_add_image(state->contents, image, error));
         at += image.stored_size;
@@ -122,6 +161,8 @@ kf_status kf_binary_add_loose_cubins(kf_binary *binary, kf_range file, kf_error 
     search state = {&binary->contents, 0, KF_MAX_EXPANSION_BASE + file.size * KF_MAX_EXPANSION};
     /* Frames first: one that did not shrink shows its cubin's header too. */
     KF_TRY(search_gaps(&state, file, KF_ZSTD_MAGIC, describe_compressed, error));
+    if (file.source->gunzip)
+        KF_TRY(search_gaps(&state, file, GZIP_MAGIC, describe_gzipped, error));
     KF_TRY(search_gaps(&state, file, KF_ELF_MAGIC, describe_plain, error));
     return kf_binary_finish(binary, error);
 }

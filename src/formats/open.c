@@ -6,6 +6,8 @@
 #include "formats/host_elf.h"
 #include "formats/identify.h"
 #include "formats/image.h"
+#include "formats/intermediate.h"
+#include "formats/kpack.h"
 #include "formats/offload.h"
 #include "formats/pe.h"
 #include "formats/ptx.h"
@@ -39,6 +41,8 @@ static kf_status read_contents(kf_range file, kf_binary *binary, kf_error *error
     case KF_FORMAT_FATBIN: return kf_fatbin_read_all(file, (kf_module){0}, contents, error);
     case KF_FORMAT_OFFLOAD: return kf_offload_read_all(file, (kf_module){0}, contents, error);
     case KF_FORMAT_BUNDLE: return kf_bundle_read_all(file, (kf_module){0}, contents, error);
+    case KF_FORMAT_KPACK: return kf_kpack_read(file, NULL, contents, error);
+    case KF_FORMAT_INTERMEDIATE: return kf_intermediate_read(file, contents, error);
     case KF_FORMAT_CUBIN:
     case KF_FORMAT_AMDGPU:
     case KF_FORMAT_PTX: return read_loose_image(file, binary, error);

@@ -127,6 +127,11 @@ static kf_status read_imports(const kf_pe *pe, kf_binary_info *info, kf_error *e
 }
 
 static kf_status read_sections(const kf_pe *pe, kf_section_walk *walk, kf_error *error) {
+    for (size_t i = 0; i < pe->mapping_count; i++) {
+        kf_pe_section section;
+        KF_TRY(kf_pe_section_at(pe, i, &section, error));
+        kf_section_announce(walk, section.name);
+    }
     for (size_t i = 0; i < pe->section_count; i++) {
         kf_pe_section section;
         kf_range bytes;
@@ -143,7 +148,7 @@ static kf_status read_contents(const kf_pe *pe, kf_section_walk *walk, kf_error 
     kf_wrappers *wrappers = &walk->wrappers;
     KF_TRY(read_imports(pe, &contents->info, error));
     KF_TRY(read_sections(pe, walk, error));
-    KF_TRY(kf_contents_sort(contents, error));
+    KF_TRY(kf_section_walk_finish(walk, error));
     for (size_t i = 0; i < wrappers->count; i++) {
         kf_wrapper *wrapper = &wrappers->items[i];
         if (wrapper->linked)

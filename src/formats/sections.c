@@ -3,8 +3,10 @@
 #include "base/limits.h"
 #include "formats/bundle.h"
 #include "formats/cudart.h"
+#include "formats/embedded_ptx.h"
 #include "formats/fatbin.h"
 #include "formats/image.h"
+#include "formats/kpack.h"
 #include "formats/offload.h"
 #include "formats/search.h"
 
@@ -21,6 +23,8 @@ static const device_section device_sections[] = {
     {"__nv_relfatbin", kf_fatbin_read_all, KF_ROLE_LINK_INPUT},
     {".hip_fatbin", kf_bundle_read_all, KF_ROLE_REGISTERED},
     {".llvm.offloading", kf_offload_read_all, KF_ROLE_REGISTERED},
+    {".rocm_kpack_ref", kf_kpack_read_reference, KF_ROLE_REGISTERED},
+    {".kpackrf", kf_kpack_read_reference, KF_ROLE_REGISTERED},
 };
 
 enum { SHORT_NAME = 8, LONGEST_NEEDLE = 16, LONG_STRETCH = KF_OR_WHEN_FUZZING(2 * KF_MIB, 512) };
@@ -62,6 +66,21 @@ static kf_status read_bundle_entry(const char *id, kf_range bytes, bool *open_bu
     return kf_contents_add_image(contents, image, error);
 }
 
+void kf_section_announce(kf_section_walk *walk, const char *name) {
+    const device_section *known = find_device_section(name);
+    walk->is_split |= known && known->read == kf_kpack_read_reference;
+    walk->has_tile_modules |= strcmp(name, ".nvFatBinSegmentAlt") == 0;
+}
+
+kf_status kf_section_walk_finish(kf_section_walk *walk, kf_error *error) {
+    KF_TRY(kf_contents_sort(walk->contents, error));
+    /* With --enable-tile, each source file's module is followed by one for its tile code. */
+    kf_module *modules = walk->contents->modules.items;
+    for (size_t i = 1; walk->has_tile_modules && i < walk->contents->modules.count; i++)
+        modules[i].lacks_tile_code = !modules[i].image_count && modules[i - 1].image_count;
+    return KF_OK;
+}
+
 kf_status kf_section_read(kf_section_walk *walk, const char *name, kf_range bytes, kf_error *error) {
     if (bytes.size > walk->unread)
         return KF_DAMAGED(error, "its sections overlap");
@@ -73,6 +92,8 @@ kf_status kf_section_read(kf_section_walk *walk, const char *name, kf_range byte
         return kf_wrappers_find(bytes, &walk->wrappers, error);
     const size_t before = walk->contents->modules.count;
     const device_section *known = find_device_section(name);
+    if (known && known->read == kf_bundle_read_all && walk->is_split)
+        return KF_OK;
     const kf_module model = {.role = known ? known->role : KF_ROLE_UNREGISTERED,
                              .section = known ? known->name : name};
     KF_TRY((known ? known->read : kf_section_search)(bytes, model, walk->contents, error));
@@ -85,17 +106,49 @@ typedef struct section_search {
     kf_module model;
     kf_contents *contents;
     uint64_t entries_seen;
+    uint64_t text_end; /* of what has been read as PTX, so that nothing is read twice */
     bool name_is_kept;
 } section_search;
 
-/* Reads what looks like a fatbin, and steps past it, or past its magic number if it is none. */
-static kf_status try_fatbin(section_search *search, uint64_t *at, kf_error *error) {
+static kf_status keep_name(section_search *search, kf_error *error) {
     if (search->model.section && !search->name_is_kept) {
         search->model.section = kf_contents_keep_string(search->contents, search->model.section);
         if (!search->model.section)
             return KF_FAIL_MEMORY(error);
         search->name_is_kept = true;
     }
+    return KF_OK;
+}
+
+/* Adds the PTX modules that start in `bytes`, which lie at `offset`. */
+static kf_status find_ptx(section_search *search, uint64_t offset, const uint8_t *bytes, size_t size,
+                          kf_error *error) {
+    const kf_range range = search->window.range;
+    for (;;) {
+        const size_t from = (size_t)KF_MIN(KF_MAX(search->text_end, offset) - offset, size);
+        const size_t hit = from + KF_SEARCH_TEXT(bytes + from, size - from, KF_PTX_MARK);
+        if (hit == size)
+            return KF_OK;
+        const kf_range rest = {range.source, range.offset + offset + hit, range.size - offset - hit};
+        kf_image image;
+        size_t looked_at;
+        KF_TRY(kf_embedded_ptx_describe(rest, &image, &looked_at, error));
+        /* The look may have ended at the start of the next module. */
+        search->text_end = offset + hit + 1 + looked_at - KF_MIN(looked_at, sizeof KF_PTX_MARK);
+        if (image.size == 0)
+            continue;
+        KF_TRY(keep_name(search, error));
+        kf_module module = search->model;
+        module.format = KF_FORMAT_PTX;
+        module.offset = rest.offset;
+        KF_TRY(kf_contents_add_module(search->contents, module, error));
+        KF_TRY(kf_contents_add_image(search->contents, image, error));
+    }
+}
+
+/* Reads what looks like a fatbin, and steps past it, or past its magic number if it is none. */
+static kf_status try_fatbin(section_search *search, uint64_t *at, kf_error *error) {
+    KF_TRY(keep_name(search, error));
     kf_error cause;
     const kf_status status =
         kf_fatbin_read(&search->window, at, search->model, search->contents, &search->entries_seen, &cause);
@@ -115,7 +168,8 @@ static uint64_t search_ahead(const section_search *search, uint64_t at, uint64_t
     const kf_range range = search->window.range;
     if (!range.source->fast_search || at - *empty_from < LONG_STRETCH)
         return at;
-    const char *const needles[] = {KF_FATBIN_MAGIC, kf_cudart_mark_to_seek(&search->contents->info), NULL};
+    const char *const needles[] = {KF_FATBIN_MAGIC, KF_PTX_MARK,
+                                   kf_cudart_mark_to_seek(&search->contents->info), NULL};
     const kf_range rest = {range.source, range.offset + at, range.size - at};
     return *empty_from = at + range.source->fast_search(range.source->fast_search_context, rest, needles);
 }
@@ -139,6 +193,7 @@ static kf_status search_range(section_search *search, kf_error *error) {
         /* The magic number alone: the zero that ends the signature would match half of all data. */
         const size_t hit = KF_SEARCH_TEXT(view.bytes, view.size, KF_FATBIN_MAGIC);
         KF_TRY(kf_cudart_look_in(range, at, view.bytes, hit, &search->contents->info, error));
+        KF_TRY(find_ptx(search, at, view.bytes, hit, error));
         if (hit == view.size) {
             at = search_ahead(search, at + view.size - (LONGEST_NEEDLE - 1), &empty_from);
             wanted = KF_MIN(wanted * 4, KF_WINDOW_SIZE);

@@ -114,7 +114,7 @@ kf_status kf_unnamed_find_roles(kf_range file, const kf_wrappers *wrappers, kf_c
     for (size_t i = 0; i < contents->modules.count; i++) {
         kf_module *module = &contents->modules.items[i];
         /* Counting a module is the cautious guess. */
-        if (!all_followed)
+        if (!all_followed && module->format != KF_FORMAT_PTX)
             module->role = KF_ROLE_REGISTERED;
         bool relocatable = false;
         if (any_linked && module->format == KF_FORMAT_FATBIN && module->role == KF_ROLE_REGISTERED)

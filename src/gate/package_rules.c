@@ -3,6 +3,7 @@
 #include "formats/identify.h"
 #include "gate/alternative_builds.h"
 #include "gate/forward_compatibility.h"
+#include "gate/indirect_code.h"
 #include "target/target.h"
 #include "verdict/fit.h"
 
@@ -62,6 +63,7 @@ typedef struct shipment {
 typedef struct neighbours {
     shipment shipment;
     const char *other_build_runs; /* the excuse, or NULL */
+    const char *is_not_loaded;    /* likewise */
 } neighbours;
 
 /* A file of device code alone, which a program loads when it chooses to. One with a library's name stands for
@@ -93,7 +95,7 @@ static void add_to_shipment(shipment *whole, const kf_file *file, const kf_rulin
     if (result->verdict == KF_VERDICT_NONE || result->reason == KF_REASON_OTHER_VENDOR)
         return;
     whole->has_code_for_vendor = true;
-    if (!is_shipped)
+    if (!is_shipped || kf_is_only_lto(file))
         return;
     whole->has_host_code_for_processor |=
         file->contents.processor && result->reason != KF_REASON_WRONG_PROCESSOR;
@@ -131,6 +133,16 @@ static const char *excuse_of(const kf_file *file, const kf_result *result, kf_st
     return NULL;
 }
 
+/* A folder that holds nothing but an unlinked library is a question about that library. */
+static const char *why_not_loaded(const kf_survey *survey, const kf_file *file, size_t setup, bool is_shipped,
+                                  shipment around) {
+    if (kf_runs_from_kpack(survey, file, setup))
+        return "its code is in a kpack file that runs";
+    const bool is_input =
+        kf_is_only_lto(file) || (kf_awaits_link(file, setup) && (file->package || around.some_runs));
+    return is_shipped && is_input ? "it is an input for the linker, and is not loaded as it is" : NULL;
+}
+
 static kf_status set_expected(kf_survey *survey, kf_ruling *ruling, const char *excuse, kf_error *error) {
     if (ruling->expected_gap || ruling->verdict <= KF_VERDICT_NATIVE)
         return KF_OK;
@@ -158,6 +170,7 @@ static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neig
     standing->optional = standing->lack >= KF_LACK_NEWER &&
                          (around.shipment.some_is_built_for_gpu || standing->is_built_for_gpu);
     const char *excuse = strict ? NULL : excuse_of(file, result, *standing, around);
+    excuse = around.is_not_loaded ? around.is_not_loaded : excuse;
     if (excuse)
         *standing = (kf_standing){0};
     if (excuse || own.library_excuse)
@@ -187,7 +200,9 @@ static kf_status rule_on_setup(kf_survey *survey, const kf_inputs *inputs, size_
             continue;
         if (!strict && &files[i] >= builds.end)
             KF_TRY(kf_find_alternative_builds(survey, &files[i], setup, &builds, error));
-        const neighbours around = {shipments[shipment_of(survey, inputs, &files[i])], builds.excuse};
+        const shipment own = shipments[shipment_of(survey, inputs, &files[i])];
+        const neighbours around = {
+            own, builds.excuse, why_not_loaded(survey, &files[i], setup, !is_named(inputs, &files[i]), own)};
         KF_TRY(rule(survey, &files[i], setup, around, strict, error));
     }
     return KF_OK;

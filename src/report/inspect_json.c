@@ -7,7 +7,7 @@
 #include "report/survey_json.h"
 
 const char *kf_compression_name(kf_compression compression) {
-    static const char *const names[] = {"none", "lz4", "zstd", "other"};
+    static const char *const names[] = {"none", "lz4", "zstd", "other", "gzip"};
     return names[compression];
 }
 

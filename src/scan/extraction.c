@@ -121,6 +121,7 @@ static const char *extension_of(const kf_image *image) {
     case KF_CODE_PTX: return "ptx";
     case KF_CODE_LTO: return "ltoir";
     case KF_CODE_BITCODE: return "bc";
+    case KF_CODE_TILE: return "tilebc";
     case KF_CODE_SPIRV: return "spv";
     case KF_CODE_AMD: return image->opaque ? "bc" : "hsaco";
     default: return "bin";

@@ -81,6 +81,8 @@ static const char *excuse_of_object(const kf_judgement *library, size_t first, s
                                     const kf_result *alone) {
     if (library->whole_gap && alone->verdict >= KF_VERDICT_UNKNOWN)
         return kf_gap_reason(library->whole_gap);
+    if (alone->reason == KF_REASON_STUB)
+        return library->stubs.verdict ? NULL : "other objects of its library have kernels that work";
     const char *excuse = NULL;
     bool is_in_link = alone->reasons & KF_BIT(KF_REASON_NEEDS_LINK);
     for (size_t i = first; i < end; i++) {

@@ -3,12 +3,14 @@
 #include "archive/joined.h"
 #include "archive/payload.h"
 #include "archive/spill.h"
+#include "archive/zlib_stream.h"
 #include "base/limits.h"
 #include "base/pattern.h"
 #include "environment/compat_note.h"
 #include "formats/binary.h"
 #include "formats/loose_cubins.h"
 #include "formats/ptx_lexer.h"
+#include "scan/kpack_files.h"
 #include "scan/members.h"
 #include "scan/parallel_search.h"
 #include "scan/static_library.h"
@@ -32,6 +34,9 @@ static kf_status visit_driver(const kf_scan_context *at, kf_range range, kf_erro
 static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_error *error) {
     kf_scanner *scanner = at->scanner;
     kf_object found = {0};
+    kf_source source = *range.source;
+    source.gunzip = kf_gunzip_with_zlib;
+    range.source = &source;
     KF_TRY(kf_binary_from_range(range, at->path, &found.binary, error));
     const char *soname = found.binary->contents.info.soname;
     if (soname && strcmp(soname, "libcuda.so.1") == 0 && !found.binary->contents.modules.count) {
@@ -39,6 +44,8 @@ static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_erro
         return visit_driver(at, range, error);
     }
     kf_status status = scanner->inputs->deep ? kf_binary_add_loose_cubins(found.binary, range, error) : KF_OK;
+    if (status == KF_OK && at->depth == 0 && !at->expansion->packed->pull)
+        status = kf_add_kpack_modules(found.binary, at->path, error);
     if (status == KF_OK && found.binary->contents.modules.count) {
         found.file = kf_scan_new_file(at);
         return at->library ? kf_static_library_add(at->library, found, error)

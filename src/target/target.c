@@ -11,10 +11,8 @@
 #define SPIRV_NAME "amdgcnspirv"
 
 static const char *const prefixes[] = {
-    [KF_CODE_SASS] = "sm",
-    [KF_CODE_PTX] = "compute",
-    [KF_CODE_LTO] = "lto",
-    [KF_CODE_BITCODE] = "bitcode",
+    [KF_CODE_SASS] = "sm",         [KF_CODE_PTX] = "compute", [KF_CODE_LTO] = "lto",
+    [KF_CODE_BITCODE] = "bitcode", [KF_CODE_TILE] = "tile",
 };
 
 kf_vendor kf_target_vendor(kf_target target) {
@@ -74,6 +72,8 @@ const char *kf_target_name(kf_target target, char name[KF_TARGET_NAME_SIZE]) {
     static const char *const suffixes[] = {"", "f", "a", ""};
     if (target.kind == KF_CODE_AMD)
         kf_amd_target_name(target, name);
+    else if (target.kind == KF_CODE_TILE && !target.arch) /* a file of Tile IR names no target */
+        snprintf(name, KF_TARGET_NAME_SIZE, "tile");
     else if (target.kind < KF_COUNT(prefixes) && prefixes[target.kind])
         snprintf(name, KF_TARGET_NAME_SIZE, "%s_%d%s", prefixes[target.kind], target.arch,
                  suffixes[target.suffix % KF_COUNT(suffixes)]);

@@ -12,6 +12,10 @@ enum {
     KF_CUDA_MINOR_COMPATIBLE = 11000, /* from here on, a driver runs every toolkit of its major version */
     KF_CUDA_READS_ZSTD = 12040,
     KF_CUDA_WRITES_ZSTD = 12080,
+    KF_FIRST_TILE_GPU = 80,
+    KF_CUDA_FIRST_TILE = 13010,
+    KF_CUDA_SKIPS_CONCAT = 13000, /* measured, as the next is; the release between them is not */
+    KF_CUDA_READS_CONCAT = 13020,
     KF_CUDA_UNIFIED_JETSON = 13000, /* from here on, Orin runs sm_80 and sm_86 */
 };
 

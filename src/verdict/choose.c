@@ -17,6 +17,7 @@ int kf_image_oldest_driver(const kf_image *image) {
         const kf_release *release = kf_release_of_ptx(image->ptx_version);
         oldest = release ? release->cuda : kf_newest_release()->cuda + 10;
     }
+    oldest = image->concatenated ? KF_MAX(oldest, KF_CUDA_READS_CONCAT) : oldest;
     return image->compression == KF_COMPRESSION_ZSTD ? KF_MAX(oldest, KF_CUDA_READS_ZSTD) : oldest;
 }
 
@@ -56,8 +57,11 @@ static bool last_wins(kf_target target, kf_target gpu) {
     return target.kind == KF_CODE_PTX && target.suffix == KF_SUFFIX_NONE && target.arch == gpu.arch;
 }
 
+/* The images that the driver does not see. */
+enum { HIDE_NONE = 0, HIDE_SASS = 1, HIDE_CONCATENATED = 2 };
+
 static kf_choice choose_best(const kf_image *images, int count, kf_target gpu, const kf_driver *driver,
-                             bool hide_sass) {
+                             unsigned hidden) {
     int best = -1;
     kf_fit best_fit = {0};
     kf_fit doubtful = {0};
@@ -65,9 +69,9 @@ static kf_choice choose_best(const kf_image *images, int count, kf_target gpu, c
     for (int i = 0; i < count; i++) {
         const kf_target target = images[i].target;
         const kf_fit fit = kf_target_fit(target, gpu, driver->cuda);
-        if (fit.rank == 0)
+        if (fit.rank == 0 || (images[i].concatenated && hidden & HIDE_CONCATENATED))
             continue;
-        if (hide_sass && target.kind == KF_CODE_SASS) {
+        if (hidden & HIDE_SASS && target.kind == KF_CODE_SASS) {
             hidden_fits = true;
         } else if (fit.doubt) {
             doubtful = fit;
@@ -83,6 +87,24 @@ static kf_choice choose_best(const kf_image *images, int count, kf_target gpu, c
     if (choice.verdict == KF_VERDICT_JIT)
         choice.assumed = doubtful.doubt;
     return choice;
+}
+
+/* A driver that does not know concatenated entries passes over them, and may load something else. */
+static kf_choice choose_in_fatbin(const kf_image *images, int count, kf_target gpu, const kf_driver *driver,
+                                  unsigned hidden) {
+    const kf_choice best = choose_best(images, count, gpu, driver, hidden);
+    if (best.image < 0 || !images[best.image].concatenated || !driver->cuda ||
+        driver->cuda >= KF_CUDA_READS_CONCAT)
+        return best;
+    kf_choice other = choose_best(images, count, gpu, driver, hidden | HIDE_CONCATENATED);
+    if (driver->cuda > KF_CUDA_SKIPS_CONCAT && !best.reasons != !other.reasons)
+        return (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_CONCAT_UNKNOWN), KF_REASON_NONE};
+    if (other.verdict != KF_VERDICT_FAILS)
+        return other;
+    if (other.image < 0)
+        other = (kf_choice){KF_VERDICT_FAILS, best.image, 0, KF_REASON_NONE};
+    other.reasons |= KF_BIT(KF_REASON_CONCAT_TOO_NEW);
+    return other;
 }
 
 /* Bare PTX goes straight to the compiler, whose own errors come before the target's. */
@@ -103,7 +125,7 @@ static bool llvm_takes(kf_target target, kf_target gpu) {
 
 static kf_choice load_as_llvm(const kf_image *images, int index, kf_target gpu, const kf_driver *driver) {
     if (images[index].target.kind == KF_CODE_SASS) {
-        kf_choice choice = choose_best(&images[index], 1, gpu, driver, false);
+        kf_choice choice = choose_best(&images[index], 1, gpu, driver, HIDE_NONE);
         choice.image = choice.image < 0 ? -1 : index;
         return choice;
     }
@@ -130,19 +152,24 @@ static kf_choice choose_as_llvm(const kf_image *images, int count, kf_target gpu
 
 /* Code for both settings of sramecc runs whichever the GPU has. */
 static kf_choice choose_amd(const kf_image *images, int count, kf_target gpu, const kf_driver *driver) {
-    const kf_choice choice = choose_best(images, count, gpu, driver, false);
+    const kf_choice choice = choose_best(images, count, gpu, driver, HIDE_NONE);
     if (choice.verdict != KF_VERDICT_UNKNOWN || gpu.sramecc)
         return choice;
     gpu.sramecc = KF_FEATURE_OFF;
-    const kf_choice without = choose_best(images, count, gpu, driver, false);
+    const kf_choice without = choose_best(images, count, gpu, driver, HIDE_NONE);
     gpu.sramecc = KF_FEATURE_ON;
-    const kf_choice with = choose_best(images, count, gpu, driver, false);
+    const kf_choice with = choose_best(images, count, gpu, driver, HIDE_NONE);
     return with.verdict == KF_VERDICT_NATIVE && without.verdict == KF_VERDICT_NATIVE ? with : choice;
 }
 
 kf_choice kf_choose(const kf_module *module, const kf_image *images, kf_target gpu, const kf_driver *driver) {
     const int count = (int)module->image_count;
     kf_choice choice;
+    if (module->lacks_tile_code)
+        return (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_TILE_EMPTY), KF_REASON_NONE};
+    /* Only the module that stands for code in kpack files has an image of no size and no target. */
+    if (module->format == KF_FORMAT_KPACK && count == 1 && !images->size && !images->target.kind)
+        return (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_CODE_ELSEWHERE), KF_REASON_NONE};
     if (gpu.kind == KF_CODE_AMD)
         choice = choose_amd(images, count, gpu, driver);
     else if (module->format == KF_FORMAT_PTX)
@@ -151,7 +178,8 @@ kf_choice kf_choose(const kf_module *module, const kf_image *images, kf_target g
         choice = choose_as_llvm(images, count, gpu, driver);
     else
         choice =
-            choose_best(images, count, gpu, driver, driver->force_jit && module->format != KF_FORMAT_CUBIN);
+            choose_in_fatbin(images, count, gpu, driver,
+                             driver->force_jit && module->format != KF_FORMAT_CUBIN ? HIDE_SASS : HIDE_NONE);
     for (int i = 0; i < count && choice.verdict == KF_VERDICT_FAILS; i++)
         if (images[i].target.kind == KF_CODE_UNKNOWN)
             choice = (kf_choice){KF_VERDICT_UNKNOWN, -1, KF_BIT(KF_REASON_UNKNOWN_ENTRY), KF_REASON_NONE};

@@ -55,13 +55,15 @@ static kf_status gather_evidence(const kf_judgement *judgement, evidence *found)
     return kf_gap_cover_find(judgement, &found->gaps);
 }
 
-/* None of these excuses an image that fits the GPU and that the driver is known to refuse. */
+/* Only PTX text is excused although it fits the GPU and the driver is known to refuse it. */
 static kf_excuse general_excuse(const kf_judgement *judgement, const evidence *found, size_t module) {
     const kf_module_state *state = &judgement->states[module];
     /* A binary may link a module with others before it loads it, so a trial of it alone proves nothing. */
     const bool failed_trial = state->choice.reasons == KF_BIT(KF_REASON_TRIAL_FAILED);
+    /* Programs keep PTX as text for features that they use only under a driver that has them, as XLA does. */
+    const bool is_text = kf_module_at(judgement, module)->format == KF_FORMAT_PTX;
     if (kf_module_at(judgement, module)->role == KF_ROLE_UNREGISTERED &&
-        (failed_trial || (!judgement->options.strict && !kf_is_refused(state))))
+        (failed_trial || (!judgement->options.strict && (is_text || !kf_is_refused(state)))))
         return KF_EXCUSE_UNREGISTERED;
     if (judgement->options.strict || !nothing_fits(state))
         return KF_EXCUSE_NONE;

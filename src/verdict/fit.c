@@ -39,6 +39,11 @@ static kf_fit fit_ptx(kf_target target, int gpu) {
     return fits ? (kf_fit){1 + target.arch * SUFFIXES + target.suffix, KF_REASON_NONE} : no_fit;
 }
 
+static kf_fit fit_tile(int gpu, int driver_cuda) {
+    const bool may_compile = gpu >= KF_FIRST_TILE_GPU && (!driver_cuda || driver_cuda >= KF_CUDA_FIRST_TILE);
+    return may_compile ? (kf_fit){1, KF_REASON_TILE_UNKNOWN} : no_fit;
+}
+
 static bool features_clash(uint8_t wanted, uint8_t setting) {
     return wanted != KF_FEATURE_ANY && setting != KF_FEATURE_ANY && wanted != setting;
 }
@@ -70,6 +75,7 @@ kf_fit kf_target_fit(kf_target target, kf_target gpu, int driver_cuda) {
     case KF_CODE_SASS: return fit_sass(target, gpu.arch, driver_cuda);
     case KF_CODE_PTX: return fit_ptx(target, gpu.arch);
     case KF_CODE_AMD: return fit_amd(target, gpu);
+    case KF_CODE_TILE: return fit_tile(gpu.arch, driver_cuda);
     case KF_CODE_SPIRV: return (kf_fit){1, KF_REASON_NONE};
     default: return no_fit;
     }

@@ -11,6 +11,7 @@
 #include "verdict/lack.h"
 #include "verdict/modules.h"
 #include "verdict/slimmed.h"
+#include "verdict/stubs.h"
 #include "verdict/version_bounds.h"
 
 #include <stdlib.h>
@@ -127,6 +128,9 @@ kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judg
     fold_modules(judgement);
     if (kf_lost_code_to_slimming(judgement))
         add_reasons(judgement, KF_BIT(KF_REASON_NO_IMAGE), KF_VERDICT_PARTIAL);
+    KF_TRY(kf_find_stubs(judgement));
+    if (judgement->stubs.verdict)
+        add_reasons(judgement, KF_BIT(KF_REASON_STUB), judgement->stubs.verdict);
     if (judgement->verdict == KF_VERDICT_NONE)
         explain_absence(judgement);
     else
@@ -142,4 +146,5 @@ kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judg
 
 void kf_judgement_free(kf_judgement *judgement) {
     free(judgement->states);
+    free((void *)judgement->stubs.names.items);
 }

@@ -70,6 +70,15 @@ typedef struct kf_standing {
     bool optional;         /* the gate finds that the missing code is probably optional */
 } kf_standing;
 
+/* See stubs.h. */
+typedef struct kf_stubs {
+    kf_verdict verdict;           /* that they give at best; NONE when they do not count */
+    KF_ARRAY(const char *) names; /* sorted */
+    size_t lacking_exact_target;  /* CUTLASS's, for which the binary has no `a` target at all */
+    kf_body body;                 /* of one of them */
+    kf_target target, real;       /* its code that loads, and any in which it works */
+} kf_stubs;
+
 typedef struct kf_judgement {
     const kf_contents *contents;
     const char *path;
@@ -87,6 +96,7 @@ typedef struct kf_judgement {
     kf_error *error;
 
     kf_module_state *states;
+    kf_stubs stubs;
     bool every_module_counts; /* even one without kernels */
     kf_verdict verdict;
     kf_standing standing;

@@ -37,6 +37,7 @@ static const kf_known_gap gaps[] = {
     CHOOSES("cusolverMg", "cuSOLVER"),
     USED_ON(80, INT_MAX, "libcusparseLt*.so*", "cuSPARSELt serves sparse tensor cores, which came with 8.0"),
     USED_ON(80, INT_MAX, "cusparseLt.dll", "cuSPARSELt serves sparse tensor cores, which came with 8.0"),
+    USED_ON(70, INT_MAX, "*nvperf_*", "CUPTI uses PerfWorks only from 7.0 on"),
     USED_ON(90, 99, "_flashmla_*", "vLLM uses FlashMLA only on the GPUs that it was built for"),
     USED_ON(80, INT_MAX, "_vllm_fa2_C*", "vLLM uses FlashAttention 2 only from 8.0 on"),
     USED_ON(90, 99, "_vllm_fa3_C*", "vLLM chooses FlashAttention 3 only on 9.0"),

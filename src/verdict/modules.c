@@ -12,9 +12,9 @@ enum { LAST_OLD_ABI_TOOLKIT = 12090 };
 bool kf_module_is_for_vendor(const kf_judgement *judgement, size_t module) {
     const kf_vendor vendor = kf_target_vendor(judgement->gpu.target);
     const kf_module *about = kf_module_at(judgement, module);
-    if (about->format == KF_FORMAT_FATBIN)
+    if (about->format == KF_FORMAT_FATBIN || about->format == KF_FORMAT_INTERMEDIATE)
         return vendor == KF_VENDOR_NVIDIA;
-    if (about->format == KF_FORMAT_AMDGPU)
+    if (about->format == KF_FORMAT_AMDGPU || about->format == KF_FORMAT_KPACK)
         return vendor == KF_VENDOR_AMD;
     const kf_image *images = kf_images_of(judgement, module);
     for (size_t i = 0; i < about->image_count; i++) {
@@ -125,7 +125,9 @@ kf_status kf_find_fates(kf_judgement *judgement) {
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
         kf_module_state *state = &judgement->states[i];
         state->choice.image = -1;
-        if (!kf_module_is_for_vendor(judgement, i))
+        const bool cannot_be_used =
+            kf_module_at(judgement, i)->lacks_tile_code && judgement->gpu.target.arch < KF_FIRST_TILE_GPU;
+        if (cannot_be_used || !kf_module_is_for_vendor(judgement, i))
             continue;
         KF_TRY(choose(judgement, i));
         if (!judgement->has_link_inputs || kf_module_at(judgement, i)->role != KF_ROLE_LINK_INPUT)

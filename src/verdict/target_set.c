@@ -28,7 +28,8 @@ bool kf_target_set_add(kf_target_set *set, kf_target_total more) {
 bool kf_target_set_add_images(kf_target_set *set, const kf_image *images, size_t count) {
     for (size_t i = 0; i < count; i++) {
         kf_target_total one = {images[i].target, 1, images[i].stored_size, images[i].size};
-        if (images[i].bundle_offset) { /* a bundle is compressed whole, so share it out evenly */
+        if (images[i].bundle_offset ||
+            images[i].concatenated) { /* several are compressed as one, so share it out evenly */
             size_t first = i;
             size_t end = i;
             while (first && images[first - 1].offset == images[i].offset)
@@ -52,6 +53,7 @@ void kf_text_add_targets(kf_text *text, const kf_target_set *set) {
         [KF_CODE_AMD] = "AMD code for ",
         [KF_CODE_BITCODE] = "LLVM bitcode for ",
         [KF_CODE_SPIRV] = "SPIR-V for ",
+        [KF_CODE_TILE] = "Tile IR for ",
     };
     if (set->count == 0)
         kf_text_add(text, "no image at all");

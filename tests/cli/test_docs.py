@@ -113,7 +113,8 @@ def test_every_option_in_the_manual_exists():
     text = "".join(
         PAGES[name] for name in ("command.md", "inputs.md", "json.md", "expected-gaps.md", "rules.md")
     )
-    assert {option for option in re.findall(r"(?<![\w-])--[a-z]+", text) if option not in known} <= {"--help"}
+    others = {"--help", "--concat", "--enable"}  # The last two are nvcc's.
+    assert {option for option in re.findall(r"(?<![\w-])--[a-z]+", text) if option not in known} <= others
 
 
 def test_every_reason_is_described():

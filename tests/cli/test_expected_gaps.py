@@ -25,6 +25,7 @@ def verdict_of(folder, name, made, gpu, *options):
         ("libcublas-1a2b3c4d.so.12", [WIDE, module("sm_80")], {"9.0": "native"}),
         ("libcudnn_wrapper.so", [WIDE, module("sm_80")], {"9.0": "partial"}),
         ("libcublas.so", [WIDE, module("sm_70")], {"7.0": "partial", "8.7": "unknown"}),
+        ("libnvperf_host.so", [module("sm_70")], {"6.1": "expected", "9.0": "fails"}),
         ("libcusparseLt.so.0", [module("sm_80")], {"7.5": "expected", "9.0": "fails"}),
         ("_flashmla_C.abi3.so", [module("sm_100a", toolkit="12.9")], {"8.0": "expected", "9.0": "fails"}),
         ("_vllm_fa2_C.abi3.so", [module("sm_80")], {"7.5": "expected", "9.0": "fails"}),

@@ -1,5 +1,6 @@
 """The inputs that fuzzing starts from. `python seeds.py FOLDER` fills FOLDER/TARGET."""
 
+import gzip
 import json
 import struct
 import sys
@@ -17,6 +18,7 @@ from forge import (
     bundle,
     compat_driver,
     compress,
+    container,
     cubin,
     elf,
     host_object,
@@ -27,6 +29,7 @@ from forge import (
     without_section_headers,
 )
 from forged_environments import library
+from new_formats import LTO_IR, concatenated, kpack, split_library, tile_entry, tile_object
 from offload import offload_binary
 from packed import PROGRAM, WINDOWS_PROGRAM, pyinstaller_archive, pyinstaller_of, sif_of, squashfs_of
 from traps import doubling_name, patched, wrapper
@@ -147,6 +150,26 @@ def names():
     yield from (line.split("\t")[0] for line in (DATA / "gpu-names.tsv").read_text().splitlines()[::8])
 
 
+def embedded_ptx():
+    text = (
+        ptx("compute_80") + b'.file 1 "k"\n.global .b8 s[1] = {0};\n.entry t() { @%p bra L; trap; L: ret; }'
+    )
+    return [elf([(".rodata", text * 2 + b"\0" + gzip.compress(text))])]
+
+
+def new_entries():
+    for method in ("zstd", "lz4"):
+        yield container(concatenated("sm_80 compute_90", compression=method, name=b"k.cu"), tile_entry(90))
+    yield from (tile_object(module("sm_75")), LTO_IR, b"\x7fTileIR\0\x0d\x05", b"BC\xc0\xde" + FILLER[:99])
+    yield elf([(".gnu.lto_.asm.1", compress(b".section .nv_fat", "zstd")), (".gnu.lto_.symtab.1", b"f\0")])
+    yield (DATA / "stubs.cubin").read_bytes()
+
+
+def kpacks():
+    modules = {"input#0": "gfx90a:xnack- gfx942", HOSTILE.encode("ascii", "ignore").decode(): "gfx1"}
+    return [kpack(modules), kpack(modules, False), split_library("input", "in@GFXARCH@", "a.kpm")]
+
+
 def squashfs_images():
     files = {"a/lib.so": host_object(module("sm_80"), data=FILLER * 2), "a/b/k": module("sm_90")}
     files |= {"soft": Link("a/lib.so"), "hard": Link("a/lib.so", hard=True), "hole": bytes(9000)}
@@ -213,6 +236,9 @@ def seeds(folder):
         "lzo": [b"\x15abcd\x4c\0\x21\x0d\0e\x04\0\0\1" + bytes(19) + b"\x11\0\0"],
         "payload": payloads(),
         "squashfs": squashfs_images(),
+        "embedded": embedded_ptx(),
+        "entries": list(new_entries()),
+        "kpack": kpacks(),
         "names": list(names()),
         "offers": [struct.pack("<H", len(data)) + data + ptx("compute_70") for data in forged[6:] + recorded],
         "packages": [
