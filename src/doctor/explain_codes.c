@@ -152,12 +152,12 @@ bool kf_explain_code(kf_pool *pool, const char *line, bool is_alone, kf_explanat
     if (code->api == KF_API_CUDA && explanation->cuda_error < 0)
         explanation->cuda_error = code->number;
     const bool is_hip = name && kf_lower(*name) == 'h';
-    kf_explain_add(
-        pool, explanation,
-        (kf_finding){code->kind, code->number != 0,
-                     is_hip
-                         ? kf_print(pool, "%.*s: %s", (int)strspn(name, NAME_LETTERS), name, code->meaning)
-                         : kf_print(pool, "%s (%d): %s", full_name(pool, code), code->number, code->meaning),
-                     .cure.fix = code->fix});
+    const char *title = is_hip ? kf_pool_copy(pool, name, strspn(name, NAME_LETTERS))
+                        : !name && code->api == KF_API_CUDA && kf_find_word(line, "hip error")
+                            ? kf_print(pool, "HIP error %d", code->number)
+                            : kf_print(pool, "%s (%d)", full_name(pool, code), code->number);
+    kf_explain_add(pool, explanation,
+                   (kf_finding){code->kind, code->number != 0, kf_print(pool, "%s: %s", title, code->meaning),
+                                .cure.fix = code->fix});
     return true;
 }

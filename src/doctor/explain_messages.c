@@ -41,6 +41,17 @@ static const struct {
      "Update libstdc++; with conda, its package libstdcxx-ng."},
     {"version `*' not found", KF_FINDING_MISSING_SYMBOL,
      "The library that was loaded is of another release than the binary was linked with.", DOCTOR},
+    {".so*file too short|.so*elf load command*past end of file", KF_FINDING_MISSING_LIBRARY,
+     "The library is empty or cut short. An installation may have been interrupted, or a container has kept "
+     "an "
+     "empty file in place of one of the driver's.",
+     DOCTOR},
+    {"cannot allocate memory in static tls block", KF_FINDING_MISSING_LIBRARY,
+     "The library was loaded too late, when the room for its thread-local variables was used up.",
+     "Import its package first, or name the library in LD_PRELOAD."},
+    {"cannot enable executable stack", KF_FINDING_MISSING_LIBRARY,
+     "The library asks for an executable stack, which glibc refuses from 2.41 on.",
+     "Install a newer release of its package, or run patchelf --clear-execstack on the library."},
     {"wrong elf class|exec format error|invalid elf header|is not a supported wheel on this platform",
      KF_FINDING_WRONG_PROCESSOR, "The file is for another processor or system, or is damaged.", DOCTOR},
     {"dll load failed|winerror 126|loadlibrary failed with error 126", KF_FINDING_MISSING_LIBRARY,
@@ -113,6 +124,22 @@ static const struct {
      DEVICES},
     {"cannot read*tensilelibrary|unable to find code object for all current devices", KF_FINDING_NO_CODE,
      "This build for ROCm has no code for the GPU.", DOCTOR},
+    {"only supports ampere gpus or newer|is only supported on gpus with compute capability|requires compute "
+     "capability",
+     KF_FINDING_NO_CODE, "The feature needs a newer GPU than this one, so no other build will help.",
+     "Turn the feature off, as by choosing another attention back end or float16."},
+    {"cusolver_status_internal_error|cusolver_status_not_initialized|cusolver internal "
+     "error|cusparse_status_not_initialized|"
+     "cusparse_status_internal_error|cufft_internal_error|cufft_setup_failed",
+     KF_FINDING_VERSION_CONFLICT,
+     "One of CUDA's maths libraries could not start. The GPU may be out of memory, the library may be older "
+     "than the "
+     "GPU, or libraries of two CUDA versions are mixed.",
+     DOCTOR},
+    {"ncclunhandledcudaerror|nccl*unhandled cuda error|ncclsystemerror|nccl*unhandled system error",
+     KF_FINDING_PROGRAM,
+     "A call that NCCL made to CUDA or to the system failed. In a container, /dev/shm is often too small.",
+     "Run the program with NCCL_DEBUG=WARN, which prints the call and its error."},
     {"cannot re-initialize cuda in forked subprocess", KF_FINDING_PROGRAM,
      "The process was forked after it had used CUDA.", "Use multiprocessing's spawn method."},
 };

@@ -88,6 +88,12 @@ def test_a_cuda_error_in_each_form(text, number):
             "compiler-too-old",
             "TRITON_PTXAS_PATH",
         ),
+        ("OSError: /usr/lib/libcuda.so.1: file too short", "missing-library", "cut short"),
+        ("libgomp.so.1: cannot allocate memory in static TLS block", "missing-library", "LD_PRELOAD"),
+        ("liba.so: cannot enable executable stack as shared object requires", "missing-library", "2.41"),
+        ("RuntimeError: FlashAttention only supports Ampere GPUs or newer.", "no-code", "newer GPU"),
+        ("RuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR", "version-conflict", "maths libraries"),
+        ("ncclUnhandledCudaError: Call to CUDA function failed.", "program", "NCCL_DEBUG"),
         ("Failed to initialize NVML: Driver/library version mismatch", "machine", "Reboot"),
     ],
 )
@@ -112,6 +118,10 @@ def test_other_errors(text, kind, words):
 def test_text_with_nothing_in_it_says_what_to_paste(text):
     done = run("explain", input=text)
     assert (done.returncode, done.stdout) == (2, "") and "collect_env" in done.stderr
+
+
+def test_an_error_of_hip_does_not_get_cudas_name():
+    assert explain("RuntimeError: HIP error: invalid device function")["text"].startswith("HIP error 98: ")
 
 
 def test_words_a_file_and_standard_input_are_the_same(tmp_path):
