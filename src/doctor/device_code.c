@@ -140,11 +140,12 @@ static const char *cause_in(kf_examination *exam, const kf_examined *package, co
                            : kf_print(pool, "%s of %s", kf_file_name(at->path), kf_label_of(pool, owner));
     const kf_gpu *gpu = &exam->request->setups.items[setup].gpu;
     const char *range = range_of_gpus(pool, file_of(exam, at->path), result, gpu->target);
-    return kf_print(pool, "%s %s on %s. %s", name,
+    const bool is_drivers = kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD;
+    return kf_print(pool, "%s %s on %s%s. %s", name,
                     result->verdict == KF_VERDICT_FAILS     ? "does not run"
                     : result->verdict == KF_VERDICT_PARTIAL ? "runs only in part"
                                                             : "may not run",
-                    kf_gpu_capability(gpu, capability),
+                    kf_gpu_capability(gpu, capability), is_drivers ? " with this driver" : "",
                     range ? range : kf_advice_as_text(pool, result, KF_ADVICE_CAUSE));
 }
 

@@ -105,6 +105,9 @@ static void examine(kf_examination *exam, kf_examined *package) {
         kf_check_framework_version, kf_check_device_code,   kf_check_libraries,
         kf_check_symbols,           kf_check_compilers,     kf_check_requirements,
     };
+    /* Another build of PyTorch brings its own Triton. */
+    const kf_examined *torch = kf_torch_that_brought(exam, package);
+    package->is_settled |= torch && torch->health >= KF_HEALTH_CPU_ONLY;
     for (size_t i = 0; i < KF_COUNT(checks) && !package->is_settled; i++)
         checks[i](exam, package);
 }

@@ -52,6 +52,12 @@ kf_examined *kf_examined_as(const kf_examination *exam, const kf_project *projec
     return NULL;
 }
 
+const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *package) {
+    const bool came_along = kf_family_of(package->project) == KF_FAMILY_TRITON &&
+                            package->project->is_required && !package->was_named;
+    return came_along ? kf_examined_as(exam, kf_project_named(&exam->inventory, "torch")) : NULL;
+}
+
 const char *kf_label_of(kf_pool *pool, const kf_project *project) {
     return *project->version ? kf_print(pool, "%s %s", project->title, project->version) : project->title;
 }

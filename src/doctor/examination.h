@@ -39,6 +39,9 @@ void kf_remark(kf_examined *package, kf_health health, const char *remark);
 /* NULL for a project that has no line of its own. */
 kf_examined *kf_examined_as(const kf_examination *exam, const kf_project *project);
 
+/* PyTorch, if the package is a Triton that came with it; else NULL. */
+const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *package);
+
 /* "torch 2.6.0", and "torch==2.6.0". */
 const char *kf_label_of(kf_pool *pool, const kf_project *project);
 const char *kf_pinned(kf_pool *pool, const kf_project *project);

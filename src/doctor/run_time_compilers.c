@@ -108,12 +108,6 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_project *tr
                                    kf_quoted(pool, path))};
 }
 
-/* PyTorch needs Triton only for torch.compile. */
-static bool only_torch_requires(const kf_examination *exam, const kf_examined *triton) {
-    const kf_project *torch = kf_project_named(&exam->inventory, "torch");
-    return torch && triton->project->is_required && !triton->was_named;
-}
-
 static void check_triton(kf_examination *exam, kf_examined *package, const kf_setup *setup) {
     kf_pool *pool = exam->pool;
     const kf_project *triton = package->project;
@@ -125,12 +119,9 @@ static void check_triton(kf_examination *exam, kf_examined *package, const kf_se
                    chosen ? kf_compiler_version(pool, chosen) : 0, setup};
     if (!it.version && own.count)
         it = (compiler){"Its ptxas", kf_compiler_version(pool, own.items[uses_second]), setup};
-    /* Another build of PyTorch brings its own Triton. */
-    const kf_examined *torch = kf_examined_as(exam, kf_project_named(&exam->inventory, "torch"));
-    const bool goes_with_torch =
-        only_torch_requires(exam, package) && torch && torch->health >= KF_HEALTH_CPU_ONLY;
-    if (is_unsuited(&it) && !goes_with_torch)
-        report(exam, package, &it, !only_torch_requires(exam, package),
+    /* PyTorch needs Triton only for torch.compile. */
+    if (is_unsuited(&it))
+        report(exam, package, &it, !kf_torch_that_brought(exam, package),
                other_ptxas_for_triton(exam, triton, setup, variable));
 }
 

@@ -258,7 +258,9 @@ kf_linkage_result kf_link_files(kf_linker *linker, kf_project *project, const kf
     process state = {.linker = linker, .pool = linker->inventory->pool};
     if (!entries->count)
         return state.result;
-    const kf_asset *entry = entries->items[entries->count - 1];
+    const kf_asset *entry = entries->items[0];
+    for (size_t i = 1; i < entries->count; i++)
+        entry = entries->items[i]->size >= entry->size ? entries->items[i] : entry;
     state.result.entry = entry;
     state.used = kf_projects_used_by(linker->inventory, project);
     state.preloads = !entry->is_program;

@@ -34,7 +34,7 @@ typedef struct kf_linkage_result {
     size_t missing_count; /* without the optional ones */
     kf_unbound unbound;   /* the first; symbols are checked only when no library is missing */
     size_t unbound_count;
-    const kf_asset *entry; /* the project's main file; may be NULL */
+    const kf_asset *entry; /* the largest of the files that the project loads itself; may be NULL */
 } kf_linkage_result;
 
 /* What the linkages of one environment share. */

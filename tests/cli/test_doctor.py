@@ -198,6 +198,22 @@ def test_optional_code_limits_a_package(env):
     only_finding(env.doctor(gpu="RTX 5090"), "no-code")
 
 
+def test_a_lesser_library_of_a_framework_may_be_optional_but_not_its_main_one(env):
+    # PyTorch 2.11 supports 7.5, but the MAGMA in its linalg library starts at 8.0.
+    linalg = {"torch/lib/libtorch_cuda_linalg.so": library("libtorch_cuda_linalg.so", "sm_80 sm_90")}
+    large = [f"operator{n}" for n in range(500)]
+    env.install_torch(files=linalg, defines=large)
+    report = env.doctor(gpu="T4")
+    assert "linalg" in only_finding(report, "optional-code", "warning")["message"]
+    assert statuses(report) == {"torch": "limited"}
+    env.install_torch(
+        targets="sm_80 sm_90",
+        defines=large,
+        files={"torch/lib/libtorch_cuda_linalg.so": library("libtorch_cuda_linalg.so", "sm_75")},
+    )
+    assert "libtorch_cuda.so" in only_finding(env.doctor(gpu="T4"), "no-code")["message"]
+
+
 def test_a_folder_with_builds_for_several_versions_of_cuda(tmp_path):
     for folder, targets in [("cuda_v12", "sm_61 sm_80"), ("cuda_v13", "sm_80")]:
         (tmp_path / folder).mkdir()

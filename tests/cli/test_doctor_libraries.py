@@ -236,7 +236,8 @@ def test_an_unmet_requirement_is_an_error_only_where_it_is_refused(env, installe
 
 
 def test_files_for_another_processor(env):
-    env.install_torch("2.9.1")
+    env.install_torch("2.9.1", requires=["triton"])
+    env.install("triton", "3.5.1", {"triton/_C/libtriton.so": library("libtriton.so")})
     finding = only_finding(env.doctor(gpu="GH200"), "wrong-processor")
     assert "x86_64" in finding["message"] and "download.pytorch.org" in finding["command"]
 
