@@ -27,6 +27,7 @@ static const struct {
     {"devices", run_devices, "show this machine's driver and GPUs"},
     {"flags", run_flags, "print the fewest compiler flags that cover some GPUs"},
     {"slim", run_slim, "drop the device code that no named GPU would load"},
+    {"repair", run_repair, "add machine code that is compiled from a binary's own PTX"},
     {NULL, NULL, NULL},
 };
 

@@ -41,6 +41,14 @@ static const char slim_help[] =
     "GPUs\n"
     "  --html FILE        also write one web page, with a chart of where the bytes go\n" REPORT_HELP;
 
+static const char repair_help[] =
+    "Usage: kernfit repair PATH... --output PATH|--in-place|--dry-run [OPTION]...\n"
+    "Compiles the PTX that a named GPU would take with ptxas, and adds the machine code. That cures error "
+    "222\n"
+    "and a slow first start, with no source code.\n\n" MACHINE_HELP "Other options:\n"
+    "  --ptxas FILE       the ptxas to use; by default the environment's, conda's or a "
+    "toolkit's\n" REPORT_HELP;
+
 typedef struct request {
     kf_rewrite_options options;
     const char *driver, *fleet_path, *html_path;
@@ -148,11 +156,13 @@ static int print_report(const request *asked, const kf_rewrite_report *report) {
     kf_rewrite_summary summary = {&asked->options, report,        asked->repairs, true,
                                   asked->verbose,  output_style()};
     size_t failures = 0;
+    bool is_undone = false;
     for (size_t i = 0; i < report->files.count; i++) {
         const kf_change *change = &report->files.items[i];
         if (change->fate == KF_FATE_FAILED)
             failures += !!complain("%s: %s", change->path, kf_text_string(&change->reason));
         summary.all_run &= !change->may_not_run;
+        is_undone |= change->was_not_repaired;
     }
     kf_text out = {0};
     kf_text explanation = {0};
@@ -174,7 +184,8 @@ static int print_report(const request *asked, const kf_rewrite_report *report) {
     }
     out.failed |= explanation.failed;
     kf_text_free(&explanation);
-    return finish(&out, failures ? EXIT_TROUBLE : summary.all_run ? EXIT_RUNS : EXIT_DOES_NOT_RUN);
+    const int status_if_runs = is_undone ? EXIT_TROUBLE : EXIT_RUNS;
+    return finish(&out, failures ? EXIT_TROUBLE : summary.all_run ? status_if_runs : EXIT_DOES_NOT_RUN);
 }
 
 static void abandon(void *unused) {
@@ -226,4 +237,9 @@ int run_slim(int argc, char **argv) {
         {0},
     };
     return run(argc, argv, options, slim_help, kf_slim);
+}
+
+int run_repair(int argc, char **argv) {
+    static const struct option options[] = {SHARED_OPTIONS, {"ptxas", required_argument, NULL, 'P'}, {0}};
+    return run(argc, argv, options, repair_help, kf_repair);
 }

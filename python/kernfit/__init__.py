@@ -32,7 +32,7 @@ from ._results import (
     Trial,
     Verdict,
 )
-from ._rewriting import Change, ChangedFile, Rewrite, slim
+from ._rewriting import Change, ChangedFile, Rewrite, repair, slim
 
 __all__ = [
     "Binary",
@@ -74,5 +74,6 @@ __all__ = [
     "explain",
     "flags",
     "inspect",
+    "repair",
     "slim",
 ]

@@ -72,3 +72,18 @@ def slim(
     return rewrite(
         "slim", paths, {**result, **machines, "keep_ptx": keep_ptx, "compress": compress, "deep": deep}
     )
+
+
+def repair(
+    *paths: FilePath,
+    output: Optional[FilePath] = None,
+    in_place: bool = False,
+    dry_run: bool = False,
+    gpu: Optional[OneOrMore] = None,
+    driver: Optional[str] = None,
+    fleet: Optional[FilePath] = None,
+    ptxas: Optional[FilePath] = None,
+) -> Rewrite:
+    """Adds machine code compiled from their own PTX. Give `output`, `in_place` or `dry_run`."""
+    result = {"output": output, "in_place": in_place, "dry_run": dry_run}
+    return rewrite("repair", paths, {**result, "gpu": gpu, "driver": driver, "fleet": fleet, "ptxas": ptxas})

@@ -47,6 +47,7 @@ void kf_advise_causes(kf_adviser *adviser);
 void kf_advise_fixes(kf_adviser *adviser);
 bool kf_advise_amd_features(kf_adviser *adviser); /* false when switching one would not help */
 void kf_advise_amd_override(kf_adviser *adviser);
+void kf_advise_repair(kf_adviser *adviser);
 void kf_advise_notes(kf_adviser *adviser);
 void kf_advise_missing_kernels(kf_adviser *adviser);
 void kf_advise_stub_cause(kf_adviser *adviser);

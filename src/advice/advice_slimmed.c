@@ -33,6 +33,7 @@ bool kf_advise_slimmed(kf_adviser *adviser) {
     kf_adviser_end(adviser, KF_ADVICE_CAUSE);
     if (!says_all)
         return false;
+    adviser->result->lost_code_to_slimming = true;
     kf_advise_error(adviser);
     kf_text_add(&adviser->text, "Fix: reinstall it, or the package that it came with.");
     kf_adviser_end(adviser, KF_ADVICE_FIX);

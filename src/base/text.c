@@ -74,6 +74,15 @@ void kf_text_add_printable(kf_text *text, const char *untrusted) {
     }
 }
 
+void kf_text_add_shell_word(kf_text *text, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    kf_text_add(text, "%s", quote);
+    for (; *word; word++)
+        kf_text_add(text, *word == '\'' ? "'\\''" : "%c", *word);
+    kf_text_add(text, "%s", quote);
+}
+
 void kf_text_add_size(kf_text *text, uint64_t bytes) {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
     if (bytes < 1024) {

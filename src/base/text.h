@@ -20,6 +20,9 @@ void kf_text_add_bytes(kf_text *text, const char *bytes, size_t size);
 /* Adds text from outside. Control characters and bytes that are not UTF-8 become \xNN. */
 void kf_text_add_printable(kf_text *text, const char *untrusted);
 
+/* Adds one word of a POSIX shell's command, quoted if need be. */
+void kf_text_add_shell_word(kf_text *text, const char *word);
+
 /* "812 bytes", "1.4 MiB". */
 void kf_text_add_size(kf_text *text, uint64_t bytes);
 

@@ -2,9 +2,11 @@
 #include "doctor/examination.h"
 
 #include "advice/jetson.h"
+#include "advice/result.h"
 #include "base/limits.h"
 #include "doctor/machine_faults.h"
 #include "doctor/other_build.h"
+#include "doctor/repair_offer.h"
 #include "doctor/vendors.h"
 #include "doctor/verdict_words.h"
 #include "environment/gpu_libraries.h"
@@ -122,8 +124,8 @@ static const char *range_of_gpus(kf_pool *pool, const kf_file *file, const kf_re
             newest = KF_MAX(newest, target.arch);
         }
     }
-    if (result->reason != KF_REASON_NO_IMAGE || file->contents.slimmed.count || gpu.kind != KF_CODE_SASS ||
-        oldest >= newest || (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
+    if (result->reason != KF_REASON_NO_IMAGE || kf_full_result_of(result)->lost_code_to_slimming ||
+        gpu.kind != KF_CODE_SASS || oldest >= newest || (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
         return NULL;
     return kf_print(pool, "It has code for GPUs from %d.%d to %d.%d.", oldest / 10, oldest % 10, newest / 10,
                     newest % 10);
@@ -159,8 +161,7 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const p
     const kf_project *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
     const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
     kf_cure cure = {0};
-    if (owner && file_of(exam, at->path)->contents.slimmed.count &&
-        kf_kind_of_failure(result) == KF_FINDING_NO_CODE)
+    if (owner && kf_full_result_of(result)->lost_code_to_slimming)
         cure = kf_cure_by_reinstalling(exam, at->asset->owner);
     else if (owner && owner != package->project && kf_requirement_broken_by(package, owner))
         cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(package, owner)->text));
@@ -185,7 +186,7 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const p
 }
 
 static void report_failure(kf_examination *exam, kf_examined *package, const part *at, size_t setup,
-                           const kf_result *result) {
+                           const kf_result *result, const kf_repair_offer *repair) {
     kf_finding finding;
     const char *message = cause_in(exam, package, at, setup, result);
     const bool by_setting =
@@ -211,7 +212,7 @@ static void report_failure(kf_examination *exam, kf_examined *package, const par
         kf_report(exam, package,
                   (kf_finding){kf_kind_of_failure(result), true, message,
                                .cure = cure_of(exam, package, at, result),
-                               .alternative = kf_offer_of_repair(exam->pool, result)});
+                               .alternative = kf_offer_of_repair(exam->pool, repair)});
     }
 }
 
@@ -238,7 +239,7 @@ typedef struct totals {
     fate worst_fate;
     kf_words optional; /* names of files */
     uint64_t jit_bytes;
-    const kf_result *slowest; /* of the file with the most of them */
+    kf_repair_offer repair;
 } totals;
 
 static bool is_worse(const kf_examination *exam, const part *at, fate now, const totals *sum) {
@@ -294,14 +295,13 @@ static totals add_up(kf_examination *exam, const kf_examined *package, const par
             kf_pool_add_once(exam->pool, &sum.optional,
                              at->is_essential || !at->asset ? kf_file_name(at->path)
                                                             : at->asset->owner->title);
-        } else if (at->is_essential && is_worse(exam, at, now, &sum)) {
-            sum.worst = at;
-            sum.worst_fate = now;
-        }
-        if (at->is_essential && now.verdict == KF_VERDICT_JIT) {
-            sum.jit_bytes += now.result->jit_bytes;
-            sum.slowest =
-                sum.slowest && sum.slowest->jit_bytes > now.result->jit_bytes ? sum.slowest : now.result;
+        } else if (at->is_essential && now.verdict > KF_VERDICT_NATIVE) {
+            if (is_worse(exam, at, now, &sum)) {
+                sum.worst = at;
+                sum.worst_fate = now;
+            }
+            kf_repair_offer_add(exam->pool, &sum.repair, at->path, now.result);
+            sum.jit_bytes += now.verdict == KF_VERDICT_JIT ? now.result->jit_bytes : 0;
         }
     }
     return sum;
@@ -334,7 +334,7 @@ static void report_lesser(kf_examination *exam, kf_examined *package, const tota
                     kf_pool_take(pool, &size), capability),
                 .cure = {"Later runs use the driver's cache, if it is large enough.",
                          limit ? NULL : "export CUDA_CACHE_MAXSIZE=4294967296"},
-                .alternative = kf_offer_of_repair(pool, sum->slowest)});
+                .alternative = kf_offer_of_repair(pool, &sum->repair)});
     }
 }
 
@@ -350,7 +350,7 @@ void kf_check_device_code(kf_examination *exam, kf_examined *package) {
     for (size_t s = 0; sums && s < count && !package->is_settled; s++) {
         sums[s] = add_up(exam, package, &all, s);
         if (sums[s].worst_fate.verdict >= KF_VERDICT_PARTIAL)
-            report_failure(exam, package, sums[s].worst, s, sums[s].worst_fate.result);
+            report_failure(exam, package, sums[s].worst, s, sums[s].worst_fate.result, &sums[s].repair);
     }
     for (size_t s = 0; sums && s < count && !package->is_settled; s++)
         report_lesser(exam, package, &sums[s], s);

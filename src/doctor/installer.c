@@ -8,13 +8,8 @@
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@"
 
 const char *kf_quoted(kf_pool *pool, const char *word) {
-    if (*word && !word[strspn(word, PLAIN)])
-        return word;
     kf_text text = {0};
-    kf_text_add(&text, "'");
-    for (; *word; word++)
-        kf_text_add(&text, *word == '\'' ? "'\\''" : "%c", *word);
-    kf_text_add(&text, "'");
+    kf_text_add_shell_word(&text, word);
     return kf_pool_take(pool, &text);
 }
 

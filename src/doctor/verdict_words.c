@@ -9,14 +9,6 @@ static bool offers_repair(const kf_advice *advice) {
     return advice->kind == KF_ADVICE_FIX && strstr(advice->text, "kernfit repair ");
 }
 
-const char *kf_offer_of_repair(kf_pool *pool, const kf_result *result) {
-    const kf_advice *advice;
-    for (size_t i = 0; (advice = kf_result_advice(result, i)); i++)
-        if (offers_repair(advice))
-            return kf_print(pool, "%s", advice->text);
-    return NULL;
-}
-
 const char *kf_advice_as_text(kf_pool *pool, const kf_result *result, kf_advice_kind kind) {
     kf_text text = {0};
     const kf_advice *advice;

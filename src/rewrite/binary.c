@@ -41,14 +41,14 @@ static void close_opened(opened *binary) {
     kf_plan_free(&binary->plan);
 }
 
-static kf_status read_back(const kf_rewriting *file, const opened *old, opened *written, kf_error *error) {
+static kf_status read_back(kf_rewriting *file, const opened *old, opened *written, kf_error *error) {
     const kf_rewriter *rewriter = file->rewriter;
     KF_TRY(kf_plan_open(file->stored, file->path, rewriter->options->deep, &written->plan, error));
     KF_TRY(kf_host_writer_open(&written->plan, &written->writer, error));
     KF_TRY(kf_confirm_images(&old->plan, &written->plan, error));
     KF_TRY(kf_confirm_wrappers(&old->writer.elf, &written->writer.elf, error));
     KF_TRY(judge(&rewriter->options->setups, &written->plan, error));
-    KF_TRY(rewriter->confirm(rewriter, &old->plan, &written->plan, error));
+    KF_TRY(rewriter->confirm(file, &old->plan, &written->plan, error));
     note_verdicts(&written->plan, file->change);
     return KF_OK;
 }

@@ -160,6 +160,10 @@ kf_status kf_make_hard_link(const char *existing, const char *path, kf_error *er
     return replace_with_link(link, existing, path, error);
 }
 
+kf_status kf_rename_file(const char *from, const char *to, kf_error *error) {
+    return rename(from, to) == 0 ? KF_OK : fail_at(to, error);
+}
+
 kf_status kf_remove_file(const char *path, kf_error *error) {
     return unlink(path) == 0 || errno == ENOENT ? KF_OK : fail_at(path, error);
 }

@@ -39,9 +39,8 @@ static kf_status update_records(run *state, const kf_task *task, const char *fie
 }
 
 static kf_status copy_unchanged(kf_range input, kf_staged_file *staged, kf_error *error) {
-    kf_piece whole = {.range = input};
     kf_range unused;
-    KF_TRY(kf_staged_store(staged, &(kf_pieces){.list = {&whole, 1, 1}, .size = input.size}, &unused, error));
+    KF_TRY(kf_store_range(kf_staged_store, staged, input, &unused, error));
     /* Python holds a compiled module against the time of its source. */
     return kf_staged_commit(staged, input.source, KF_COMMIT_WITH_TIMES, error);
 }

@@ -45,6 +45,7 @@ typedef struct kf_change {
     bool nothing_loads; /* on any named GPU */
     bool is_loose_code; /* it is device code with no host file around it */
     bool is_unreadable;
+    bool was_not_repaired;              /* although it has the PTX, as when ptxas is missing or fails */
     KF_ARRAY(struct kf_change) members; /* of a wheel: those with device code */
 } kf_change;
 

@@ -63,6 +63,7 @@ void kf_change_absorb(kf_change *archive, const kf_change *member) {
     archive->sums.ptx_bytes += member->sums.ptx_bytes;
     archive->sums.modules += member->sums.modules;
     archive->may_not_run |= member->may_not_run;
+    archive->was_not_repaired |= member->was_not_repaired;
 }
 
 /* The length of the path of the folder above the file's own, with its slash. */

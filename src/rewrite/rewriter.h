@@ -19,8 +19,7 @@ typedef struct kf_rewriter {
     /* Either may refuse, which leaves the binary as it is. `confirm` gets the result, read back and judged.
      */
     kf_status (*fill_plan)(kf_rewriting *file, kf_plan *plan, kf_error *error);
-    kf_status (*confirm)(const struct kf_rewriter *rewriter, const kf_plan *plan, const kf_plan *written,
-                         kf_error *error);
+    kf_status (*confirm)(kf_rewriting *file, const kf_plan *plan, const kf_plan *written, kf_error *error);
 } kf_rewriter;
 
 /* One file on its way through. Nothing is stored unless it changes, and the rewriter writes. */

@@ -18,6 +18,12 @@ typedef struct kf_scratch {
 /* Puts pieces somewhere, and says where they can be read back. */
 typedef kf_status kf_store(void *context, const kf_pieces *pieces, kf_range *stored, kf_error *error);
 
+static inline kf_status kf_store_range(kf_store *store, void *context, kf_range range, kf_range *stored,
+                                       kf_error *error) {
+    kf_piece whole = {.range = range};
+    return store(context, &(kf_pieces){.list = {&whole, 1, 1}, .size = range.size}, stored, error);
+}
+
 /* `context` is the scratch file. */
 kf_store kf_scratch_store;
 

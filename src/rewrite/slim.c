@@ -110,13 +110,12 @@ static int position_among_kept(const kf_plan *plan, size_t module, int image) {
     return image < 0 || kf_plan_changes(plan, module)[image].dropped ? -1 : position;
 }
 
-static kf_status confirm(const kf_rewriter *rewriter, const kf_plan *plan, const kf_plan *written,
-                         kf_error *error) {
+static kf_status confirm(kf_rewriting *file, const kf_plan *plan, const kf_plan *written, kf_error *error) {
     for (size_t s = 0; plan->results[s]; s++) {
         const kf_verdict before = plan->results[s]->verdict;
         const kf_verdict after = written->results[s]->verdict;
         char gpu[KF_TARGET_NAME_SIZE];
-        kf_gpu_capability(&rewriter->options->setups.items[s].gpu, gpu);
+        kf_gpu_capability(&file->rewriter->options->setups.items[s].gpu, gpu);
         if (before != after)
             return KF_REFUSE(error, "on %s it would be %s, not %s", gpu, kf_verdict_name(after),
                              kf_verdict_name(before));

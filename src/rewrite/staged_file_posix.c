@@ -149,7 +149,7 @@ static kf_status create(const char *path, int *created, kf_error *error) {
 kf_status kf_staged_store(void *context, const kf_pieces *pieces, kf_range *stored, kf_error *error) {
     kf_staged_file *file = context;
     kf_staged_close(file);
-    char *own_path = kf_staged_path(file->path);
+    char *own_path = file->is_temporary ? strdup(file->path) : kf_staged_path(file->path);
     if (!own_path)
         return KF_FAIL_MEMORY(error);
     file->source = (kf_source){.size = pieces->size};
@@ -236,7 +236,7 @@ void kf_staged_close(kf_staged_file *file) {
     if (!file->own_path)
         return;
     pthread_mutex_lock(&list_lock);
-    if (still_has_its_name(file))
+    if (file->is_temporary || still_has_its_name(file))
         unlink(file->own_path);
     forget(file);
     pthread_mutex_unlock(&list_lock);

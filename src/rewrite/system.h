@@ -1,8 +1,9 @@
-/* The file system, as far as rewriting needs it. */
+/* The system, as far as rewriting needs it. */
 #ifndef KF_REWRITE_SYSTEM_H
 #define KF_REWRITE_SYSTEM_H
 
 #include "rewrite/pieces.h"
+#include "support/pool.h"
 
 typedef enum kf_node_kind { KF_NODE_FILE, KF_NODE_FOLDER, KF_NODE_LINK, KF_NODE_OTHER } kf_node_kind;
 
@@ -35,6 +36,8 @@ kf_status kf_copy_folder_attributes(const char *model, const char *path, kf_erro
 kf_status kf_copy_symbolic_link(const char *model, const char *path, kf_error *error);
 kf_status kf_make_hard_link(const char *existing, const char *path, kf_error *error);
 
+kf_status kf_rename_file(const char *from, const char *to, kf_error *error);
+
 /* A file that is not there is no failure. */
 kf_status kf_remove_file(const char *path, kf_error *error);
 
@@ -47,7 +50,8 @@ kf_status kf_write_pieces(int descriptor, uint64_t offset, const kf_pieces *piec
  * second run takes over what a killed one left. Start with only `path` set. */
 typedef struct kf_staged_file {
     const char *path;
-    char *own_path; /* NULL until it is stored */
+    bool is_temporary; /* it is written at `path` itself, for another program, and never committed */
+    char *own_path;    /* NULL until it is stored */
     kf_source source;
     struct kf_staged_file *next;
 } kf_staged_file;
@@ -66,5 +70,10 @@ void kf_staged_close(kf_staged_file *file);
 
 /* The name that a file is staged under; NULL when memory runs out. */
 char *kf_staged_path(const char *path);
+
+size_t kf_core_count(void);
+
+/* Bytes that other programs may take. */
+uint64_t kf_available_memory(kf_pool *pool);
 
 #endif

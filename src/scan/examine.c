@@ -98,6 +98,7 @@ kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, 
     kf_questions asked = *questions;
     asked.check.struct_size = sizeof asked.check;
     asked.check.demangle = kf_demangle;
+    asked.inputs = inputs;
     const kf_handler handler = {examine, examine_library, &asked, .forks = asked.try_load != NULL};
     return inputs->targets ? survey_targets(inputs, &asked, survey, error)
                            : kf_scan(inputs, handler, survey, error);

@@ -21,6 +21,7 @@ typedef struct kf_questions {
     kf_status (*try_load)(const void *context, kf_binary *binary, const kf_setup *setup,
                           const kf_result *untried, kf_trial *trial, kf_error *error);
     const void *try_context;
+    const kf_inputs *inputs; /* set by kf_survey_run */
 } kf_questions;
 
 /* An input that cannot be read is a file with an error, not a failure. Free the survey in any case. */

@@ -2,6 +2,7 @@
 
 #include "formats/binary.h"
 #include "scan/joined_objects.h"
+#include "scan/repair_path.h"
 #include "support/demangle.h"
 #include "target/forward_compatibility.h"
 
@@ -38,18 +39,24 @@ static kf_status judge_alone(const kf_questions *questions, kf_binary *binary, i
     kf_subject subject = kf_subject_of(binary);
     subject.runtime = KF_MAX(subject.runtime, runtime);
     file->results = calloc(questions->setup_count + 1, sizeof(kf_result *));
-    kf_status status = file->results ? KF_OK : KF_FAIL_MEMORY(error);
+    kf_text repair_path = {0};
+    if (binary->path && !questions->without_advice)
+        kf_text_add_repair_path(&repair_path, questions->inputs, binary->path);
+    kf_status status = file->results && !repair_path.failed ? KF_OK : KF_FAIL_MEMORY(error);
     for (size_t i = 0; status == KF_OK && i < questions->setup_count; i++) {
         kf_inquiry inquiry = inquiry_of(questions, i);
         kf_trial *trial = NULL;
         if (questions->try_load)
             status = run_trial(questions, i, binary, &trial, error);
         inquiry.trial = trial;
+        inquiry.repair_path = repair_path.size ? repair_path.data : NULL;
         if (status == KF_OK)
             status = kf_check_subject(&subject, &inquiry, &file->results[i], error);
         free(trial);
-        KF_TRY(kf_demangle_status(error));
+        const kf_status demangled = kf_demangle_status(error);
+        status = demangled == KF_OK ? status : demangled;
     }
+    kf_text_free(&repair_path);
     return status;
 }
 

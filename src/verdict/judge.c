@@ -106,6 +106,7 @@ kf_status kf_judge(const kf_subject *subject, const kf_inquiry *inquiry, kf_judg
         .driver_is_given = inquiry->driver && inquiry->driver->cuda,
         .processor = inquiry->processor,
         .trial = inquiry->trial,
+        .repair_path = inquiry->repair_path,
         .error = error,
         .states = calloc(subject->contents->modules.count + 1, sizeof(kf_module_state)),
     };

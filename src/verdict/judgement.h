@@ -30,7 +30,8 @@ typedef struct kf_inquiry {
     const kf_check_options *options;
     kf_host_processor processor; /* of the machine, where that is known */
     const kf_trial *trial;
-    bool also_with_new_driver;          /* if this one is too old */
+    bool also_with_new_driver; /* if this one is too old */
+    const char *repair_path;   /* what `kernfit repair` would be given; NULL where it is not to be offered */
     bool without_advice, without_loads; /* for a caller that keeps many results */
 } kf_inquiry;
 
@@ -92,6 +93,7 @@ typedef struct kf_judgement {
     kf_host_processor processor;
     kf_check_options options;
     const kf_trial *trial;
+    const char *repair_path;
     bool has_link_inputs; /* beside the modules that the runtime registers */
     kf_error *error;
 

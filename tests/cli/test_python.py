@@ -154,3 +154,11 @@ def test_slim(tmp_path):
     assert not kernfit.slim(DEMO, gpu="6.1", dry_run=True)
     with pytest.raises(kernfit.InputError, match="no binary"):
         kernfit.slim(__file__, gpu="h100", dry_run=True)
+
+
+def test_repair():
+    result = kernfit.repair(DEMO, gpu="12.0", dry_run=True)
+    assert result.dry_run and [(file.status, file.compiled_modules) for file in result.files] == [
+        ("rewritten", 1)
+    ]
+    assert "no PTX" in kernfit.repair(DEMO, gpu="6.1", dry_run=True).files[0].reason

@@ -1,0 +1,46 @@
+/* The command that repairs a file, where that would cure it. */
+#include "advice/advice.h"
+
+#include "target/versions.h"
+#include "verdict/remedy.h"
+
+#include <stdlib.h>
+
+static kf_status find_what_helps(const kf_judgement *judgement, bool *compiles, bool *recompresses) {
+    kf_remedy *remedies = calloc(kf_module_count(judgement) + 1, sizeof *remedies);
+    bool cures = false;
+    const kf_status status =
+        remedies ? kf_find_remedies(judgement, remedies, &cures) : KF_FAIL_MEMORY(judgement->error);
+    for (size_t i = 0; status == KF_OK && cures && i < kf_module_count(judgement); i++) {
+        *recompresses |= remedies[i].kind == KF_REMEDY_RECOMPRESS;
+        *compiles |= remedies[i].kind == KF_REMEDY_COMPILE || remedies[i].kind == KF_REMEDY_LINK;
+    }
+    free(remedies);
+    return status;
+}
+
+void kf_advise_repair(kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    const kf_reasons curable = KF_BIT(KF_REASON_PTX_TOO_NEW) | KF_BIT(KF_REASON_COMPRESSION_TOO_NEW) |
+                               KF_BIT(KF_REASON_JIT_DISABLED) | KF_BIT(KF_REASON_JIT_COMPILER_MISSING);
+    if (!judgement->repair_path || judgement->verdict <= KF_VERDICT_NATIVE ||
+        (judgement->reasons & ~curable) || adviser->status != KF_OK)
+        return;
+    bool compiles = false;
+    bool recompresses = false;
+    adviser->status = find_what_helps(judgement, &compiles, &recompresses);
+    if (!compiles && !recompresses)
+        return;
+    char gpu[KF_TARGET_NAME_SIZE];
+    kf_text options = {0};
+    kf_text_add(&options, "--gpu %s", kf_gpu_capability(&judgement->gpu, gpu));
+    if (judgement->driver_is_given)
+        kf_text_add(&options, " --driver " KF_CUDA_FORMAT, KF_CUDA_PARTS(judgement->driver.cuda));
+    kf_text_add(&options, " --in-place");
+    kf_text_add(&adviser->text, "Or, with no rebuild, %s: kernfit repair ",
+                compiles ? "compile its PTX ahead of time" : "store its code without zstd");
+    kf_text_add_shell_word(&adviser->text, judgement->repair_path);
+    kf_text_add(&adviser->text, " %s", kf_text_string(&options));
+    adviser->text.failed |= !(adviser->result->repair_options = kf_text_take(&options));
+    kf_adviser_end(adviser, KF_ADVICE_FIX);
+}
