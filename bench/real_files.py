@@ -14,6 +14,7 @@ CORPUS = Path(os.environ.get("KERNFIT_CORPUS", BUILD / "corpus")).resolve()
 
 CONDA_PACKAGES = {
     "cuobjdump": "cuda-cuobjdump=13.2",
+    "nvprune": "cuda-nvprune=13.2",
     "libtorch": "libtorch=2.10.0=cuda130_mkl_hb2e6204_303",
     "magma": "magma=2.5.2=h07f29fd_0",
     "cupy": "cupy=11.6.0=py39hc3c280e_0",

@@ -34,6 +34,7 @@ static const struct {
     {"pasted", fuzz_pasted},
     {"payload", fuzz_archive},
     {"pipeline", fuzz_pipeline},
+    {"slim", fuzz_slim},
     {"squashfs", fuzz_archive},
 };
 

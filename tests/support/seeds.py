@@ -10,7 +10,8 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
-from archives import Link, ar_of, conda_of, deb_of, docker_of, oci_of, tar_of, zip_of
+from archives import Link, ar_of, conda_of, deb_of, docker_of, oci_of, tar_of, with_record, zip_of
+from bulky import bulky
 from command import DATA
 from fleets import A100, H100, REPORTS, T4, node, node_list, record
 from forge import (
@@ -190,6 +191,16 @@ def payloads():
     ]
 
 
+def slimmable(folder):
+    """Files with more than a page to drop, so that a segment is split."""
+    modules = [bulky("sm_61 sm_80 sm_90 compute_90", "one", 1500), bulky("sm_70 sm_90", "two", 600)]
+    flags = ["-Wl,-z,noseparate-code,-z,norelro,-s", "-nostdlib"]
+    for options in ({}, {"linked": modules[1:], "inputs": [module("sm_80 compute_80", relocatable=True)]}):
+        yield shared_library(folder / "libx.so", *modules, flags=flags, **options).read_bytes()
+    objects = {"a.o": host_object(modules[0]), "b.o": host_object(modules[1], unregistered=modules[1:])}
+    yield from (*objects.values(), ar_of(objects), zip_of(with_record(objects), zipfile.ZIP_STORED))
+
+
 def loader_cache():
     strings_at = 48 + 24
     entry = struct.pack("<IIIIQ", 0, strings_at, strings_at + 8, 0, 0)
@@ -235,6 +246,7 @@ def seeds(folder):
         "pasted": [text for text, _ in REPORTS.values()],
         "lzo": [b"\x15abcd\x4c\0\x21\x0d\0e\x04\0\0\1" + bytes(19) + b"\x11\0\0"],
         "payload": payloads(),
+        "slim": [*forged, *slimmable(folder)],
         "squashfs": squashfs_images(),
         "embedded": embedded_ptx(),
         "entries": list(new_entries()),
