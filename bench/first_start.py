@@ -32,7 +32,11 @@ def main() -> None:
     count, predictions = size(), ctypes.c_void_p()
     call("XGBoosterPredict", model, data, 0, 0, 0, ctypes.byref(count), ctypes.byref(predictions))
     digest = hashlib.sha256(ctypes.string_at(predictions, 4 * count.value)).hexdigest()
-    print(f"{time.perf_counter() - started:.2f} s, predictions {digest[:16]}")
+    seconds, settings = time.perf_counter() - started, ctypes.c_char_p()
+    call("XGBoosterSaveJsonConfig", model, ctypes.byref(count), ctypes.byref(settings))
+    if b'"device":"cuda' not in (settings.value or b""):
+        raise SystemExit("XGBoost fell back to the CPU.")
+    print(f"{seconds:.2f} s, predictions {digest[:16]}")
 
 
 if __name__ == "__main__":
