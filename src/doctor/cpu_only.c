@@ -1,8 +1,6 @@
 /* Builds that cannot use a GPU. */
 #include "doctor/examination.h"
 
-#include "base/limits.h"
-
 #include <string.h>
 
 /* A file that is listed and gone may have been the one with the GPU code. */
@@ -16,17 +14,8 @@ static bool has_all_files(const kf_examination *exam, const kf_project *project)
 
 /* What PyTorch says of itself counts even where its libraries are not listed. */
 static bool torch_states_a_gpu(const kf_examination *exam, const kf_project *project) {
-    const char *text =
-        kf_pool_read(exam->pool, kf_print(exam->pool, "%s/torch/version.py", project->site), KF_MIB);
-    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
-        const char *setting =
-            kf_pool_copy(exam->pool, line + (*line == '\n'), strcspn(line + (*line == '\n'), "\n"));
-        if (kf_list_matches("cuda*=*'*.*' hip*=*'*.*'", setting))
-            return true;
-        if (!*line)
-            break;
-    }
-    return false;
+    return kf_version_stated_by_torch(exam->pool, project, "cuda") ||
+           kf_version_stated_by_torch(exam->pool, project, "hip");
 }
 
 static bool has_device_code(const kf_examination *exam, const kf_examined *package) {

@@ -131,6 +131,81 @@ static kf_cure rebuild_extension(kf_examination *exam, const kf_project *extensi
     return (kf_cure){fix, *list ? rebuild_command(exam, extension, variable, " --no-build-isolation") : NULL};
 }
 
+static const char *version_if_installed(const kf_examination *exam, const char *name) {
+    const kf_project *project = kf_project_named(&exam->inventory, name);
+    return project ? project->version : NULL;
+}
+
+static kf_present companions_present(const kf_examination *exam) {
+    return (kf_present){.torchvision = version_if_installed(exam, "torchvision"),
+                        .torchaudio = version_if_installed(exam, "torchaudio")};
+}
+
+static kf_wish wish_for(const kf_examination *exam, const kf_project *project, int cuda_major) {
+    return (kf_wish){
+        kf_family_of(project), kf_public_version(exam->pool, project->version), &exam->request->setups,
+        exam->processor,       kf_python_minor(&exam->request->python),         .cuda_major = cuda_major};
+}
+
+/* Only a wheel that was made for publishing has a tag of manylinux. */
+static bool is_published_binary(kf_pool *pool, const kf_project *project) {
+    return project->metadata &&
+           strstr(kf_pool_read(pool, kf_print(pool, "%s/WHEEL", project->metadata), KF_MIB / 16),
+                  "manylinux");
+}
+
+/* The versions of PyTorch that a project always requires; empty for any. */
+static const char *torch_required_by(const kf_project *project) {
+    for (size_t i = 0; i < project->requirements.count; i++)
+        if (strcmp(project->requirements.items[i].name, "torch") == 0 &&
+            !*project->requirements.items[i].extra)
+            return project->requirements.items[i].versions;
+    return "";
+}
+
+/* The release that the extension pins is sure to exist. No command where it lacks the GPU, or where another
+ * package refuses it. */
+static kf_cure by_pinned_torch(kf_examination *exam, const kf_project *extension, const kf_project *torch) {
+    const char *pin = torch_required_by(extension);
+    if (!kf_skip_word(&pin, "==") || strpbrk(pin, ",*") || kf_version_meets(torch->version, pin - 2))
+        return (kf_cure){0};
+    for (size_t i = 0; i < exam->inventory.projects.count; i++) {
+        const kf_project *other = exam->inventory.projects.items[i];
+        if (kf_family_of(other) != KF_FAMILY_TORCH_COMPANION &&
+            !kf_version_meets(pin, torch_required_by(other)))
+            return (kf_cure){0};
+    }
+    kf_wish wish = wish_for(exam, torch, kf_cuda_major_of(&exam->inventory, extension));
+    wish.version = kf_public_version(exam->pool, pin);
+    const kf_suited_build pick = kf_choose_build(exam->pool, &wish);
+    if (!pick.build || strcmp(pick.version, wish.version) != 0 ||
+        (wish.cuda_major && pick.build->cuda / 1000 != wish.cuda_major))
+        return (kf_cure){0};
+    const kf_present present = companions_present(exam);
+    return (kf_cure){kf_print(exam->pool,
+                              "Install the PyTorch that it requires. To keep this one, change %s instead.",
+                              extension->title),
+                     kf_other_build(exam->pool, &exam->installer, &wish, &present).command};
+}
+
+kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_project *extension, const kf_project *torch) {
+    kf_pool *pool = exam->pool;
+    const char *required = torch_required_by(extension);
+    const int torchs = kf_cuda_major_of(&exam->inventory, torch);
+    const bool is_too_new = (torchs && kf_cuda_major_of(&exam->inventory, extension) > torchs) ||
+                            (*required && strchr("=>~", *required) &&
+                             kf_version_compare(required + strspn(required, "=>~"), torch->version) > 0);
+    kf_words packages = {0};
+    KF_APPEND(pool, packages,
+              kf_print(pool, "%s%c%s", extension->title, is_too_new ? '<' : '>',
+                       kf_public_version(pool, extension->version)));
+    KF_APPEND(pool, packages, kf_pinned(pool, torch));
+    return (kf_cure){
+        kf_print(pool, "Install %s release that goes with %s. If there is none, build it from its source.",
+                 is_too_new ? "an older" : "a newer", kf_label_of(pool, torch)),
+        kf_pip_install(pool, &exam->installer, "", &packages)};
+}
+
 kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_project *extension) {
     kf_pool *pool = exam->pool;
     const kf_project *torch =
@@ -139,7 +214,15 @@ kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_project *extens
         return kf_cure_by_reinstalling(exam, extension);
     const char *fix =
         kf_print(pool, "Install the %s that goes with %s.", extension->title, kf_label_of(pool, torch));
-    if (kf_family_of(extension) != KF_FAMILY_TORCH_COMPANION)
+    const bool is_companion = kf_family_of(extension) == KF_FAMILY_TORCH_COMPANION;
+    if (!is_companion && !extension->conda_name && !origin_of(pool, extension)) {
+        const kf_cure pinned = torch->conda_name ? (kf_cure){0} : by_pinned_torch(exam, extension, torch);
+        if (pinned.command)
+            return pinned;
+        if (is_published_binary(pool, extension))
+            return kf_cure_by_other_release(exam, extension, torch);
+    }
+    if (!is_companion)
         return rebuild_extension(exam, extension,
                                  kf_print(pool, "%s If none is published, build it from its source:", fix));
     if (torch->conda_name)
@@ -179,26 +262,15 @@ static kf_cure other_conda_build(kf_examination *exam, const kf_project *project
                      kf_conda_install(pool, &exam->installer, &packages)};
 }
 
-static const char *version_if_installed(const kf_examination *exam, const char *name) {
-    const kf_project *project = kf_project_named(&exam->inventory, name);
-    return project ? project->version : NULL;
-}
-
 static kf_cure other_wheel(kf_examination *exam, const kf_examined *package) {
     kf_pool *pool = exam->pool;
     const kf_project *project = package->project;
-    kf_wish wish = {kf_family_of(project),
-                    kf_public_version(pool, project->version),
-                    &exam->request->setups,
-                    exam->processor,
-                    kf_python_minor(&exam->request->python),
-                    .cuda_major = kf_cuda_major_beside(exam, project)};
+    kf_wish wish = wish_for(exam, project, kf_cuda_major_beside(exam, project));
     if (wish.family == KF_FAMILY_TORCH)
         wish.stated = kf_builds_stated_by_torch(
             pool, kf_pool_read(pool, kf_print(pool, "%s/torch/cuda/__init__.py", project->site), KF_MIB),
             wish.version);
-    kf_present present = {.torchvision = version_if_installed(exam, "torchvision"),
-                          .torchaudio = version_if_installed(exam, "torchaudio")};
+    kf_present present = companions_present(exam);
     for (size_t i = 0; i < package->used.count; i++)
         if (kf_whole_of(package->used.items[i]) == project)
             KF_APPEND(pool, present.distributions, package->used.items[i]->title);

@@ -101,9 +101,9 @@ static void check_framework_health(kf_examination *exam, kf_examined *package) {
 /* Causes come before their effects, and the first error ends a package's examination. */
 static void examine(kf_examination *exam, kf_examined *package) {
     static void (*const checks[])(kf_examination *, kf_examined *) = {
-        kf_check_processor,         check_framework_health, kf_check_cpu_only,
-        kf_check_framework_version, kf_check_device_code,   kf_check_libraries,
-        kf_check_symbols,           kf_check_compilers,     kf_check_requirements,
+        kf_check_processor,    check_framework_health, kf_check_cpu_only,  kf_check_framework_version,
+        kf_check_bitsandbytes, kf_check_device_code,   kf_check_libraries, kf_check_symbols,
+        kf_check_compilers,    kf_check_requirements,
     };
     /* Another build of PyTorch brings its own Triton. */
     const kf_examined *torch = kf_torch_that_brought(exam, package);

@@ -1,5 +1,6 @@
 #include "doctor/examination.h"
 
+#include "base/limits.h"
 #include "doctor/other_build.h"
 
 #include <string.h>
@@ -26,8 +27,10 @@ static kf_health health_after(const kf_finding *finding) {
 static bool has_same_cause(const kf_finding *left, const kf_finding *right) {
     if (left->kind != right->kind || left->is_error < right->is_error)
         return false;
-    return left->cure.command && right->cure.command ? strcmp(left->cure.command, right->cure.command) == 0
-                                                     : strcmp(left->message, right->message) == 0;
+    if (left->cure.command && right->cure.command)
+        return strcmp(left->cure.command, right->cure.command) == 0;
+    /* All CPU-only builds get the same words, but each is a fault of its own. */
+    return left->kind != KF_FINDING_CPU_ONLY && strcmp(left->message, right->message) == 0;
 }
 
 void kf_report(kf_examination *exam, kf_examined *package, kf_finding finding) {
@@ -66,6 +69,15 @@ const char *kf_pinned(kf_pool *pool, const kf_project *project) {
     return *project->version
                ? kf_print(pool, "%s==%s", project->title, kf_public_version(pool, project->version))
                : project->title;
+}
+
+/* The line is `cuda = '12.8'`, or `cuda: Optional[str] = None`. */
+const char *kf_version_stated_by_torch(kf_pool *pool, const kf_project *torch, const char *name) {
+    const char *text = kf_pool_read(pool, kf_print(pool, "%s/torch/version.py", torch->site), KF_MIB);
+    const char *line = strstr(kf_print(pool, "\n%s", text), kf_print(pool, "\n%s", name));
+    const char *quote = line ? strpbrk(line + 1, "'\"\n") : NULL;
+    const size_t size = quote && *quote != '\n' ? strspn(quote + 1, "0123456789.") : 0;
+    return size ? kf_pool_copy(pool, quote + 1, size) : NULL;
 }
 
 int kf_cuda_major_beside(const kf_examination *exam, const kf_project *project) {

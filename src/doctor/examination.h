@@ -52,6 +52,7 @@ void kf_check_overwritten_files(kf_examination *exam);
 void kf_check_processor(kf_examination *exam, kf_examined *package);
 void kf_check_cpu_only(kf_examination *exam, kf_examined *package);
 void kf_check_framework_version(kf_examination *exam, kf_examined *package);
+void kf_check_bitsandbytes(kf_examination *exam, kf_examined *package);
 void kf_check_device_code(kf_examination *exam, kf_examined *package);
 void kf_check_libraries(kf_examination *exam, kf_examined *package);
 void kf_check_symbols(kf_examination *exam, kf_examined *package);
@@ -77,7 +78,11 @@ const kf_requirement *kf_requirement_broken_by(const kf_examined *package, const
 kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_project *project);
 kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *package);
 kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_project *extension);
+kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_project *extension, const kf_project *torch);
 kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements);
+
+/* What torch/version.py says of "cuda" or "hip", such as "12.8"; NULL when it has no such version. */
+const char *kf_version_stated_by_torch(kf_pool *pool, const kf_project *torch, const char *name);
 
 /* The major version of CUDA that the environment's other packages use; 0 when there is none. */
 int kf_cuda_major_beside(const kf_examination *exam, const kf_project *project);

@@ -204,6 +204,13 @@ static void report_missing(kf_examination *exam, kf_examined *package, const lin
                            .cure = cure_for(exam, package, missing)});
 }
 
+/* Whether the package's own copy is gone or damaged, so that the loader took one from outside. Removing one
+ * of two wheels that share their paths does that. */
+static bool stands_in_for_own(const kf_examined *package, const kf_link *link) {
+    return link->path && !link->asset && link->unused && !link->unused->machine &&
+           kf_projects_include(&package->used, link->unused->owner);
+}
+
 static void report_system_cuda(kf_examination *exam, kf_examined *package, const links *outside) {
     kf_pool *pool = exam->pool;
     const char *message = kf_print(
@@ -233,8 +240,10 @@ void kf_check_libraries(kf_examination *exam, kf_examined *package) {
         const bool is_cuda = kf_cuda_library_named(link->name) && !link->is_inherited;
         const bool is_damaged = link->unused && !link->unused->machine && !link->is_inherited &&
                                 (!link->path || link->asset == link->unused || !link->needed_by);
-        if ((is_damaged || (kf_is_missing(&package->linkage, link) && !link->is_inherited)) &&
-            (is_cuda || !link->is_optional))
+        if (!link->is_inherited && stands_in_for_own(package, link))
+            KF_APPEND(exam->pool, missing[link != package->linkage.unbound.provider], link);
+        else if ((is_damaged || (kf_is_missing(&package->linkage, link) && !link->is_inherited)) &&
+                 (is_cuda || !link->is_optional))
             KF_APPEND(exam->pool, missing[link->is_optional], link);
         else if (is_cuda && link->path && !link->asset && !kf_is_shadowing(package, link))
             KF_APPEND(exam->pool, outside, link);

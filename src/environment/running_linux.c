@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define ADOPTED                                                                                              \
-    "LD_LIBRARY_PATH LD_PRELOAD PATH HOME PYTHON* CUDA_* NVIDIA_* *_VISIBLE_DEVICES TRITON_* XLA_*"
+    "LD_LIBRARY_PATH LD_PRELOAD PATH HOME PYTHON* CUDA_* NVIDIA_* *_VISIBLE_DEVICES TRITON_* XLA_* BNB_*"
 
 /* Files in /proc state no size, so they are read to their end. */
 static kf_words read_items(kf_pool *pool, const char *pid, const char *name, char separator) {

@@ -216,3 +216,43 @@ def test_a_slimmed_library_is_installed_again(env):
         "slimmed for 9.0" in finding["message"]
         and finding["command"] == "pip install --force-reinstall --no-deps solver==1"
     )
+
+
+@pytest.mark.parametrize(
+    ("requires", "gpu", "beside", "command"),
+    [
+        ("torch==2.5.1", "A100", "torch", "--force-reinstall torch==2.5.1"),
+        ("torch==2.5.1", "RTX 5090", "torch", "'ops>1' torch==2.7.1"),
+        ("torch==2.5.1", "A100", "torch>=2.7", "'ops>1' torch==2.7.1"),
+        ("torch", "A100", "torch", "'ops>1' torch==2.7.1"),
+        ("torch>=2.9", "A100", "torch", "'ops<1' torch==2.7.1"),
+    ],
+)
+def test_a_published_extension_for_another_torch_is_not_rebuilt(env, requires, gpu, beside, command):
+    env.install_torch("2.7.1")
+    env.install("trainer", "1", requires=[beside])
+    metadata = env.install_extension("ops", "1", uses=["c10_other"], requires=[requires])
+    (metadata / "WHEEL").write_text("Tag: cp311-cp311-manylinux_2_28_x86_64\n")
+    assert [each["command"] for each in env.doctor(gpu=gpu)["findings"]] == [f"pip install {command}"]
+
+
+@pytest.mark.parametrize(
+    ("cuda", "source", "setting", "command"),
+    [
+        ("12.4", "", "", None),
+        ("12.8", "", "", "export BNB_CUDA_VERSION=124"),
+        ("12.8", "", "124", None),
+        ("12.8", "def _find_cuda_libs", "", None),
+        ("12.4", "def _find_cuda_libs", "125", "unset BNB_CUDA_VERSION"),
+        ("13.0", "def _find_cuda_libs", "", "pip install 'bitsandbytes>0.45' torch==2.6.0"),
+    ],
+)
+def test_bitsandbytes_needs_a_build_for_torchs_cuda(env, cuda, source, setting, command):
+    env.install_torch(files={"torch/version.py": f"cuda: Optional[str] = '{cuda}'\nhip = None\n".encode()})
+    files = dict.fromkeys(
+        [f"bitsandbytes/libbitsandbytes_cuda{each}.so" for each in (121, 124)],
+        library("a.so", WIDE, needs=["libcudart.so.12"]),
+    )
+    env.install("bitsandbytes", "0.45", files | {"bitsandbytes/cextension.py": source.encode()}, ["torch"])
+    findings = env.doctor(env={"BNB_CUDA_VERSION": setting})["findings"]
+    assert [each["command"] for each in findings] == [command] * bool(command)

@@ -289,3 +289,23 @@ def test_cupy_opens_nvrtc_by_name_and_its_pathfinder_looks_further(env, tmp_path
     assert env.doctor(env={"CUDA_HOME": str(tmp_path)})["ok"]
     env.install_wheel_of("nvidia-cuda-nvrtc-cu12", "12.8", "libnvrtc.so.12", "cuda_nvrtc")
     assert env.doctor()["ok"]
+
+
+@pytest.mark.parametrize(("defined", "severity"), [([], "error"), (["ncclResume"], "warning")])
+def test_a_library_that_is_gone_where_the_system_has_another(env, tmp_path, defined, severity):
+    env.install_torch(
+        needs={"libnccl.so.1": library("libnccl.so.1")},
+        uses=["ncclResume"],
+        requires=["nvidia-nccl-cu12==1.5"],
+    )
+    env.install_wheel_of("nvidia-nccl-cu12", "1.5", "libnccl.so.1", "nccl")
+    (env.site / "nvidia/nccl/lib/libnccl.so.1").unlink()
+    (tmp_path / "libnccl.so.1").write_bytes(library("libnccl.so.1", defines=defined))
+    finding = only_finding(env.doctor(env={"LD_LIBRARY_PATH": str(tmp_path)}), "missing-library", severity)
+    assert finding["command"] == "pip install --force-reinstall --no-deps nvidia-nccl-cu12==1.5"
+
+
+def test_each_cpu_only_build_has_its_own_cure(env):
+    for name in ("faiss-cpu", "onnxruntime"):
+        env.install(name, "1.23.2", {f"{name}/libown.so": library("libown.so")})
+    assert [each["package"] for each in env.doctor()["findings"]] == ["faiss-cpu", "onnxruntime"]

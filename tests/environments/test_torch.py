@@ -13,6 +13,17 @@ CORE = "$SITE/torch/lib/libtorch_cuda.so"
 ONLY = "uv pip install -q --no-deps"
 FOR_ARM = f"{ONLY} --reinstall --python-platform aarch64-manylinux_2_28"
 OLD_NCCL = "nvidia-nccl-cu12==2.18.1"
+TORCHAO = """
+import glob, os, torch
+torch.ops.load_library(min(glob.glob(os.environ['SITE'] + '/torchao/_C*.abi3.so')))
+"""
+BITSANDBYTES = """
+import ctypes, types, torch
+from bitsandbytes.cextension import get_cuda_bnb_library_path
+major, minor = map(int, torch.version.cuda.split('.'))
+specs = types.SimpleNamespace(cuda_version_string=f'{major}{minor}', cuda_version_tuple=(major, minor))
+ctypes.CDLL(get_cuda_bnb_library_path(specs))
+"""
 
 BROKEN = {
     "a wheel was removed": Case(TORCH, "missing-library", IMPORT, "uv pip uninstall nvidia-cusparselt-cu13"),
@@ -49,6 +60,15 @@ BROKEN = {
     ),
     "an extension for CUDA 12": Case(
         TORCH, "version-conflict", "import torch, awq_ext", f"{ONLY} autoawq-kernels==0.0.9", cure=False
+    ),
+    "an extension whose newer release suits": Case(
+        f"{TORCH} numpy", "version-conflict", TORCHAO, f"{ONLY} torchao==0.9.0"
+    ),
+    "bitsandbytes from before CUDA 13": Case(
+        f"{TORCH} bitsandbytes==0.45.5", "version-conflict", BITSANDBYTES
+    ),
+    "the NCCL of CUDA 12, removed again": Case(
+        TORCH, "missing-library", IMPORT, f"{ONLY} {OLD_NCCL}; uv pip uninstall nvidia-nccl-cu12"
     ),
     "a GPU that is too old": Case(
         TORCH,
