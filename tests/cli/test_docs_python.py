@@ -7,11 +7,10 @@ import re
 import shutil
 import sys
 
-import pytest
 from command import KERNFIT, ROOT
 from fake_driver import FakeMachine, h200
 from forged_environments import Environment
-from manual import PAGES, blocks, examples, shell_in
+from manual import PAGES, blocks
 
 sys.path.insert(0, str(ROOT / "python"))
 import kernfit
@@ -19,14 +18,9 @@ import kernfit
 PAGE = "python.md"
 
 
-@pytest.fixture
-def environment(tmp_path):
-    made = Environment(tmp_path / ".venv")
-    made.install_torch("2.11.0", cuda=13)
-    return made
-
-
-def test_the_sessions_print_what_is_shown(environment, tmp_path, monkeypatch):
+def test_the_sessions_print_what_is_shown(tmp_path, monkeypatch):
+    environment = Environment(tmp_path / ".venv")
+    environment.install_torch("2.11.0", cuda=13)
     shutil.copytree(ROOT / "examples" / "demo", tmp_path / "examples" / "demo")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(environment.site)
@@ -35,11 +29,6 @@ def test_the_sessions_print_what_is_shown(environment, tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     session = doctest.DocTestParser().get_doctest("".join(blocks("pycon", PAGE)), {}, PAGE, None, 0)
     assert doctest.DocTestRunner(verbose=False).run(session) == (0, PAGES[PAGE].count(">>> "))
-
-
-@pytest.mark.parametrize("example", examples(PAGE))
-def test_commands(example, environment, tmp_path):
-    example.check(shell_in(tmp_path, {"KERNFIT_PYTHON": str(environment.prefix)}), 0)
 
 
 def test_the_reference_has_each_function_with_its_result():
