@@ -5,7 +5,7 @@ project(kernfit VERSION 0.1.0 LANGUAGES C
 include(CMakeDependentOption)
 option(KERNFIT_LIBC_ONLY "Build libkernfit without zstd and LZ4" OFF)
 cmake_dependent_option(KERNFIT_BUILD_COMMAND "Build libkernfit-scan and the kernfit command"
-  ${PROJECT_IS_TOP_LEVEL} "NOT WIN32;NOT KERNFIT_LIBC_ONLY" OFF)
+  ${PROJECT_IS_TOP_LEVEL} "NOT WIN32 OR KERNFIT_LIBRARIES;NOT KERNFIT_LIBC_ONLY" OFF)
 option(KERNFIT_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KERNFIT_BUILD_TESTS "Build the tests" OFF)
 option(KERNFIT_FUZZ "Build the fuzz targets with libFuzzer; see make fuzz" OFF)

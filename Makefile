@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 QUICK = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages test-gpu test-cluster test-browser test-corpus test-environments fuzz bench lint format clean
+.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages wheels test-wheels test-gpu test-cluster test-browser test-corpus test-environments fuzz bench lint format clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -58,6 +58,12 @@ test-ports:
 packages: all
 	cpack --config $(BUILD)/CPackConfig.cmake -B dist
 	@rm -r dist/_CPack_Packages
+
+WHEELS ?= manylinux_2_28_x86_64 manylinux_2_28_aarch64 win_amd64
+
+wheels:
+	@scripts/install-dependencies.sh wheels
+	PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/build-wheels.sh $(BUILD)-wheels $(WHEELS)
 
 test-gpu: test-dependencies
 	@$(MAKE) test-build

@@ -1,20 +1,23 @@
-/* Calls the driver in a copy of this process, which may then crash or hang without harm. */
+/* Calls the driver in a child process, which may then crash or hang without harm. Linux forks. Windows starts
+ * the command again, and so can do only the work that child_requests_windows.c knows how to hand over. */
 #ifndef KF_CLI_CHILD_H
 #define KF_CLI_CHILD_H
 
 #include <kernfit/status.h>
 
+#include <stdint.h>
 #include <stdio.h>
-#include <sys/types.h>
 
 #define TIMEOUT_VARIABLE "KERNFIT_DRIVER_TIMEOUT"
 
+#define LONGEST_TIMEOUT_SECONDS 86400
+
 typedef struct child {
-    pid_t id;
+    intptr_t id; /* on Windows, a handle */
     int pipe;
     double timeout; /* seconds that each receive_from_child waits; the caller may raise it */
     bool late;
-    int status; /* of waitpid, once it has ended */
+    int status; /* as the system gives it, once it has ended */
 } child;
 
 /* What it writes to `out` goes to the parent. */
@@ -30,5 +33,9 @@ void end_child(child *running);
 
 /* One sentence on why an ended child did not answer in full. */
 void describe_lost_child(const child *ended, char *text, size_t size);
+
+/* For each system's child_*.c. */
+double seconds_now(void);
+kf_status read_child_timeout(double *seconds, kf_error *error);
 
 #endif

@@ -1,13 +1,13 @@
 #include "command.h"
 
+#include "system.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum { LARGE_REPORT = 256 * 1024 };
 
@@ -104,10 +104,10 @@ int print_help(const char *help) {
 }
 
 kf_style output_style(void) {
-    struct winsize window = {0};
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+    unsigned short columns;
+    if (!read_terminal_width(&columns))
         return (kf_style){0};
     const char *refused = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
-    return (kf_style){!(refused && *refused) && !(terminal && strcmp(terminal, "dumb") == 0), window.ws_col};
+    return (kf_style){!(refused && *refused) && !(terminal && strcmp(terminal, "dumb") == 0), columns};
 }

@@ -3,8 +3,7 @@
 #include "command.h"
 #include "probe.h"
 #include "report/devices.h"
-
-#include <sys/utsname.h>
+#include "system.h"
 
 static const char help[] =
     "Usage: kernfit devices [OPTION]...\n"
@@ -31,10 +30,11 @@ static int report(const request *asked) {
                                  : probe_with_options(options, &machine, &error);
     if (status != KF_OK)
         return complain("%s", error.message);
-    struct utsname system = {0};
-    uname(&system);
-    const kf_devices_report content = {
-        .machine = machine, .host = system.nodename, .brief = asked->quick, .attributes = asked->attributes};
+    char host[HOST_NAME_SIZE];
+    const kf_devices_report content = {.machine = machine,
+                                       .host = read_host_name(host),
+                                       .brief = asked->quick,
+                                       .attributes = asked->attributes};
     kf_text out = {0};
     (asked->json ? kf_devices_write_json : kf_devices_write_text)(&out, &content);
     const bool usable = machine->state == KF_MACHINE_OK;

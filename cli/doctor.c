@@ -101,7 +101,7 @@ static kf_status use_python(options *given, const char *place, kf_error *error) 
     }
     request->subject = request->prefix ? request->prefix : request->python.program;
     request->is_active =
-        is_same_folder(pool, request->prefix, active_prefix()) || strcmp(place, "python3") == 0;
+        is_same_folder(pool, request->prefix, active_prefix()) || strcmp(place, PYTHON_ON_PATH) == 0;
     return KF_OK;
 }
 
@@ -113,7 +113,7 @@ static kf_status use_place(options *given, const char *place, kf_error *error) {
                        strchr(place, '/')
                            ? ""
                            : kf_print(pool, "; for a package, use kernfit doctor --package %s", place));
-    if (kf_prefix_at(pool, place) || kf_pattern_matches_path("bin/python*", place))
+    if (kf_prefix_at(pool, place) || kf_is_named_as_python(place))
         return use_python(given, place, error);
     if (kf_is_named_as_package(place))
         return KF_FAIL(error, KF_ERROR_ARGUMENT,
@@ -163,7 +163,7 @@ static kf_status choose_environment(options *given, kf_error *error) {
      */
     python = python ? python : kf_prefix_of_project(&given->pool, ".");
     python = python ? python : own_environment_with_packages(&given->pool);
-    return use_python(given, python ? python : "python3", error);
+    return use_python(given, python ? python : PYTHON_ON_PATH, error);
 }
 
 static kf_status choose_gpus(options *given, kf_error *error) {

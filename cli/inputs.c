@@ -3,6 +3,7 @@
 #include "gate/package_rules.h"
 #include "progress.h"
 #include "python.h"
+#include "system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,8 +38,8 @@ static bool take_packages(kf_inputs *inputs) {
 
 bool take_paths(kf_inputs *inputs, int argc, char **argv) {
     for (int i = optind; i < argc; i++)
-        if (!add_word(&inputs->paths, argv[i]))
-            return false;
+        if (!add_operand(&inputs->paths, argv[i]))
+            return !complain("out of memory");
     if (inputs->packages.count)
         return take_packages(inputs);
     /* People type `kernfit check torch`. */

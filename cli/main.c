@@ -8,11 +8,9 @@
 #include "inspect.h"
 #include "interruption.h"
 #include "rewrite.h"
+#include "system.h"
 
-#include <malloc.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static const struct {
     const char *name;
@@ -41,28 +39,8 @@ static int print_commands(void) {
     return finish(&out, EXIT_RUNS);
 }
 
-/* Images of many MiB come and go. Their memory should serve the next one, on any thread: an arena for each
- * doubles it on many cores, and handing it back to the system costs a page fault for every 4 KiB. */
-static void tune_allocator(void) {
-#ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-}
-
-/* The objects of a thin static library are all open while it is judged. */
-static void allow_many_open_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 int main(int argc, char **argv) {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    tune_allocator();
-    allow_many_open_files();
+    prepare_process(argc, argv);
     watch_json_memory();
     if (argc < 2)
         return complain("name a command. If the GPU does not work here, run: kernfit doctor. For a binary: "

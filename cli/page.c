@@ -46,7 +46,7 @@ static bool replace_file(const char *path, const kf_text *page) {
     snprintf(draft, sizeof draft, "%s.%ld", path, (long)getpid());
     FILE *file = fopen(draft, "wbx");
     if (file && exists)
-        fchmod(fileno(file), earlier.st_mode & ACCESSPERMS);
+        chmod(draft, earlier.st_mode & ACCESSPERMS);
     const bool opened = file;
     if (write_and_close(file, page) && rename(draft, path) == 0)
         return true;

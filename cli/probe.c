@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "child.h"
 #include "machine/machine.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,7 @@ typedef struct answer {
     size_t size;
 } answer;
 
-static void probe_and_send(const void *options, FILE *out) {
+void probe_and_send(const void *options, FILE *out) {
     answer reply = {0};
     kf_machine *machine;
     if (kf_machine_probe_before_exit(options, &machine, &reply.error) == KF_OK)
@@ -24,8 +25,8 @@ static void probe_and_send(const void *options, FILE *out) {
 static void describe_loss(kf_machine *machine, const child *prober) {
     *machine = (kf_machine){.state = prober->late ? KF_MACHINE_DRIVER_HUNG : KF_MACHINE_DRIVER_CRASHED};
     describe_lost_child(prober, machine->cause, sizeof machine->cause);
-    snprintf(machine->fix, sizeof machine->fix,
-             "See dmesg | grep NVRM, then reboot or reinstall the driver.%s",
+    snprintf(machine->fix, sizeof machine->fix, "See %s, then reboot or reinstall the driver.%s",
+             KF_ON_WINDOWS ? "the System log in Event Viewer" : "dmesg | grep NVRM",
              prober->late ? " If it is only slow, raise " TIMEOUT_VARIABLE "." : "");
 }
 

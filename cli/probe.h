@@ -1,9 +1,11 @@
-/* Probes in a copy of this process, so that a driver that crashes or hangs becomes a state of the machine.
+/* Probes in a child process, so that a driver that crashes or hangs becomes a state of the machine.
  * Call these before starting threads or using CUDA. Release the result with kf_machine_free. */
 #ifndef KF_CLI_PROBE_H
 #define KF_CLI_PROBE_H
 
 #include "survey/setups.h"
+
+#include <stdio.h>
 
 /* The state and exactly the visible GPUs of both vendors, calling cuInit only where NVML cannot tell. The one
  * doubt that may remain is KF_DOUBT_ORDER, so the state is never KF_MACHINE_UNDECIDED. */
@@ -13,5 +15,8 @@ kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_
 
 /* Fails, and says to use --gpu, when it has no usable one. */
 kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error);
+
+/* The child's work, whose context is a kf_probe_options. */
+void probe_and_send(const void *options, FILE *out);
 
 #endif

@@ -5,6 +5,9 @@
 #include "environment/installed.h"
 #include "support/pool.h"
 
+/* On Windows, python3 is at best a link to the Store. */
+#define PYTHON_ON_PATH (KF_ON_WINDOWS ? "python" : "python3")
+
 /* `place` is an interpreter, or an environment's folder. */
 kf_status ask_python(kf_pool *pool, const char *place, kf_python *python, kf_error *error);
 

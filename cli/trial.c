@@ -14,14 +14,6 @@
 /* The child sends each module's number as it turns to it, then this, its kf_error and the driver's errors. */
 #define ALL_TRIED SIZE_MAX
 
-typedef struct task {
-    const kf_binary *binary;
-    int ordinal;
-    const kf_result *result;
-    kf_trial *trial;
-    FILE *out;
-} task;
-
 kf_status probe_for_trial(kf_machine **machine, kf_error *error) {
     KF_TRY(probe_with_options((kf_probe_options){.ask_driver_on = KF_DOUBT_ANY}, machine, error));
     if ((*machine)->state == KF_MACHINE_OK)
@@ -36,19 +28,22 @@ static void send_number(FILE *out, size_t number) {
 }
 
 /* PTX that the verdict does not count on is not worth compiling: cuFFT has thousands of such modules. */
-static bool announce(void *context, size_t module) {
-    const task *work = context;
-    const kf_load *load = kf_result_load(work->result, module);
-    const size_t image = kf_binary_module(work->binary, module)->first_image + (size_t)load->image;
-    if (load->image >= 0 && !kf_outcome_loads(load->outcome) &&
-        kf_binary_image(work->binary, image)->target.kind == KF_CODE_PTX)
-        return false;
-    send_number(work->out, module);
-    return true;
+static bool is_worth_trying(const kf_binary *binary, const kf_result *result, size_t module) {
+    const kf_load *load = kf_result_load(result, module);
+    const size_t image = kf_binary_module(binary, module)->first_image + (size_t)load->image;
+    return load->image < 0 || kf_outcome_loads(load->outcome) ||
+           kf_binary_image(binary, image)->target.kind != KF_CODE_PTX;
 }
 
-static void try_and_send(const void *context, FILE *out) {
-    task own = *(const task *)context;
+static bool announce(void *context, size_t module) {
+    const trial_task *work = context;
+    if (work->wanted[module])
+        send_number(work->out, module);
+    return work->wanted[module];
+}
+
+void try_and_send(const void *context, FILE *out) {
+    trial_task own = *(const trial_task *)context;
     own.out = out;
     kf_error error = {0};
     error.status = kf_trial_run(own.binary, own.ordinal, own.trial->cuda_errors,
@@ -78,7 +73,7 @@ static double patience_for(const kf_binary *binary, size_t index) {
     return (double)(1 + whole_mib);
 }
 
-static kf_status run_in_child(const task *work, kf_error *error) {
+static kf_status run_in_child(const trial_task *work, kf_error *error) {
     child loader;
     KF_TRY(start_child(try_and_send, work, &loader, error));
     kf_trial *trial = work->trial;
@@ -133,9 +128,16 @@ static void find_failure(kf_trial *trial) {
 
 kf_status try_load(const void *machine, kf_binary *binary, const kf_setup *setup, const kf_result *untried,
                    kf_trial *trial, kf_error *error) {
-    const task work = {binary, ordinal_of(machine, &setup->gpu), untried, trial, NULL};
-    if (untried->reason != KF_REASON_OTHER_VENDOR)
-        KF_TRY(run_in_child(&work, error));
+    bool *wanted = calloc(trial->module_count + 1, sizeof *wanted);
+    if (!wanted)
+        return KF_FAIL_MEMORY(error);
+    const bool is_nvidia = untried->reason != KF_REASON_OTHER_VENDOR;
+    for (size_t i = 0; is_nvidia && i < trial->module_count; i++)
+        wanted[i] = is_worth_trying(binary, untried, i);
+    const trial_task work = {binary, ordinal_of(machine, &setup->gpu), wanted, trial, NULL};
+    const kf_status status = is_nvidia ? run_in_child(&work, error) : KF_OK;
+    free(wanted);
+    KF_TRY(status);
     find_failure(trial);
     return KF_OK;
 }

@@ -4,7 +4,10 @@
 # with empty entries until then, and those make the loader search the current folder.
 set(bundle_folder libexec/kernfit)
 set_property(TARGET kernfit_command APPEND PROPERTY INSTALL_RPATH $ORIGIN/../${bundle_folder})
-set_target_properties(kernfit_command PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(kernfit_command PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+if(NOT KERNFIT_LIBRARIES)
+  set_target_properties(kernfit_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 get_property(known_libraries GLOBAL PROPERTY KERNFIT_DEPENDENCIES)
 set(carried_libraries "")
@@ -27,8 +30,13 @@ function(kernfit_install_shared_dependencies prefix)
   endforeach()
 endfunction()
 
-# Installs the notices of the carried libraries as Debian keeps them, and the licences that they refer to.
+# Installs the notices of the carried libraries: those of packaging/libraries, or else Debian's with the licences that
+# they refer to.
 function(kernfit_install_notices folder)
+  if(KERNFIT_LIBRARIES)
+    install(DIRECTORY ${KERNFIT_LIBRARIES}/licenses/ DESTINATION ${folder})
+    return()
+  endif()
   set(licences "")
   foreach(library ${carried_libraries})
     get_target_property(package kernfit_dependency::${library} DEBIAN_PACKAGE)

@@ -1,5 +1,5 @@
 # libkernfit-scan and the command.
-kernfit_sources(scan_sources src/support src/survey src/archive src/environment src/scan src/fleet src/gate
+kernfit_sources(scan_sources src/posix src/support src/survey src/archive src/environment src/scan src/fleet src/gate
   src/doctor src/rewrite src/report)
 kernfit_sources(command_sources cli)
 
@@ -9,10 +9,27 @@ set_target_properties(kernfit_scan PROPERTIES OUTPUT_NAME kernfit-scan)
 # By its file, since libkernfit's target would bring the shared zstd and LZ4.
 target_link_libraries(kernfit_scan PUBLIC $<TARGET_FILE:kernfit_static> ${KERNFIT_SCAN_LIBRARIES})
 add_dependencies(kernfit_scan kernfit_static)
-target_link_options(kernfit_scan INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+target_link_options(kernfit_scan INTERFACE LINKER:--gc-sections $<$<NOT:$<PLATFORM_ID:Windows>>:LINKER:--as-needed>)
+if(KERNFIT_isal_LIBRARY MATCHES "\\.a$")
+  set_property(SOURCE src/archive/inflate.c APPEND PROPERTY COMPILE_DEFINITIONS KF_ISAL_IS_LINKED)
+endif()
 
 add_executable(kernfit_command ${command_sources})
 kernfit_configure(kernfit_command)
 set_target_properties(kernfit_command PROPERTIES OUTPUT_NAME kernfit EXPORT_NAME command)
 target_link_libraries(kernfit_command PRIVATE kernfit_scan)
 add_executable(kernfit::command ALIAS kernfit_command)
+
+if(WIN32)
+  # posix.h declares what these headers would.
+  set(stand_ins ${kernfit_BINARY_DIR}/posix)
+  foreach(header dirent.h dlfcn.h elf.h endian.h glob.h sys/file.h sys/statvfs.h)
+    file(CONFIGURE OUTPUT ${stand_ins}/${header} CONTENT "")
+  endforeach()
+  target_include_directories(kernfit_scan PUBLIC ${stand_ins})
+  target_compile_options(kernfit_scan PUBLIC "SHELL:-include posix/posix.h")
+  target_compile_definitions(kernfit_scan PUBLIC LIBARCHIVE_STATIC LZMA_API_STATIC SQFS_STATIC)
+  # Zig makes a resource of the manifest. The stack is as large as on Linux.
+  target_link_libraries(kernfit_command PRIVATE bcrypt ${kernfit_SOURCE_DIR}/cli/windows.manifest)
+  target_link_options(kernfit_command PRIVATE LINKER:--stack,8388608)
+endif()

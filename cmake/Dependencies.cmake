@@ -1,3 +1,10 @@
+# What packaging/libraries installed stands before the system's libraries.
+set(KERNFIT_LIBRARIES "" CACHE PATH "Where packaging/libraries was installed; see make wheels")
+if(KERNFIT_LIBRARIES)
+  list(PREPEND CMAKE_FIND_ROOT_PATH ${KERNFIT_LIBRARIES})
+  list(PREPEND CMAKE_PREFIX_PATH /)
+endif()
+
 # One message names all that is missing, since someone who runs pip sees no other.
 function(kernfit_report_missing)
   get_property(missing GLOBAL PROPERTY KERNFIT_MISSING)
@@ -39,14 +46,20 @@ if(KERNFIT_BUILD_COMMAND)
   find_package(Threads REQUIRED)
   kernfit_dependency(jansson jansson.h libjansson-dev libjansson.a)
   kernfit_dependency(archive archive.h libarchive-dev libarchive.a)
-  kernfit_dependency(isal isa-l.h libisal-dev) # opened when it is needed; listed to be packaged
-  kernfit_dependency(squashfs sqfs/super.h libsquashfs-dev) # likewise; under the LGPL, so never static
-  set(KERNFIT_SCAN_LIBRARIES kernfit_dependency::jansson kernfit_dependency::archive kernfit_dependency::isal
-    kernfit_dependency::squashfs)
+  kernfit_dependency(isal isa-l/crc.h libisal-dev) # in shared form, it is opened when it is needed
+  set(KERNFIT_SCAN_LIBRARIES kernfit_dependency::jansson kernfit_dependency::archive kernfit_dependency::isal)
+  if(NOT WIN32)
+    kernfit_dependency(squashfs sqfs/super.h libsquashfs-dev) # likewise; under the LGPL, so never static
+    list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::squashfs)
+  endif()
   if(NOT KERNFIT_archive_LIBRARY MATCHES "\\.so$")
     kernfit_dependency(bz2 bzlib.h libbz2-dev libbz2.a)
-    kernfit_dependency(nettle nettle/aes.h nettle-dev libnettle.a)
-    list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::bz2 kernfit_dependency::nettle)
+    list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::bz2)
+    if(NOT KERNFIT_LIBRARIES)
+      # The system's libarchive needs it. It is under the LGPL, and so is not linked statically.
+      kernfit_dependency(nettle nettle/aes.h nettle-dev)
+      list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::nettle)
+    endif()
   endif()
   kernfit_dependency(iberty libiberty/demangle.h libiberty-dev libiberty.a) # for the demangler alone
   kernfit_dependency(z zlib.h zlib1g-dev libz.a)

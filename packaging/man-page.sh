@@ -1,7 +1,8 @@
 #!/bin/sh
-# man-page.sh KERNFIT PAGE: writes the man page from the command's own help.
+# man-page.sh PAGE [EMULATOR...] KERNFIT: writes the man page from the command's own help.
 set -eu
-kernfit=$1
+page=$1
+shift
 
 # Usage lines stay as they are. An indented line is a term and, after two spaces, its meaning.
 to_roff() {
@@ -20,14 +21,14 @@ to_roff() {
         { sub(/^ +/, ""); print }'
 }
 
-commands=$("$kernfit" --help | awk '/^  [a-z]/ { print $1 }')
+commands=$("$@" --help | awk '/^  [a-z]/ { print $1 }')
 [ -n "$commands" ]
 {
-    printf '.TH KERNFIT 1 "" "%s"\n.nh\n.ad l\n.SH NAME\n' "$("$kernfit" --version)"
+    printf '.TH KERNFIT 1 "" "%s"\n.nh\n.ad l\n.SH NAME\n' "$("$@" --version)"
     printf 'kernfit \\- tell whether a GPU binary will run on a GPU and driver\n.SH DESCRIPTION\n'
-    "$kernfit" --help | to_roff
+    "$@" --help | to_roff
     for command in $commands; do
         printf '.SH "KERNFIT %s"\n' "$(echo "$command" | tr a-z A-Z)"
-        "$kernfit" "$command" --help | to_roff
+        "$@" "$command" --help | to_roff
     done
-} >"$2"
+} >"$page"

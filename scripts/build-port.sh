@@ -13,8 +13,8 @@ build() {
     cmake --build "$1" --parallel "$(getconf _NPROCESSORS_ONLN)"
 }
 
-"$root/scripts/fetch-port-sources.sh" "$parent/port-sources"
-build "$prefix/build" -S "$root/tests/ports/dependencies" -DSOURCES="$parent/port-sources"
+"$root/scripts/fetch-sources.sh" "$parent/sources" cmocka libzstd lz4
+build "$prefix/build" -S "$root/packaging/libraries" -DSOURCES="$parent/sources" -DFOR_COMMAND=OFF -DCMAKE_C_FLAGS=-O1
 cmake --install "$prefix/build" --prefix "$prefix" >/dev/null
-build "$folder" -S "$root" -DCMAKE_FIND_ROOT_PATH="$prefix" -DCMAKE_PREFIX_PATH=/ \
+build "$folder" -S "$root" -DKERNFIT_LIBRARIES="$prefix" \
     -DKERNFIT_BUILD_COMMAND=OFF -DKERNFIT_BUILD_TESTS=ON -DKERNFIT_WERROR=ON

@@ -13,7 +13,7 @@ from ._errors import Error, InputError, UsageError
 from ._options import FilePath
 from ._results import Answer, Inspection, Report
 
-PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "kernfit")
+PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "kernfit.exe" if os.name == "nt" else "kernfit")
 OPTION_NAMES = {"try_load": "try", "tool": "for"}  # Python's keywords cannot be arguments
 EXIT_TROUBLE = 2
 

@@ -22,12 +22,18 @@ static struct {
 } isal;
 
 static void load_isal(void) {
+#ifdef KF_ISAL_IS_LINKED
+    isal.start = isal_inflate_init;
+    isal.inflate = isal_inflate;
+    isal.crc32 = crc32_gzip_refl;
+#else
     void *library = dlopen("libisal.so.2", RTLD_LAZY);
     if (!library)
         return;
     *(void **)&isal.start = dlsym(library, "isal_inflate_init");
     *(void **)&isal.inflate = dlsym(library, "isal_inflate");
     *(void **)&isal.crc32 = dlsym(library, "crc32_gzip_refl");
+#endif
 }
 
 bool kf_can_inflate(void) {

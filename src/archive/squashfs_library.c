@@ -1,6 +1,7 @@
 #include "archive/squashfs_library.h"
 
 #include "archive/lzo.h"
+#include "support/names.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -19,6 +20,9 @@ static void load(void) {
 
 kf_status kf_squashfs_load(kf_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (KF_ON_WINDOWS)
+        return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
+                       "it is a squashfs image, which kernfit reads only on Linux");
     pthread_once(&once, load);
     return is_loaded
                ? KF_OK

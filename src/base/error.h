@@ -3,7 +3,7 @@
 
 #include <kernfit/status.h>
 
-#ifdef _WIN32
+#if defined(_WIN32) && !defined(__clang__)
 #define KF_PRINTF(format_index) __attribute__((format(gnu_printf, format_index, (format_index) + 1)))
 #else
 #define KF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))

@@ -134,8 +134,8 @@ static kf_status add_listed(const char *site, const char *line, kf_words *paths,
     kf_text_add_listed_path(&listed, line);
     kf_status status = listed.failed ? KF_FAIL_MEMORY(error) : KF_OK;
     if (status == KF_OK && listed.size)
-        status = *listed.data == '/' ? kf_words_add_new(paths, error, "%s", listed.data)
-                                     : kf_words_add_new(paths, error, "%s/%s", site, listed.data);
+        status = kf_is_absolute(listed.data) ? kf_words_add_new(paths, error, "%s", listed.data)
+                                             : kf_words_add_new(paths, error, "%s/%s", site, listed.data);
     kf_text_free(&listed);
     return status;
 }
@@ -174,6 +174,8 @@ static kf_status find_project(const kf_distribution *distribution, char folder[P
     const char *url = json_string_value(json_object_get(origin, "url"));
     const bool editable = json_is_true(json_object_get(json_object_get(origin, "dir_info"), "editable")) &&
                           url && kf_skip_word(&url, "file://");
+    if (editable && *url && kf_is_absolute(url + 1))
+        url++; /* file:///C:/project */
     size_t length = 0;
     while (editable && *url && length + sizeof "/src" < PATH_MAX) {
         const bool escaped = *url == '%' && url[1] && url[2];

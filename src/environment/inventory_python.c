@@ -31,7 +31,7 @@ static void add_recorded(kf_inventory *inventory, kf_project *project, const cha
     kf_text listed = {0};
     kf_text_add_listed_path(&listed, line);
     const char *name = kf_pool_take(pool, &listed);
-    const char *path = *name == '/' ? name : kf_print(pool, "%s/%s", project->site, name);
+    const char *path = kf_is_absolute(name) ? name : kf_print(pool, "%s/%s", project->site, name);
     kf_asset *asset = kf_is_named_as_asset(path) ? kf_inventory_add_asset(inventory, project, path) : NULL;
     const char *size = strrchr(line, ',');
     const char *digest = size ? memrchr(line, ',', (size_t)(size - line)) : NULL;

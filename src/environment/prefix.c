@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "environment/windows_prefix.h"
 #include "target/words.h"
 
 #include <stdlib.h>
@@ -16,11 +17,21 @@ static bool is_isolated(kf_pool *pool, const char *folder) {
 }
 
 static bool is_prefix(kf_pool *pool, const char *folder) {
-    return is_isolated(pool, folder) || kf_exists_in(pool, folder, "lib/python3*/site-packages");
+    return is_isolated(pool, folder) || kf_site_of(pool, folder);
+}
+
+bool kf_is_named_as_python(const char *path) {
+    return kf_pattern_matches_path("bin/python*", path) || kf_pattern_matches_path("python*.exe", path);
+}
+
+const char *kf_python_in(kf_pool *pool, const char *prefix) {
+    const char *on_windows = kf_windows_python_in(pool, prefix);
+    return on_windows ? on_windows : kf_print(pool, "%s/bin/python", prefix);
 }
 
 const char *kf_prefix_of_project(kf_pool *pool, const char *folder) {
-    static const char *const usual[] = {".venv", ".pixi/envs/default"};
+    static const char *const usual[] = {".venv", ".pixi/envs/default",
+                                        "python_embeded" /* as ComfyUI spells it */};
     for (size_t i = 0; i < KF_COUNT(usual); i++) {
         const char *path = strcmp(folder, ".") == 0 ? usual[i] : kf_print(pool, "%s/%s", folder, usual[i]);
         if (is_prefix(pool, path))
@@ -30,9 +41,9 @@ const char *kf_prefix_of_project(kf_pool *pool, const char *folder) {
 }
 
 const char *kf_prefix_at(kf_pool *pool, const char *path) {
-    const char *folder = kf_pattern_matches_path("bin/python*", path)
-                             ? kf_pool_folder(pool, kf_pool_folder(pool, path))
-                             : path;
+    const char *folder = kf_is_named_as_python(path) ? kf_pool_folder(pool, path) : path;
+    if (folder != path && !kf_exists_in(pool, folder, "Lib/site-packages"))
+        folder = kf_pool_folder(pool, folder);
     return is_prefix(pool, folder) ? folder : kf_prefix_of_project(pool, path);
 }
 
@@ -45,24 +56,29 @@ void kf_python_add_site(kf_pool *pool, kf_python *python, const char *site) {
             const char *folder = kf_pool_copy(pool, line, strcspn(line, "\r\n"));
             if (*folder != '#' && !kf_pattern_matches("import *", folder))
                 kf_pool_add_once(pool, &python->folders,
-                                 *folder == '/' ? folder : kf_print(pool, "%s/%s", site, folder));
+                                 kf_is_absolute(folder) ? folder : kf_print(pool, "%s/%s", site, folder));
         }
     }
 }
 
 /* conda links lib/python3.1 to lib/python3.11, and the later name is the real one. */
-static const char *site_of(kf_pool *pool, const char *prefix) {
-    const kf_words sites = kf_pool_glob(pool, prefix, "lib/python3*/site-packages");
+const char *kf_site_of(kf_pool *pool, const char *prefix) {
+    kf_words sites = kf_pool_glob(pool, prefix, "lib/python3*/site-packages");
+    sites = sites.count ? sites : kf_pool_glob(pool, prefix, "Lib/site-packages");
     return sites.count ? sites.items[sites.count - 1] : NULL;
 }
 
 bool kf_python_of_prefix(kf_pool *pool, const char *prefix, kf_python *python) {
     const char *settings = kf_pool_read(pool, kf_print(pool, "%s/pyvenv.cfg", prefix), KF_MIB / 16);
-    const char *site = site_of(pool, prefix);
-    *python = (kf_python){.program = kf_print(pool, "%s/bin/python", prefix)};
+    const char *site = kf_site_of(pool, prefix);
+    *python = (kf_python){.program = kf_python_in(pool, prefix)};
     if (kf_find_word(settings, "include-system-site-packages = true") ||
         (!is_isolated(pool, prefix) && kf_exists_in(pool, prefix, "bin/python*")))
         return false;
+    if (kf_is_windows_python(python)) {
+        kf_windows_add_folders(pool, prefix, python);
+        return true;
+    }
     for (const char *list = getenv("PYTHONPATH"); list && *(list += strspn(list, ":"));
          list += strcspn(list, ":"))
         kf_pool_add_once(pool, &python->folders, kf_pool_copy(pool, list, strcspn(list, ":")));
@@ -77,6 +93,11 @@ bool kf_python_of_prefix(kf_pool *pool, const char *prefix, kf_python *python) {
 
 int kf_python_minor(const kf_python *python) {
     int minor = 0;
+    for (size_t i = 0; i < python->variables.count; i++) {
+        const char *rest = python->variables.items[i];
+        if (kf_skip_word(&rest, "python_version=3.") && kf_skip_number(&rest, &minor))
+            return minor;
+    }
     for (size_t i = 0; i < python->folders.count; i++) {
         const char *rest = strstr(python->folders.items[i], "/python3.");
         if (rest && kf_skip_word(&rest, "/python3."))
@@ -86,6 +107,10 @@ int kf_python_minor(const kf_python *python) {
 }
 
 void kf_python_assume_variables(kf_pool *pool, kf_python *python, kf_host_processor processor) {
+    if (kf_is_windows_python(python)) {
+        kf_windows_assume_variables(pool, python, 0);
+        return;
+    }
     static const char *const usual[] = {"os_name=posix", "sys_platform=linux", "platform_system=Linux",
                                         "implementation_name=cpython",
                                         "platform_python_implementation=CPython"};

@@ -15,6 +15,12 @@ const char *kf_prefix_of_project(kf_pool *pool, const char *folder);
  * NULL for any other path. */
 const char *kf_prefix_at(kf_pool *pool, const char *path);
 
+bool kf_is_named_as_python(const char *path);
+
+/* Where an environment has its interpreter, and its packages. The latter may be NULL. */
+const char *kf_python_in(kf_pool *pool, const char *prefix);
+const char *kf_site_of(kf_pool *pool, const char *prefix);
+
 /* The folders that its Python would search. False when only that Python can tell. */
 bool kf_python_of_prefix(kf_pool *pool, const char *prefix, kf_python *python);
 

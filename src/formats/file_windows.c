@@ -1,4 +1,4 @@
-/* A descriptor is a HANDLE, of which Windows uses 32 bits only. */
+/* Descriptors are the C library's, so that the command can read its temporary files through them too. */
 #include "formats/file.h"
 
 #ifdef _WIN32
@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/windows.h"
 
+#include <io.h>
 #include <stdlib.h>
 
 enum { LARGEST_READ = 1 << 30 };
@@ -18,16 +19,16 @@ static kf_status last_error(kf_error *error) {
 }
 
 static kf_status open_handle(const char *path, HANDLE *file, kf_error *error) {
-    const int length = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, NULL, 0);
-    if (!length)
+    if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, NULL, 0))
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "the path is not in UTF-8");
-    wchar_t *wide = calloc((size_t)length, sizeof *wide);
+    wchar_t *wide = calloc(KF_WINDOWS_PATH_LENGTH, sizeof *wide);
     if (!wide)
         return KF_FAIL_MEMORY(error);
-    MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, length);
+    *file = INVALID_HANDLE_VALUE;
     /* Backup semantics let a folder open, so that the error can name it as one. */
-    *file = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
-                        OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    if (kf_windows_path(path, wide))
+        *file = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                            OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
     const kf_status status = *file == INVALID_HANDLE_VALUE ? last_error(error) : KF_OK;
     free(wide);
     return status;
@@ -48,10 +49,10 @@ static kf_status measure(HANDLE file, uint64_t *size, kf_error *error) {
 kf_status kf_file_open(const char *path, int *descriptor, uint64_t *size, kf_error *error) {
     HANDLE file;
     KF_TRY(open_handle(path, &file, error));
-    const kf_status status = measure(file, size, error);
-    if (status == KF_OK)
-        *descriptor = HandleToLong(file);
-    else
+    kf_status status = measure(file, size, error);
+    if (status == KF_OK && (*descriptor = _open_osfhandle((intptr_t)file, 0)) < 0)
+        status = KF_FAIL(error, KF_ERROR_IO, "too many files are open");
+    if (status != KF_OK)
         CloseHandle(file);
     return status;
 }
@@ -61,7 +62,7 @@ kf_status kf_file_read(int descriptor, uint64_t offset, void *out, size_t size, 
         OVERLAPPED at = {.Offset = (DWORD)(offset + done), .OffsetHigh = (DWORD)((offset + done) >> 32)};
         const DWORD wanted = (DWORD)KF_MIN(size - done, LARGEST_READ);
         DWORD got = 0;
-        if (!ReadFile(LongToHandle(descriptor), (char *)out + done, wanted, &got, &at) &&
+        if (!ReadFile((HANDLE)_get_osfhandle(descriptor), (char *)out + done, wanted, &got, &at) &&
             GetLastError() != ERROR_HANDLE_EOF)
             return last_error(error);
         if (got == 0)
@@ -72,7 +73,7 @@ kf_status kf_file_read(int descriptor, uint64_t offset, void *out, size_t size, 
 }
 
 void kf_file_close(int descriptor) {
-    CloseHandle(LongToHandle(descriptor));
+    _close(descriptor);
 }
 
 #endif

@@ -29,8 +29,11 @@ bool kf_is_folder(const char *path);
 /* Makes a folder and those above it, unless they are there. */
 kf_status kf_make_folders(const char *path, kf_error *error);
 
-/* Gives a folder the owner, mode and times of `model`. */
+/* The next three are in each system's attributes_*.c. The first two give a file or folder the owner, mode and
+ * times of `model`. The third makes a symbolic link to where `model` leads, and fails as symlink does. */
+kf_status kf_copy_file_attributes(int model, int descriptor, bool with_times, kf_error *error);
 kf_status kf_copy_folder_attributes(const char *model, const char *path, kf_error *error);
+int kf_make_link_like(const char *model, const char *path);
 
 /* The next two replace `path` in one step. */
 kf_status kf_copy_symbolic_link(const char *model, const char *path, kf_error *error);

@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STAGED_NAME_SIZE = 48, LONGEST_STEM = 160 };
+enum { STAGED_PATH_SIZE = PATH_MAX + 48, LONGEST_STEM = 160 };
 
 typedef struct staging {
     kf_extraction *extraction;
@@ -40,16 +41,16 @@ static bool is_scrambled(const kf_image *image) {
     return image->opaque && image->compression != KF_COMPRESSION_NONE;
 }
 
-static const char *staged_name(const kf_file *file, size_t image, char name[STAGED_NAME_SIZE]) {
-    snprintf(name, STAGED_NAME_SIZE, "%zu-%zu", file->serial, image);
-    return name;
+static const char *staged_path(const kf_extraction *extraction, const kf_file *file, size_t image,
+                               char path[STAGED_PATH_SIZE]) {
+    snprintf(path, STAGED_PATH_SIZE, "%s/%zu-%zu", extraction->hidden_path, file->serial, image);
+    return path;
 }
 
-static kf_status write_file(const staging *stage, const char *name, const uint8_t *bytes, size_t size,
+static kf_status write_file(const staging *stage, const char *path, const uint8_t *bytes, size_t size,
                             kf_error *error) {
     pthread_mutex_lock(&stage->extraction->lock);
-    const int descriptor =
-        openat(dirfd(stage->extraction->hidden), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     pthread_mutex_unlock(&stage->extraction->lock);
     if (descriptor < 0)
         return cannot_write(stage->extraction->folder, error);
@@ -73,11 +74,12 @@ static kf_status stage_image(void *context, size_t index, kf_error *error) {
     uint8_t *bytes = malloc((size_t)image->size + 1);
     kf_status status =
         bytes ? kf_binary_read_image(from->binary, index, bytes, error) : KF_FAIL_MEMORY(error);
-    char name[STAGED_NAME_SIZE];
+    char path[STAGED_PATH_SIZE];
     if (status == KF_OK) {
         const bool is_text = image->target.kind == KF_CODE_PTX && !image->opaque;
         const size_t size = is_text ? strnlen((const char *)bytes, (size_t)image->size) : (size_t)image->size;
-        status = write_file(from->stage, staged_name(from->file, index, name), bytes, size, error);
+        status = write_file(from->stage, staged_path(from->stage->extraction, from->file, index, path), bytes,
+                            size, error);
     }
     free(bytes);
     return status;
@@ -137,13 +139,14 @@ static kf_status publish_image(const staging *stage, const char *stem, kf_extrac
     kf_text_add(&name, ".%s", extension_of(image.about));
     image.path = name.failed ? NULL : kf_join_path(extraction->folder, kf_text_string(&name));
     kf_text_free(&name);
-    char staged[STAGED_NAME_SIZE];
-    staged_name(image.source, (size_t)(image.about - image.source->contents.images.items), staged);
+    char staged[STAGED_PATH_SIZE];
+    staged_path(extraction, image.source, (size_t)(image.about - image.source->contents.images.items),
+                staged);
     kf_status status = image.path && KF_RESERVE(extraction->written, extraction->written.count + 1)
                            ? KF_OK
                            : KF_FAIL_MEMORY(error);
     /* A link of that name is replaced, not followed. */
-    if (status == KF_OK && renameat(dirfd(extraction->hidden), staged, AT_FDCWD, image.path) != 0)
+    if (status == KF_OK && rename(staged, image.path) != 0)
         status = cannot_write(image.path, error);
     if (status == KF_OK)
         extraction->written.items[extraction->written.count++] = image;
@@ -198,8 +201,13 @@ static kf_status make_hidden_folder(kf_extraction *extraction, kf_error *error) 
 static void remove_hidden_folder(kf_extraction *extraction) {
     if (!extraction->hidden)
         return;
-    for (const struct dirent *left; (left = readdir(extraction->hidden));)
-        unlinkat(dirfd(extraction->hidden), left->d_name, 0);
+    rewinddir(extraction->hidden);
+    for (const struct dirent *left; (left = readdir(extraction->hidden));) {
+        char path[STAGED_PATH_SIZE];
+        snprintf(path, sizeof path, "%s/%.47s", extraction->hidden_path, left->d_name);
+        if (*left->d_name != '.')
+            unlink(path);
+    }
     closedir(extraction->hidden);
     extraction->hidden = NULL;
     rmdir(extraction->hidden_path);

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <strings.h>
 
+bool kf_is_absolute(const char *path) {
+    return *path == '/' || (KF_ON_WINDOWS && *path && path[1] == ':');
+}
+
 const char *kf_file_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

@@ -9,6 +9,19 @@
 
 typedef KF_ARRAY(const char *) kf_words;
 
+/* Inside the command, paths have forward slashes on every system. KF_FOLDER_SEPARATOR is that of lists such
+ * as PATH. */
+#ifdef _WIN32
+#define KF_ON_WINDOWS true
+#define KF_FOLDER_SEPARATOR ";"
+#else
+#define KF_ON_WINDOWS false
+#define KF_FOLDER_SEPARATOR ":"
+#endif
+
+/* For a path of this system, which on Windows may start with a drive. */
+bool kf_is_absolute(const char *path);
+
 /* The last component. */
 const char *kf_file_name(const char *path);
 

@@ -9,4 +9,7 @@ int kf_temporary_file_open(void);
 
 kf_status kf_temporary_file_append(int descriptor, const uint8_t *bytes, size_t size, kf_error *error);
 
+/* TMPDIR, or else the system's folder. */
+const char *kf_temporary_folder(void);
+
 #endif

@@ -55,6 +55,14 @@ long long fake_number(int gpu, const char *key, long long otherwise) {
     return text && end != text ? number : otherwise;
 }
 
+/* On Windows, abort only exits. */
+static void crash(void) {
+#ifdef _WIN32
+    __builtin_trap();
+#endif
+    abort();
+}
+
 int fake_enter(const char *function) {
     const char *path = getenv("FAKE_LOG");
     FILE *log = path ? fopen(path, "a") : NULL;
@@ -66,7 +74,7 @@ int fake_enter(const char *function) {
     if (!fault)
         return 0;
     if (strcmp(fault, "crash") == 0)
-        abort();
+        crash();
     if (strcmp(fault, "exit") == 0)
         _Exit(7);
     if (strcmp(fault, "hang") == 0)

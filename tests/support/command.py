@@ -8,7 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("KERNFIT_BUILD", ROOT / "build")).resolve()
-KERNFIT = BUILD / "kernfit"
+KERNFIT = Path(os.environ.get("KERNFIT_COMMAND", BUILD / "kernfit"))
+FAKE_DRIVER = Path(os.environ.get("KERNFIT_FAKE_DRIVER", BUILD / "fake_driver"))
 
 
 def run(*arguments, env=None, **options):

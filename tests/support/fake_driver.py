@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from command import BUILD, DATA
+from command import DATA, FAKE_DRIVER
 
 JIT_COMPILER = "libnvidia-ptxjitcompiler.so.1"
 
@@ -96,7 +96,7 @@ class FakeMachine:
         if nvml:
             self._install(f"fake_nvml{age}.so", "libnvidia-ml.so", driver)
         if libcuda and jit_compiler:
-            shutil.copy(BUILD / "fake_driver" / "fake_nvml.so", self.libraries / JIT_COMPILER)
+            shutil.copy(FAKE_DRIVER / "fake_nvml.so", self.libraries / JIT_COMPILER)
         if kernel_module:
             self._load_kernel_module(driver, len(gpus))
         major, minor = map(int, cuda.split("."))
@@ -112,7 +112,7 @@ class FakeMachine:
         }
 
     def _install(self, built, name, version):
-        shutil.copy(BUILD / "fake_driver" / built, self.libraries / f"{name}.{version}")
+        shutil.copy(FAKE_DRIVER / built, self.libraries / f"{name}.{version}")
         (self.libraries / f"{name}.1").symlink_to(f"{name}.{version}")
 
     def _load_kernel_module(self, version, gpu_count):

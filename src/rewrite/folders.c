@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,16 +125,6 @@ kf_status kf_make_folders(const char *path, kf_error *error) {
     return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? KF_OK : fail_at(path, error);
 }
 
-kf_status kf_copy_folder_attributes(const char *model, const char *path, kf_error *error) {
-    struct stat about;
-    if (stat(model, &about) != 0)
-        return fail_at(model, error);
-    if (chown(path, about.st_uid, about.st_gid) != 0)
-        about.st_mode &= ~(mode_t)S_ISGID;
-    utimensat(AT_FDCWD, path, (struct timespec[]){about.st_atim, about.st_mtim}, 0);
-    return chmod(path, about.st_mode & ALLPERMS) == 0 ? KF_OK : fail_at(path, error);
-}
-
 static kf_status replace_with_link(int (*make)(const char *, const char *), const char *target,
                                    const char *path, kf_error *error) {
     char *staged = kf_staged_path(path);
@@ -151,9 +140,7 @@ static kf_status replace_with_link(int (*make)(const char *, const char *), cons
 }
 
 kf_status kf_copy_symbolic_link(const char *model, const char *path, kf_error *error) {
-    char target[PATH_MAX + 1] = {0};
-    return readlink(model, target, PATH_MAX) < 0 ? fail_at(model, error)
-                                                 : replace_with_link(symlink, target, path, error);
+    return replace_with_link(kf_make_link_like, model, path, error);
 }
 
 kf_status kf_make_hard_link(const char *existing, const char *path, kf_error *error) {

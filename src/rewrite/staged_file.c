@@ -12,14 +12,9 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-enum {
-    BUFFER_SIZE = 256 * 1024,
-    LONGEST_NAME = NAME_MAX - (int)sizeof KF_STAGED_SUFFIX,
-    ATTRIBUTES_SIZE = 65536
-};
+enum { BUFFER_SIZE = 256 * 1024, LONGEST_NAME = NAME_MAX - (int)sizeof KF_STAGED_SUFFIX };
 
 static kf_status cannot_write(kf_error *error) {
     return KF_FAIL(error, KF_ERROR_IO, "cannot write: %s", strerror(errno));
@@ -168,37 +163,6 @@ kf_status kf_staged_store(void *context, const kf_pieces *pieces, kf_range *stor
     return kf_write_pieces(file->source.descriptor, 0, pieces, error);
 }
 
-/* Capabilities and access lists are among them. Not every file system or user can set them. */
-static kf_status copy_extended_attributes(int model, int descriptor, kf_error *error) {
-    if (flistxattr(model, NULL, 0) <= 0)
-        return KF_OK;
-    char *names = malloc(2 * (size_t)ATTRIBUTES_SIZE);
-    if (!names)
-        return KF_FAIL_MEMORY(error);
-    char *value = names + ATTRIBUTES_SIZE;
-    const ssize_t size = flistxattr(model, names, ATTRIBUTES_SIZE);
-    for (ssize_t at = 0; at < size; at += (ssize_t)strlen(names + at) + 1) {
-        const ssize_t value_size = fgetxattr(model, names + at, value, ATTRIBUTES_SIZE);
-        if (value_size >= 0)
-            fsetxattr(descriptor, names + at, value, (size_t)value_size, 0);
-    }
-    free(names);
-    return KF_OK;
-}
-
-static kf_status copy_attributes(int model, int descriptor, bool with_times, kf_error *error) {
-    struct stat about;
-    if (fstat(model, &about) != 0)
-        return cannot_write(error);
-    /* A file that gets another owner must not run with that owner's rights. */
-    if (fchown(descriptor, about.st_uid, about.st_gid) != 0)
-        about.st_mode &= ~(mode_t)(S_ISUID | S_ISGID);
-    KF_TRY(copy_extended_attributes(model, descriptor, error));
-    if (with_times)
-        futimens(descriptor, (struct timespec[]){about.st_atim, about.st_mtim});
-    return fchmod(descriptor, about.st_mode & ALLPERMS) == 0 ? KF_OK : cannot_write(error);
-}
-
 static void forget(kf_staged_file *file) {
     kf_staged_file **link = &open_files;
     while (*link != file)
@@ -218,8 +182,8 @@ static bool still_has_its_name(const kf_staged_file *file) {
 
 kf_status kf_staged_commit(kf_staged_file *file, const kf_source *model, unsigned flags, kf_error *error) {
     if (model)
-        KF_TRY(
-            copy_attributes(model->descriptor, file->source.descriptor, flags & KF_COMMIT_WITH_TIMES, error));
+        KF_TRY(kf_copy_file_attributes(model->descriptor, file->source.descriptor,
+                                       flags & KF_COMMIT_WITH_TIMES, error));
     if ((flags & KF_COMMIT_DURABLY) && fsync(file->source.descriptor) != 0)
         return cannot_write(error);
     if (!still_has_its_name(file))

@@ -1,0 +1,50 @@
+#include "system.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Images of many MiB come and go. Their memory should serve the next one, on any thread: an arena for each
+ * doubles it on many cores, and handing it back to the system costs a page fault for every 4 KiB. */
+static void tune_allocator(void) {
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
+/* The objects of a thin static library are all open while it is judged. */
+static void allow_many_open_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+void prepare_process(int argc, char **argv) {
+    (void)argc;
+    (void)argv;
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    tune_allocator();
+    allow_many_open_files();
+}
+
+bool add_operand(kf_words *paths, const char *operand) {
+    return KF_PUSH(*paths, operand);
+}
+
+bool read_terminal_width(unsigned short *columns) {
+    struct winsize window = {0};
+    const bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0;
+    *columns = window.ws_col;
+    return is_terminal;
+}
+
+const char *read_host_name(char name[HOST_NAME_SIZE]) {
+    if (gethostname(name, HOST_NAME_SIZE) != 0)
+        *name = '\0';
+    return name;
+}
