@@ -94,7 +94,7 @@ static kf_status use_python(options *given, const char *place, kf_error *error) 
     kf_doctor_request *request = &given->request;
     request->prefix = kf_prefix_at(pool, place);
     if (!request->prefix || !kf_python_of_prefix(pool, request->prefix, &request->python)) {
-        const bool is_interpreter = kf_pattern_matches_path("bin/python*", place);
+        const bool is_interpreter = kf_is_named_as_python(place);
         KF_TRY(ask_python(pool, request->prefix && !is_interpreter ? request->prefix : place,
                           &request->python, error));
         request->prefix = request->prefix ? request->prefix : kf_prefix_at(pool, request->python.program);

@@ -121,11 +121,11 @@ static bool weigh(kf_pool *pool, const kf_wish *wish, bool is_past_table, kf_sui
     /* A release that is newer than the table is taken to have the builds of the last one in it. */
     const bool keeps = is_past_table || kf_build_has_release(build, wish->version);
     pick->version = keeps ? wish->version : build->last;
-    /* PyPI's PyTorch for Arm has had CUDA since 2.11. */
+    /* PyPI's PyTorch for Arm has had CUDA since 2.11, and that for Windows can be CPU-only. */
     pick->is_on_pypi =
-        is_on_pypi(build, pick->version) && !wish->avoids_pypi &&
+        is_on_pypi(build, pick->version) && !wish->is_windows &&
         (wish->processor != KF_HOST_AARCH64 || build->family != KF_FAMILY_TORCH || build->cuda >= 13000);
-    if (!targets ||
+    if (!targets || (wish->is_windows && !build->cuda) ||
         (!keeps && wish->python && (wish->python < build->pythons[0] || wish->python > build->pythons[1])))
         return false;
     costs[OTHER_RELEASE] = !keeps;

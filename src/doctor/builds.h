@@ -31,7 +31,7 @@ typedef struct kf_wish {
     int python;       /* its minor version; 0 when it is not known */
     int cuda_major;   /* that the environment's other packages use; 0 for none */
     kf_builds stated; /* by the package itself; they replace the table's for its release */
-    bool avoids_pypi; /* as on Windows, where its PyTorch is CPU-only */
+    bool is_windows;
 } kf_wish;
 
 typedef struct kf_suited_build {

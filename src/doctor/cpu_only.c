@@ -41,10 +41,16 @@ bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *package) {
 static bool has_other_back_end(const kf_examination *exam, const kf_project *project) {
     const kf_assets assets = kf_assets_of(&exam->inventory, project);
     for (size_t i = 0; i < assets.count; i++)
-        if (kf_list_matches("*vulkan* *sycl* *opencl* *migraphx* libtorch_xpu*",
+        if (kf_list_matches("*vulkan* *sycl* *opencl* *migraphx* libtorch_xpu* torch_xpu* DirectML*",
                             kf_file_name(assets.items[i]->path)))
             return true;
     return false;
+}
+
+/* The builds of PyTorch's own index have a + in their version. */
+static bool is_from_pypi_for_windows(const kf_examination *exam, const kf_project *project) {
+    return exam->inventory.is_windows && kf_family_of(project) == KF_FAMILY_TORCH && !project->conda_name &&
+           !strchr(project->version, '+');
 }
 
 void kf_check_cpu_only(kf_examination *exam, kf_examined *package) {
@@ -64,6 +70,8 @@ void kf_check_cpu_only(kf_examination *exam, kf_examined *package) {
         kf_report(exam, package,
                   (kf_finding){KF_FINDING_CPU_ONLY, package->was_named,
                                is_jax ? "No CUDA or ROCm plug-in is installed."
+                               : is_from_pypi_for_windows(exam, project)
+                                   ? "This is a CPU-only build, as PyPI gives it for Windows."
                                : project->framework
                                    ? "This is a CPU-only build, without CUDA or ROCm."
                                    : "It has no CUDA or HIP code, and links with no GPU library.",

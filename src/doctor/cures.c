@@ -142,9 +142,13 @@ static kf_present companions_present(const kf_examination *exam) {
 }
 
 static kf_wish wish_for(const kf_examination *exam, const kf_project *project, int cuda_major) {
-    return (kf_wish){
-        kf_family_of(project), kf_public_version(exam->pool, project->version), &exam->request->setups,
-        exam->processor,       kf_python_minor(&exam->request->python),         .cuda_major = cuda_major};
+    return (kf_wish){kf_family_of(project),
+                     kf_public_version(exam->pool, project->version),
+                     &exam->request->setups,
+                     exam->processor,
+                     kf_python_minor(&exam->request->python),
+                     .cuda_major = cuda_major,
+                     .is_windows = exam->inventory.is_windows};
 }
 
 /* Only a wheel that was made for publishing has a tag of manylinux. */

@@ -25,7 +25,7 @@ typedef enum kf_finding_kind {
 
 typedef struct kf_cure {
     const char *fix;     /* whole sentences; may be NULL */
-    const char *command; /* for a POSIX shell; NULL where none will do */
+    const char *command; /* for the environment's shell; NULL where none will do */
 } kf_cure;
 
 typedef struct kf_finding {

@@ -1,8 +1,10 @@
 #include "doctor/examination.h"
 
 #include "doctor/vendors.h"
+#include "doctor/windows_commands.h"
 #include "environment/gpu_libraries.h"
 #include "environment/prefix.h"
+#include "environment/windows_prefix.h"
 
 #include <string.h>
 
@@ -21,7 +23,7 @@ static kf_host_processor processor_asked_about(kf_examination *exam) {
         return kf_this_host_processor();
     if (request->setups.count && request->setups.items[0].processor)
         return request->setups.items[0].processor;
-    return kf_processor_of_machine(machine_of_python(exam));
+    return exam->inventory.is_windows ? KF_HOST_X86_64 : kf_processor_of_machine(machine_of_python(exam));
 }
 
 static void take_inventory(kf_examination *exam) {
@@ -140,6 +142,8 @@ static bool deserves_line(const kf_examination *exam, const kf_examined *package
 static void conclude(kf_examination *exam) {
     kf_diagnosis *diagnosis = exam->diagnosis;
     weigh_cpu_only(exam);
+    if (exam->inventory.is_windows)
+        kf_spell_for_windows(exam->pool, &diagnosis->findings);
     for (size_t i = 0; i < exam->packages.count; i++) {
         kf_examined *package = &exam->packages.items[i];
         if (!deserves_line(exam, package))
@@ -163,6 +167,8 @@ static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_di
                           kf_vendor *main_vendor, kf_error *error) {
     *diagnosis = (kf_diagnosis){.subject = request->subject, .setups = request->setups};
     kf_examination exam = {pool, request, diagnosis, .inventory = {.pool = pool}};
+    exam.inventory.is_windows = kf_is_windows_python(&request->python) ||
+                                (request->loose && kf_list_matches("*.exe *.dll", request->loose));
     exam.processor = processor_asked_about(&exam);
     take_inventory(&exam);
     KF_TRY(choose_packages(&exam, error));

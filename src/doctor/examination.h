@@ -74,6 +74,13 @@ void kf_report_shadowing(kf_examination *exam, kf_examined *package, const kf_li
 /* The first requirement of the package, or of what it uses, that `installed` does not meet; NULL if none. */
 const kf_requirement *kf_requirement_broken_by(const kf_examined *package, const kf_project *installed);
 
+static inline const char *kf_search_variable(const kf_examination *exam) {
+    return exam->inventory.is_windows ? "PATH" : "LD_LIBRARY_PATH";
+}
+
+/* Reports the causes of a missing library that only Windows has. False when it is none of them. */
+bool kf_report_missing_dll(kf_examination *exam, kf_examined *package, const kf_link *link);
+
 /* The cures that several checks share. */
 kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_project *project);
 kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *package);

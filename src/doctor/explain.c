@@ -5,6 +5,7 @@
 #include "doctor/machine_faults.h"
 #include "doctor/reported_facts.h"
 #include "doctor/verdict_words.h"
+#include "doctor/windows_commands.h"
 #include "target/versions.h"
 #include "target/words.h"
 
@@ -38,7 +39,7 @@ static void read_lines(kf_pool *pool, const char *text, kf_explanation *explanat
 
 static kf_cure other_build(kf_pool *pool, const kf_reported *facts, const kf_setups *setups) {
     const kf_wish wish = {facts->family, kf_public_version(pool, facts->version), setups, facts->processor,
-                          facts->python, .avoids_pypi = facts->is_windows};
+                          facts->python, .is_windows = facts->is_windows};
     return kf_other_build(pool, &KF_PLAIN_PIP, &wish, &facts->present);
 }
 
@@ -185,5 +186,7 @@ bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf
     explanation->build = *facts.version ? kf_print(pool, "%s %s", facts.name, facts.version) : NULL;
     give_verdict(pool, &facts, explanation);
     add_notes(pool, &facts, explanation);
+    if (facts.is_windows)
+        kf_spell_for_windows(pool, &explanation->findings);
     return is_recognised;
 }

@@ -36,7 +36,8 @@ kf_installer kf_installer_of(kf_pool *pool, const char *prefix, const char *pyth
         return installer;
     const char *settings =
         prefix ? kf_pool_read(pool, kf_print(pool, "%s/pyvenv.cfg", prefix), KF_MIB / 16) : "";
-    const bool has_pip = !prefix || kf_exists_in(pool, prefix, "lib/python3*/site-packages/pip");
+    const bool has_pip = !prefix || kf_exists_in(pool, prefix, "lib/python3*/site-packages/pip") ||
+                         kf_exists_in(pool, prefix, "Lib/site-packages/pip");
     python = kf_quoted(pool, python);
     if (prefers_uv || (!has_pip && strstr(settings, "\nuv ="))) {
         installer.pip = "uv pip";

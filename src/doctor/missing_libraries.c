@@ -82,10 +82,17 @@ static kf_words unmet_requirements(kf_examination *exam, const kf_examined *pack
     return wanted;
 }
 
-static const char *extended_path(kf_pool *pool, const kf_words *folders) {
+static const char *extended_path(const kf_examination *exam, const kf_words *folders) {
+    kf_pool *pool = exam->pool;
     const char *list = "";
     for (size_t i = 0; i < folders->count; i++)
-        list = kf_print(pool, "%s%s%s", list, i ? ":" : "", folders->items[i]);
+        list = kf_print(pool, "%s%s%s", list,
+                        !i                           ? ""
+                        : exam->inventory.is_windows ? ";"
+                                                     : ":",
+                        folders->items[i]);
+    if (exam->inventory.is_windows)
+        return kf_print(pool, "export PATH=%s$PATH", kf_quoted(pool, kf_print(pool, "%s;", list)));
     return kf_print(pool, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
                     kf_quoted(pool, list));
 }
@@ -108,14 +115,14 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const
         }
         if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !project->metadata)
             return (kf_cure){
-                library && major
-                    ? kf_print(
-                          pool,
-                          "Install CUDA %d's libraries, or add the folder that has them to LD_LIBRARY_PATH.",
-                          major)
-                : kf_vendor_of_library(link->name) == KF_VENDOR_AMD
-                    ? "Install the ROCm that it was built for, or add its folder to LD_LIBRARY_PATH."
-                    : "Install it with the system's package manager, or add its folder to LD_LIBRARY_PATH.",
+                kf_print(pool, "%s to %s.",
+                         library && major
+                             ? kf_print(pool, "Install CUDA %d's libraries, or add the folder that has them",
+                                        major)
+                         : kf_vendor_of_library(link->name) == KF_VENDOR_AMD
+                             ? "Install the ROCm that it was built for, or add its folder"
+                             : "Install it with the system's package manager, or add its folder",
+                         kf_search_variable(exam)),
                 NULL};
         const char *wheel = kf_wheel_name(pool, library, major);
         const kf_project *other = kf_project_named(&exam->inventory, wheel);
@@ -133,12 +140,13 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const
                      : wheel);
         kf_pool_add_once(pool, &folders,
                          kf_print(pool, "%s/%s", kf_pool_real_path(pool, project->site),
-                                  kf_wheel_folder(pool, library, major)));
+                                  (exam->inventory.is_windows ? kf_wheel_folder_of_dlls
+                                                              : kf_wheel_folder)(pool, library, major)));
     }
     return (kf_cure){wheels.count ? "Install NVIDIA's wheels, and tell the loader where they are."
                                   : "It is here, but the loader does not look in its folder.",
                      kf_then(pool, wheels.count ? kf_pip_install(pool, &exam->installer, "", &wheels) : NULL,
-                             extended_path(pool, &folders))};
+                             extended_path(exam, &folders))};
 }
 
 static kf_cure by_conda(kf_examination *exam, const kf_examined *package, const links *missing) {
@@ -158,7 +166,8 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *package, const 
     const kf_link *first = missing->items[0];
     if (first->unused && !first->unused->machine)
         return kf_cure_by_reinstalling(exam, first->unused->owner);
-    if (kf_list_matches("libc10* libtorch*", first->name) && !package->project->is_folder)
+    if (kf_list_matches("libc10* libtorch* c10*.dll torch_*.dll", first->name) &&
+        !package->project->is_folder)
         return package->project->links_with ? kf_cure_by_matching_torch(exam, package->project)
                                             : kf_cure_by_requirements(exam, KF_ONE_WORD("torch"));
     if (package->project->conda_name)
@@ -189,6 +198,8 @@ static const char *names_of(kf_pool *pool, const links *some) {
 static void report_missing(kf_examination *exam, kf_examined *package, const links *missing, bool is_error) {
     kf_pool *pool = exam->pool;
     const kf_link *first = missing->items[0];
+    if (exam->inventory.is_windows && is_error && kf_report_missing_dll(exam, package, first))
+        return;
     const char *names = names_of(pool, missing);
     const char *message =
         first->unused && !first->unused->machine

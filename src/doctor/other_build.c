@@ -115,6 +115,10 @@ static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
 
 kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
                        const kf_present *present) {
+    /* Sources: the installation pages of both. TensorFlow had such builds until 2.10. */
+    if (wish->is_windows && (wish->family == KF_FAMILY_JAX || wish->family == KF_FAMILY_TENSORFLOW))
+        return (kf_cure){
+            "It has no GPU build for Windows. Install it under WSL2, which uses the same driver.", NULL};
     const kf_suited_build pick = kf_choose_build(pool, wish);
     if (!pick.build)
         return (kf_cure){without_a_build(pool, wish), NULL};

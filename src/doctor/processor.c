@@ -13,8 +13,9 @@ static const char *foreign_platform(const kf_examination *exam, const kf_project
             return NULL;
         if (asset->machine)
             platform = processor ? kf_host_processor_name(processor) : "another processor";
-        else if (!platform && asset->exists && kf_list_matches("*.pyd", asset->path))
-            platform = "Windows";
+        else if (!platform && asset->exists &&
+                 kf_list_matches(exam->inventory.is_windows ? "*.so" : "*.pyd", asset->path))
+            platform = exam->inventory.is_windows ? "Linux" : "Windows";
     }
     return platform;
 }
@@ -34,9 +35,9 @@ void kf_check_processor(kf_examination *exam, kf_examined *package) {
             cure = kf_cure_by_other_build(exam, package);
         kf_report(exam, package,
                   (kf_finding){KF_FINDING_WRONG_PROCESSOR, true,
-                               kf_print(exam->pool, "%s is built for %s, and the machine is Linux on %s.",
+                               kf_print(exam->pool, "%s is built for %s, and the machine is %s on %s.",
                                         each == package->project ? "It" : kf_label_of(exam->pool, each),
-                                        platform, here),
+                                        platform, exam->inventory.is_windows ? "Windows" : "Linux", here),
                                .cure = cure});
         return;
     }

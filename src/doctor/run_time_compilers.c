@@ -175,7 +175,7 @@ static int version_of_library(kf_pool *pool, const kf_link *link) {
 static void check_library(kf_examination *exam, kf_examined *package, const kf_link *link,
                           const kf_setup *setup) {
     kf_pool *pool = exam->pool;
-    const bool is_nvrtc = kf_list_matches("libnvrtc.so*", link->name);
+    const bool is_nvrtc = kf_list_matches("libnvrtc.so* nvrtc64_*", link->name);
     const compiler it = {is_nvrtc ? "Its NVRTC" : "Its nvJitLink", version_of_library(pool, link), setup};
     if (!is_unsuited(&it))
         return;
@@ -212,7 +212,7 @@ void kf_check_compilers(kf_examination *exam, kf_examined *package) {
              i++) {
             const kf_link *link = &package->linkage.links.items[i];
             if (link->path && !link->is_inherited &&
-                kf_list_matches("libnvrtc.so* libnvJitLink.so*", link->name))
+                kf_list_matches("libnvrtc.so* libnvJitLink.so* nvrtc64_*", link->name))
                 check_library(exam, package, link, setup);
         }
     }

@@ -84,7 +84,8 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *package, const 
                                         KF_ONE_WORD(release ? release : provider->title))};
     }
     if (unbound->provider && !provider)
-        return (kf_cure){"Install a newer version of that library, or put one first on LD_LIBRARY_PATH.",
+        return (kf_cure){kf_print(pool, "Install a newer version of that library, or put one first on %s.",
+                                  kf_search_variable(exam)),
                          NULL};
     return kf_cure_by_reinstalling(exam, provider ? provider : package->project);
 }

@@ -6,6 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#define PTXAS "ptxas.exe"
+#else
+#define PTXAS "ptxas"
+#endif
+
 #define BANNER "Cuda compilation tools, release "
 
 static int version_in(kf_pool *pool, kf_range range) {
@@ -49,12 +55,12 @@ static void add_all(kf_pool *pool, kf_words *all, kf_words more) {
 }
 
 kf_words kf_ptxas_of_nvidia_wheels(kf_pool *pool, const char *site) {
-    return kf_pool_glob(pool, site, "nvidia/*/bin/ptxas");
+    return kf_pool_glob(pool, site, "nvidia/*/bin/" PTXAS);
 }
 
 kf_words kf_ptxas_of_triton(kf_pool *pool, const char *site) {
     const kf_words current = kf_pool_glob(pool, site, "triton/backends/nvidia/bin/ptxas*");
-    return current.count ? current : kf_pool_glob(pool, site, "triton/third_party/cuda/bin/ptxas");
+    return current.count ? current : kf_pool_glob(pool, site, "triton/third_party/cuda/bin/" PTXAS);
 }
 
 kf_words kf_ptxas_of_toolkits(kf_pool *pool) {
@@ -63,11 +69,13 @@ kf_words kf_ptxas_of_toolkits(kf_pool *pool) {
     for (size_t i = 0; i < KF_COUNT(homes); i++) {
         const char *home = getenv(homes[i]);
         if (home && *home)
-            add_all(pool, &all, kf_pool_glob(pool, home, "bin/ptxas"));
+            add_all(pool, &all, kf_pool_glob(pool, home, "bin/" PTXAS));
     }
-    for (const char *list = getenv("PATH"); list && *(list += strspn(list, ":")); list += strcspn(list, ":"))
-        add_all(pool, &all, kf_pool_glob(pool, kf_pool_copy(pool, list, strcspn(list, ":")), "ptxas"));
-    add_all(pool, &all, kf_pool_glob(pool, "/usr/local", "cuda*/bin/ptxas"));
+    for (const char *list = getenv("PATH"); list && *(list += strspn(list, KF_FOLDER_SEPARATOR));
+         list += strcspn(list, KF_FOLDER_SEPARATOR))
+        add_all(pool, &all,
+                kf_pool_glob(pool, kf_pool_copy(pool, list, strcspn(list, KF_FOLDER_SEPARATOR)), PTXAS));
+    add_all(pool, &all, kf_pool_glob(pool, "/usr/local", "cuda*/bin/" PTXAS));
     return all;
 }
 
@@ -77,8 +85,9 @@ kf_words kf_ptxas_everywhere(kf_pool *pool, const char *prefix) {
     prefix = prefix ? prefix : getenv("CONDA_PREFIX");
     if (!prefix || !*prefix)
         return all;
-    add_all(pool, &all, kf_pool_glob(pool, prefix, "bin/ptxas"));
-    const kf_words sites = kf_pool_glob(pool, prefix, "lib/python*/site-packages");
+    add_all(pool, &all, kf_pool_glob(pool, prefix, "bin/" PTXAS));
+    kf_words sites = kf_pool_glob(pool, prefix, "lib/python*/site-packages");
+    sites = sites.count ? sites : kf_pool_glob(pool, prefix, "Lib/site-packages");
     for (size_t i = 0; i < sites.count; i++) {
         add_all(pool, &all, kf_ptxas_of_nvidia_wheels(pool, sites.items[i]));
         add_all(pool, &all, kf_ptxas_of_triton(pool, sites.items[i]));

@@ -53,7 +53,7 @@ typedef struct merits {
 } merits;
 
 static merits merits_of(kf_pool *pool, const kf_assets *libraries, kf_asset *root, kf_vendor vendor) {
-    merits found = {{[IS_STARTED_BY_USER] = root->is_program || kf_list_matches("*.cpython-* *.abi3.so",
+    merits found = {{[IS_STARTED_BY_USER] = root->is_program || kf_list_matches("*.cpython-* *.abi3.so *.pyd",
                                                                                 kf_file_name(root->path))}};
     kf_pool scratch = {0};
     kf_assets reached = {0};

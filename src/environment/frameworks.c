@@ -10,7 +10,8 @@
 static const kf_framework frameworks[] = {
     {KF_FAMILY_TORCH, .names = "torch pytorch", .parts = "libtorch",
      .entries =
-         "libtorch_global_deps.so torch/_C.*so libtorch_cuda.so libtorch_hip.so libtorch_cuda_linalg.so"},
+         "libtorch_global_deps.so torch/_C.*so libtorch_cuda.so libtorch_hip.so libtorch_cuda_linalg.so "
+         "torch/lib/torch_python.dll torch/lib/torch_cuda.dll torch/lib/torch_hip.dll"},
     {KF_FAMILY_TORCH_COMPANION, .names = "torchvision torchaudio"},
     {KF_FAMILY_JAX, .names = "jax", .parts = "jaxlib", .entries = "xla_*_plugin.so",
      .opens = "cudart cublas cudnn cufft cupti cusolver cusparse", .prefers_wheels = true},
@@ -19,14 +20,15 @@ static const kf_framework frameworks[] = {
      .parts = "libtensorflow*", .entries = "libtensorflow_framework.so.2 libtensorflow_cc.so.2",
      .opens = "cudart cublas cudnn cufft cusolver cusparse"},
     {KF_FAMILY_CUPY, .names = "cupy cupy_cuda* cupy_rocm*",
-     .entries = "cuda/api/runtime.*so cupy/cuda/cub.*so", .opens = "nvrtc",
-     .may_open = "cublas cufft curand cusolver cusparse", .prefers_wheels = true},
+     .entries = "cuda/api/runtime.*so cupy/cuda/cub.*so cuda/api/runtime.*pyd cupy/cuda/cub.*pyd",
+     .opens = "nvrtc", .may_open = "cublas cufft curand cusolver cusparse", .prefers_wheels = true},
     {KF_FAMILY_ONNX_RUNTIME, .names = "onnxruntime onnxruntime_gpu onnxruntime_rocm onnxruntime_migraphx",
      .entries = "libonnxruntime_providers_shared.so libonnxruntime_providers_cuda.so "
-                "libonnxruntime_providers_rocm.so",
+                "libonnxruntime_providers_rocm.so onnxruntime_providers_shared.dll "
+                "onnxruntime_providers_cuda.dll",
      .preload_call = "onnxruntime.preload_dlls()"},
     {KF_FAMILY_LLAMA_CPP, .names = "llama_cpp_python"},
-    {KF_FAMILY_TRITON, .names = "triton pytorch_triton"},
+    {KF_FAMILY_TRITON, .names = "triton triton_windows pytorch_triton"},
     {KF_FAMILY_OTHER, .names = "ctranslate2", .opens = "cublas"},
     {KF_FAMILY_OTHER, .names = "faiss_cpu", .gpu_twin = "faiss-gpu-cu12"},
     {KF_FAMILY_OTHER, .names = "xgboost_cpu", .gpu_twin = "xgboost"},

@@ -4,6 +4,7 @@
 #include "target/words.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Sources: the file lists of NVIDIA's wheels on PyPI, and of conda-forge's packages. A longer stem comes
  * before one that starts it. */
@@ -34,49 +35,52 @@ static bool matches_any(const char *const *patterns, const char *name) {
 }
 
 bool kf_is_driver_library(const char *name) {
-    static const char *const patterns[] = {"libcuda.so*",         "libnvidia-*",      "libnvcuvid.so*",
-                                           "libnvoptix.so*",      "libcudadebugger*", "lib*_nvidia.so*",
-                                           "libnvcuextend.so*",   "libnvrm_*",        "libnvdla_*",
-                                           "libnvbufsurface.so*", "libdxcore.so*",    NULL};
+    static const char *const patterns[] = {"libcuda.so*",       "libnvidia-*",
+                                           "libnvcuvid.so*",    "libnvoptix.so*",
+                                           "libcudadebugger*",  "lib*_nvidia.so*",
+                                           "libnvcuextend.so*", "libnvrm_*",
+                                           "libnvdla_*",        "libnvbufsurface.so*",
+                                           "libdxcore.so*",     "nvcuda.dll",
+                                           "nvml.dll",          "nvcuvid.dll",
+                                           "nvapi64.dll",       "nvencodeapi64.dll",
+                                           "amdhip64*.dll",     NULL};
     return matches_any(patterns, name);
 }
 
 const kf_cuda_library *kf_cuda_library_named(const char *name) {
-    for (size_t i = 0; strncmp(name, "lib", 3) == 0 && i < KF_COUNT(libraries); i++)
-        if (strncmp(name + 3, libraries[i].stem, strlen(libraries[i].stem)) == 0)
+    const char *start = strncmp(name, "lib", 3) == 0        ? name + 3
+                        : kf_pattern_matches("*.dll", name) ? name
+                                                            : NULL;
+    for (size_t i = 0; start && i < KF_COUNT(libraries); i++)
+        if (strncasecmp(start, libraries[i].stem, strlen(libraries[i].stem)) == 0)
             return &libraries[i];
     return NULL;
 }
 
 kf_vendor kf_vendor_of_library(const char *name) {
-    static const char *const nvidia[] = {"libnvinfer*", "libcutensor*", "lib*_cuda.so*", "lib*-cuda.so*",
-                                         NULL};
-    static const char *const amd[] = {"libamdhip64*",
-                                      "libhip*",
-                                      "libhsa-runtime*",
-                                      "librocblas*",
-                                      "librocfft*",
-                                      "librocsolver*",
-                                      "librocsparse*",
-                                      "librocrand*",
-                                      "libMIOpen*",
-                                      "librccl*",
-                                      "lib*-hip.so*",
-                                      "lib*_hip.so*",
-                                      NULL};
-    if (kf_cuda_library_named(name) || kf_is_driver_library(name) || matches_any(nvidia, name))
-        return KF_VENDOR_NVIDIA;
-    return matches_any(amd, name) ? KF_VENDOR_AMD : KF_VENDOR_UNKNOWN;
+    static const char *const nvidia[] = {"libnvinfer*",  "libcutensor*", "lib*_cuda.so*", "lib*-cuda.so*",
+                                         "nvinfer*.dll", "*_cuda.dll",   "*-cuda.dll",    NULL};
+    static const char *const amd[] = {
+        "libamdhip64*",  "libhip*",     "libhsa-runtime*", "librocblas*", "librocfft*",   "librocsolver*",
+        "librocsparse*", "librocrand*", "libMIOpen*",      "librccl*",    "lib*-hip.so*", "lib*_hip.so*",
+        "amdhip64*",     "hipblas*",    "rocblas*",        "*-hip.dll",   "*_hip.dll",    NULL};
+    if (matches_any(amd, name))
+        return KF_VENDOR_AMD;
+    return kf_cuda_library_named(name) || kf_is_driver_library(name) || matches_any(nvidia, name)
+               ? KF_VENDOR_NVIDIA
+               : KF_VENDOR_UNKNOWN;
 }
 
 const char *kf_library_version(const char *name) {
     const char *extension = strstr(name, ".so.");
-    return extension ? extension + strlen(".so.") : "";
+    const char *number = kf_pattern_matches("*_*.dll", name) ? strstr(name, "64_") : NULL;
+    return extension ? extension + strlen(".so.") : number ? number + strlen("64_") : "";
 }
 
 static int first_number(const char *text) {
     int number = 0;
-    return kf_skip_number(&text, &number) ? number : -1;
+    /* A DLL's name joins two numbers, as cudart64_110.dll does for 11.0. */
+    return !kf_skip_number(&text, &number) ? -1 : number >= 100 ? number / 10 : number;
 }
 
 int kf_cuda_major_of_library(const char *name) {
@@ -126,4 +130,21 @@ const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cud
 const char *kf_wheel_folder(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
     return is_in_shared_folder(library, cuda_major) ? kf_print(pool, "nvidia/cu%d/lib", cuda_major)
                                                     : kf_print(pool, "nvidia/%s/lib", library->wheel);
+}
+
+const char *kf_cuda_dll_name(kf_pool *pool, const char *stem, int cuda_major) {
+    const kf_cuda_library *library = kf_cuda_library_named(kf_print(pool, "lib%s", stem));
+    if (!library || !library->versions[0] || cuda_major < KF_OLDEST_WHEEL_MAJOR ||
+        cuda_major > KF_NEWEST_WHEEL_MAJOR)
+        return NULL;
+    const char *version = library->versions[cuda_major - KF_OLDEST_WHEEL_MAJOR];
+    const char *minor = strchr(version, '.');
+    if (strcmp(stem, "nvrtc") == 0)
+        return kf_print(pool, "nvrtc64_%.2s%s_0.dll", version, minor ? minor + 1 : "0");
+    return kf_print(pool, "%s64_%.2s%s.dll", stem, version, minor ? minor + 1 : "");
+}
+
+const char *kf_wheel_folder_of_dlls(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
+    return is_in_shared_folder(library, cuda_major) ? kf_print(pool, "nvidia/cu%d/bin/x86_64", cuda_major)
+                                                    : kf_print(pool, "nvidia/%s/bin", library->wheel);
 }

@@ -38,8 +38,12 @@ const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cud
 
 /* The folder below site-packages in which that wheel puts its libraries. */
 const char *kf_wheel_folder(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
+const char *kf_wheel_folder_of_dlls(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
 
-/* What follows ".so." in a library's name; empty when nothing does. */
+/* "cublas64_12.dll". NULL where the version of CUDA does not decide the name. */
+const char *kf_cuda_dll_name(kf_pool *pool, const char *stem, int cuda_major);
+
+/* What follows ".so." or "64_" in a library's name; empty when nothing does. */
 const char *kf_library_version(const char *name);
 
 #endif

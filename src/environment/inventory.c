@@ -1,5 +1,6 @@
 #include "environment/inventory.h"
 
+#include "environment/dll.h"
 #include "environment/gpu_libraries.h"
 #include "environment/library_search.h"
 #include "environment/requirement.h"
@@ -83,9 +84,9 @@ kf_asset *kf_inventory_add_asset(kf_inventory *inventory, kf_project *owner, con
         asset->device = about.st_dev;
         asset->inode = about.st_ino;
         asset->size = (uint64_t)about.st_size;
-        read_needs(pool, asset);
+        (inventory->is_windows ? kf_dll_read : read_needs)(pool, asset);
     }
-    if (asset->machine)
+    if (asset->machine && !inventory->is_windows)
         look_for_device_code(pool, asset);
     KF_APPEND(pool, owner->assets, asset);
     KF_APPEND(pool, inventory->assets, asset);

@@ -20,7 +20,7 @@ typedef struct kf_asset {
     bool exists;
     uint64_t device, inode, size;
     /* From its headers. */
-    uint16_t machine; /* 0 unless it is an ELF file for a host */
+    uint16_t machine; /* 0 unless it is a host's file for the environment's system */
     bool is_program;
     const char *soname; /* may be NULL */
     kf_words needed;
@@ -71,6 +71,7 @@ typedef struct kf_inventory {
     kf_projects projects;
     kf_assets assets; /* of all projects, by inode */
     kf_words notes;
+    bool is_windows; /* so its libraries are DLLs */
 } kf_inventory;
 
 /* Adds the distributions on a Python's path. */

@@ -12,7 +12,8 @@ static void add_below(kf_inventory *inventory, kf_project *project, const char *
     if ((depth ? lstat : stat)(path, &about) != 0)
         return;
     if (!S_ISDIR(about.st_mode)) {
-        const bool is_program = project->is_folder && (depth == 0 || (about.st_mode & S_IXUSR));
+        const bool is_program =
+            project->is_folder && (depth == 0 || (about.st_mode & S_IXUSR) || kf_list_matches("*.exe", path));
         if (is_program || kf_is_named_as_asset(path))
             kf_inventory_add_asset(inventory, project, kf_print(inventory->pool, "%s", path));
     } else if (depth < KF_MAX_NESTING) {
@@ -38,7 +39,8 @@ kf_project *kf_inventory_add_loose(kf_inventory *inventory, const char *title, c
     project->framework = NULL;
     kf_inventory_add_files(inventory, project, path);
     /* llama.cpp's programs open whichever back ends lie beside them. */
-    const kf_words back_ends = kf_pool_glob(pool, kf_pool_folder(pool, path), "libggml-*.so");
+    const kf_words back_ends =
+        kf_pool_glob(pool, kf_pool_folder(pool, path), inventory->is_windows ? "ggml-*.dll" : "libggml-*.so");
     for (size_t i = 0;
          project->assets.count == 1 && project->assets.items[0]->is_program && i < back_ends.count; i++)
         if (kf_vendor_of_library(kf_file_name(back_ends.items[i])))

@@ -261,6 +261,8 @@ kf_linkage_result kf_link_files(kf_linker *linker, kf_project *project, const kf
     const kf_asset *entry = entries->items[0];
     for (size_t i = 1; i < entries->count; i++)
         entry = entries->items[i]->size >= entry->size ? entries->items[i] : entry;
+    if (linker->inventory->is_windows)
+        return kf_link_dlls(linker, project, entries, entry);
     state.result.entry = entry;
     state.used = kf_projects_used_by(linker->inventory, project);
     state.preloads = !entry->is_program;
@@ -286,6 +288,8 @@ kf_linkage_result kf_link_files(kf_linker *linker, kf_project *project, const kf
 
 bool kf_is_missing(const kf_linkage_result *linkage, const kf_link *link) {
     const uint16_t machine = linkage->entry->machine;
-    const bool is_foreign = machine && kf_processor_of_machine(machine) != kf_this_host_processor();
+    const bool is_dll = kf_list_matches("*.dll *.pyd", link->name);
+    const bool is_foreign =
+        !is_dll && machine && (KF_ON_WINDOWS || kf_processor_of_machine(machine) != kf_this_host_processor());
     return !link->path && *link->name && (!is_foreign || link->unused || kf_cuda_library_named(link->name));
 }

@@ -15,11 +15,12 @@ typedef struct kf_link {
     /* A project's file of this name that is not the one loaded: hidden, out of the loader's reach, or gone.
      */
     const kf_asset *unused;
-    const char *variable; /* LD_LIBRARY_PATH or LD_PRELOAD, when that brought it in */
-    bool is_preloaded;    /* the loader would not find it, unless Python code had loaded it by its path */
-    bool is_borrowed;     /* it is there only in a program that has imported PyTorch first */
-    bool is_optional;     /* only some functions open it */
-    bool is_inherited;    /* the framework that the project extends had loaded it already */
+    const char *passed_over; /* on Windows, a copy on PATH where the search leaves PATH out */
+    const char *variable;    /* LD_LIBRARY_PATH or LD_PRELOAD, when that brought it in */
+    bool is_preloaded;       /* the loader would not find it, unless Python code had loaded it by its path */
+    bool is_borrowed;        /* it is there only in a program that has imported PyTorch first */
+    bool is_optional;        /* only some functions open it */
+    bool is_inherited;       /* the framework that the project extends had loaded it already */
 } kf_link;
 
 /* A symbol or symbol version that nothing defines. */
@@ -55,6 +56,10 @@ kf_linkage_result kf_link_project(kf_linker *linker, kf_project *project);
 
 /* Loads these files of the project, in order. */
 kf_linkage_result kf_link_files(kf_linker *linker, kf_project *project, const kf_assets *entries);
+
+/* The same by the rules of Windows. For linkage.c. */
+kf_linkage_result kf_link_dlls(kf_linker *linker, kf_project *project, const kf_assets *entries,
+                               const kf_asset *largest);
 
 /* An environment for another processor is examined without its system, so only its own and CUDA's count. */
 bool kf_is_missing(const kf_linkage_result *linkage, const kf_link *link);

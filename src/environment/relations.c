@@ -36,7 +36,8 @@ static void raise_demand(kf_requirement *requirement, kf_demand demand, int dept
 static bool links_with_torch(const kf_project *project) {
     for (size_t a = 0; a < project->assets.count; a++)
         for (size_t n = 0; n < project->assets.items[a]->needed.count; n++)
-            if (kf_list_matches("libc10.so libtorch*.so", project->assets.items[a]->needed.items[n]))
+            if (kf_list_matches("libc10.so libtorch*.so c10.dll torch_*.dll",
+                                project->assets.items[a]->needed.items[n]))
                 return true;
     return false;
 }

@@ -18,7 +18,7 @@ const char *kf_windows_python_in(kf_pool *pool, const char *prefix) {
 }
 
 bool kf_is_windows_python(const kf_python *python) {
-    return KF_ON_WINDOWS || (python->program && kf_pattern_matches("*.exe", python->program));
+    return python->program ? kf_pattern_matches("*.exe", python->program) : KF_ON_WINDOWS;
 }
 
 kf_words kf_windows_list(kf_pool *pool, const char *variable) {

@@ -11,6 +11,7 @@ enum { PE_POINTER = 0x3c, COFF_HEADER_SIZE = 20, BIG_HEADER_SIZE = 56, SECTION_S
 enum { MACHINE_X86_64 = 0x8664, MACHINE_ARM64 = 0xaa64, MACHINE_X86 = 0x14c, OPTIONAL_64 = 0x20b };
 enum { MAX_IMPORTS = 4096, SYMBOL_SIZE = 18, BIG_SYMBOL_SIZE = 20 };
 
+#define FILE_IS_DLL 0x2000U
 #define SECTION_IS_DISCARDABLE 0x02000000U
 #define SECTION_IS_CODE 0x20000000U
 #define SECTION_IS_WRITABLE 0x80000000U
@@ -57,6 +58,10 @@ static kf_status open_image(kf_pe *pe, uint64_t at, kf_error *error) {
     pe->names_offset = names_after(header + 12, SYMBOL_SIZE);
     pe->base = is_64 ? kf_u64(optional + 24) : kf_u32(optional + 28);
     pe->imports_address = kf_u32(directories) > 1 ? kf_u32(directories + 12) : 0;
+    pe->exports_address = kf_u32(directories) ? kf_u32(directories + 4) : 0;
+    pe->exports_size = kf_u32(directories + 8);
+    pe->machine = kf_u16(header + 4);
+    pe->is_dll = kf_u16(header + 22) & FILE_IS_DLL;
     if (pe->section_count > KF_COUNT(pe->mappings))
         return KF_DAMAGED(error, "it has more sections than Windows loads");
     for (; pe->mapping_count < pe->section_count; pe->mapping_count++) {

@@ -1,5 +1,6 @@
 #include "report/diagnosis.h"
 
+#include "doctor/windows_commands.h"
 #include "report/check.h"
 
 #include <string.h>
@@ -22,9 +23,15 @@ static void write_finding(kf_text *out, kf_style style, int indent, const kf_fin
     write_paragraph(out, style, indent, start, finding->message);
     if (finding->cure.fix)
         write_paragraph(out, style, indent, "Fix: ", finding->cure.fix);
-    if (finding->cure.command) {
+    for (const char *line = finding->cure.command, *end; line;
+         line = end ? end + strlen(KF_WINDOWS_LINE_END) : NULL) {
+        end = strstr(line, KF_WINDOWS_LINE_END);
+        kf_text one = {0};
+        kf_text_add_bytes(&one, line, end ? (size_t)(end - line) : strlen(line));
         kf_text_add(out, "%*s%s", indent + INDENT, "", style.colour ? "\033[1m" : "");
-        kf_text_add_printable(out, finding->cure.command);
+        kf_text_add_printable(out, kf_text_string(&one));
+        out->failed |= one.failed;
+        kf_text_free(&one);
         kf_text_add(out, "%s\n", style.colour ? "\033[0m" : "");
     }
     if (finding->alternative)

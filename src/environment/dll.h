@@ -1,0 +1,16 @@
+/* What the loader of Windows reads in a DLL or program. Names of DLLs are given in small letters, since it
+ * ignores their case. */
+#ifndef KF_ENVIRONMENT_DLL_H
+#define KF_ENVIRONMENT_DLL_H
+
+#include "environment/inventory.h"
+
+const char *kf_small_letters(kf_pool *pool, const char *text);
+
+/* Fills in what the headers tell, with `machine` as ELF numbers it. That stays 0 for any other file. */
+void kf_dll_read(kf_pool *pool, kf_asset *asset);
+
+/* The first function that `needer` imports by name from `provider`, and that the latter lacks; else NULL. */
+const char *kf_dll_lacking_import(kf_pool *pool, const kf_asset *needer, const kf_asset *provider);
+
+#endif
