@@ -52,7 +52,6 @@ static kf_status open_image(kf_pe *pe, uint64_t at, kf_error *error) {
     const uint8_t *optional = header + 4 + COFF_HEADER_SIZE;
     const bool is_64 = kf_u16(optional) == OPTIONAL_64;
     const uint8_t *directories = optional + (is_64 ? 108 : 92);
-    pe->machine = kf_u16(header + 4);
     pe->section_count = kf_u16(header + 6);
     pe->sections_offset = at + 4 + COFF_HEADER_SIZE + kf_u16(header + 20);
     pe->names_offset = names_after(header + 12, SYMBOL_SIZE);

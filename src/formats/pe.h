@@ -19,7 +19,6 @@ typedef struct kf_pe_mapping {
 typedef struct kf_pe {
     kf_range file;
     uint64_t base, imports_address, exports_address, exports_size;
-    uint16_t machine;
     bool is_dll;
     uint64_t sections_offset, names_offset;
     size_t section_count;

@@ -102,7 +102,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    """tests/wheels/skipped.txt has a heading with platforms and a reason, and then the tests that it covers."""
+    """Each block of skipped.txt has a heading with platforms and a reason, and then the tests."""
     for block in (ROOT / "tests/wheels/skipped.txt").read_text().strip().split("\n\n"):
         heading, *patterns = block.splitlines()
         platforms, reason = heading.split(": ", 1)
