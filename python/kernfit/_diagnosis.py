@@ -25,6 +25,7 @@ class Finding:
     fix: Optional[str]
     command: Optional[str]  # for a shell; kernfit never runs it
     alternative: Optional[str]
+    powershell: Optional[str]
 
 
 @dataclass(frozen=True, repr=False)

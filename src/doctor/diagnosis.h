@@ -35,6 +35,7 @@ typedef struct kf_finding {
     kf_cure cure;
     const char *package;     /* NULL for the machine */
     const char *alternative; /* a sentence that offers another cure; may be NULL */
+    const char *powershell;  /* for Windows, the command as PowerShell needs it, if that differs from cmd */
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;

@@ -8,8 +8,8 @@
 
 typedef struct spelling {
     kf_pool *pool;
-    const char *lines;      /* of the command */
-    const char *powershell; /* what stands for its `set` lines */
+    const char *cmd;
+    const char *powershell;
     bool is_unsafe;
 } spelling;
 
@@ -59,8 +59,10 @@ static const char *program(spelling *out, const char *path) {
     return with_backslashes(out->pool, kf_print(out->pool, "%s%s", start, quoted(out, path + root)));
 }
 
-static void add_line(spelling *out, const char *line) {
-    out->lines = kf_print(out->pool, "%s%s%s", out->lines, *out->lines ? KF_WINDOWS_LINE_END : "", line);
+static void add_step(spelling *out, const char *cmd, const char *powershell) {
+    out->cmd = kf_print(out->pool, "%s%s%s", out->cmd, *out->cmd ? " && " : "", cmd);
+    out->powershell =
+        kf_print(out->pool, "%s%s%s", out->powershell, *out->powershell ? "; " : "", powershell);
 }
 
 /* From NAME=value, or from a bare name, which is unset. Only PATH may end with its own earlier value. */
@@ -71,10 +73,9 @@ static void set_variable(spelling *out, const char *word) {
     const bool extends = kf_list_matches("PATH=*;$PATH", word);
     if (extends)
         value = with_backslashes(pool, kf_pool_copy(pool, value, strlen(value) - strlen("$PATH")));
-    add_line(out, kf_print(pool, "set \"%s=%s%s\"", name, checked(out, value), extends ? "%PATH%" : ""));
-    out->powershell =
-        kf_print(pool, "%s%s$env:%s = %s", out->powershell, *out->powershell ? "; " : "", name,
-                 *value ? kf_print(pool, "\"%s%s\"", value, extends ? "$env:PATH" : "") : "$null");
+    add_step(out, kf_print(pool, "set \"%s=%s%s\"", name, checked(out, value), extends ? "%PATH%" : ""),
+             kf_print(pool, "$env:%s = %s", name,
+                      *value ? kf_print(pool, "\"%s%s\"", value, extends ? "$env:PATH" : "") : "$null"));
 }
 
 static void add_command(spelling *out, const char *const *words, size_t count) {
@@ -89,25 +90,23 @@ static void add_command(spelling *out, const char *const *words, size_t count) {
     const char *line = program(out, words[i]);
     while (++i < count)
         line = kf_print(out->pool, "%s %s", line, quoted(out, words[i]));
-    add_line(out, line);
+    add_step(out, line, line);
 }
 
-static void spell(kf_pool *pool, kf_cure *cure) {
-    const kf_words words = split(pool, cure->command);
+static void spell(kf_pool *pool, kf_finding *finding) {
+    const kf_words words = split(pool, finding->cure.command);
     spelling out = {pool, "", "", false};
     for (size_t start = 0, end = 0; start < words.count; start = ++end) {
         while (end < words.count && strcmp(words.items[end], "&&") != 0)
             end++;
         add_command(&out, words.items + start, end - start);
     }
-    cure->command = out.is_unsafe ? NULL : out.lines;
-    if (cure->command && *out.powershell)
-        cure->fix = kf_print(pool, "%s In PowerShell, replace set with: %s", cure->fix ? cure->fix : "",
-                             out.powershell);
+    finding->cure.command = out.is_unsafe ? NULL : out.cmd;
+    finding->powershell = out.is_unsafe || strcmp(out.cmd, out.powershell) == 0 ? NULL : out.powershell;
 }
 
 void kf_spell_for_windows(kf_pool *pool, kf_finding_list *findings) {
     for (size_t i = 0; i < findings->count; i++)
         if (findings->items[i].cure.command)
-            spell(pool, &findings->items[i].cure);
+            spell(pool, &findings->items[i]);
 }

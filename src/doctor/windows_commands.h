@@ -5,11 +5,9 @@
 
 #include "doctor/diagnosis.h"
 
-/* The two share no word that joins commands, so each gets a line. */
-#define KF_WINDOWS_LINE_END "\r\n"
-
-/* They set variables in different ways, so the command has cmd's way, and the fix PowerShell's. A command
- * with a character that one of them would expand is dropped. */
+/* They join commands and set variables in different ways. A finding that needs either gets cmd's way as its
+ * command, and PowerShell's beside it. A command with a character that one of them would expand is dropped.
+ */
 void kf_spell_for_windows(kf_pool *pool, kf_finding_list *findings);
 
 #endif

@@ -29,6 +29,10 @@ static void write_section(kf_text *out, const kf_diagnosis *diagnosis, const kf_
             write_paragraph(out, "<pre class=command>", finding->cure.command);
             kf_text_add(out, "</pre>");
         }
+        if (finding->powershell) {
+            write_paragraph(out, "<p>In PowerShell:<pre class=command>", finding->powershell);
+            kf_text_add(out, "</pre>");
+        }
         kf_text_add(out, "</div>\n");
     }
     kf_text_add(out, "</section>\n");

@@ -8,11 +8,12 @@ static json_t *findings_json(const kf_finding_list *findings) {
     for (size_t i = 0; i < findings->count; i++) {
         const kf_finding *finding = &findings->items[i];
         failed |= json_array_append_new(
-            all, json_pack("{ss ss so so so so so}", "kind", kf_finding_kind_name(finding->kind), "severity",
-                           finding->is_error ? "error" : "warning", "package", kf_json_text(finding->package),
-                           "message", kf_json_text(finding->message), "fix", kf_json_text(finding->cure.fix),
-                           "command", kf_json_text(finding->cure.command), "alternative",
-                           kf_json_text(finding->alternative)));
+            all,
+            json_pack("{ss ss so so so so so so}", "kind", kf_finding_kind_name(finding->kind), "severity",
+                      finding->is_error ? "error" : "warning", "package", kf_json_text(finding->package),
+                      "message", kf_json_text(finding->message), "fix", kf_json_text(finding->cure.fix),
+                      "command", kf_json_text(finding->cure.command), "alternative",
+                      kf_json_text(finding->alternative), "powershell", kf_json_text(finding->powershell)));
     }
     return kf_json_unless_failed(all, failed);
 }

@@ -1,6 +1,5 @@
 #include "report/diagnosis.h"
 
-#include "doctor/windows_commands.h"
 #include "report/check.h"
 
 #include <string.h>
@@ -18,21 +17,22 @@ static void write_paragraph(kf_text *out, kf_style style, int indent, const char
 }
 
 /* A command stays on one line, so that it can be copied. */
+static void write_command(kf_text *out, kf_style style, int indent, const char *command) {
+    kf_text_add(out, "%*s%s", indent + INDENT, "", style.colour ? "\033[1m" : "");
+    kf_text_add_printable(out, command);
+    kf_text_add(out, "%s\n", style.colour ? "\033[0m" : "");
+}
+
 static void write_finding(kf_text *out, kf_style style, int indent, const kf_finding *finding,
                           const char *start) {
     write_paragraph(out, style, indent, start, finding->message);
     if (finding->cure.fix)
         write_paragraph(out, style, indent, "Fix: ", finding->cure.fix);
-    for (const char *line = finding->cure.command, *end; line;
-         line = end ? end + strlen(KF_WINDOWS_LINE_END) : NULL) {
-        end = strstr(line, KF_WINDOWS_LINE_END);
-        kf_text one = {0};
-        kf_text_add_bytes(&one, line, end ? (size_t)(end - line) : strlen(line));
-        kf_text_add(out, "%*s%s", indent + INDENT, "", style.colour ? "\033[1m" : "");
-        kf_text_add_printable(out, kf_text_string(&one));
-        out->failed |= one.failed;
-        kf_text_free(&one);
-        kf_text_add(out, "%s\n", style.colour ? "\033[0m" : "");
+    if (finding->cure.command)
+        write_command(out, style, indent, finding->cure.command);
+    if (finding->powershell) {
+        write_paragraph(out, style, indent, "In PowerShell:", "");
+        write_command(out, style, indent, finding->powershell);
     }
     if (finding->alternative)
         write_paragraph(out, (kf_style){0}, indent, "", finding->alternative);

@@ -66,16 +66,17 @@ def test_an_extension_for_another_torch(env):
     extension(env, {"c10.dll": ["current", "removed"]})
     finding = only_finding(env.doctor(), "missing-symbol")
     assert "the symbol removed, which torch 2.6.0+cu124 lacks" in finding["message"]
-    first, second = finding["command"].split("\r\n")
+    first, second = finding["command"].split(" && ")
     assert first == 'set "TORCH_CUDA_ARCH_LIST=8.0"' and second.startswith("pip install ")
-    assert finding["fix"].endswith('$env:TORCH_CUDA_ARCH_LIST = "8.0"')
-    assert f"        {first}\n        {second}\n" in env.run("doctor", "--gpu", "A100").stdout
+    assert finding["powershell"] == f'$env:TORCH_CUDA_ARCH_LIST = "8.0"; {second}'
+    both = f"        {finding['command']}\n    In PowerShell:\n        {finding['powershell']}\n"
+    assert both in env.run("doctor", "--gpu", "A100").stdout
 
 
 def test_an_extension_for_another_cuda(env):
     env.install_torch()
     extension(env, ["c10.dll", "cudart64_110.dll"])
-    assert "needs cudart64_110.dll" in only_finding(env.doctor(), "missing-library")["message"]
+    assert "built for CUDA 11" in only_finding(env.doctor(), "version-conflict")["message"]
 
 
 def test_a_package_that_takes_cuda_from_a_cpu_only_torch(env):
@@ -103,10 +104,10 @@ def test_an_extension_does_not_find_an_unrelated_wheels_dll(env):
 def test_a_library_that_is_opened_by_name_is_found_on_path(env):
     env.install("ctranslate2", "4.6.0", {"ctranslate2/ctranslate2.dll": dll(WIDE)})
     finding = only_finding(env.doctor(), "missing-library")
-    install, extend = finding["command"].split("\r\n")
+    install, extend = finding["command"].split(" && ")
     assert "cublas64_12.dll" in finding["message"] and install == "pip install nvidia-cublas-cu12"
     assert extend.startswith('set "PATH=') and extend.endswith('\\nvidia\\cublas\\bin;%PATH%"')
-    assert finding["fix"].endswith('\\nvidia\\cublas\\bin;$env:PATH"')
+    assert finding["powershell"].endswith('\\nvidia\\cublas\\bin;$env:PATH"')
 
 
 def test_jax_has_no_gpu_build_there(env):
