@@ -55,6 +55,22 @@ def measure_gaps(path: Path) -> None:
     report_growth("expected gaps", *costs)
 
 
+def measure_many_files(folder: Path) -> None:
+    """The names differ only in digits, so any of them might stand for another in a baseline."""
+    everywhere, compared = [], []
+    for count in (1000, 10_000):
+        files, baseline = folder / str(count), folder / f"{count}.json"
+        files.mkdir()
+        for number in range(count):
+            (files / f"kernel{number}.o").write_bytes(TRAPS["SMALL"])
+        with baseline.open("wb") as out:
+            subprocess.run([KERNFIT, "inspect", files, "--json"], stdout=out, check=True)
+        everywhere.append(cost_of([KERNFIT, "check", files, "--gpu", "all"], RUNS))
+        compared.append(cost_of([KERNFIT, "check", files, "--baseline", baseline], RUNS))
+    report_growth("files, with --gpu all", *everywhere)
+    report_growth("files, with --baseline", *compared)
+
+
 def measure_refusal(path: Path, name: str, make: Callable[[], bytes], said: str) -> None:
     path.write_bytes(make())
     started = time.perf_counter()
@@ -73,6 +89,7 @@ def main() -> None:
         for name, (make, usual_size) in TRAPS["GROWING"].items():
             measure_growth(path, name, make, usual_size)
         measure_gaps(path)
+        measure_many_files(Path(folder))
         for name, (make, said) in TRAPS["PAST_A_LIMIT"].items():
             measure_refusal(path, name, make, said)
 

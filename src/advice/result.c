@@ -1,10 +1,12 @@
 #include "advice/result.h"
 
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 void kf_result_free(kf_result *result) {
     kf_full_result *full = (kf_full_result *)result;
-    if (!full)
+    if (!full || full->other_owners--)
         return;
     for (size_t i = 0; i < full->advice.count; i++)
         free((void *)full->advice.items[i].text);
@@ -18,6 +20,14 @@ void kf_result_free(kf_result *result) {
     free(full->repair_options);
     free((void *)result->expected_gap);
     free(full);
+}
+
+void kf_result_share(kf_result **result, kf_result *earlier) {
+    if (memcmp((const char *)*result, (const char *)earlier, offsetof(kf_full_result, other_owners)) != 0)
+        return;
+    kf_result_free(*result);
+    ((kf_full_result *)earlier)->other_owners++;
+    *result = earlier;
 }
 
 const kf_load *kf_result_load(const kf_result *result, size_t module) {

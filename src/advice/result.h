@@ -20,7 +20,12 @@ typedef struct kf_full_result {
         details; /* the advice that is only for who builds the file, or only for the curious, as bits */
     char *repair_options; /* that follow the path in the command of `repair`; NULL unless that is offered */
     bool lost_code_to_slimming;
+    size_t other_owners; /* see kf_result_share */
 } kf_full_result;
+
+/* Replaces `*result` with `earlier` if the two are the same, which they can be only without advice and loads.
+ * Each owner still frees it, on one thread at a time. */
+void kf_result_share(kf_result **result, kf_result *earlier);
 
 /* The subject that stands for a binary. */
 kf_subject kf_subject_of(kf_binary *binary);

@@ -60,14 +60,56 @@ kf_status kf_layer_note(kf_layer *layer, const char *name, const char *linked_to
     return KF_FAIL_MEMORY(error);
 }
 
-static bool covers(const kf_layer *layer, const char *path) {
+/* In a sorted array of structures that each start with a string, the first whose string is not before `name`.
+ */
+static size_t first_with_name(const void *items, size_t count, size_t item_size, const char *name) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (kf_compare_strings((const char *)items + middle * item_size, (const void *)&name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static size_t top_height(const kf_layer *layer) {
+    return layer->places.items[layer->places.count - 1].height;
+}
+
+static int compare_covers(const void *left, const void *right) {
+    const kf_cover *a = left;
+    const kf_cover *b = right;
+    const int order = strcmp(a->path, b->path);
+    return order ? order : KF_COMPARE(top_height(b->layer), top_height(a->layer));
+}
+
+static bool lies_above(const kf_layer *layer, kf_layer_place place) {
+    for (size_t i = layer->places.count; i-- && layer->places.items[i].height > place.height;)
+        if (layer->places.items[i].image == place.image)
+            return true;
+    return false;
+}
+
+static bool is_covered(const kf_image_archive *image, kf_layer_place place, const char *path) {
+    const kf_cover *covers = image->covers.items;
+    for (size_t i = first_with_name(covers, image->covers.count, sizeof *covers, path);
+         i < image->covers.count && top_height(covers[i].layer) > place.height &&
+         strcmp(covers[i].path, path) == 0;
+         i++)
+        if (lies_above(covers[i].layer, place))
+            return true;
+    return false;
+}
+
+/* Whether a higher layer replaces or deletes the path, or a folder on the way to it. */
+static bool is_hidden(const kf_image_archive *image, kf_layer_place place, const char *path) {
     char part[KF_MAX_MEMBER_NAME];
-    const char *key = part;
-    for (size_t size = 0; layer->covered.count && size < sizeof part; size++) {
+    for (size_t size = 0; size < sizeof part; size++) {
         part[size] = '\0';
         const bool at_boundary = size == 0 || path[size - 1] == '/' || path[size] == '/' || !path[size];
-        if (at_boundary &&
-            bsearch(&key, layer->covered.items, layer->covered.count, sizeof key, kf_compare_strings))
+        if (at_boundary && is_covered(image, place, part))
             return true;
         if (!path[size])
             break;
@@ -77,57 +119,68 @@ static bool covers(const kf_layer *layer, const char *path) {
 }
 
 static bool shows_through(const kf_image_archive *image, const kf_layer *layer, const char *path) {
-    bool visible = false;
-    for (size_t i = 0; i < image->stacks.count; i++) {
-        const kf_layer *above = image->stacks.items[i];
-        if (!above && visible)
+    for (size_t i = layer->places.count; i--;)
+        if (!is_hidden(image, layer->places.items[i], path))
             return true;
-        visible = above == layer || (visible && !covers(above, path));
-    }
     return false;
-}
-
-static size_t first_link_to(const kf_layer *layer, const char *path) {
-    size_t low = 0;
-    for (size_t high = layer->links.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (strcmp(layer->links.items[middle].target, path) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 const char *kf_image_archive_name_of(const kf_image_archive *image, const kf_layer *layer, const char *path) {
     if (shows_through(image, layer, path))
         return path;
-    for (size_t i = first_link_to(layer, path);
+    for (size_t i = first_with_name(layer->links.items, layer->links.count, sizeof(kf_hard_link), path);
          i < layer->links.count && strcmp(layer->links.items[i].target, path) == 0; i++)
         if (shows_through(image, layer, layer->links.items[i].name))
             return layer->links.items[i].name;
     return NULL;
 }
 
-static const kf_layer *find_layer(const kf_image_archive *image, const char *name) {
-    for (size_t i = 0; i < image->layers.count; i++)
-        if (strcmp(image->layers.items[i]->name, name) == 0)
-            return image->layers.items[i];
-    return NULL;
+static int compare_layers(const void *left, const void *right) {
+    const kf_layer *a = *(kf_layer *const *)left;
+    const kf_layer *b = *(kf_layer *const *)right;
+    return strcmp(a->name, b->name);
 }
 
-static kf_status stack_layer(kf_image_archive *image, const char *name, kf_error *lack, kf_error *error) {
-    const kf_layer *layer = name ? find_layer(image, name) : NULL;
+static kf_layer *find_layer(const kf_image_archive *image, const char *name) {
+    const kf_layer *key = &(kf_layer){.name = (char *)name};
+    kf_layer *const *found =
+        image->layers.count
+            ? (kf_layer *const *)bsearch((const void *)&key, (const void *)image->layers.items,
+                                         image->layers.count, sizeof(kf_layer *), compare_layers)
+            : NULL;
+    return found ? *found : NULL;
+}
+
+static kf_status stack_layer(kf_image_archive *image, const char *name, size_t height, kf_error *lack,
+                             kf_error *error) {
+    if (!name) {
+        image->image_count++;
+        return KF_OK;
+    }
+    kf_layer *layer = find_layer(image, name);
     if (layer && layer->same_as)
         layer = find_layer(image, layer->same_as);
-    image->image_count += !name;
-    if (!name || (layer && !layer->unreadable))
-        return KF_PUSH(image->stacks, layer) ? KF_OK : KF_FAIL_MEMORY(error);
+    const kf_layer_place place = {image->image_count, height};
+    if (layer && !layer->unreadable)
+        return KF_PUSH(layer->places, place) ? KF_OK : KF_FAIL_MEMORY(error);
     if (lack->status == KF_OK && layer)
         kf_error_set(lack, KF_ERROR_UNSUPPORTED,
                      "its layer %s is encrypted, or in no format that kernfit reads", name);
     else if (lack->status == KF_OK)
         kf_error_set(lack, KF_ERROR_DAMAGED, "cut short or damaged: the image lacks its layer %s", name);
+    return KF_OK;
+}
+
+/* The lowest layer of all hides nothing, and it often has most of the names. */
+static kf_status list_covers(kf_image_archive *image, kf_error *error) {
+    for (size_t i = 0; i < image->layers.count; i++) {
+        const kf_layer *layer = image->layers.items[i];
+        for (size_t c = 0; layer->places.count && top_height(layer) && c < layer->covered.count; c++)
+            if (!KF_PUSH(image->covers, ((kf_cover){layer->covered.items[c], layer})))
+                return KF_FAIL_MEMORY(error);
+    }
+    if (image->covers.count)
+        qsort(image->covers.items, image->covers.count, sizeof(kf_cover), compare_covers);
     return KF_OK;
 }
 
@@ -137,20 +190,20 @@ kf_status kf_image_archive_stack(kf_image_archive *image, kf_error *lack, kf_err
         kf_layer *layer = image->layers.items[i];
         if (!layer->name)
             return KF_FAIL_MEMORY(error);
-        if (layer->covered.count)
-            qsort(layer->covered.items, layer->covered.count, sizeof(char *), kf_compare_strings);
         if (layer->links.count)
             qsort(layer->links.items, layer->links.count, sizeof(kf_hard_link), kf_compare_strings);
     }
+    if (image->layers.count)
+        qsort((void *)image->layers.items, image->layers.count, sizeof(kf_layer *), compare_layers);
     kf_layer_names names = {0};
     kf_status status = kf_manifests_list_layers(&image->manifests, &names, error);
     for (size_t i = 0; i < names.count; i++) {
         if (status == KF_OK)
-            status = stack_layer(image, names.items[i], lack, error);
+            status = stack_layer(image, names.items[i], i, lack, error);
         free(names.items[i]);
     }
     free(names.items);
-    return status;
+    return status == KF_OK ? list_covers(image, error) : status;
 }
 
 static void free_layer(kf_layer *layer) {
@@ -160,6 +213,7 @@ static void free_layer(kf_layer *layer) {
         free(layer->links.items[i].target);
     free(layer->covered.items);
     free(layer->links.items);
+    free(layer->places.items);
     free(layer->same_as);
     free(layer->name);
     free(layer);
@@ -168,7 +222,7 @@ static void free_layer(kf_layer *layer) {
 void kf_image_archive_free(kf_image_archive *image) {
     for (size_t i = 0; i < image->layers.count; i++)
         free_layer(image->layers.items[i]);
-    free((void *)image->stacks.items);
+    free(image->covers.items);
     free(image->layers.items);
     kf_manifests_free(&image->manifests);
 }

@@ -9,6 +9,11 @@ typedef struct kf_hard_link {
     char *target, *name; /* sorted by the first */
 } kf_hard_link;
 
+/* Where a layer lies in one image. Heights rise through an image, and on into the next. */
+typedef struct kf_layer_place {
+    size_t image, height;
+} kf_layer_place;
+
 typedef struct kf_layer {
     char *name;
     char *same_as;            /* the layer that this one is a link to; else NULL */
@@ -16,13 +21,19 @@ typedef struct kf_layer {
     KF_ARRAY(char *) covered; /* paths that hide those below them; "folder/" hides only what is in it */
     size_t covered_bytes;
     KF_ARRAY(kf_hard_link) links;
+    KF_ARRAY(kf_layer_place) places; /* ascending */
 } kf_layer;
+
+typedef struct kf_cover {
+    const char *path;
+    const kf_layer *layer;
+} kf_cover;
 
 /* A tar file that may turn out to be an image. All zeros is an empty one. */
 typedef struct kf_image_archive {
     KF_ARRAY(kf_layer *) layers;
     kf_manifests manifests;
-    KF_ARRAY(const kf_layer *) stacks; /* each image's layers, bottom first, and then a NULL */
+    KF_ARRAY(kf_cover) covers; /* of all layers that have a place: by path, and then the highest first */
     size_t image_count;
 } kf_image_archive;
 

@@ -3,9 +3,10 @@
 #include "support/names.h"
 #include "target/words.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { STEM_SIZE = 256, SHORTEST_HASH = 8 };
+enum { STEM_SIZE = 256, SHORTEST_HASH = 8, FEW_FILES = 64 };
 
 /* "libfoo" for libfoo-1a2b3c4d.so.12 and libFoo_2.1.so; "c" for _C.cpython-311-x86_64-linux-gnu.so. */
 static void find_stem(const char *name, char stem[STEM_SIZE]) {
@@ -26,53 +27,140 @@ static size_t before_version(const char *path, size_t end) {
     return end;
 }
 
-/* How many bytes two paths end in alike, up to these ends. */
-static size_t common_ending(const char *a, size_t a_end, const char *b, size_t b_end, bool skip_versions) {
-    for (size_t size = 0;; size++) {
-        a_end = skip_versions ? before_version(a, a_end) : a_end;
-        b_end = skip_versions ? before_version(b, b_end) : b_end;
-        if (!a_end || !b_end || a[--a_end] != b[--b_end])
-            return size;
-    }
-}
+/* What is compared, in order of weight. The folder counts before the name, so that a/libx.so.1 goes with
+ * a/libx.so.2 and not with b/libx.so.1. */
+typedef enum measure { STEM, FOLDER_WITHOUT_VERSIONS, NAME, FOLDER, MEASURE_COUNT } measure;
 
-static size_t common_start(const char *a, const char *b) {
+typedef struct kf_indexed_file {
+    const kf_file *file;
+    const char *path, *name;
+    char *stem;
+} indexed_file;
+
+typedef struct resemblance {
+    size_t common_bytes;
+    int order; /* in which files that have more in common lie closer together */
+} resemblance;
+
+static resemblance compare_starts(const char *a, const char *b) {
     size_t size = 0;
     while (a[size] && a[size] == b[size])
         size++;
-    return size + (a[size] == b[size]);
+    return (resemblance){size + (a[size] == b[size]), a[size] - b[size]};
 }
 
-/* The folder counts first, so that a/libx.so.1 goes with a/libx.so.2 and not with b/libx.so.1. */
-static uint64_t likeness(const char *a, const char *b) {
-    const size_t a_folder = (size_t)(kf_file_name(a) - a);
-    const size_t b_folder = (size_t)(kf_file_name(b) - b);
-    const size_t measures[] = {
-        common_ending(a, a_folder, b, b_folder, true),
-        common_start(a + a_folder, b + b_folder),
-        common_ending(a, a_folder, b, b_folder, false),
-    };
-    uint64_t score = 1;
-    for (size_t i = 0; i < KF_COUNT(measures); i++)
-        score = score << 16 | KF_MIN(measures[i], (size_t)UINT16_MAX);
-    return score;
+/* Folders are compared from their ends, since two releases seldom lie in the same place. */
+static resemblance compare_folders(const indexed_file *a, const indexed_file *b, bool skip_versions) {
+    size_t a_end = (size_t)(a->name - a->path);
+    size_t b_end = (size_t)(b->name - b->path);
+    for (size_t size = 0;; size++) {
+        a_end = skip_versions ? before_version(a->path, a_end) : a_end;
+        b_end = skip_versions ? before_version(b->path, b_end) : b_end;
+        if (!a_end || !b_end)
+            return (resemblance){size, KF_COMPARE(a_end, b_end)};
+        if (a->path[--a_end] != b->path[--b_end])
+            return (resemblance){size, a->path[a_end] - b->path[b_end]};
+    }
 }
 
-const kf_file *kf_baseline_match(const kf_survey *survey, const char *earlier_path) {
-    char wanted[STEM_SIZE];
-    find_stem(kf_file_name(earlier_path), wanted);
-    const kf_file *best = NULL;
-    uint64_t best_score = 0;
+static resemblance compare_by(measure by, const indexed_file *a, const indexed_file *b) {
+    switch (by) {
+    case STEM: return compare_starts(a->stem, b->stem);
+    case NAME: return compare_starts(a->name, b->name);
+    default: return compare_folders(a, b, by == FOLDER_WITHOUT_VERSIONS);
+    }
+}
+
+static int compare_files(const void *left, const void *right) {
+    const indexed_file *a = left;
+    const indexed_file *b = right;
+    int order = 0;
+    for (measure by = STEM; !order && by < MEASURE_COUNT; by++)
+        order = compare_by(by, a, b).order;
+    return order ? order : KF_COMPARE(a->file, b->file);
+}
+
+bool kf_file_index_build(const kf_survey *survey, kf_file_index *index) {
+    *index = (kf_file_index){0};
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
+        if (!file->results)
+            continue;
         char stem[STEM_SIZE];
         find_stem(kf_file_name(file->path), stem);
-        const uint64_t score =
-            file->results && strcmp(stem, wanted) == 0 ? likeness(earlier_path, file->path) : 0;
-        if (score > best_score) {
-            best = file;
-            best_score = score;
+        const indexed_file entry = {file, file->path, kf_file_name(file->path), strdup(stem)};
+        if (!entry.stem || !KF_PUSH(*index, entry)) {
+            free(entry.stem);
+            return false;
         }
     }
-    return best;
+    if (index->count)
+        qsort(index->items, index->count, sizeof *index->items, compare_files);
+    return true;
+}
+
+void kf_file_index_free(kf_file_index *index) {
+    for (size_t i = 0; i < index->count; i++)
+        free(index->items[i].stem);
+    free(index->items);
+}
+
+typedef struct span {
+    const indexed_file *first, *end;
+} span;
+
+/* The first file whose order against `key` is at least `order`. */
+static const indexed_file *first_from(span files, measure by, const indexed_file *key, int order) {
+    while (files.first < files.end) {
+        const indexed_file *middle = files.first + (files.end - files.first) / 2;
+        if (compare_by(by, middle, key).order < order)
+            files.first = middle + 1;
+        else
+            files.end = middle;
+    }
+    return files.first;
+}
+
+static span equal_to(span files, measure by, const indexed_file *key) {
+    return (span){first_from(files, by, key, 0), first_from(files, by, key, 1)};
+}
+
+typedef struct match {
+    const kf_file *file;
+    uint64_t score;
+} match;
+
+static void consider(const indexed_file *candidate, const indexed_file *wanted, match *best) {
+    uint64_t score = 1;
+    for (measure by = FOLDER_WITHOUT_VERSIONS; by < MEASURE_COUNT; by++)
+        score = score << 16 | KF_MIN(compare_by(by, candidate, wanted).common_bytes, (size_t)UINT16_MAX);
+    if (score > best->score || (score == best->score && candidate->file < best->file))
+        *best = (match){candidate->file, score};
+}
+
+/* `files` are equal by the measures before `by`. Of many, only the two groups that sort next to the wanted
+ * file are searched, since no other has more in common with it. */
+static void search(span files, measure by, const indexed_file *wanted, match *best) {
+    if (files.end - files.first <= FEW_FILES || by == MEASURE_COUNT) {
+        for (const indexed_file *each = files.first; each < files.end && each - files.first < FEW_FILES;
+             each++)
+            consider(each, wanted, best);
+        return;
+    }
+    const indexed_file *next = first_from(files, by, wanted, 0);
+    if (next > files.first)
+        search(equal_to(files, by, next - 1), by + 1, wanted, best);
+    if (next < files.end)
+        search(equal_to(files, by, next), by + 1, wanted, best);
+}
+
+const kf_file *kf_baseline_match(const kf_file_index *index, const char *earlier_path) {
+    char stem[STEM_SIZE];
+    find_stem(kf_file_name(earlier_path), stem);
+    const indexed_file wanted = {NULL, earlier_path, kf_file_name(earlier_path), stem};
+    match best = {0};
+    if (index->count)
+        search(equal_to((span){index->items, index->items + index->count}, STEM, &wanted), STEM + 1, &wanted,
+               &best);
+    return best.file;
 }

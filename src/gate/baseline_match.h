@@ -4,8 +4,15 @@
 
 #include "survey/survey.h"
 
-/* Of the readable files whose name is the same but for versions, the one whose path is most alike. NULL if
+/* A survey's readable files, sorted so that a match takes logarithmic time. */
+typedef KF_ARRAY(struct kf_indexed_file) kf_file_index;
+
+/* False when memory runs out. Free the index in any case. */
+bool kf_file_index_build(const kf_survey *survey, kf_file_index *index);
+void kf_file_index_free(kf_file_index *index);
+
+/* Of the files whose name is the same but for versions, the one whose path is most alike. NULL if
  * there is none. */
-const kf_file *kf_baseline_match(const kf_survey *survey, const char *earlier_path);
+const kf_file *kf_baseline_match(const kf_file_index *index, const char *earlier_path);
 
 #endif

@@ -9,7 +9,8 @@ typedef struct comparer {
     kf_comparison *comparison;
     const kf_survey *survey;
     kf_policy policy;
-    bool *is_counterpart; /* for each file of the survey */
+    bool *is_counterpart;      /* for each file of the survey */
+    const kf_file **stand_ins; /* for each setup, once it is known */
     bool has_new_files;
     bool failed;
 } comparer;
@@ -60,6 +61,8 @@ static int rank_of(const kf_ruling *ruling) {
 static const kf_file *best_stand_in(const comparer *compare, kf_promise promise) {
     const size_t newest = setup_of(compare, promise.gpu, 0);
     const size_t oldest = setup_of(compare, promise.gpu, promise.oldest_driver);
+    if (compare->stand_ins[oldest])
+        return compare->stand_ins[oldest];
     const kf_file *best = NULL;
     int best_rank = INT32_MAX;
     for (size_t i = 0; i < compare->survey->files.count; i++) {
@@ -72,15 +75,18 @@ static const kf_file *best_stand_in(const comparer *compare, kf_promise promise)
             best_rank = rank;
         }
     }
-    return best;
+    return compare->stand_ins[oldest] = best;
 }
 
 static void compare_files(comparer *compare, const kf_file **counterparts) {
     const kf_baseline *baseline = compare->comparison->baseline;
     const kf_survey *survey = compare->survey;
-    for (size_t i = 0; i < baseline->files.count; i++)
-        if ((counterparts[i] = kf_baseline_match(survey, baseline->files.items[i].path)))
+    kf_file_index index;
+    compare->failed = !kf_file_index_build(survey, &index);
+    for (size_t i = 0; !compare->failed && i < baseline->files.count; i++)
+        if ((counterparts[i] = kf_baseline_match(&index, baseline->files.items[i].path)))
             compare->is_counterpart[counterparts[i] - survey->files.items] = true;
+    kf_file_index_free(&index);
     for (size_t i = 0; i < survey->files.count; i++) {
         if (!survey->files.items[i].results || compare->is_counterpart[i])
             continue;
@@ -119,13 +125,15 @@ static int compare_losses(const void *left, const void *right) {
 kf_status kf_compare(const kf_baseline *baseline, const kf_survey *survey, kf_policy policy,
                      kf_comparison *comparison, kf_error *error) {
     *comparison = (kf_comparison){.baseline = baseline};
-    comparer compare = {comparison, survey, policy, calloc(survey->files.count + 1, sizeof(bool)),
-                        false,      false};
+    comparer compare = {comparison, survey, policy,
+                        .is_counterpart = calloc(survey->files.count + 1, sizeof(bool)),
+                        .stand_ins = calloc(survey->setups.count + 1, sizeof(kf_file *))};
     const kf_file **counterparts = calloc(comparison->baseline->files.count, sizeof(kf_file *));
-    compare.failed = !compare.is_counterpart || !counterparts;
+    compare.failed = !compare.is_counterpart || !compare.stand_ins || !counterparts;
     if (!compare.failed)
         compare_files(&compare, counterparts);
     free(compare.is_counterpart);
+    free((void *)compare.stand_ins);
     free((void *)counterparts);
     kf_loss *losses = comparison->losses.items;
     size_t kept = 0;

@@ -52,6 +52,8 @@ static kf_status judge_alone(const kf_questions *questions, kf_binary *binary, i
         inquiry.repair_path = repair_path.size ? repair_path.data : NULL;
         if (status == KF_OK)
             status = kf_check_subject(&subject, &inquiry, &file->results[i], error);
+        if (status == KF_OK && i)
+            kf_result_share(&file->results[i], file->results[i - 1]);
         free(trial);
         const kf_status demangled = kf_demangle_status(error);
         status = demangled == KF_OK ? status : demangled;

@@ -228,3 +228,11 @@ def file_with(**changes):
 def test_a_wrong_baseline_is_refused(tmp_path, content, words):
     done = run("check", "--targets", "sm_90", "--baseline", write(tmp_path, json.dumps(content).encode()))
     assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
+
+
+@pytest.mark.parametrize("pattern", ["lib/kernel{}.o", "lib/{}/kernel.o", "{0}/lib/kernel{0}.o"])
+def test_each_of_many_files_with_like_names_is_held_to_its_own_promise(compare, pattern):
+    files = {pattern.format(number): WIDE if number % 2 else NARROW for number in range(150)}
+    assert compare(files, files) == set()
+    swapped = {**files, pattern.format(76): WIDE, pattern.format(77): NARROW}
+    assert {gpu for _, gpu, _ in compare(files, swapped)} == {"7.0", "7.5"}

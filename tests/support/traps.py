@@ -265,7 +265,7 @@ GROWING = {
     "members of a zip": (lambda count: zip_of(many_members(count)), 5000),
     "members of a tar": (lambda count: tar_of(many_members(count)), 5000),
     "members of a library": (lambda count: ar_of(many_members(count)), 5000),
-    "layers": (lambda count: docker_of(*({f"{number}/a.o": SMALL} for number in range(count))), 100),
+    "layers": (lambda count: docker_of(*({f"{number}/a.o": SMALL} for number in range(count))), 400),
     "hard links": (many_hard_links, 5000),
     "deep names": (deep_names, 500),
     "sections with one name": (sections_with_one_long_name, 3000),
