@@ -1,10 +1,11 @@
-"""`check` and `inspect --kernels` beside cuobjdump, on a warm cache."""
+"""`check` and `inspect --kernels` beside cuobjdump and a bare loop, on a warm cache."""
 
 from __future__ import annotations
 
+import subprocess
 from pathlib import Path
 
-from measure import KERNFIT, Command, cost_of, report
+from measure import BUILD, KERNFIT, ROOT, Command, cost_of, report, seconds_of
 from real_files import cuobjdump, libtorch_cuda, toolkit_library
 
 
@@ -19,6 +20,15 @@ def compare(name: str, ours: Command, peer: Command, runs: int, ratio: float, mi
     report(name, figures, f"{ratio}x, {mib} MiB", achieved >= ratio and mine.resident_mib <= mib)
 
 
+def compare_with_bare_loop(name: str, path: Path) -> None:
+    loop = BUILD / "bare_loop"
+    subprocess.run(["cc", "-O2", "-o", loop, ROOT / "bench" / "bare_loop.c"], check=True)
+    images = int(subprocess.check_output([loop, path]))
+    mine, theirs = (seconds_of(each, 41) for each in ([KERNFIT, "check", path, "--gpu", "9.0"], [loop, path]))
+    figures = f"{mine * 1000:.1f} ms; loop {theirs * 1000:.1f} ms, {images} images; {mine / theirs:.2f}x its time"
+    report(f"  {name}, beside the loop", figures, "1.5x", mine / theirs <= 1.5)
+
+
 def main() -> None:
     libraries: list[tuple[str, Path, int, bool]] = [
         ("cuBLASLt", toolkit_library("libcublasLt.so.13"), 50, True),
@@ -30,6 +40,8 @@ def main() -> None:
     for name, path, ratio, _ in libraries:
         listing: Command = [cuobjdump(), "-lelf", "-lptx", path]
         compare(f"check {name}", [KERNFIT, "check", path, "--gpu", "9.0"], listing, 21, ratio, 64)
+        compare_with_bare_loop(name, path)
+    compare_with_bare_loop("NCCL", toolkit_library("libnccl.so.2"))
     for name, path, _, has_goal_for_kernels in libraries:
         if has_goal_for_kernels:
             resources: Command = [cuobjdump(), "-res-usage", path]

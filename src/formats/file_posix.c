@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +47,19 @@ kf_status kf_file_read(int descriptor, uint64_t offset, void *out, size_t size, 
         done += got > 0 ? (size_t)got : 0;
     }
     return KF_OK;
+}
+
+void kf_file_read_ahead(int descriptor, bool wanted) {
+    posix_fadvise(descriptor, 0, 0, wanted ? POSIX_FADV_NORMAL : POSIX_FADV_RANDOM);
+}
+
+void kf_file_prefetch(int descriptor, uint64_t offset, uint64_t size) {
+    posix_fadvise(descriptor, (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
+}
+
+long kf_file_waits(void) {
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
 }
 
 void kf_file_close(int descriptor) {

@@ -72,6 +72,22 @@ kf_status kf_file_read(int descriptor, uint64_t offset, void *out, size_t size, 
     return KF_OK;
 }
 
+/* Windows takes this hint only when a file is opened. */
+void kf_file_read_ahead(int descriptor, bool wanted) {
+    (void)descriptor;
+    (void)wanted;
+}
+
+void kf_file_prefetch(int descriptor, uint64_t offset, uint64_t size) {
+    (void)descriptor;
+    (void)offset;
+    (void)size;
+}
+
+long kf_file_waits(void) {
+    return 0;
+}
+
 void kf_file_close(int descriptor) {
     _close(descriptor);
 }

@@ -34,6 +34,22 @@ static kf_status refuse_if_it_registers(kf_range symbols, kf_error *error) {
     return KF_OK;
 }
 
+/* Bitcode starts with a block that names its writer and one that holds the code. Its symbols' names follow.
+ */
+static kf_status skip_bitcode_body(kf_range *file, kf_error *error) {
+    uint64_t at = 4;
+    for (int block = 0; block < 2; block++) {
+        uint8_t header[8];
+        if (!kf_range_holds(*file, at, sizeof header))
+            return KF_OK;
+        KF_TRY(kf_read(*file, at, header, sizeof header, "a block of bitcode", error));
+        at += sizeof header + 4 * (uint64_t)kf_u32(header + 4);
+    }
+    if (at < file->size)
+        *file = (kf_range){file->source, file->offset + at, file->size - at};
+    return KF_OK;
+}
+
 /* Bitcode spells each letter of the assembly in two chunks of six bits, starting at any bit of a byte. */
 static kf_status refuse_by_bitcode_assembly(kf_range start, kf_error *error) {
     for (unsigned shift = 0; shift < 8; shift++) {
@@ -91,7 +107,9 @@ kf_status kf_intermediate_read(kf_range file, kf_contents *contents, kf_error *e
     uint8_t header[16];
     KF_TRY(kf_read_start(file, header, sizeof header, error));
     if (memcmp(header, KF_BITCODE_MAGIC, 4) == 0) {
-        KF_TRY(refuse_if_it_registers(file, error));
+        kf_range names = file;
+        KF_TRY(skip_bitcode_body(&names, error));
+        KF_TRY(refuse_if_it_registers(names, error));
         file.size = KF_MIN(file.size, LONGEST_PREAMBLE);
         return refuse_by_bitcode_assembly(file, error);
     }

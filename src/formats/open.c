@@ -59,7 +59,9 @@ kf_status kf_binary_from_range(kf_range range, const char *path, kf_binary **bin
         return KF_FAIL_MEMORY(error);
     range.source = &made->source;
     made->path = path ? kf_contents_keep_string(&made->contents, path) : NULL;
+    kf_range_read_ahead(range, false);
     const kf_status status = path && !made->path ? KF_FAIL_MEMORY(error) : read_contents(range, made, error);
+    kf_range_read_ahead(range, true);
     return kf_binary_hand_out(made, status, binary, error);
 }
 

@@ -24,6 +24,17 @@ void kf_source_close(kf_source *source) {
     source->descriptor = -1;
 }
 
+void kf_range_read_ahead(kf_range range, bool wanted) {
+    if (range.source->descriptor >= 0 && range.size > 4 * (uint64_t)KF_WINDOW_SIZE)
+        kf_file_read_ahead(range.source->descriptor, wanted);
+}
+
+void kf_range_prefetch(kf_range range, uint64_t offset, uint64_t size) {
+    if (range.source->descriptor >= 0 && offset < range.size)
+        kf_file_prefetch(range.source->descriptor, range.source->start + range.offset + offset,
+                         KF_MIN(size, range.size - offset));
+}
+
 kf_source kf_source_of_range(kf_range range) {
     if (range.source->descriptor < 0)
         return kf_source_of_memory(range.source->only_extent.bytes + range.offset, (size_t)range.size);

@@ -69,6 +69,13 @@ kf_source kf_source_of_memory(const void *bytes, size_t size);
 kf_status kf_source_open(const char *path, kf_source *source, kf_error *error);
 void kf_source_close(kf_source *source);
 
+/* Headers lie far apart, so reading ahead of them only fetches code that is never looked at. It helps where a
+ * long range is read in order. This changes nothing for memory, or for a short range. */
+void kf_range_read_ahead(kf_range range, bool wanted);
+
+/* Starts to read the part of these bytes that lies in the range, so that a later read need not wait. */
+void kf_range_prefetch(kf_range range, uint64_t offset, uint64_t size);
+
 /* A range without gaps as a source of its own, so that offsets count from its start. Do not close it. */
 kf_source kf_source_of_range(kf_range range);
 

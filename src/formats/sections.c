@@ -8,6 +8,7 @@
 #include "formats/image.h"
 #include "formats/kpack.h"
 #include "formats/offload.h"
+#include "formats/prefetch.h"
 #include "formats/search.h"
 
 #include <string.h>
@@ -106,6 +107,7 @@ typedef struct section_search {
     kf_module model;
     kf_contents *contents;
     uint64_t entries_seen;
+    kf_walk_pace pace;
     uint64_t text_end; /* of what has been read as PTX, so that nothing is read twice */
     bool name_is_kept;
 } section_search;
@@ -160,6 +162,8 @@ static kf_status try_fatbin(section_search *search, uint64_t *at, kf_error *erro
         ++*at;
     else if (status != KF_OK)
         return KF_FAIL(error, status, "%s", cause.message);
+    const kf_range range = search->window.range;
+    kf_prefetch_if_slow(&search->pace, (kf_range){range.source, range.offset + *at, range.size - *at});
     return KF_OK;
 }
 

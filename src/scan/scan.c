@@ -9,6 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* An environment has this many files, of which only headers are read. A folder of archives has fewer. */
+enum { MANY_FILES = 1000 };
+
 typedef struct scan {
     kf_scanner scanner;
     kf_findings findings;
@@ -25,6 +28,14 @@ static kf_status visit_standard_input(kf_scan_context at, kf_error *error) {
     return kf_visit(at, &stream, error);
 }
 
+static kf_status count_unopened(const kf_scan_context *at, kf_error *error) {
+    bool wanted;
+    KF_TRY(kf_name_is_wanted(at->scanner->inputs, at->path + at->filtered_from, &wanted, error));
+    if (wanted)
+        kf_scan_count_file(at);
+    return KF_OK;
+}
+
 static kf_status visit_found(void *context, size_t index, kf_error *error) {
     scan *state = context;
     const kf_found *found = &state->walk.files.items[index];
@@ -37,6 +48,8 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
                                 .matters = found->named};
     if (found->problem)
         return kf_scan_report(&at, strerror(found->problem), error);
+    if (!found->named && kf_is_installed_source(found->path))
+        return count_unopened(&at, error);
     return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error)
                                          : kf_visit_file(at, found->path, error);
 }
@@ -47,6 +60,8 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     KF_TRY(kf_walk_inputs(inputs, &state->walk, error));
     if (inputs->deps)
         KF_TRY(kf_add_dependencies(&state->walk, survey, error));
+    if (!state->scanner.handler.forks && state->walk.files.count >= MANY_FILES)
+        kf_workers_expect_waiting(&state->scanner.workers);
     KF_TRY(kf_for_each(&state->scanner.workers, state->walk.files.count, visit_found, state, error));
     survey->files_seen = state->scanner.files_seen;
     KF_TRY(kf_findings_apply_aliases(findings, inputs, &survey->files_seen, error));

@@ -100,6 +100,12 @@ bool kf_may_be_code_by_name(const char *path) {
            kf_is_named_as_binary(path) || kf_is_named_as_package(path);
 }
 
+bool kf_is_installed_source(const char *path) {
+    static const char *const extensions[] = {".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", NULL};
+    return has_extension(path, extensions) &&
+           (strstr(path, "site-packages/") || strstr(path, "dist-packages/"));
+}
+
 bool kf_is_test_data(const char *path) {
     static const char *const folders[] = {"testdata/", "test_data/", "test-data/", "tests/data/",
                                           "test/data/"};

@@ -47,6 +47,10 @@ bool kf_is_named_as_archive(const char *path);
 /* Any of these names, that of a program or an object, or one with no extension. */
 bool kf_may_be_code_by_name(const char *path);
 
+/* Whether it is a Python source or a header of an installed package. They are most of an environment's files.
+ */
+bool kf_is_installed_source(const char *path);
+
 /* Whether it lies in a folder where projects keep files that are broken on purpose. */
 bool kf_is_test_data(const char *path);
 

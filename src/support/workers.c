@@ -26,6 +26,10 @@ void kf_workers_init(kf_workers *workers) {
     atomic_init(&workers->idle_cores, KF_MIN(count, MAX_THREADS) - 1);
 }
 
+void kf_workers_expect_waiting(kf_workers *workers) {
+    workers->idle_cores = MAX_THREADS - 1;
+}
+
 static bool run_next(loop *work) {
     const size_t index = work->next++;
     kf_error error;

@@ -13,6 +13,10 @@ typedef struct kf_workers {
 
 void kf_workers_init(kf_workers *workers);
 
+/* Allows as many threads as on the largest machine, for jobs that mostly wait for a disk. Call it between
+ * loops. */
+void kf_workers_expect_waiting(kf_workers *workers);
+
 typedef kf_status kf_job(void *context, size_t index, kf_error *error);
 
 /* Runs `job` for each index below `count`. After a failure no more start, and the failure with the lowest

@@ -188,3 +188,12 @@ def test_a_report_names_a_package_before_nvidias_that_came_with_it(tmp_path):
     for name in [f"nvidia_lib{number}" for number in range(9)] + ["torch"]:
         write_all(tmp_path, with_record({f"{name}/lib.so": OLD}, f"{name}-1"))
     assert "(10 files)\n    torch 1: lib.so" in run("check", tmp_path, "--gpu", "9.0").stdout
+
+
+def test_the_sources_of_installed_packages_are_counted_and_not_opened(tmp_path):
+    names = ["site-packages/a/x.py", "site-packages/a/include/x.h", "site-packages/a/x.so", "other/x.py"]
+    root = write_all(tmp_path, dict.fromkeys(names, NEW))
+    assert set(survey(root)[0]) == {"site-packages/a/x.so", "other/x.py"}
+    assert run_json("check", root / names[0], "--gpu", "9.0")[0]["results"]
+    assert run("check", root, "--gpu", "9.0", "--include", "*.h").returncode == 0
+    assert "no file matches" in run("check", root, "--gpu", "9.0", "--include", "*.hpp").stderr
