@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { INVALID_PTX = 218, NO_BINARY_FOR_GPU = 209 };
+enum { INVALID_IMAGE = 200, INVALID_PTX = 218, NO_BINARY_FOR_GPU = 209 };
 
 static int cuda_error_of(const kf_judgement *judgement, size_t module, const kf_reason_facts *reason) {
     const kf_module *about = kf_module_at(judgement, module);
@@ -19,6 +19,9 @@ static int cuda_error_of(const kf_judgement *judgement, size_t module, const kf_
     /* An OpenMP program reports nothing, and AMD's errors are not CUDA's. */
     if (judgement->gpu.target.kind != KF_CODE_SASS || about->openmp)
         return 0;
+    /* A driver that does not know Tile IR takes a bare file of it for no image at all. */
+    if (about->format == KF_FORMAT_INTERMEDIATE && reason->cuda_error == NO_BINARY_FOR_GPU)
+        return INVALID_IMAGE;
     /* Bare PTX goes straight to the compiler, which gives an error of its own. */
     return reason->cuda_error == NO_BINARY_FOR_GPU && about->format == KF_FORMAT_PTX ? INVALID_PTX
                                                                                      : reason->cuda_error;

@@ -1,10 +1,13 @@
-"""What nvcc 13.3 and later write. The answers for drivers 13.0 and 13.2 are those of an H100."""
+"""What nvcc 13.3 and later write. tests/data/newest has real files, and what two drivers did with them."""
+
+import csv
 
 import pytest
 from archives import ar_of, with_record, zip_of
-from command import run, run_json
+from command import DATA, run, run_json
 from forge import container, cubin, elf, entry, host_object, module
 from new_formats import LTO_IR, concatenated, tile_entry, tile_object
+from newest_cases import assert_agrees
 from verdicts import advice_of, check, survey, write, write_all
 
 BOTH = concatenated("sm_80 sm_90")
@@ -29,6 +32,15 @@ def test_under_each_driver(tmp_path, entries, answers):
     path = write(tmp_path, container(*entries))
     results = [check(path, gpu="9.0", driver=driver) for driver in ("13.0", "13.1", "13.2", "13.5")]
     assert [(result["verdict"], result["cuda_error"]) for result in results] == answers
+
+
+MEASURED = list(csv.DictReader((DATA / "newest/answers.tsv").read_text().splitlines(), delimiter="\t"))
+
+
+@pytest.mark.parametrize("row", MEASURED, ids=lambda row: f"{row['case']} {row['driver']}")
+def test_files_of_the_real_toolkit_get_what_the_driver_did(row):
+    case = DATA / "newest/cases" / row["case"]
+    assert_agrees(case, "90", row["driver"], int(row["load_error"]), int(row["mark"]))
 
 
 def test_the_fix_for_a_concatenated_entry(tmp_path):
