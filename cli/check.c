@@ -51,7 +51,7 @@ static kf_status choose_setups(check_request *request, kf_text *preamble, kf_err
         KF_TRY(use_fleet(request->fleet_path, request->driver, &request->fleet, &request->setups, error));
     else if (request->baseline_path)
         KF_TRY(use_baseline(request, preamble, error));
-    else if (!request->setups.count)
+    else if (!request->setups.count && (!request->claims.text || request->driver || request->jit))
         KF_TRY(use_this_machine(request, preamble, error));
     request->has_both_vendors = is_of_machines && kf_setups_have_both_vendors(&request->setups);
     if (request->fleet.lacks_drivers)
@@ -59,7 +59,8 @@ static kf_status choose_setups(check_request *request, kf_text *preamble, kf_err
                     "Where the fleet gives no driver, it is taken to be new enough; --driver names one.");
     if (preamble->failed)
         return KF_FAIL_MEMORY(error);
-    return kf_setups_override(&request->setups, request->driver, request->jit, error);
+    KF_TRY(kf_setups_override(&request->setups, request->driver, request->jit, error));
+    return request->claims.text ? kf_claims_add_setups(&request->claims, &request->setups, error) : KF_OK;
 }
 
 static int print_report(const check_request *request, const kf_check_report *report) {
@@ -86,7 +87,8 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
     const kf_gate gate = {.policy = request->policy,
                           .fleet = request->fleet_path ? &request->fleet : NULL,
                           .one_machine_is_enough = request->scheduler != 0,
-                          .baseline = request->baseline_path ? &request->baseline : NULL};
+                          .baseline = request->baseline_path ? &request->baseline : NULL,
+                          .claims = request->claims.text ? &request->claims : NULL};
     kf_decision decision = {0};
     const kf_inputs *inputs = &request->inputs;
     kf_text subject = {0};
@@ -105,6 +107,7 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
         .style = request->quiet ? (kf_style){0} : output_style(),
         .placement = gate.fleet ? &decision.placement : NULL,
         .comparison = gate.baseline ? &decision.comparison : NULL,
+        .claims = gate.claims,
     };
     kf_error error;
     const kf_status status =
@@ -142,9 +145,11 @@ static int check(check_request *request, kf_text *preamble) {
         .try_context = request->trial_machine,
     };
     kf_survey survey;
-    const int status = run_survey(&request->inputs, &questions, &survey)
-                           ? report_on(request, &survey, preamble)
-                           : EXIT_TROUBLE;
+    const bool is_ready =
+        run_survey(&request->inputs, &questions, &survey) &&
+        (!request->claims.text || kf_claims_check(&request->claims, &survey, &error) == KF_OK ||
+         !complain("%s", error.message));
+    const int status = is_ready ? report_on(request, &survey, preamble) : EXIT_TROUBLE;
     kf_survey_free(&survey);
     return status;
 }

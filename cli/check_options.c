@@ -25,7 +25,8 @@ const char check_help[] =
     "  --try              also load each module through this machine's driver\n\n"
     "The code:\n" INPUT_HELP
     "  --kernel PATTERN   judge only the modules with a kernel whose name holds this; * and ? work\n"
-    "  --targets LIST     instead of PATH: sm_80,compute_90 or '8.0;9.0+PTX' or '80-real;90'\n"
+    "  --targets LIST     sm_80,compute_90 or '8.0;9.0+PTX' or '80-real;90' or nvcc's flags; alone, judge a\n"
+    "                     build for them; with PATH, check that the files hold them all\n"
     "  --toolkit VERSION  that built those targets; by default, one that the driver supports\n"
     "  --compression HOW  of those targets: zstd, lz4 or none\n\n"
     "What passes:\n"
@@ -119,6 +120,18 @@ static bool machines_agree(const check_request *request) {
     return readers < 2 || !complain("standard input cannot be both of the things that are named -");
 }
 
+/* Beside files, the list is what they should hold. */
+static bool take_claims(check_request *request) {
+    kf_inputs *inputs = &request->inputs;
+    if (request->kernel || request->trial || request->fleet_path || request->baseline_path ||
+        request->html_path)
+        return !complain("--targets beside files excludes --kernel, --try, --fleet, --baseline and --html");
+    request->claims = (kf_claims){.text = inputs->targets, .toolkit = inputs->toolkit};
+    inputs->targets = NULL;
+    inputs->toolkit = 0;
+    return true;
+}
+
 static bool take_option(check_request *request, int option) {
     kf_error error;
     kf_status status = KF_OK;
@@ -187,6 +200,8 @@ bool read_check_options(int argc, char **argv, check_request *request) {
         return true;
     kf_inputs *inputs = &request->inputs;
     kf_policy *policy = &request->policy;
+    if (inputs->targets && (optind < argc || inputs->packages.count) && !take_claims(request))
+        return false;
     if (!inputs->targets && (inputs->toolkit || inputs->compression))
         return !complain("--toolkit and --compression describe --targets; a file shows its own");
     if (inputs->targets && request->kernel)
@@ -205,6 +220,7 @@ void free_check_request(check_request *request) {
     free_inputs(&request->inputs);
     free(request->setups.items);
     kf_baseline_free(&request->baseline);
+    kf_claims_free(&request->claims);
     kf_fleet_free(&request->fleet);
     kf_machine_free(request->trial_machine);
     kf_gap_list_free(&request->gaps);

@@ -24,6 +24,7 @@ typedef struct check_request {
     bool quiet, for_github;
     bool trial;
     kf_machine *trial_machine;
+    kf_claims claims; /* its text is NULL unless --targets goes with files */
 } check_request;
 
 extern const char check_help[];

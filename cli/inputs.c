@@ -26,8 +26,6 @@ bool take_input_option(kf_inputs *inputs, int option) {
 }
 
 static bool take_packages(kf_inputs *inputs) {
-    if (inputs->targets)
-        return !complain("--targets stands instead of files, so --package cannot go with it");
     kf_error error;
     inputs->installed = calloc(1, sizeof *inputs->installed);
     if (!inputs->installed)
@@ -43,14 +41,12 @@ bool take_paths(kf_inputs *inputs, int argc, char **argv) {
     if (inputs->packages.count)
         return take_packages(inputs);
     /* People type `kernfit check torch`. */
-    const char *first = inputs->paths.count == 1 && !inputs->targets ? inputs->paths.items[0] : "";
+    const char *first = inputs->paths.count == 1 ? inputs->paths.items[0] : "";
     if (*first && !strpbrk(first, "./") && strcmp(first, "-") != 0 && access(first, F_OK) != 0)
         complain("if %s is a Python package, use kernfit doctor --package %s, or kernfit %s --package %s",
                  first, first, argv[0], first);
     if (inputs->python)
         return !complain("--python needs --package");
-    if (inputs->targets && inputs->paths.count)
-        return !complain("--targets stands instead of files, so '%s' cannot go with it", argv[optind]);
     if (!inputs->targets && !inputs->paths.count)
         return !complain("%s needs a file, folder or archive; see kernfit %s --help", argv[0], argv[0]);
     return true;

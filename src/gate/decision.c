@@ -54,6 +54,12 @@ static kf_status compare(const kf_survey *survey, const kf_gate *gate, kf_tally 
     return KF_OK;
 }
 
+static void add_claims(const kf_gate *gate, kf_tally *all) {
+    kf_tally_add(all, gate->policy, (kf_standing){.verdict = KF_VERDICT_NATIVE});
+    for (size_t i = 0; i < gate->claims->shortfalls.count; i++)
+        kf_tally_add(all, gate->policy, gate->claims->shortfalls.items[i].standing);
+}
+
 kf_status kf_decide(const kf_survey *survey, const kf_gate *gate, kf_decision *decision, kf_error *error) {
     *decision = (kf_decision){.setups = calloc(survey->setups.count + 1, sizeof(kf_tally)),
                               .lacks_kernel = lacks_kernel(survey),
@@ -72,6 +78,8 @@ kf_status kf_decide(const kf_survey *survey, const kf_gate *gate, kf_decision *d
             kf_tally_add(&decision->setups[s], gate->policy, survey->files.items[i].rulings[s].standing);
             kf_tally_add(&all, gate->policy, survey->files.items[i].rulings[s].standing);
         }
+    if (gate->claims)
+        add_claims(gate, &all);
     decision->answer = kf_tally_answer(all, gate->policy);
     if (gate->fleet)
         KF_TRY(place(survey, gate, decision, &all, error));

@@ -2,6 +2,7 @@
 #ifndef KF_GATE_DECISION_H
 #define KF_GATE_DECISION_H
 
+#include "gate/claims.h"
 #include "gate/comparison.h"
 #include "gate/placement.h"
 
@@ -11,6 +12,7 @@ typedef struct kf_gate {
     const kf_fleet *fleet;
     bool one_machine_is_enough; /* as for a scheduler */
     const kf_baseline *baseline;
+    const kf_claims *claims; /* already checked; may be NULL */
 } kf_gate;
 
 typedef struct kf_decision {

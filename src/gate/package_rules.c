@@ -22,7 +22,7 @@ void kf_drop_setups_of_absent_vendors(kf_survey *survey) {
         const bool is_found = found[kf_target_vendor(setup->gpu.target)];
         /* In a fleet, a machine with no GPU of the right vendor must still fail. */
         setup->hosts = is_found ? setup->hosts : setup->one_vendor_hosts;
-        const bool keep = is_found || setup->hosts.count;
+        const bool keep = is_found || setup->hosts.count || setup->is_hidden;
         for (size_t i = 0; i < survey->files.count; i++) {
             kf_result **results = survey->files.items[i].results;
             kf_library_parts *parts = survey->files.items[i].library_parts;
@@ -66,9 +66,7 @@ typedef struct neighbours {
     const char *is_not_loaded;    /* likewise */
 } neighbours;
 
-/* A file of device code alone, which a program loads when it chooses to. One with a library's name stands for
- * that library. */
-static bool is_loose_code(const kf_file *file) {
+bool kf_is_loose_code(const kf_file *file) {
     return !kf_is_host_format(file->contents.info.format) && !kf_is_named_as_host_binary(file->path);
 }
 
@@ -102,7 +100,7 @@ static void add_to_shipment(shipment *whole, const kf_file *file, const kf_rulin
     const kf_standing standing = own->standing;
     whole->some_runs |= kf_verdict_runs(standing.verdict);
     whole->some_is_built_for_gpu |= standing.is_built_for_gpu;
-    if (is_loose_code(file) && !result->expected_gap && !(result->reasons & KF_BIT(KF_REASON_NO_IMAGE)))
+    if (kf_is_loose_code(file) && !result->expected_gap && !(result->reasons & KF_BIT(KF_REASON_NO_IMAGE)))
         whole->loose_fits |= 1U << result->verdict;
 }
 
@@ -125,7 +123,7 @@ static const char *excuse_of(const kf_file *file, const kf_result *result, kf_st
     const kf_verdicts fits = around.shipment.loose_fits;
     const bool nothing_fits =
         standing.verdict == KF_VERDICT_FAILS && result->reasons & KF_BIT(KF_REASON_NO_IMAGE);
-    if (is_loose_code(file) && (nothing_fits ? fits != 0 : has_alternative(standing, fits)))
+    if (kf_is_loose_code(file) && (nothing_fits ? fits != 0 : has_alternative(standing, fits)))
         return "it ships with other code files that suit this GPU, and a program loads only those";
     if (standing.verdict == KF_VERDICT_FAILS && standing.lack == KF_LACK_NEWER_SPECIALISED &&
         around.shipment.some_runs)

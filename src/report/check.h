@@ -19,6 +19,7 @@ typedef struct kf_check_report {
     kf_style style;
     const kf_placement *placement;   /* the decision's, with a fleet; else NULL */
     const kf_comparison *comparison; /* the decision's, with a baseline; else NULL */
+    const kf_claims *claims;         /* with files and a list of targets; else NULL */
 } kf_check_report;
 
 static inline kf_verdict kf_setup_verdict(const kf_check_report *report, size_t setup) {

@@ -1,6 +1,7 @@
 #include "report/check.h"
 
 #include "report/baseline.h"
+#include "report/claims.h"
 #include "report/fleet.h"
 #include "report/survey_json.h"
 #include "report/trial_json.h"
@@ -105,6 +106,8 @@ json_t *kf_check_json(const kf_check_report *report) {
         failed |= json_object_set_new(root, "fleet", kf_fleet_json(report->placement));
     if (report->comparison)
         failed |= json_object_set_new(root, "baseline", kf_comparison_json(report->comparison, survey));
+    if (report->claims)
+        failed |= json_object_set_new(root, "claims", kf_claims_json(report->claims));
     if (report->preamble)
         failed |= json_array_insert_new(json_object_get(root, "notes"), 0, kf_json_text(report->preamble));
     return kf_json_unless_failed(root, failed);

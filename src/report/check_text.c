@@ -1,6 +1,7 @@
 #include "report/check_text.h"
 
 #include "report/baseline.h"
+#include "report/claims.h"
 #include "report/fleet.h"
 #include "report/survey_text.h"
 
@@ -117,6 +118,8 @@ void kf_report_write_text(kf_text *out, const kf_check_report *report) {
         kf_comparison_write_text(out, report);
     else if (report->placement)
         kf_fleet_write_text(out, report);
-    else
+    else if (report->survey->setups.count || !report->claims)
         kf_check_write_text(out, report);
+    if (report->claims)
+        kf_claims_write_text(out, report);
 }

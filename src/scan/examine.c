@@ -5,6 +5,7 @@
 #include "scan/kernel_rows.h"
 #include "support/demangle.h"
 #include "target/target.h"
+#include "target/target_list.h"
 #include "target/versions.h"
 
 #include <stdlib.h>
@@ -72,9 +73,22 @@ static kf_status note_impossible_targets(const kf_file *file, int toolkit, kf_su
     return KF_OK;
 }
 
+static kf_status note_assumed_toolkit(const kf_inputs *inputs, kf_survey *survey, kf_error *error) {
+    kf_target_list list;
+    const kf_status status = kf_target_list_parse(inputs->targets, inputs->toolkit, &list, error);
+    free(list.targets.items);
+    if (status != KF_OK || inputs->toolkit || !list.depends_on_toolkit)
+        return status;
+    kf_text note = {0};
+    kf_text_add(&note, "The list was read as CUDA " KF_CUDA_FORMAT " reads it; --toolkit names another.",
+                KF_CUDA_PARTS(list.toolkit));
+    return kf_survey_add_note(survey, &note, error);
+}
+
 static kf_status survey_targets(const kf_inputs *inputs, const kf_questions *questions, kf_survey *survey,
                                 kf_error *error) {
     kf_binary *binary;
+    KF_TRY(note_assumed_toolkit(inputs, survey, error));
     KF_TRY(kf_binary_from_targets(inputs->targets, inputs->toolkit, inputs->compression, &binary, error));
     kf_file file = {.path = strdup(inputs->targets)};
     kf_status status = file.path ? examine(questions, NULL, binary, &file, error) : KF_FAIL_MEMORY(error);

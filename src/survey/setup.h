@@ -13,6 +13,7 @@ typedef struct kf_setup {
     kf_host_processor processor; /* of the machine, where that is known */
     kf_words hosts;              /* that have it, in a fleet; the survey does not own them */
     kf_words one_vendor_hosts;   /* those of them that have no GPU of the other vendor */
+    bool is_hidden;              /* it only serves to check a claimed target, and no report shows it */
 } kf_setup;
 
 #endif

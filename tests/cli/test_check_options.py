@@ -40,7 +40,7 @@ def test_spellings_of_a_driver(driver):
     "arguments, said",
     [
         ([], "needs a file"),
-        (["--targets", "sm_80", "file"], "instead of files"),
+        (["--targets", "sm_80", "file", "--try"], "beside files excludes"),
         (["--targets", "sm_eighty", "--gpu", "8.0"], "sm_eighty"),
         (["--targets", "sm_80", "--gpu", "h1000"], "H100"),
         (["--targets", "sm_80", "--gpu", "8.0", "--driver", "new"], "new"),

@@ -202,7 +202,6 @@ def test_what_a_start_up_hook_prints_and_the_current_folder_do_not_matter(env, t
         (["--package", "torch>=2"], "'torch>=2' is not a package's name"),
         (["--package", "torch", "--python", "/absent"], "cannot run /absent: No such file"),
         (["--package", "torch", "--python", "true"], "true does not answer as Python 3 would"),
-        (["--package", "torch", "--targets", "sm_80"], "--targets stands instead of files"),
         (["--python", "python3", "file"], "--python needs --package"),
     ],
 )

@@ -20,7 +20,7 @@ def what_it_did(done):
 
 @pytest.mark.parametrize("code", ["sm", "ptx"])
 def test_a_stub_does_no_work_and_any_other_kernel_does(tmp_path, code):
-    """The bodies for 7.5 are compiled for this GPU. Those for 9.0 lie beside them, in code that never loads."""
+    """The bodies for 7.5 are compiled for this GPU. The real ones lie beside them, and never load."""
     file = tmp_path / "stubs.fatbin"
     target = f"sm_{own_arch()}" if code == "sm" else "compute_75"
     other = "100" if own_arch() == "90" else "90"

@@ -1,4 +1,4 @@
-"""Launches one kernel through the driver alone. Each launch has its own process, since a trap ends the context."""
+"""Launches a kernel through the driver, in a process of its own because a trap ends the context."""
 
 import ctypes
 import json

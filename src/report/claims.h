@@ -1,0 +1,12 @@
+/* The report of `check PATH --targets LIST`. */
+#ifndef KF_REPORT_CLAIMS_H
+#define KF_REPORT_CLAIMS_H
+
+#include "report/check.h"
+
+void kf_claims_write_text(kf_text *out, const kf_check_report *report);
+
+/* NULL when memory runs out. */
+json_t *kf_claims_json(const kf_claims *claims);
+
+#endif
