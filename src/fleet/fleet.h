@@ -27,7 +27,7 @@ typedef struct kf_fleet {
     bool lacks_drivers; /* a format has no place for them, so they are taken to be new enough */
 } kf_fleet;
 
-/* Reads any of the formats in docs/fleet.md; "-" is standard input. `driver`, unless NULL, replaces each
+/* Reads any of the formats in docs/cluster.md; "-" is standard input. `driver`, unless NULL, replaces each
  * machine's own. Free the fleet in any case. */
 kf_status kf_fleet_read(const char *path, const char *driver, kf_fleet *fleet, kf_error *error);
 

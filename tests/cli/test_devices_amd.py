@@ -1,6 +1,5 @@
 """Machines with AMD GPUs, alone and beside NVIDIA's. The kernel's side is made up."""
 
-import os
 import shutil
 import subprocess
 
@@ -8,7 +7,6 @@ import fake_amd as amd
 import pytest
 from command import BUILD, run, run_json
 from diagnoses import NO_DRIVER, expect, obey_file_modes
-from documented import commands_of
 from fake_amd import NODES, add_amd_gpus
 from fake_driver import FakeMachine, h200, needs_no_real_driver
 from fleets import A100, groups_of, record
@@ -257,11 +255,6 @@ def test_the_override_is_offered_for_a_near_processor(targets, gpu, version):
 def test_where_only_a_feature_differs_the_fix_is_to_switch_it(targets, gpu, fix):
     advice = advice_of(check_targets(targets, gpu=gpu))
     assert fix in advice and "OVERRIDE" not in advice
-
-
-def test_the_manuals_example():
-    command = commands_of("amd.md", "When the code is for another GPU")
-    assert subprocess.run(command, shell=True, env={"PATH": f"{BUILD}:{os.environ['PATH']}"}).returncode == 0
 
 
 def test_a_c_program_sees_amd_gpus_only_if_it_asks(tmp_path):

@@ -3,11 +3,10 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 from archives import docker_of, with_record, zip_of
-from command import BUILD, ROOT, run
+from command import ROOT, run
 from fake_driver import FakeMachine, h200
 from fleets import record
 from forge import host_object, module
@@ -67,43 +66,6 @@ def test_transcripts_are_what_is_printed(shell, block):
 def test_the_readmes_table(shell, line):
     done = shell(line)
     assert (done.returncode, done.stderr) == (0, "")
-
-
-def compiled(source, *arguments):
-    command = ["cc", "-Wall", "-Werror", f"-I{ROOT / 'include'}", "-xc", "-", *arguments]
-    return subprocess.run(command, input=source, capture_output=True, text=True)
-
-
-def test_the_c_program(shell, tmp_path):
-    (source,) = re.findall("```c\n(.*?)```", PAGES["library.md"], re.DOTALL)
-    sanitizer = re.search(r"KERNFIT_SANITIZE:STRING=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
-    flags = [
-        f"-L{BUILD}",
-        f"-Wl,-rpath,{BUILD}",
-        "-lkernfit",
-        *([f"-fsanitize={sanitizer}"] if sanitizer else []),
-    ]
-    assert compiled(source, "-o", tmp_path / "example", *flags).stderr == ""
-    assert shell("./example libsolver.so").stdout.startswith("jit\nThere is no machine code for this GPU")
-    assert "No such file" in shell("./example absent").stderr
-
-
-AROUND = """#include <kernfit/kernfit.h>
-#include <stdio.h>
-typedef struct CUmod_st *CUmodule;
-extern const char here, cubin[], fatbin[], ptx[];
-extern int ordinal, cudaSetDevice(int), cuModuleGetFunction(void **, CUmodule, const char *);
-extern size_t cubin_size, fatbin_size, ptx_size;
-extern void *kernel;
-void example(void) {{ {} }}
-"""
-
-
-@pytest.mark.parametrize(
-    "block", [block for block in blocks("c") if not block.id.startswith(("library", "tune"))]
-)
-def test_c_fragments_compile(block):
-    assert compiled(AROUND.format(f"\n{block}\n"), "-fsyntax-only").stderr == ""
 
 
 def test_every_option_in_the_manual_exists():

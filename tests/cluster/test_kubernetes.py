@@ -1,4 +1,4 @@
-"""The commands of docs/fleet.md on a real API server and scheduler. The nodes are objects with no kubelet."""
+"""The commands of docs/cluster.md on a real API server and scheduler. The nodes are objects with no kubelet."""
 
 import json
 import os
@@ -106,7 +106,9 @@ def nodes_allowed_by(cluster, affinity, tag):
 
 def test_pods_go_only_to_nodes_that_run_it_including_later_ones(cluster):
     cluster.call("kubectl", "create", "deployment", "app", "--image=app")
-    cluster.call("sh", "-ec", commands_of("fleet.md", "Kubernetes"))
+    cluster.call(
+        "sh", "-ec", commands_of("cluster.md", "Keep Kubernetes pods on the nodes that can run them")
+    )
     deployment = json.loads(cluster.call("kubectl", "get", "deployment", "app", "-o", "json").stdout)
     cluster.call("kubectl", "create", "-f", "-", input=node_list(node("a100-new", A100), node("t4-new", T4)))
     affinity = deployment["spec"]["template"]["spec"]["affinity"]

@@ -1,4 +1,4 @@
-"""The commands of docs/fleet.md on a real slurmctld and slurmds, whose GPUs are those of the fake driver."""
+"""The commands of docs/cluster.md on a real slurmctld and slurmds, whose GPUs are those of the fake driver."""
 
 import getpass
 import os
@@ -102,7 +102,7 @@ def test_srun_collects_the_fleet_and_sbatch_keeps_to_the_nodes_that_run_it(slurm
         "#!/bin/sh\n#SBATCH --nodes=2 --output=job.out\n"
         "srun sh -c 'kernfit check app >/dev/null && echo $SLURMD_NODENAME'\necho finished\n"
     )
-    slurm.call("sh", "-ec", commands_of("fleet.md", "Slurm"))
+    slurm.call("sh", "-ec", commands_of("cluster.md", "Keep Slurm jobs on the nodes that can run them"))
     report, status = run_json("check", "app", "--fleet", "fleet.txt", cwd=slurm.folder)
     assert status == 1 and unjudged_of(report) == {"gpu13": "driver-mismatch"}
     assert groups_of(report) == [
@@ -133,7 +133,7 @@ def test_labels_and_messages_of_srun_are_understood(slurm):
 @pytest.mark.parametrize(
     "command",
     [
-        commands_of("fleet.md", "Slurm, without a job").split("|")[0],
+        commands_of("cluster.md", "Check a Slurm cluster without running a job").split("|")[0],
         'sinfo --noheader -o "%N %G %f"',
         'sinfo --Node -o "%20N %10c %40G %20f %E"',
         'sinfo -o "%P %a %D %t %N %G %f"',
