@@ -94,6 +94,14 @@ static void note_assumptions(kf_adviser *adviser) {
     kf_adviser_end(adviser, KF_ADVICE_NOTE);
 }
 
+static bool uses_own_gap(const kf_judgement *judgement) {
+    for (size_t i = 0; i < kf_module_count(judgement); i++)
+        for (size_t own = 0; judgement->states[i].gap && own < judgement->options.gap_count; own++)
+            if (judgement->states[i].gap == judgement->options.gaps[own])
+                return true;
+    return false;
+}
+
 static void note_set_aside(kf_adviser *adviser) {
     static const char *const excuses[] = {
         [KF_EXCUSE_UNREGISTERED] = "that the binary loads itself, if it needs them",
@@ -124,7 +132,11 @@ static void note_set_aside(kf_adviser *adviser) {
         separator = "; ";
     }
     kf_text_add(text, ".");
-    kf_adviser_end_into(adviser, KF_ADVICE_NOTE, &adviser->result->details);
+    /* Whoever lists a gap wants to see that it was used. */
+    if (uses_own_gap(judgement))
+        kf_adviser_end(adviser, KF_ADVICE_NOTE);
+    else
+        kf_adviser_end_into(adviser, KF_ADVICE_NOTE, &adviser->result->details);
 }
 
 void kf_advise_notes(kf_adviser *adviser) {
