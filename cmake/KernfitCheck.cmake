@@ -1,7 +1,7 @@
 # kernfit_check(<target> [GPUS <gpu>...] [DRIVER <version>] [FLEET <file>] [BASELINE <file>] [EXPECT <file>]
 #               [ALLOW <verdict>...] [DENY <verdict>...] [STRICT])
 #
-# Fails the build unless the file of <target> has device code that runs on those GPUs. See docs/gates.md.
+# Fails the build unless the file of <target> has device code that runs on those GPUs. See docs/release.md.
 function(kernfit_check)
   cmake_parse_arguments(PARSE_ARGV 0 given "STRICT" "TARGET;DRIVER;FLEET;BASELINE;EXPECT" "GPUS;ALLOW;DENY")
   if(NOT DEFINED given_TARGET)

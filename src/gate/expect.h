@@ -1,4 +1,4 @@
-/* A project's own expected gaps, from a JSON file. docs/expected-gaps.md has the format. */
+/* A project's own expected gaps, from a JSON file. docs/release.md has the format. */
 #ifndef KF_GATE_EXPECT_H
 #define KF_GATE_EXPECT_H
 

@@ -108,7 +108,7 @@ def wheel(folder, version, targets, toolkit="12.4"):
 
 def documented_gate_passes(folder, heading):
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    status = subprocess.run(["sh", "-ec", commands_of("gates.md", heading)], cwd=folder, env=env).returncode
+    status = subprocess.run(["sh", "-ec", commands_of("release.md", heading)], cwd=folder, env=env).returncode
     assert status in (0, 1)
     return status == 0
 
@@ -125,8 +125,10 @@ def documented_gate_passes(folder, heading):
 def test_the_manuals_gates_on_wheels_of_two_versions(tmp_path, build, keeps, covers):
     wheel(tmp_path / "released", "1.9", WIDE)
     wheel(tmp_path / "dist", "2.0", *build)
-    assert documented_gate_passes(tmp_path, "Against the last release") == keeps
-    assert documented_gate_passes(tmp_path, "For a wheel in CI") == covers
+    assert documented_gate_passes(tmp_path, "Compare with the last release") == keeps
+    assert (
+        run("check", *tmp_path.glob("dist/*"), "--gpu", "7.5,8.0,9.0", "--driver", "525").returncode != covers
+    )
 
 
 def test_an_unpacked_folder_is_compared_with_a_wheel(tmp_path):

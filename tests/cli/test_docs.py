@@ -34,14 +34,20 @@ def shell(tmp_path):
         "released/solver-1.whl": wheel,
         "image.tar": docker_of({"a.so": LIBRARY}),
     }
-    files["gaps.json"] = re.search(r"```json\n(.*?)```", PAGES["expected-gaps.md"], re.DOTALL)[1].encode()
     files["fleet.txt"] = files["nodes.jsonl"] = record("gpu01", ("NVIDIA H200", "9.0")).encode()
     write_all(tmp_path, files)
     shutil.copytree(ROOT / "examples" / "demo", tmp_path / "examples" / "demo")
     return shell_in(tmp_path, FakeMachine(tmp_path, [h200()]).env)
 
 
-@pytest.mark.parametrize("block", [block for block in blocks("sh") if block.values[0].startswith("kernfit ")])
+@pytest.mark.parametrize(
+    "block",
+    [
+        block
+        for block in blocks("sh")
+        if block.values[0].startswith("kernfit ") and not block.id.startswith("release")
+    ],
+)
 def test_commands_run(shell, block):
     for line in block.splitlines():
         done = shell(line)
@@ -72,10 +78,8 @@ def test_every_option_in_the_manual_exists():
     known = "".join(
         run(command, "--help").stdout for command in ("check", "inspect", "extract", "devices", "flags")
     )
-    text = "".join(
-        PAGES[name] for name in ("command.md", "inputs.md", "json.md", "expected-gaps.md", "rules.md")
-    )
-    others = {"--help", "--concat", "--enable"}  # The last two are nvcc's.
+    text = "".join(PAGES[name] for name in ("command.md", "inputs.md", "json.md", "release.md", "rules.md"))
+    others = {"--help", "--concat", "--enable", "--offload"}  # The last three are compilers'.
     assert {option for option in re.findall(r"(?<![\w-])--[a-z]+", text) if option not in known} <= others
 
 

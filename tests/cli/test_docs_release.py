@@ -12,10 +12,13 @@ from manual import PAGES, Example, blocks, examples, shell_in
 from verdicts import write_all
 
 LIBRARY = host_object(
-    module("sm_75 sm_80 sm_90 compute_90", "solve", "12.0"), module("sm_75 sm_80 sm_90 compute_90", "scale", "12.0")
+    module("sm_75 sm_80 sm_90 compute_90", "solve", "12.0"),
+    module("sm_75 sm_80 sm_90 compute_90", "scale", "12.0"),
 )
-WITH_GAP = host_object(module("sm_75 sm_80 sm_90 compute_90", "solve"), module("sm_80 compute_80", "gemm_tf32"))
-FAILING = ("--gpu 7.0", "--targets '7.5", "'compute_90']")
+WITH_GAP = host_object(
+    module("sm_75 sm_80 sm_90 compute_90", "solve"), module("sm_80 compute_80", "gemm_tf32")
+)
+FAILING = ("--gpu 7.0", "--gpu all", "--targets '7.5", "'compute_90']")
 
 
 @pytest.fixture
