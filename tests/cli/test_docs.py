@@ -45,7 +45,7 @@ def shell(tmp_path):
     [
         block
         for block in blocks("sh")
-        if block.values[0].startswith("kernfit ") and not block.id.startswith("release")
+        if block.values[0].startswith("kernfit ") and not block.id.startswith(("release", "environment"))
     ],
 )
 def test_commands_run(shell, block):
@@ -59,19 +59,13 @@ def test_commands_run(shell, block):
     [
         block
         for block in blocks("console")
-        if "saxpy" in block.values[0] or block.id.startswith(("flags", "explain"))
+        if "saxpy" in block.values[0] or block.id.startswith("flags")
     ],
 )
 def test_transcripts_are_what_is_printed(shell, block):
     line, shown = re.match(r"\$ ([^\n]*)\n(.*?)(?:^\$|\Z)", block, re.DOTALL | re.MULTILINE).groups()
     done = shell(line)
     assert done.stdout + done.stderr == shown
-
-
-@pytest.mark.parametrize("line", re.findall(r"`(kernfit check (?!--package)[^`]*)`", PAGES["README.md"]))
-def test_the_readmes_table(shell, line):
-    done = shell(line)
-    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_every_option_in_the_manual_exists():

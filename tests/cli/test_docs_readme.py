@@ -1,0 +1,42 @@
+"""The examples of the README. tests/environments runs the first one on real wheels too."""
+
+import re
+import shutil
+
+import pytest
+from archives import with_record, zip_of
+from command import ROOT
+from fleets import record
+from forged_environments import NEUTRAL, WIDE, Environment, library
+from manual import PAGES, Example, examples, shell_in
+from verdicts import write_all
+
+PAGE = "README.md"
+
+
+@pytest.fixture
+def shell(tmp_path):
+    shutil.copytree(ROOT / "examples" / "demo", tmp_path / "examples" / "demo")
+    environment = Environment(tmp_path / ".venv", "uv")
+    environment.install_torch("2.16.0", f"{WIDE} sm_121a", cuda=13)
+    environment.install_extension("torchvision", "0.29.2", cuda=13)
+    solver = library("libsolver.so", "sm_80 sm_90", toolkit="12.2")
+    files = {"app": solver, "dist/solver-2.whl": zip_of(with_record({"solver/libsolver.so": solver}))}
+    files |= {
+        "nodes.jsonl": record("gpu01", ("NVIDIA H200", "9.0")).encode(),
+        "report.txt": b"CUDA error 209",
+    }
+    write_all(tmp_path, files)
+    return shell_in(tmp_path, {**NEUTRAL, "VIRTUAL_ENV": str(environment.prefix)})
+
+
+@pytest.mark.parametrize("example", examples(PAGE))
+def test_transcripts(example, shell):
+    example.check(shell, 1)
+
+
+def test_the_commands_in_the_table(shell):
+    lines = re.findall(r"`(kernfit \w+ [^`]+)`", PAGES[PAGE])
+    assert len(lines) == 5
+    for line in lines:
+        Example(line, None).check(shell, 0)
