@@ -251,8 +251,11 @@ void kf_check_libraries(kf_examination *exam, kf_examined *package) {
         const bool is_cuda = kf_cuda_library_named(link->name) && !link->is_inherited;
         const bool is_damaged = link->unused && !link->unused->machine && !link->is_inherited &&
                                 (!link->path || link->asset == link->unused || !link->needed_by);
+        /* cuDNN refuses a part of another version, which one from outside nearly always is. */
+        const bool is_refused =
+            link == package->linkage.unbound.provider || kf_list_matches("libcudnn_*", link->name);
         if (!link->is_inherited && stands_in_for_own(package, link))
-            KF_APPEND(exam->pool, missing[link != package->linkage.unbound.provider], link);
+            KF_APPEND(exam->pool, missing[!is_refused], link);
         else if ((is_damaged || (kf_is_missing(&package->linkage, link) && !link->is_inherited)) &&
                  (is_cuda || !link->is_optional))
             KF_APPEND(exam->pool, missing[link->is_optional], link);

@@ -309,3 +309,15 @@ def test_each_cpu_only_build_has_its_own_cure(env):
     for name in ("faiss-cpu", "onnxruntime"):
         env.install(name, "1.23.2", {f"{name}/libown.so": library("libown.so")})
     assert [each["package"] for each in env.doctor()["findings"]] == ["faiss-cpu", "onnxruntime"]
+
+
+def test_a_part_of_cudnn_cannot_come_from_another_installation(env, tmp_path):
+    names = [f"libcudnn{part}.so.9" for part in ("", "_graph", "_ops", "_cnn")]
+    files = {f"cudnn/{name}": library(name, defines=["cudnnCreate"], rpath="$ORIGIN") for name in names}
+    env.install("nvidia-cudnn-cu12", "9.5", files)
+    env.install_torch(needs={names[0]: library(names[0])}, requires=["nvidia-cudnn-cu12"])
+    (env.site / "cudnn" / names[1]).rename(tmp_path / names[1])
+    assert (
+        "is gone"
+        in only_finding(env.doctor(env={"LD_LIBRARY_PATH": str(tmp_path)}), "missing-library")["message"]
+    )

@@ -56,11 +56,15 @@ def require(name):
 
 @pytest.fixture
 def copy(tmp_path):
-    """This Python's environment, with a symbolic link for each file."""
+    """This Python's environment, made of symbolic links. Those of torch and nvidia lead to single files."""
     prefix = tmp_path / "env"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
     environment = RealEnvironment(prefix)
-    environment.shell(f"cp -rs {sysconfig.get_path('purelib')}/. $SITE")
+    site = sysconfig.get_path("purelib")
+    environment.shell(
+        f"ln -s {site}/* $SITE; for each in torch nvidia; do rm -f $SITE/$each; "
+        f"[ ! -d {site}/$each ] || cp -rs {site}/$each $SITE; done"
+    )
     environment.env |= {
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
         "TRITON_CACHE_DIR": str(tmp_path / "triton"),
