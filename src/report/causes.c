@@ -146,8 +146,7 @@ void kf_text_add_package(kf_text *out, const kf_package *package) {
 kf_advice kf_shown_advice(const kf_check_report *report, const kf_file *file, const kf_ruling *ruling,
                           size_t index) {
     const kf_full_result *result = kf_full_result_of(ruling->result);
-    /* Someone who checks a wheel is likely to be its builder. */
-    const bool is_others = file->package && !kf_is_named_as_package(report->subject);
-    const uint64_t hidden = result->details | (is_others ? result->build_flags : 0);
+    const uint64_t hidden =
+        result->details | (kf_is_installed_package(report, file) ? result->build_flags : 0);
     return kf_ruling_advice_without(ruling, index, report->verbose || report->modules ? 0 : hidden);
 }

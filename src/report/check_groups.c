@@ -193,8 +193,16 @@ void kf_write_grouped(kf_check_writer *writer, size_t setup) {
     kf_text_add_verdict(out, report->style, causes.is_trivial_jit ? KF_VERDICT_NATIVE : verdict, 0);
     kf_text_add(out, "%s\n", causes.is_trivial_jit ? ", " KF_TRIVIAL_JIT_WORDS : "");
     write_counts(out, report->survey, setup);
-    if (causes.list.count && !is_aside(list, &causes))
+    if (causes.list.count && !is_aside(list, &causes)) {
         write_fixes(writer, 2, list, NULL);
+        if (list->reason->reason_class == KF_CLASS_NO_CODE &&
+            kf_is_installed_package(report, list->files->file))
+            kf_write_once(
+                writer, 2,
+                (kf_advice){
+                    KF_ADVICE_FIX,
+                    "For the command that installs such a build, run kernfit doctor on this environment."});
+    }
     write_trials(out, report->survey, setup);
     const bool runs = verdict < KF_VERDICT_UNKNOWN;
     for (size_t i = 0, asides = 0; runs && i < causes.list.count; i++)

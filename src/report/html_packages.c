@@ -86,24 +86,20 @@ static void write_trouble(kf_text *out, const kf_check_report *report, size_t se
     if (found.count > FILES_SHOWN)
         kf_text_add(out, " and %zu more", found.count - FILES_SHOWN);
     kf_text_add(out, "</small>");
-    const bool is_trivial =
-        example->ruling->verdict == KF_VERDICT_JIT && kf_is_trivial_jit(found.cause->jit_bytes);
     kf_advice advice;
     for (size_t i = 0; (advice = kf_shown_advice(report, example->file, example->ruling, i)).text; i++)
-        if (advice.kind == KF_ADVICE_FIX ||
-            (advice.kind == KF_ADVICE_CAUSE && (is_trivial || !report->overview))) {
+        if (advice.kind == KF_ADVICE_FIX || advice.text == example->ruling->note.text ||
+            (advice.kind == KF_ADVICE_CAUSE && !report->overview)) {
             kf_text_add(out, advice.kind == KF_ADVICE_FIX ? "<p class=fix>" : "<p>");
             kf_html_add_text(out, advice.text);
         }
     kf_text_add(out, "</div>\n");
 }
 
-static void write_package(kf_text *out, const kf_check_report *report, const kf_causes *by_setup,
-                          const kf_page_row *first) {
-    const kf_package *package = first->file->package;
+static void write_heading(kf_text *out, const kf_check_report *report, const kf_page_row *first) {
     kf_text name = {0};
-    if (package)
-        kf_text_add_package(&name, package);
+    if (first->file->package)
+        kf_text_add_package(&name, first->file->package);
     else
         kf_text_add(&name, report->survey->packages.count ? "Files in no package" : "All files");
     kf_text_add(out, "<section class=package><h3>");
@@ -111,13 +107,27 @@ static void write_package(kf_text *out, const kf_check_report *report, const kf_
     kf_text_add(out, " ");
     kf_html_add_badge(out, kf_verdict_name(first->package_verdict));
     kf_text_add(out, "</h3>\n");
+}
+
+static bool needs_fix(const kf_check_report *report, size_t setup, const kf_cause *cause) {
+    const kf_tally tally = report->decision->setups[setup];
+    const bool jit_is_denied = tally.verdict == KF_VERDICT_JIT && tally.blocker;
+    return cause->verdict != KF_VERDICT_JIT || !kf_is_trivial_jit(cause->jit_bytes) || jit_is_denied;
+}
+
+static void write_package(kf_text *out, const kf_check_report *report, const kf_causes *by_setup,
+                          const kf_page_row *first) {
+    size_t written = 0;
     for (size_t s = 0; s < report->survey->setups.count; s++)
         for (size_t c = 0; c < by_setup[s].list.count; c++) {
-            const trouble found = trouble_of(&by_setup[s].list.items[c], package);
-            if (found.count)
-                write_trouble(out, report, s, found);
+            const trouble found = trouble_of(&by_setup[s].list.items[c], first->file->package);
+            if (!found.count || !needs_fix(report, s, found.cause))
+                continue;
+            if (written++ == 0)
+                write_heading(out, report, first);
+            write_trouble(out, report, s, found);
         }
-    kf_text_add(out, "</section>\n");
+    kf_text_add(out, "%s", written ? "</section>\n" : "");
 }
 
 void kf_html_write_packages(kf_text *out, const kf_check_report *report, const kf_page_row *rows,
@@ -129,11 +139,14 @@ void kf_html_write_packages(kf_text *out, const kf_check_report *report, const k
         by_setup[s] = kf_find_causes(report, s);
         out->failed |= by_setup[s].failed;
     }
-    for (size_t i = 0; by_setup && i < count && rows[i].package_verdict > KF_VERDICT_NATIVE; i++) {
-        kf_text_add(out, "%s", i ? "" : "<h2>What to fix, worst first</h2>\n");
+    kf_text packages = {0};
+    for (size_t i = 0; by_setup && i < count && rows[i].package_verdict > KF_VERDICT_NATIVE; i++)
         if (i == 0 || rows[i - 1].file->package != rows[i].file->package)
-            write_package(out, report, by_setup, &rows[i]);
-    }
+            write_package(&packages, report, by_setup, &rows[i]);
+    if (packages.size)
+        kf_text_add(out, "<h2>What to fix, worst first</h2>\n%s", kf_text_string(&packages));
+    out->failed |= packages.failed;
+    kf_text_free(&packages);
     for (size_t s = 0; by_setup && s < setups; s++)
         kf_causes_free(&by_setup[s]);
     free(by_setup);

@@ -59,6 +59,7 @@ def test_each_cell_is_labelled_coloured_and_one_click_from_its_reason(browser, s
     assert len({cell.value_of_css_property("background-color") for cell in cells}) == 4
     assert shown_reasons(browser) == []
     for cell, result in zip(cells, results):
+        browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", cell)
         cell.click()
         (reason,) = shown_reasons(browser)
         assert all(words in reason for words in [result["path"], f"({result['gpu']})", *result["advice"]])

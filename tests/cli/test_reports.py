@@ -51,6 +51,7 @@ def test_one_cause_takes_fourteen_lines_and_its_fix_comes_first(environment, mac
     lines = text.splitlines()
     assert len(lines) <= 14 and lines[2].startswith("  Fix: ") and fix in lines[2] and text.count("Fix:") == 1
     assert "files)\n    torch 1: torch_cuda.so, small.so\n" in text and "For example, torch_cuda.so" in text
+    assert ("kernfit doctor" in text) == ("1080" in machine)
     assert "gencode" not in text and "gencode" in report(environment, *machine.split(), "--verbose")
 
 
@@ -131,7 +132,13 @@ def test_the_page_goes_by_package_worst_first_with_the_fixes_in_sight(environmen
     run("check", environment, "--gpu", "5090", "--html", environment / "page.html")
     page = (environment / "page.html").read_text()
     sections = re.findall(r"<section class=package><h3>(\S+) 1 (.*?)</section>", page, re.S)
-    assert [name for name, _ in sections] == ["nvidia_lib3", "nvidia_cufile"]
+    assert [name for name, _ in sections] == ["nvidia_lib3"]
     assert "class=fix>Fix: install a build that has machine code for sm_120" in sections[0][1]
     rows = re.findall(r'<th scope=row title="[^"]*/(\w+/\w+)\.so"', page)
     assert rows[:4] == ["nvidia_lib3/a", "nvidia_lib3/b", "nvidia_cufile/libcufile", "torch/small"]
+
+
+def test_the_page_asks_to_fix_trivial_ptx_only_if_the_jit_is_denied(environment):
+    for options in [], ["--deny", "jit"]:
+        run("check", environment, "--gpu", "5090", "--html", environment / "page.html", *options)
+        assert ("What to fix" in (environment / "page.html").read_text()) == bool(options)
