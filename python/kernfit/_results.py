@@ -161,6 +161,7 @@ class Binary:
 class Inspection(Survey):
     files: list[Binary]
     totals: dict[str, Any] = field(default_factory=dict)
+    covers_embedded_ptx: bool = False
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,7 @@ static kf_status read_files(kf_baseline *baseline, kf_baseline_scope scope, kf_e
         if (kf_verdict_runs(baseline->whole.items[i].verdict))
             baseline->whole.items[kept++] = baseline->whole.items[i];
     baseline->whole.count = kept;
+    baseline->covers_embedded_ptx = json_is_true(json_object_get(baseline->root, "covers_embedded_ptx"));
     baseline->unread = json_array_size(json_object_get(baseline->root, "errors"));
     return KF_OK;
 }

@@ -24,8 +24,9 @@ typedef struct kf_baseline {
     const char *path;
     json_t *root; /* owns the paths */
     KF_ARRAY(kf_baseline_file) files;
-    kf_promises whole; /* what all of its files ran on */
-    size_t unread;     /* files that inspect could not read */
+    kf_promises whole;        /* what all of its files ran on */
+    size_t unread;            /* files that inspect could not read */
+    bool covers_embedded_ptx; /* the first release of kernfit did not look for it */
 } kf_baseline;
 
 /* Which promises still matter. */

@@ -131,7 +131,7 @@ static void write_with_kernels(kf_text *out, const kf_inspect_report *report, js
 
 void kf_inspect_write_json(kf_text *out, const kf_inspect_report *report) {
     const kf_survey *survey = report->survey;
-    json_t *root = json_pack("{si}", "schema", KF_JSON_SCHEMA);
+    json_t *root = json_pack("{si sb}", "schema", KF_JSON_SCHEMA, "covers_embedded_ptx", true);
     int failed = report->kernels ? 0 : json_object_set_new(root, "files", json_array());
     for (size_t i = 0; !report->kernels && i < survey->files.count; i++)
         if (!survey->files.items[i].error)

@@ -143,7 +143,7 @@ static const kf_series series[] = {
     {0x950, &instinct, "MI350X=MI350, MI350P, MI355X=MI355"},
     {0x1010, &rx, "5600, 5600 XT, 5700, 5700 XT, 5600M, 5700M"},
     {0x1010, &radeon_pro, "W5700, W5700X"},
-    {0x1011, &radeon_pro, "V520, V540, 5600M"},
+    {0x1011, &radeon_pro, "V520, V540"},
     {0x1012, &rx, "5500, 5300, 5300M, 5500 XT, 5500M"},
     {0x1012, &radeon_pro, "W5500, W5300M, W5500M"},
     {0x1013, &radeon, "BC-250"},

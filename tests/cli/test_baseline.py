@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from command import BUILD, DATA, run, run_json
 from documented import commands_of
-from forge import host_object, module
+from forge import host_object, module, ptx
 from verdicts import write
 
 WIDE, NARROW = "sm_70 sm_80 sm_90 compute_90", "sm_80 sm_90 compute_90"
@@ -198,6 +198,15 @@ def test_every_recorded_case_passes_against_itself(tmp_path):
         [],
         0,
     )
+
+
+def test_embedded_ptx_is_compared_only_if_the_baseline_covers_it(tmp_path):
+    (library,) = release(tmp_path, {"libsolver.so.1": WIDE})
+    embedded = write(tmp_path, host_object(data=ptx("compute_70") + b"\0"), "libgraph.so")
+    done = run("check", library, embedded, "--baseline", DATA / "stored" / "baseline-schema-1.json")
+    assert done.returncode == 0 and "Make the baseline again" in done.stdout
+    done = run("check", library, embedded, "--baseline", baseline_of(tmp_path, library))
+    assert done.returncode == 1 and "now jit, in libgraph.so (new)" in done.stdout
 
 
 def test_a_baseline_of_schema_1_still_opens(tmp_path):
