@@ -56,7 +56,9 @@ static size_t shipment_of(const kf_survey *survey, const kf_inputs *inputs, cons
 /* What the files that ship together show on one GPU. */
 typedef struct shipment {
     bool has_code_for_vendor, has_host_code_for_processor;
-    bool some_runs, some_is_built_for_gpu;
+    bool some_runs;
+    size_t native_modules;  /* of the files that were built for this GPU */
+    size_t newer_modules;   /* that are missing because they are for newer GPUs */
     kf_verdicts loose_fits; /* the verdicts of the loose code files that have something for this GPU */
 } shipment;
 
@@ -99,9 +101,16 @@ static void add_to_shipment(shipment *whole, const kf_file *file, const kf_rulin
         file->contents.processor && result->reason != KF_REASON_WRONG_PROCESSOR;
     const kf_standing standing = own->standing;
     whole->some_runs |= kf_verdict_runs(standing.verdict);
-    whole->some_is_built_for_gpu |= standing.is_built_for_gpu;
+    whole->native_modules += standing.is_built_for_gpu ? result->native : 0;
+    whole->newer_modules += standing.lack == KF_LACK_NEWER && !kf_is_loose_code(file) ? result->missing : 0;
     if (kf_is_loose_code(file) && !result->expected_gap && !(result->reasons & KF_BIT(KF_REASON_NO_IMAGE)))
         whole->loose_fits |= 1U << result->verdict;
+}
+
+/* A small helper with code for this GPU does not make a package's main library optional. */
+static bool was_built_for_gpu(shipment whole) {
+    enum { NEWER_FOR_EACH_NATIVE = 10 };
+    return whole.native_modules && whole.native_modules * NEWER_FOR_EACH_NATIVE >= whole.newer_modules;
 }
 
 static bool has_alternative(kf_standing standing, kf_verdicts fits) {
@@ -165,8 +174,8 @@ static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neig
     }
     *ruling = own.ruling;
     kf_standing *standing = &ruling->standing;
-    standing->optional = standing->lack >= KF_LACK_NEWER &&
-                         (around.shipment.some_is_built_for_gpu || standing->is_built_for_gpu);
+    standing->optional =
+        standing->lack >= KF_LACK_NEWER && (was_built_for_gpu(around.shipment) || standing->is_built_for_gpu);
     const char *excuse = strict ? NULL : excuse_of(file, result, *standing, around);
     excuse = around.is_not_loaded ? around.is_not_loaded : excuse;
     if (excuse)

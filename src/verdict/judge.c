@@ -16,7 +16,21 @@
 
 #include <stdlib.h>
 
-enum { MISSING_FOR_EACH_NATIVE = 10 };
+enum { NATIVE_FOR_EACH_MISSING = 2, A_FEW_MODULES = 10 };
+
+/* When much is missing, the native modules are more likely those of a static library such as cuBLAS.
+ * Modules in data sections may come from another build, so they do not speak for the registered ones. */
+static bool is_built_for_gpu(const kf_judgement *judgement) {
+    size_t all[KF_OUTCOME_OTHER_GPUS + 1] = {0};
+    size_t registered[KF_OUTCOME_OTHER_GPUS + 1] = {0};
+    for (size_t i = 0; i < kf_module_count(judgement); i++) {
+        all[judgement->states[i].outcome]++;
+        registered[judgement->states[i].outcome] += kf_module_at(judgement, i)->role != KF_ROLE_UNREGISTERED;
+    }
+    const size_t *counted = registered[KF_OUTCOME_MISSING] ? registered : all;
+    const size_t native = counted[KF_OUTCOME_NATIVE];
+    return native && counted[KF_OUTCOME_MISSING] <= native / NATIVE_FOR_EACH_MISSING + A_FEW_MODULES;
+}
 
 static void fold_modules(kf_judgement *judgement) {
     size_t some[KF_OUTCOME_OTHER_GPUS + 1] = {0};
@@ -33,9 +47,7 @@ static void fold_modules(kf_judgement *judgement) {
                          : rest == KF_VERDICT_NONE ? KF_VERDICT_FAILS
                                                    : KF_VERDICT_PARTIAL;
     judgement->standing.conditions = 1U << rest | (some[KF_OUTCOME_JIT] ? 1U << KF_VERDICT_JIT : 0);
-    judgement->standing.is_built_for_gpu =
-        some[KF_OUTCOME_NATIVE] &&
-        some[KF_OUTCOME_NATIVE] * MISSING_FOR_EACH_NATIVE >= some[KF_OUTCOME_MISSING];
+    judgement->standing.is_built_for_gpu = is_built_for_gpu(judgement);
 }
 
 static void add_reasons(kf_judgement *judgement, kf_reasons reasons, kf_verdict at_best) {

@@ -113,8 +113,13 @@ def test_a_file_of_a_targets_is_set_aside_only_on_older_gpus(tmp_path, name, pac
         ({"a.so": binary(GENERAL, "sm_90 sm_120", "sm_75 sm_90")}, "8.0", [False]),
         ({"a.so": binary(GENERAL, *["sm_90"] * 11)}, "8.0", [False]),
         ({"a.so": binary("sm_90"), "b.so": binary("sm_90")}, "8.0", [False, False]),
+        ({"helper.so": binary(GENERAL), "main.so": binary(*["sm_90"] * 10)}, "8.0", [False, True]),
+        ({"helper.so": binary(GENERAL), "main.so": binary(*["sm_90"] * 11)}, "8.0", [False, False]),
+        ({"a.so": host_object(module("sm_90"), unregistered=[module(GENERAL)])}, "8.0", [False]),
+        ({"a.so": binary(*["sm_90"] * 20, *[GENERAL] * 20)}, "8.0", [True]),
+        ({"a.so": binary(*["sm_90"] * 21, *[GENERAL] * 20)}, "8.0", [False]),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_code_for_newer_gpus_is_optional_beside_code_for_this_one(tmp_path, files, gpu, optional):
     write_all(tmp_path, files)
