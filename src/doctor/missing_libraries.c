@@ -222,6 +222,11 @@ static bool stands_in_for_own(const kf_examined *package, const kf_link *link) {
            kf_projects_include(&package->used, link->unused->owner);
 }
 
+/* The loader passes over a file that is gone, but stops at one that is damaged. */
+static bool stand_in_serves(const kf_examined *package, const kf_link *link) {
+    return link != package->linkage.unbound.provider && (link->variable || !link->unused->exists);
+}
+
 static void report_system_cuda(kf_examination *exam, kf_examined *package, const links *outside) {
     kf_pool *pool = exam->pool;
     const char *message = kf_print(
@@ -251,11 +256,8 @@ void kf_check_libraries(kf_examination *exam, kf_examined *package) {
         const bool is_cuda = kf_cuda_library_named(link->name) && !link->is_inherited;
         const bool is_damaged = link->unused && !link->unused->machine && !link->is_inherited &&
                                 (!link->path || link->asset == link->unused || !link->needed_by);
-        /* cuDNN refuses a part of another version, which one from outside nearly always is. */
-        const bool is_refused =
-            link == package->linkage.unbound.provider || kf_list_matches("libcudnn_*", link->name);
         if (!link->is_inherited && stands_in_for_own(package, link))
-            KF_APPEND(exam->pool, missing[!is_refused], link);
+            KF_APPEND(exam->pool, missing[stand_in_serves(package, link)], link);
         else if ((is_damaged || (kf_is_missing(&package->linkage, link) && !link->is_inherited)) &&
                  (is_cuda || !link->is_optional))
             KF_APPEND(exam->pool, missing[link->is_optional], link);

@@ -311,13 +311,11 @@ def test_each_cpu_only_build_has_its_own_cure(env):
     assert [each["package"] for each in env.doctor()["findings"]] == ["faiss-cpu", "onnxruntime"]
 
 
-def test_a_part_of_cudnn_cannot_come_from_another_installation(env, tmp_path):
-    names = [f"libcudnn{part}.so.9" for part in ("", "_graph", "_ops", "_cnn")]
-    files = {f"cudnn/{name}": library(name, defines=["cudnnCreate"], rpath="$ORIGIN") for name in names}
-    env.install("nvidia-cudnn-cu12", "9.5", files)
-    env.install_torch(needs={names[0]: library(names[0])}, requires=["nvidia-cudnn-cu12"])
-    (env.site / "cudnn" / names[1]).rename(tmp_path / names[1])
-    assert (
-        "is gone"
-        in only_finding(env.doctor(env={"LD_LIBRARY_PATH": str(tmp_path)}), "missing-library")["message"]
-    )
+@pytest.mark.parametrize("is_gone", [True, False])
+def test_the_systems_copy_serves_for_one_that_is_gone_but_not_for_an_empty_one(env, is_gone):
+    files = {"ops/libops.so": library("libops.so", WIDE, needs=["libresolv.so.2"], rpath="$ORIGIN")}
+    env.install("ops", "1", files | {"ops/libresolv.so.2": library("libresolv.so.2")})
+    own = env.site / "ops/libresolv.so.2"
+    own.unlink() if is_gone else own.write_bytes(b"")
+    assert env.loads("ops/libops.so") == is_gone
+    only_finding(env.doctor(), "missing-library", "warning" if is_gone else "error")
