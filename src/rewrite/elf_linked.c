@@ -87,8 +87,6 @@ static kf_status repack(kf_elf_layout *layout, kf_packing *packing, kf_error *er
     const kf_section_header old = *section;
     KF_TRY(kf_pack(plan, packing, true, error));
     const bool moves_away = packing->content.size > packing->size;
-    if (moves_away && plan->must_not_grow)
-        return KF_REFUSE(error, "there is too little to gain");
     if (moves_away && (section->flags & KF_SECTION_WRITABLE))
         return KF_REFUSE(error, "its device code is in a writable section");
     kf_pieces bytes = {0};

@@ -16,6 +16,8 @@
 /* Compression takes twice an image's size in memory, so larger ones go one at a time. */
 #define SHARED_IMAGE_BYTES (8 * KF_MIB)
 
+enum { DISK_BLOCK = 4096 };
+
 static pthread_mutex_t large_image_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static uint64_t dropped_bytes(const kf_plan *plan, size_t module) {
@@ -34,30 +36,44 @@ static uint64_t keep_untouchable(kf_plan *plan, bool deep, kf_change *change) {
             continue;
         *(freedom == KF_FROZEN ? &frozen : &change->sums.deep_bytes) += dropped_bytes(plan, i);
         kf_plan_keep_module(plan, i);
+        plan->modules[i].freedom = KF_FROZEN;
     }
     return frozen;
 }
 
-static kf_status compress_image(kf_plan *plan, size_t index, kf_error *error) {
+/* In a data section, only a whole block of zeros saves any disk. */
+static kf_status compress_image(kf_plan *plan, size_t module, size_t index, kf_error *error) {
     const kf_image *image = kf_binary_image(plan->binary, index);
+    const uint64_t least_saving =
+        plan->modules[module].freedom == KF_IN_DATA ? DISK_BLOCK : KF_FATBIN_ALIGNMENT;
+    if (image->stored_size <= least_saving)
+        return KF_OK;
     kf_payload payload;
     if (image->size > SHARED_IMAGE_BYTES)
         pthread_mutex_lock(&large_image_lock);
     const kf_status status = kf_recode(plan, index, KF_COMPRESSION_ZSTD, &payload, error);
     if (image->size > SHARED_IMAGE_BYTES)
         pthread_mutex_unlock(&large_image_lock);
-    if (status == KF_OK && payload.stored.size + KF_FATBIN_ALIGNMENT < image->stored_size)
+    if (status == KF_OK && payload.stored.size + least_saving < image->stored_size)
         plan->images[index].recoded = payload;
     return status;
 }
 
-/* Only what the driver alone reads. An nvlink from before zstd could not read its own toolkit's objects. */
+/* The toolkit's linkers read the inputs of a link, and may read what is in a data section. Those from before
+ * zstd could not. */
+static bool may_compress(const kf_plan *plan, size_t module) {
+    const kf_module *about = kf_plan_module(plan, module);
+    const kf_freedom freedom = plan->modules[module].freedom;
+    const bool only_driver_reads =
+        freedom == KF_MOVABLE && !(plan->is_object && about->role == KF_ROLE_LINK_INPUT);
+    return about->format == KF_FORMAT_FATBIN && (freedom == KF_MOVABLE || freedom == KF_IN_DATA) &&
+           (only_driver_reads || plan->binary->contents.info.toolkit >= KF_CUDA_WRITES_ZSTD);
+}
+
 static kf_status compress_module(void *context, size_t module, kf_error *error) {
     kf_plan *plan = context;
     const kf_module *about = kf_plan_module(plan, module);
-    if (about->format != KF_FORMAT_FATBIN || plan->modules[module].freedom != KF_MOVABLE ||
-        (plan->is_object && about->role == KF_ROLE_LINK_INPUT &&
-         plan->binary->contents.info.toolkit < KF_CUDA_WRITES_ZSTD))
+    if (!may_compress(plan, module))
         return KF_OK;
     kf_range headers[KF_MAX_MODULE_IMAGES];
     KF_TRY(kf_fatbin_entry_headers(plan, module, headers, error));
@@ -65,7 +81,7 @@ static kf_status compress_module(void *context, size_t module, kf_error *error) 
         const kf_image *image = &kf_plan_images(plan, module)[i];
         if (headers[i].size && !image->opaque && image->compression != KF_COMPRESSION_ZSTD &&
             !kf_plan_changes(plan, module)[i].dropped)
-            KF_TRY(compress_image(plan, about->first_image + i, error));
+            KF_TRY(compress_image(plan, module, about->first_image + i, error));
     }
     return KF_OK;
 }

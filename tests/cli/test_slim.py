@@ -128,6 +128,19 @@ def test_compress(tmp_path, driver, expected):
     )
 
 
+@pytest.mark.parametrize(
+    "toolkit, options, stays", [("12.8", ["--deep"], False), ("12.8", [], True), ("12.4", ["--deep"], True)]
+)
+def test_a_data_section_is_compressed_only_with_deep_and_for_a_toolkit_that_reads_zstd(
+    tmp_path, toolkit, options, stays
+):
+    hidden = forge.module("sm_90", "hidden", toolkit, code=b"instruction;" * 9000)
+    data = forge.host_object(bulky("sm_80 sm_90", toolkit=toolkit), unregistered=[hidden])
+    result, _ = slim(tmp_path, data, "--gpu", "9.0", "--compress", *options)
+    assert (hidden in result.read_bytes()) == stays
+    assert targets_of(result) == ["sm_90"] * 2
+
+
 def test_data_sections_are_touched_only_with_deep(tmp_path):
     hidden = [bulky("sm_80 sm_90", "a", 200_000), bulky("sm_120", "b", 200_000), forge.module("lto_120")]
     loose = [forge.cubin(target, code=os.urandom(100_000)) for target in ("sm_80", "sm_90")]

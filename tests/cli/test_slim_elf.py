@@ -145,6 +145,16 @@ def test_link_inputs_go_unless_a_relink_needs_them(tmp_path):
     assert run_json("check", with_ptx, "--gpu", "12.0")[0]["results"][0]["verdict"] == "jit"
 
 
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_link_inputs_go_when_the_link_itself_has_nothing_to_drop(tmp_path, linker):
+    inputs = [bulky("sm_90 compute_90", name, 60_000) for name in ("one", "two")]
+    original = build(tmp_path / "host", [], linker=linker, linked=[bulky("sm_90")], inputs=inputs)
+    result = slimmed(original, gpu="9.0")
+    assert targets_in(shown(result)) == ["sm_90", "", ""]
+    assert result.stat().st_size < original.stat().st_size - 200_000
+    assert "slimmed for 9.0" in str(run_json("check", result, "--gpu", "12.0")[0]["results"][0]["advice"])
+
+
 TARGETS = [f"sm_{arch}" for arch in (70, 75, 80, 86, 89, 90, "90a", 100, "100a", "100f", 120, "120a")]
 TARGETS += [f"compute_{arch}" for arch in (70, 80, 90, "90a", 120)]
 GPUS = ["7.0", "7.5", "8.0", "8.6", "8.7", "8.9", "9.0", "10.0", "10.3", "12.0", "12.1"]

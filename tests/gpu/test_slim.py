@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from command import run_json
+from command import DATA, run_json
 from marked_images import Packer, every_image, random_modules
+from newer_programs import EXPECTED
 from programs import ANSWERS, built_programs, needs_nvcc
-from real_gpu import own_arch
+from real_gpu import nvcc, own_arch
 from tune import NVCC, toolkit_folder
 
 from runtime import against_driver, finished, lines_of
@@ -94,6 +95,17 @@ def test_the_twelve_programs_print_the_same(tmp_path, mode):
         statuses = list(pool.map(compare, ANSWERS))
     print(f"{statuses.count('rewritten')} of {len(statuses)} were rewritten")
     assert "rewritten" in statuses
+
+
+@needs_nvcc
+@pytest.mark.parametrize("mode", MODES)
+def test_a_static_library_still_links_and_runs(tmp_path, mode):
+    sources = [DATA / "programs" / name for name in ("features.cu", "tripled.cu")]
+    codes = [f"-gencode=arch=compute_{arch},code=[sm_{arch},compute_{arch}]" for arch in ("75", own_arch())]
+    nvcc("-lib", "-rdc=true", "-DSEPARATE", *codes, *sources, "-o", tmp_path / "liba.a")
+    (file,) = slim(tmp_path / "liba.a", tmp_path / "libb.a", MODES[mode])
+    nvcc("-rdc=true", f"-arch=sm_{own_arch()}", tmp_path / "libb.a", "-o", tmp_path / "program")
+    assert file["status"] == "rewritten" and lines_of(tmp_path / "program") == EXPECTED
 
 
 @needs_nvcc

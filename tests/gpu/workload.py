@@ -106,6 +106,31 @@ def with_cupy():
     return tuple(each.get() for each in results)
 
 
+def many_transforms():
+    """cuFFT has code for each size in a data section, much of it PTX."""
+    sizes = [*range(3, 400, 23), 625, 2187, 4096, 6000, 16807, 32768]
+    return tuple(
+        torch.fft.fft(random(4, size, dtype=dtype))
+        for size in sizes
+        for dtype in (torch.float32, torch.complex64, torch.complex128)
+    )
+
+
+def transform_with_callback():
+    """cuFFT links the callback with the LTO IR of its own kernels."""
+    import cupy
+
+    code = """__device__ float2 doubled(void *in, unsigned long long at, void *, void *) {
+        float2 value = static_cast<float2 *>(in)[at];
+        return make_float2(2 * value.x, 2 * value.y);
+    }"""
+    inputs = [
+        cupy.arange(8 * size, dtype=cupy.complex64).reshape(8, size) for size in (128, 1000, 4096, 16384)
+    ]
+    with cupy.fft.config.set_cufft_callbacks(cb_load=code, cb_load_name="doubled", cb_ver="jit"):
+        return tuple(cupy.fft.fft(each).get() for each in inputs)
+
+
 def with_jax():
     import jax
 
@@ -143,6 +168,8 @@ OPERATIONS = {
         for size in (1024, 1000, 1009, 1 << 18)
     },
     "cuFFT 2D double": lambda: torch.fft.fft2(random(96, 120, dtype=torch.complex128)),
+    "cuFFT sizes": many_transforms,
+    "cuFFT callback": transform_with_callback,
     "cuFFT half": lambda: torch.view_as_real(torch.fft.rfft(random(8, 256, dtype=torch.float16))),
     **{
         f"cuSOLVER {name}": lambda name=name: getattr(torch.linalg, name)(positive())
