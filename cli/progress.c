@@ -30,18 +30,24 @@ void start_progress(kf_inputs *inputs) {
 
 void show_progress_bar(const char *activity, uint64_t done, uint64_t total) {
     static const char bar[] = "########################";
+    static const char *current;
     static int64_t started;
     const int width = (int)sizeof bar - 1;
     const int64_t now = milliseconds();
-    if (done == 0)
+    if (activity != current)
         next_time = (started = now) + QUIET_MILLISECONDS;
+    current = activity;
     if (now < next_time || !total)
         return;
     next_time = now + REFRESH_MILLISECONDS;
     const double share = (double)done / (double)total;
+    end_progress();
+    shown_width = fprintf(stderr, "\r%-9s [%-*.*s] %3d%%", activity, width, (int)(share * width), bar,
+                          (int)(share * 100));
+    if (!done)
+        return;
     const long left = (long)((double)(now - started) / 1000 * (1 - share) / share + 0.5);
-    shown_width = fprintf(stderr, "\r%-9s [%-*.*s] %3d%%, about %3ld:%02ld left", activity, width,
-                          (int)(share * width), bar, (int)(share * 100), left / 60, left % 60);
+    shown_width += fprintf(stderr, ", about %ld:%02ld left", left / 60, left % 60);
 }
 
 void end_progress(void) {

@@ -92,7 +92,6 @@ static void advise(kf_adviser *adviser) {
     } else {
         kf_advise_error(adviser);
         kf_advise_fixes(adviser);
-        kf_advise_repair(adviser);
         kf_advise_stub_warning(adviser);
         kf_advise_notes(adviser);
     }

@@ -216,6 +216,7 @@ static void add_nvidia_fixes(kf_adviser *adviser) {
         add_driver_upgrade(adviser, driver_cuda = drivers.oldest);
     }
     kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_advise_repair(adviser);
     if (driver_is_enough && !unsupported && (reasons & newer_driver_helps))
         add_forward_compatibility(adviser, needed);
     if (!solved || (!unsupported && reasons != KF_BIT(KF_REASON_JIT_FORCED) &&
@@ -251,6 +252,7 @@ static void add_faster_start(kf_adviser *adviser) {
     }
     kf_text_add_flags_for_all_tools(&adviser->text, target);
     kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->build_flags);
+    kf_advise_repair(adviser);
 }
 
 void kf_advise_fixes(kf_adviser *adviser) {

@@ -37,7 +37,9 @@ void kf_advise_repair(kf_adviser *adviser) {
     if (judgement->driver_is_given)
         kf_text_add(&options, " --driver " KF_CUDA_FORMAT, KF_CUDA_PARTS(judgement->driver.cuda));
     kf_text_add(&options, " --in-place");
-    kf_text_add(&adviser->text, "Or, with no rebuild, %s: kernfit repair ",
+    kf_text_add(&adviser->text, "%s %s: kernfit repair ",
+                judgement->verdict == KF_VERDICT_JIT ? "To start faster with this build,"
+                                                     : "Or keep this build, and",
                 compiles ? "compile its PTX ahead of time" : "store its code without zstd");
     kf_text_add_shell_word(&adviser->text, judgement->repair_path);
     kf_text_add(&adviser->text, " %s", kf_text_string(&options));

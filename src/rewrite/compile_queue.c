@@ -4,6 +4,7 @@
 #include "rewrite/system.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* A generous bound on what ptxas takes: a base amount, and this many times its input. */
 #define BASE_MEMORY (200 * KF_MIB)
@@ -33,9 +34,8 @@ kf_status kf_queue_add(kf_compile_queue *queue, const kf_compilation *job, kf_er
 typedef struct schedule {
     kf_compile_queue *queue;
     const char *folder;
-    kf_rewrite_progress *progress;
     pthread_cond_t job_ended;
-    size_t next;
+    size_t next, jobs_done;
     uint64_t memory, memory_in_use, bytes_done, bytes_in_all;
 } schedule;
 
@@ -55,8 +55,7 @@ static void run_unlocked(schedule *state, kf_queued *own) {
         own->failure = kf_print(&queue->pool, "%s", error.message);
     state->memory_in_use -= memory_for(own);
     state->bytes_done += own->ptx.size;
-    if (state->progress)
-        state->progress("Compiling", state->bytes_done, state->bytes_in_all);
+    state->jobs_done++;
     pthread_cond_broadcast(&state->job_ended);
 }
 
@@ -76,6 +75,16 @@ static void *work(void *context) {
     return NULL;
 }
 
+/* Also between jobs, since the first job may take minutes. */
+static void report_until_done(schedule *state, kf_rewrite_progress *progress) {
+    pthread_mutex_lock(&state->queue->lock);
+    while (state->jobs_done < state->queue->jobs.count) {
+        progress("Compiling", state->bytes_done, state->bytes_in_all);
+        pthread_cond_timedwait(&state->job_ended, &state->queue->lock, &(struct timespec){time(NULL) + 2, 0});
+    }
+    pthread_mutex_unlock(&state->queue->lock);
+}
+
 /* The largest first, so that none is left to run alone at the end. */
 static int compare_jobs(const void *left, const void *right) {
     const kf_queued *a = left;
@@ -87,19 +96,19 @@ kf_status kf_queue_run(kf_compile_queue *queue, const char *folder, kf_rewrite_p
                        kf_error *error) {
     if (!queue->jobs.count)
         return KF_OK;
-    schedule state = {queue, folder, progress, PTHREAD_COND_INITIALIZER,
-                      .memory = kf_available_memory(&queue->pool)};
+    schedule state = {queue, folder, PTHREAD_COND_INITIALIZER, .memory = kf_available_memory(&queue->pool)};
     qsort(queue->jobs.items, queue->jobs.count, sizeof(kf_queued), compare_jobs);
     for (size_t i = 0; i < queue->jobs.count; i++)
         state.bytes_in_all += queue->jobs.items[i].ptx.size;
-    if (progress)
-        progress("Compiling", 0, state.bytes_in_all);
     const size_t wanted = KF_MIN(kf_core_count(), queue->jobs.count);
     pthread_t *threads = kf_pool_allocate(&queue->pool, wanted * sizeof *threads);
     size_t started = 0;
-    while (threads && started + 1 < wanted && pthread_create(&threads[started], NULL, work, &state) == 0)
+    while (threads && started < wanted && pthread_create(&threads[started], NULL, work, &state) == 0)
         started++;
-    work(&state);
+    if (!started)
+        work(&state);
+    if (progress)
+        report_until_done(&state, progress);
     while (started)
         pthread_join(threads[--started], NULL);
     return queue->pool.failed ? KF_FAIL_MEMORY(error) : KF_OK;

@@ -100,8 +100,8 @@ static const char *why_incurable(const kf_judgement *judgement) {
     if (reasons & KF_BIT(KF_REASON_OTHER_VENDOR) || judgement->gpu.target.kind != KF_CODE_SASS)
         return "only NVIDIA's PTX can be compiled";
     if (reasons & kf_reasons_of_class(KF_CLASS_NO_CODE))
-        return judgement->verdict == KF_VERDICT_FAILS ? "it has no PTX for this GPU"
-                                                      : "some of its modules have no PTX for this GPU";
+        return judgement->verdict == KF_VERDICT_FAILS ? "it has no PTX for that GPU"
+                                                      : "some of its modules have no PTX for that GPU";
     if (reasons & KF_BIT(KF_REASON_CODE_TOO_NEW) ||
         !kf_driver_runs_toolkit(&judgement->driver, judgement->contents->info.toolkit))
         return "its code is of a newer major version of CUDA than the driver";
@@ -133,7 +133,7 @@ static kf_status repair_for(repair *work, const kf_judgement *judgement, kf_erro
     char name[KF_TARGET_NAME_SIZE];
     work->will_fail |= judgement->verdict >= KF_VERDICT_PARTIAL;
     if (!work->trouble.size)
-        kf_text_add(&work->trouble, "%s cannot be served: %s", kf_gpu_capability(&judgement->gpu, name),
+        kf_text_add(&work->trouble, "for %s: %s", kf_gpu_capability(&judgement->gpu, name),
                     why_incurable(judgement));
     return KF_OK;
 }
@@ -161,9 +161,9 @@ static kf_status fill_plan(kf_rewriting *file, kf_plan *plan, kf_error *error) {
     kf_status status = work.remedies ? repair_for_each_setup(&work, error) : KF_FAIL_MEMORY(error);
     change->was_not_repaired = status != KF_OK;
     if (status == KF_OK && work.trouble.size && !work.has_work)
-        status = KF_REFUSE(error, "%s", kf_text_string(&work.trouble));
+        status = KF_REFUSE(error, "it cannot be repaired %s", kf_text_string(&work.trouble));
     if (status == KF_OK && work.trouble.size)
-        kf_text_add(&change->warning, "%s%s.", change->warning.size ? " " : "",
+        kf_text_add(&change->warning, "%sIt is not fully repaired %s.", change->warning.size ? " " : "",
                     kf_text_string(&work.trouble));
     if (status == KF_OK && work.has_work && !file->rewriter->writes) {
         change->fate = KF_FATE_REWRITTEN;

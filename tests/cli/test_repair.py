@@ -1,9 +1,11 @@
 """`repair`, with a stand-in for ptxas and nvlink, and with the real ones where they are installed."""
 
 import os
+import pty
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -12,7 +14,7 @@ import forge
 import pytest
 from archives import tar_of, with_record, zip_of
 from bulky import bulky
-from command import DATA, run, run_json
+from command import DATA, KERNFIT, run, run_json
 from forged_environments import Environment, library, only_finding
 from hosts import ARM, build, call, containers, shown, targets_in, targets_of
 from programs import built_programs, needs_nvcc
@@ -162,7 +164,7 @@ def test_zstd_is_undone_for_an_old_driver(bench):
 
 
 INCURABLE = {
-    "no PTX for this GPU": too_new("sm_80 compute_100"),
+    "no PTX for that GPU": too_new("sm_80 compute_100"),
     "CUDA runtime is of a newer major version": forge.host_object(bulky("compute_80", toolkit="13.0")),
     "code is of a newer major version": bulky("compute_80", toolkit="13.0"),
     "cannot be added to": forge.windows_file({".nv_fatbin": too_new()}, dll=True),
@@ -268,6 +270,27 @@ def test_the_command_that_check_offers_cures_the_file(bench, named):
     assert words == ["repair", named, *NEWER, "--in-place"]
     assert run(*words, cwd=bench.folder, env=bench.env).returncode == 0
     assert run_json("check", named, *NEWER, cwd=bench.folder)[0]["verdict"] == "native"
+
+
+def test_a_report_on_many_files_shows_the_command_among_its_few_fixes(tmp_path):
+    for name in range(12):
+        write(tmp_path, forge.host_object(too_new()), f"many/{name}.o")
+    for machine in (["--gpu", "h100", "--driver", "535"], ["--gpu", "h100"]):
+        assert run("check", "many", *machine, cwd=tmp_path).stdout.count("kernfit repair many --gpu 9.0") == 1
+
+
+def test_the_bar_shows_before_the_first_module_is_done_and_then_has_an_estimate(bench):
+    ptxas = bench.install("slow")
+    ptxas.write_text(ptxas.read_text().replace("inputs = ", "import time; time.sleep(2.2)\ninputs = "))
+    path = write(bench.folder, forge.host_object(too_new(), too_new(name="two")), "a.o")
+    ours, theirs = pty.openpty()
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    command = [*one_core, KERNFIT, "repair", path, *NEWER, "--in-place", "--ptxas", ptxas]
+    subprocess.run(command, env={**os.environ, "KERNFIT_CACHE": str(bench.folder)}, stderr=theirs, check=True)
+    os.close(theirs)
+    assert re.search(
+        rb"(?s)Compiling \[ +\] +0%\r.*Compiling \[#+ +\] +\d+%, about 0:\d\d left", os.read(ours, 9999)
+    )
 
 
 def test_doctor_offers_one_command_for_a_package_and_only_if_that_cures_it(bench):
