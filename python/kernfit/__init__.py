@@ -13,6 +13,7 @@ from ._errors import Error, InputError, UsageError
 from ._options import CheckOptions, InputOptions
 from ._results import (
     Binary,
+    Claims,
     Driver,
     FileError,
     Flags,
@@ -22,6 +23,7 @@ from ._results import (
     Kernel,
     Machine,
     MissingLibrary,
+    MissingTarget,
     ModuleCounts,
     Report,
     Result,
@@ -39,6 +41,7 @@ __all__ = [
     "Change",
     "ChangedFile",
     "CheckOptions",
+    "Claims",
     "Diagnosis",
     "Driver",
     "Error",
@@ -54,6 +57,7 @@ __all__ = [
     "Kernel",
     "Machine",
     "MissingLibrary",
+    "MissingTarget",
     "ModuleCounts",
     "Package",
     "Report",

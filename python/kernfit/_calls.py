@@ -50,9 +50,16 @@ def explain(
     return ask(Explanation, "explain", {"gpu": gpu, "driver": driver}, text=str(error))
 
 
-def check(*paths: FilePath, **options: Unpack[CheckOptions]) -> Report:
-    """The verdict on files, folders and archives, for the GPUs named or else for this machine's."""
-    return ask(Report, "check", known(options, CheckOptions), paths)
+def one_list(targets: OneOrMore | None) -> str | None:
+    return targets if targets is None or isinstance(targets, str) else ",".join(targets)
+
+
+def check(*paths: FilePath, targets: OneOrMore | None = None, **options: Unpack[CheckOptions]) -> Report:
+    """The verdict on files, folders and archives, for the GPUs named or else for this machine's.
+
+    With `targets`, the report's `claims` says which of those the files lack.
+    """
+    return ask(Report, "check", {**known(options, CheckOptions), "targets": one_list(targets)}, paths)
 
 
 def check_package(
@@ -75,8 +82,7 @@ def check_targets(
     **options: Unpack[CheckOptions],
 ) -> Report:
     """The verdict on a build for these targets, such as "8.0;9.0+PTX" or torch.cuda.get_arch_list()."""
-    listed = targets if isinstance(targets, str) else ",".join(targets)
-    build = {"targets": listed, "toolkit": toolkit, "compression": compression}
+    build = {"targets": one_list(targets), "toolkit": toolkit, "compression": compression}
     return ask(Report, "check", {**known(options, CheckOptions), **build})
 
 

@@ -77,12 +77,26 @@ class Result:
 
 
 @dataclass(frozen=True)
+class MissingTarget:
+    path: str
+    target: str
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Claims:
+    targets: list[str]
+    missing: list[MissingTarget]
+
+
+@dataclass(frozen=True)
 class Report(Survey):
     """True when it passes: when the command exits with 0."""
 
     verdict: Verdict  # the worst
     ok: bool
     results: list[Result]
+    claims: Optional[Claims] = None  # with paths and targets
 
     def __bool__(self) -> bool:
         return self.ok

@@ -127,7 +127,10 @@ def keys_of(value):
 
 
 def test_every_field_of_the_json_has_an_attribute():
-    for answer in (kernfit.check(DEMO, gpu="h100"), kernfit.inspect(DEMO, images=True, kernels=True)):
+    for answer in (
+        kernfit.check(DEMO, gpu="h100", targets="12.0"),
+        kernfit.inspect(DEMO, images=True, kernels=True),
+    ):
         attributes = dataclasses.asdict(answer)
         assert keys_of(attributes.pop("json")) - keys_of(attributes) == {"schema"}
 
