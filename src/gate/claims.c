@@ -96,10 +96,8 @@ typedef struct progress {
     bool loose_code_holds; /* in the current input. Loose code files are alternatives, so one is enough */
 } progress;
 
-static kf_status add_shortfall(kf_claims *claims, const kf_file *file, kf_target target, kf_verdict verdict,
-                               bool optional, kf_error *error) {
-    const kf_shortfall shortfall = {
-        file, target, {.verdict = verdict, .conditions = 1U << verdict, .optional = optional}};
+static kf_status add_shortfall(kf_claims *claims, kf_shortfall shortfall, kf_error *error) {
+    shortfall.standing.conditions = 1U << shortfall.standing.verdict;
     return KF_PUSH(claims->shortfalls, shortfall) ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
@@ -122,7 +120,8 @@ static kf_status check_unit(kf_claims *claims, const kf_file *first, const kf_fi
                                : worst->result->reasons & hidden ? KF_VERDICT_UNKNOWN
                                                                  : KF_VERDICT_FAILS;
     known->is_missed |= verdict != KF_VERDICT_NONE;
-    return verdict ? add_shortfall(claims, first, claim, verdict, worst->standing.optional, error) : KF_OK;
+    const kf_standing standing = {.verdict = verdict, .optional = worst->standing.optional};
+    return verdict ? add_shortfall(claims, (kf_shortfall){first, claim, standing, is_held}, error) : KF_OK;
 }
 
 static kf_status check_input(kf_claims *claims, const kf_file *first, const kf_file *end, progress *known,
@@ -155,7 +154,8 @@ static kf_status check_all(kf_claims *claims, const kf_survey *survey, progress 
     const kf_verdict absent = kf_survey_error_count(survey) ? KF_VERDICT_UNKNOWN : KF_VERDICT_FAILS;
     for (size_t i = 0; i < claims->list.targets.count; i++)
         if (!known[i].is_held && !known[i].is_missed)
-            KF_TRY(add_shortfall(claims, NULL, targets[i], absent, false, error));
+            KF_TRY(add_shortfall(claims, (kf_shortfall){.target = targets[i], .standing.verdict = absent},
+                                 error));
     return KF_OK;
 }
 

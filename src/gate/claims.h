@@ -13,7 +13,8 @@ typedef struct kf_shortfall {
     const kf_file *file; /* NULL when no file has the target; of a static library, the first object */
     kf_target target;
     kf_standing
-        standing; /* `fails` if the file lacks the target, `partial` if some modules do; or `unknown` */
+        standing;    /* `fails` if the file lacks the target, `partial` if some modules do; or `unknown` */
+    bool is_in_file; /* so only some of its modules lack it, even where that makes all of them fail */
 } kf_shortfall;
 
 typedef struct kf_claims {

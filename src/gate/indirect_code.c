@@ -16,6 +16,10 @@ bool kf_is_only_lto(const kf_file *file) {
                                    file->unregistered_modules + file->link_inputs == info->module_count);
 }
 
+bool kf_is_only_text_ptx(const kf_file *file) {
+    return file->text_modules == file->contents.info.module_count;
+}
+
 bool kf_awaits_link(const kf_file *file, size_t setup) {
     return file->link_inputs == file->contents.info.module_count ||
            file->results[setup]->reasons == KF_BIT(KF_REASON_NEEDS_LINK);

@@ -8,6 +8,9 @@
 /* Whether it holds only LTO IR, which no driver loads, and is no program that tries to. */
 bool kf_is_only_lto(const kf_file *file);
 
+/* Whether it is a host binary whose only code is PTX that it keeps as text. */
+bool kf_is_only_text_ptx(const kf_file *file);
+
 /* Whether its code is relocatable, and has not been linked yet. */
 bool kf_awaits_link(const kf_file *file, size_t setup);
 

@@ -20,14 +20,19 @@ static void add_target(kf_text *text, kf_target target, size_t index, size_t cou
     kf_text_add(text, "%s%s", kf_list_separator(index, count), kf_target_name(target, name));
 }
 
-/* One sentence on those of a file's shortfalls that have this verdict. */
+static kf_verdict extent_of(const kf_shortfall *shortfall) {
+    const kf_verdict verdict = shortfall->standing.verdict;
+    return shortfall->is_in_file && verdict == KF_VERDICT_FAILS ? KF_VERDICT_PARTIAL : verdict;
+}
+
+/* One sentence on those of a file's shortfalls that have this extent. */
 static void add_sentence(kf_text *text, const kf_shortfall *first, const kf_shortfall *end,
                          kf_verdict verdict) {
     const kf_file *file = first->file;
     size_t count = 0;
     kf_target example = {0};
     for (const kf_shortfall *each = first; each < end; each++)
-        if (each->standing.verdict == verdict && !count++)
+        if (extent_of(each) == verdict && !count++)
             example = each->target;
     if (!count)
         return;
@@ -41,7 +46,7 @@ static void add_sentence(kf_text *text, const kf_shortfall *first, const kf_shor
                                                 : " lacks ");
     size_t written = 0;
     for (const kf_shortfall *each = first; each < end; each++)
-        if (each->standing.verdict == verdict)
+        if (extent_of(each) == verdict)
             add_target(text, each->target, written++, count);
     char gpu[KF_TARGET_NAME_SIZE];
     if (file && verdict != KF_VERDICT_FAILS) {

@@ -19,6 +19,8 @@ static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_b
     file->drivers = kf_drivers_for_contents(contents);
     for (size_t i = 0; i < contents->modules.count; i++) {
         file->unregistered_modules += contents->modules.items[i].role == KF_ROLE_UNREGISTERED;
+        file->text_modules += contents->modules.items[i].role == KF_ROLE_UNREGISTERED &&
+                              contents->modules.items[i].format == KF_FORMAT_PTX;
         file->linked_modules += contents->modules.items[i].role == KF_ROLE_DEVICE_LINKED;
         file->link_inputs += contents->modules.items[i].role == KF_ROLE_LINK_INPUT;
     }

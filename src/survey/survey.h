@@ -52,6 +52,7 @@ typedef struct kf_file {
     kf_target_set targets;
     kf_span drivers; /* see kf_drivers_for_contents */
     size_t unregistered_modules, link_inputs, linked_modules;
+    size_t text_modules;             /* PTX in a data section; these are among the unregistered ones */
     KF_ARRAY(kf_kernel_row) kernels; /* in file order */
     KF_ARRAY(kf_kernel_total *) kernel_totals;
     size_t unlisted_images;          /* whose kernels cannot be listed */

@@ -74,8 +74,10 @@ static kf_status parse_target(const char *word, kf_target *target, kf_error *err
 }
 
 static bool can_make(kf_target arch, kf_target code) {
-    if (code.kind == KF_CODE_PTX || arch.suffix == KF_SUFFIX_EXACT)
+    if (code.kind == KF_CODE_PTX)
         return code.arch == arch.arch && code.suffix == arch.suffix;
+    if (arch.suffix == KF_SUFFIX_EXACT && code.suffix != KF_SUFFIX_EXACT)
+        return false;
     return code.arch >= arch.arch && (arch.suffix == KF_SUFFIX_NONE || code.arch / 10 == arch.arch / 10);
 }
 

@@ -6,6 +6,7 @@
 #include "verdict/beyond_target.h"
 #include "verdict/kernels.h"
 #include "verdict/relink.h"
+#include "verdict/text_ptx.h"
 
 enum { LAST_OLD_ABI_TOOLKIT = 12090 };
 
@@ -138,5 +139,5 @@ kf_status kf_find_fates(kf_judgement *judgement) {
         if (judgement->states[i].fate != KF_OUTCOME_IGNORED)
             KF_TRY(keep_asked_about(judgement, i));
     apply_trial(judgement);
-    return KF_OK;
+    return kf_ignore_unrelated_text_ptx(judgement);
 }

@@ -67,6 +67,27 @@ def test_ptx_beside_registered_code_raises_no_alarm(tmp_path):
     assert survey(write(tmp_path, host_object(module("sm_75"), data=RICH)), gpu="7.5")[0] == {"": "native"}
 
 
+@pytest.mark.parametrize(
+    "other, kernel, verdict",
+    [
+        (module("sm_80", kernels=["gemm"]), "nop", "fails"),
+        (module("sm_80", kernels=["gemm"]), "gemm", "jit"),
+        (module("sm_80", kernels=[]), "nop", "jit"),
+    ],
+    ids=["a helper", "a fallback", "the only kernel"],
+)
+def test_text_stands_in_only_for_kernels_that_it_has(tmp_path, other, kernel, verdict):
+    path = write(tmp_path, elf([(".rodata", other + ptx("compute_50", [kernel]))]))
+    assert survey(path, gpu="7.5")[0] == {"": verdict}
+
+
+def test_a_helper_kept_as_text_does_not_make_a_native_package_jit(tmp_path):
+    files = {"graph.so": elf([(".rodata", ptx("compute_50"))]), "ops.so": host_object(module("sm_90"))}
+    folder = write_all(tmp_path, files)
+    assert survey(folder, "--deny", "jit") == ({"graph.so": "expected", "ops.so": "native"}, {}, 0)
+    assert survey(folder, "--deny", "jit", "--exclude", "ops.so")[2] == 1
+
+
 def test_text_that_is_too_new_for_the_driver_counts_only_alone(tmp_path):
     text = ptx("compute_50", toolkit="12.8")
     files = {"xla.so": host_object(module("sm_80"), data=text), "alone.so": elf([(".rodata", text)])}

@@ -99,6 +99,8 @@ def random_flags(choose, known):
     def codes(arch):
         later = [f"sm_{each}" for each in known[known.index(arch) :][:3]]
         pool = [f"sm_{arch}", f"compute_{arch}", *later, *later, f"sm_{choose.choice(known)}"]
+        # Releases of nvcc disagree on whether a and f code may come from another generation.
+        pool = [code for code in pool if code[-1] not in "af" or code.split("_")[1][:2] == arch[:2]]
         return list(dict.fromkeys(choose.choices(pool, k=choose.randint(1, 2))))
 
     groups = choose.sample(
@@ -122,7 +124,7 @@ def test_generated_flags_are_read_as_nvcc_reads_them(tmp_path):
     """--dryrun prints the images that nvcc would hand to fatbinary. KERNFIT_FLAG_SETS asks for more sets."""
     toolkit = re.search(r"release (\d+\.\d+)", subprocess.check_output(["nvcc", "--version"], text=True))[1]
     listed = subprocess.check_output(["nvcc", "--list-gpu-code"], text=True)
-    plain = sorted(set(re.findall(r"sm_(\d+)", listed)), key=int)
+    plain = sorted(set(re.findall(r"sm_(\d+)", listed)) - {"101"}, key=int)  # 10.1 is of no family.
     suffixes = {"90": "a"} if float(toolkit) < 12.9 else {"90": "a", "100": "fa", "103": "fa", "120": "fa"}
     known = [arch + suffix for arch in plain for suffix in ["", *suffixes.get(arch, "")]]
     source, choose, built = write(tmp_path, b"", "k.cu"), random.Random(12), 0

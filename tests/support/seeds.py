@@ -148,6 +148,8 @@ def names():
     yield from ("sm_90a", "compute_100f", "gfx90a:xnack+:sramecc-", "gfx10-3-generic", "8.6", "r535", "12.4")
     yield from ("535.104.05", "8.0;9.0+PTX", "80-real;90", "['sm_80', 'compute_90']", "all-major", HOSTILE)
     yield "-gencode arch=compute_80,code=[sm_80,compute_80] -arch=sm_90"
+    yield "nvcc -Xptxas -v --concat -arch compute_100f --gpu-code=sm_103,lto_100 k.cu"
+    yield "Ampere+Tegra;Blackwell+PTX 8.9 +PTX"
     yield from (line.split("\t")[0] for line in (DATA / "gpu-names.tsv").read_text().splitlines()[::8])
 
 
@@ -249,7 +251,10 @@ def seeds(folder):
         "slim": [*forged, *slimmable(folder)],
         "squashfs": squashfs_images(),
         "embedded": embedded_ptx(),
-        "entries": list(new_entries()),
+        "entries": [
+            *new_entries(),
+            *(case.read_bytes() for case in sorted((DATA / "newest/cases").iterdir())),
+        ],
         "kpack": kpacks(),
         "names": list(names()),
         "offers": [struct.pack("<H", len(data)) + data + ptx("compute_70") for data in forged[6:] + recorded],
