@@ -138,7 +138,7 @@ static const char *excuse_of(const kf_file *file, const kf_result *result, kf_st
         around.shipment.some_runs)
         return "it has only a or f targets of newer GPUs, and other files of its package run";
     if (standing.verdict == KF_VERDICT_JIT && kf_is_only_text_ptx(file) &&
-        kf_is_trivial_jit(result->jit_bytes) && around.shipment.some_is_built_for_gpu)
+        kf_is_trivial_jit(result->jit_bytes) && around.shipment.native_modules)
         return "it only keeps a little PTX as text, and ships with machine code for this GPU";
     return NULL;
 }
