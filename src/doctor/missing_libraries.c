@@ -222,9 +222,11 @@ static bool stands_in_for_own(const kf_examined *package, const kf_link *link) {
            kf_projects_include(&package->used, link->unused->owner);
 }
 
-/* The loader passes over a file that is gone, but stops at one that is damaged. */
+/* The loader passes over a file that is gone, but stops at one that is damaged. cuDNN then tries other names
+ * for its parts. */
 static bool stand_in_serves(const kf_examined *package, const kf_link *link) {
-    return link != package->linkage.unbound.provider && (link->variable || !link->unused->exists);
+    return link != package->linkage.unbound.provider &&
+           (link->variable || !link->unused->exists || kf_list_matches("libcudnn_*", link->name));
 }
 
 static void report_system_cuda(kf_examination *exam, kf_examined *package, const links *outside) {

@@ -37,13 +37,6 @@ BROKEN = {
         "export LD_LIBRARY_PATH=$VIRTUAL_ENV/stubs:$LD_LIBRARY_PATH",
         cure=False,
     ),
-    "an empty part of cuDNN": Case(
-        "torch",
-        "missing-library",
-        USES["torch"],
-        "cd $SITE/nvidia/cudnn/lib; rm libcudnn_graph.so.9; touch libcudnn_graph.so.9",
-        cure=False,
-    ),
     "JAX without its plug-in": Case(
         "jax", "cpu-only", USES["jax"], "rm -r $SITE/jax_cuda* $SITE/jax_plugins", cure=False
     ),
