@@ -85,23 +85,28 @@ endif()
 target_sources(isal PRIVATE ${assembly})
 
 # libsquashfs is under the LGPL, so it stays a file of its own, which the command opens when it needs it. The command
-# for Windows must be one file, since pipx and uv copy it, and so has only the headers.
+# gives it the bytes of an image, so its code for opening files is left out.
 set(squashfs ${SOURCES}/squashfs-tools-ng)
-install(DIRECTORY ${squashfs}/include/sqfs DESTINATION include)
-if(NOT WIN32)
-  set(squashfs_parts sqfs/*.c sqfs/comp/*.c sqfs/dir_reader/*.c sqfs/unix/*.c util/alloc.c util/array.c util/file_cmp.c
-    util/rbtree.c)
-  list(TRANSFORM squashfs_parts PREPEND ${squashfs}/lib/)
-  file(GLOB squashfs_files ${squashfs_parts})
-  add_library(squashfs SHARED ${squashfs_files})
+set(squashfs_parts sqfs/*.c sqfs/comp/*.c sqfs/dir_reader/*.c util/alloc.c util/array.c util/file_cmp.c util/rbtree.c)
+list(TRANSFORM squashfs_parts PREPEND ${squashfs}/lib/)
+file(GLOB squashfs_files ${squashfs_parts})
+add_library(squashfs SHARED ${squashfs_files})
+target_include_directories(squashfs PRIVATE ${squashfs}/include ${CMAKE_BINARY_DIR}/empty)
+target_compile_definitions(squashfs PRIVATE _GNU_SOURCE HAVE_FNMATCH HAVE_GETOPT HAVE_GETOPT_LONG HAVE_GETSUBOPT
+  NO_CUSTOM_ALLOC WITH_GZIP WITH_XZ WITH_LZ4 WITH_ZSTD)
+target_link_libraries(squashfs PRIVATE z liblzma lz4 zstd)
+target_link_options(squashfs PRIVATE -s LINKER:--gc-sections)
+if(WIN32)
+  # It goes into a folder on PATH, where its usual name could hide another program's copy.
+  set_target_properties(squashfs PROPERTIES PREFIX kernfit-)
+  target_sources(squashfs PRIVATE ${squashfs}/lib/compat/strchrnul.c ${squashfs}/lib/compat/strndup.c)
+  target_compile_definitions(squashfs PRIVATE SQFS_BUILDING_DLL)
+else()
   set_target_properties(squashfs PROPERTIES SOVERSION 1)
-  target_include_directories(squashfs PRIVATE ${squashfs}/include ${CMAKE_BINARY_DIR}/empty)
-  target_compile_definitions(squashfs PRIVATE _GNU_SOURCE HAVE_STRNDUP HAVE_STRCHRNUL HAVE_FNMATCH HAVE_GETOPT
-    HAVE_GETOPT_LONG HAVE_GETSUBOPT NO_CUSTOM_ALLOC WITH_GZIP WITH_XZ WITH_LZ4 WITH_ZSTD)
-  target_link_libraries(squashfs PRIVATE z liblzma lz4 zstd)
-  target_link_options(squashfs PRIVATE -s LINKER:--gc-sections LINKER:-z,defs
-    LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/squashfs.map)
-  install(TARGETS squashfs DESTINATION lib)
-  install(FILES ${squashfs}/COPYING.md ${squashfs}/licenses/LGPLv3.txt ${squashfs}/licenses/GPLv3.txt
-    DESTINATION licenses/squashfs-tools-ng)
+  target_compile_definitions(squashfs PRIVATE HAVE_STRNDUP HAVE_STRCHRNUL)
+  target_link_options(squashfs PRIVATE LINKER:-z,defs LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/squashfs.map)
 endif()
+install(TARGETS squashfs LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(DIRECTORY ${squashfs}/include/sqfs DESTINATION include)
+install(FILES ${squashfs}/COPYING.md ${squashfs}/licenses/LGPLv3.txt ${squashfs}/licenses/GPLv3.txt
+  DESTINATION licenses/squashfs-tools-ng)

@@ -41,7 +41,7 @@ void kf_advise_repair(kf_adviser *adviser) {
                 judgement->verdict == KF_VERDICT_JIT ? "To start faster with this build,"
                                                      : "Or keep this build, and",
                 compiles ? "compile its PTX ahead of time" : "store its code without zstd");
-    kf_text_add_shell_word(&adviser->text, judgement->repair_path);
+    kf_text_add_shell_path(&adviser->text, judgement->repair_path);
     kf_text_add(&adviser->text, " %s", kf_text_string(&options));
     adviser->text.failed |= !(adviser->result->repair_options = kf_text_take(&options));
     kf_adviser_end(adviser, KF_ADVICE_FIX);

@@ -1,12 +1,17 @@
 #include "archive/squashfs_library.h"
 
 #include "archive/lzo.h"
-#include "support/names.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
+#ifdef _WIN32
+#define LIBRARY_NAME "kernfit-squashfs.dll"
+#define REMEDY "it must be beside kernfit.exe, so install kernfit again"
+#else
 #define LIBRARY_NAME "libsquashfs.so.1"
+#define REMEDY "install squashfs-tools-ng, or unpack the image with unsquashfs"
+#endif
 
 kf_squashfs_library kf_sqfs;
 static bool is_loaded;
@@ -20,15 +25,10 @@ static void load(void) {
 
 kf_status kf_squashfs_load(kf_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (KF_ON_WINDOWS)
-        return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
-                       "it is a squashfs image, which kernfit reads only on Linux");
     pthread_once(&once, load);
-    return is_loaded
-               ? KF_OK
-               : KF_FAIL(error, KF_ERROR_UNSUPPORTED,
-                         "it is a squashfs image, and " LIBRARY_NAME
-                         " is not installed; install squashfs-tools-ng, or unpack the image with unsquashfs");
+    return is_loaded ? KF_OK
+                     : KF_FAIL(error, KF_ERROR_UNSUPPORTED,
+                               "it is a squashfs image, and " LIBRARY_NAME " is not installed; " REMEDY);
 }
 
 static int read_at(sqfs_file_t *file, sqfs_u64 offset, void *out, size_t size) {

@@ -83,6 +83,23 @@ void kf_text_add_shell_word(kf_text *text, const char *word) {
     kf_text_add(text, "%s", quote);
 }
 
+/* PowerShell also takes typographic quotes for quotes. */
+bool kf_can_quote_for_windows(const char *word) {
+    for (const char *at = word; *at; at++)
+        if ((unsigned char)*at < ' ' || strchr("\"%$`", *at) || (*at == '\\' && !at[1]) ||
+            (strncmp(at, "\xe2\x80", 2) == 0 && at[2] && strchr("\x9c\x9d\x9e", at[2])))
+            return false;
+    return true;
+}
+
+void kf_text_add_shell_path(kf_text *text, const char *path) {
+#ifdef _WIN32
+    kf_text_add(text, "\"%s\"", kf_can_quote_for_windows(path) ? path : "FILE");
+#else
+    kf_text_add_shell_word(text, path);
+#endif
+}
+
 void kf_text_add_size(kf_text *text, uint64_t bytes) {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
     if (bytes < 1024) {

@@ -23,6 +23,12 @@ void kf_text_add_printable(kf_text *text, const char *untrusted);
 /* Adds one word of a POSIX shell's command, quoted if need be. */
 void kf_text_add_shell_word(kf_text *text, const char *word);
 
+/* Whether cmd and PowerShell both take a word between double quotes as it stands. */
+bool kf_can_quote_for_windows(const char *word);
+
+/* Adds a path for this system's shells. On Windows, one that cannot be quoted becomes the word FILE. */
+void kf_text_add_shell_path(kf_text *text, const char *path);
+
 /* "812 bytes", "1.4 MiB". */
 void kf_text_add_size(kf_text *text, uint64_t bytes);
 

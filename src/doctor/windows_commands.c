@@ -29,12 +29,8 @@ static kf_words split(kf_pool *pool, const char *command) {
     return words;
 }
 
-/* PowerShell also takes typographic quotes for quotes. */
 static const char *checked(spelling *out, const char *word) {
-    for (const char *at = word; *at; at++)
-        out->is_unsafe |= (unsigned char)*at < ' ' || strchr("\"%$`", *at) ||
-                          (strncmp(at, "\xe2\x80", 2) == 0 && at[2] && strchr("\x9c\x9d\x9e", at[2]));
-    out->is_unsafe |= *word && word[strlen(word) - 1] == '\\';
+    out->is_unsafe |= !kf_can_quote_for_windows(word);
     return word;
 }
 

@@ -6,12 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef _WIN32
-#define PTXAS "ptxas.exe"
-#else
-#define PTXAS "ptxas"
-#endif
-
+#define PTXAS "ptxas" KF_PROGRAM_SUFFIX
 #define BANNER "Cuda compilation tools, release "
 
 static int version_in(kf_pool *pool, kf_range range) {

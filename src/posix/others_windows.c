@@ -1,4 +1,4 @@
-#include "posix/posix.h"
+#include "posix/system_calls.h"
 
 #ifdef _WIN32
 
@@ -33,6 +33,24 @@ int sched_getaffinity(int process, size_t size, cpu_set_t *cores) {
     (void)size;
     *cores = pthread_num_processors_np();
     return 0;
+}
+
+/* An installer may have put a link to the command on PATH, so the folder is that of its real path. */
+void *dlopen(const char *name, int flags) {
+    (void)flags;
+    wchar_t wide[KF_WINDOWS_PATH_LENGTH] = L"";
+    char started[PATH_MAX];
+    char path[PATH_MAX + NAME_MAX];
+    GetModuleFileNameW(NULL, wide, KF_WINDOWS_PATH_LENGTH);
+    kf_windows_to_utf8(wide, started, sizeof started);
+    if (!realpath(started, path))
+        return NULL;
+    snprintf(strrchr(path, '/') + 1, NAME_MAX, "%s", name);
+    return kf_windows_path(path, wide) ? LoadLibraryExW(wide, NULL, LOAD_LIBRARY_SEARCH_SYSTEM32) : NULL;
+}
+
+void *dlsym(void *library, const char *name) {
+    return (void *)GetProcAddress(library, name);
 }
 
 /* Of two numbers the one with more digits is greater, unless one starts with 0, which makes it a fraction. */

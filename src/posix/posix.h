@@ -152,9 +152,10 @@ struct statvfs {
 #define EM_X86_64 62
 #define EM_AARCH64 183
 
-/* The command for Windows is one file, and loads no library of its own. */
-#define dlopen(name, flags) NULL
-#define dlsym(library, name) NULL
+/* It searches only the command's own folder. */
+enum { RTLD_LAZY };
+void *dlopen(const char *name, int flags);
+void *dlsym(void *library, const char *name);
 
 #endif
 

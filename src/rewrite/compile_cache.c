@@ -14,7 +14,9 @@ enum { MESSAGE_SHOWN = 600 };
 
 const char *kf_cache_folder(kf_pool *pool) {
     static const char *const places[][2] = {
-        {"KERNFIT_CACHE", ""}, {"XDG_CACHE_HOME", "/kernfit"}, {"HOME", "/.cache/kernfit"}};
+        {"KERNFIT_CACHE", ""},
+        {"XDG_CACHE_HOME", "/kernfit"},
+        {KF_ON_WINDOWS ? "LOCALAPPDATA" : "HOME", KF_ON_WINDOWS ? "/kernfit/cache" : "/.cache/kernfit"}};
     for (size_t i = 0; i < KF_COUNT(places); i++) {
         const char *base = getenv(places[i][0]);
         if (base && *base)

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "rewrite/system.h"
+#include "support/workers.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -1,15 +1,9 @@
 #include "rewrite/system.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_FILE = 8192 };
-
-size_t kf_core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
 
 /* A container or a Slurm job has a limit in its control group, or in one above that. */
 static uint64_t limit_of_groups(kf_pool *pool, const char *line, const char *mount, const char *file) {

@@ -74,8 +74,6 @@ void kf_staged_close(kf_staged_file *file);
 /* The name that a file is staged under; NULL when memory runs out. */
 char *kf_staged_path(const char *path);
 
-size_t kf_core_count(void);
-
 /* Bytes that other programs may take. */
 uint64_t kf_available_memory(kf_pool *pool);
 

@@ -20,10 +20,11 @@ static void add_all(kf_pool *pool, kf_words *list, kf_words more) {
 static void search_prefix(search *state, const char *prefix) {
     if (!prefix || !*prefix)
         return;
-    const kf_words sites = kf_pool_glob(state->pool, prefix, "lib/python*/site-packages");
+    const kf_words sites = kf_pool_glob(state->pool, prefix, KF_SITE_PACKAGES);
     for (size_t i = 0; i < sites.count; i++)
         add_all(state->pool, &state->wheels, kf_ptxas_of_nvidia_wheels(state->pool, sites.items[i]));
-    add_all(state->pool, &state->conda, kf_pool_glob(state->pool, prefix, "bin/ptxas"));
+    add_all(state->pool, &state->conda,
+            kf_pool_glob(state->pool, prefix, KF_ON_WINDOWS ? "Library/bin/ptxas.exe" : "bin/ptxas"));
 }
 
 /* Only an installed environment counts. An unpacked wheel may hold a ptxas too, and that is never run. */
@@ -62,7 +63,7 @@ static void add_toolchain(kf_pool *pool, const char *ptxas, kf_toolchains *found
         .ptxas = ptxas, .version = kf_compiler_version(pool, ptxas), .size = source.size};
     kf_source_close(&source);
     toolchain.version = toolchain.version ? toolchain.version : ask_version(pool, ptxas);
-    const kf_words beside = kf_pool_glob(pool, kf_pool_folder(pool, ptxas), "nvlink");
+    const kf_words beside = kf_pool_glob(pool, kf_pool_folder(pool, ptxas), "nvlink" KF_PROGRAM_SUFFIX);
     toolchain.nvlink = beside.count ? beside.items[0] : NULL;
     if (toolchain.version)
         KF_APPEND(pool, found->all, toolchain);
@@ -96,13 +97,14 @@ kf_status kf_find_toolchains(kf_pool *pool, const kf_rewrite_options *options, k
 /* NVIDIA's wheels have nvlink only from CUDA 13 on. */
 static void add_install_command(kf_text *text, kf_toolchain_need need) {
     const int major = need.oldest / 1000;
+    const char *quote = KF_ON_WINDOWS ? "\"" : "'";
     if (major >= 13)
-        kf_text_add(text, "pip install 'nvidia-cuda-nvcc");
+        kf_text_add(text, "pip install %snvidia-cuda-nvcc", quote);
     else if (need.links)
-        kf_text_add(text, "conda install -c conda-forge 'cuda-nvcc-tools");
+        kf_text_add(text, "conda install -c conda-forge %scuda-nvcc-tools", quote);
     else
-        kf_text_add(text, "pip install 'nvidia-cuda-nvcc-cu%d", major);
-    kf_text_add(text, ">=" KF_CUDA_FORMAT ",<%d'", KF_CUDA_PARTS(need.oldest), major + 1);
+        kf_text_add(text, "pip install %snvidia-cuda-nvcc-cu%d", quote, major);
+    kf_text_add(text, ">=" KF_CUDA_FORMAT ",<%d%s", KF_CUDA_PARTS(need.oldest), major + 1, quote);
 }
 
 static kf_status refuse(const kf_toolchains *found, kf_toolchain_need need, kf_error *error) {

@@ -14,9 +14,13 @@ typedef KF_ARRAY(const char *) kf_words;
 #ifdef _WIN32
 #define KF_ON_WINDOWS true
 #define KF_FOLDER_SEPARATOR ";"
+#define KF_PROGRAM_SUFFIX ".exe"
+#define KF_SITE_PACKAGES "Lib/site-packages"
 #else
 #define KF_ON_WINDOWS false
 #define KF_FOLDER_SEPARATOR ":"
+#define KF_PROGRAM_SUFFIX ""
+#define KF_SITE_PACKAGES "lib/python*/site-packages"
 #endif
 
 /* For a path of this system, which on Windows may start with a drive. */

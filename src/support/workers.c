@@ -20,10 +20,13 @@ typedef struct loop {
     kf_error failure;
 } loop;
 
-void kf_workers_init(kf_workers *workers) {
+size_t kf_core_count(void) {
     cpu_set_t cores;
-    const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_THREADS;
-    atomic_init(&workers->idle_cores, KF_MIN(count, MAX_THREADS) - 1);
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : MAX_THREADS;
+}
+
+void kf_workers_init(kf_workers *workers) {
+    atomic_init(&workers->idle_cores, (int)KF_MIN(kf_core_count(), MAX_THREADS) - 1);
 }
 
 void kf_workers_expect_waiting(kf_workers *workers) {

@@ -23,4 +23,7 @@ typedef kf_status kf_job(void *context, size_t index, kf_error *error);
  * index is passed on, so that the outcome does not depend on timing. */
 kf_status kf_for_each(kf_workers *workers, size_t count, kf_job *job, void *context, kf_error *error);
 
+/* The cores that this process may run on. */
+size_t kf_core_count(void);
+
 #endif

@@ -66,7 +66,7 @@ def build_fake_driver(platform, folder):
 def write_launcher(platform, folder):
     with zipfile.ZipFile(wheel_for(platform)) as wheel:
         wheel.extractall(folder / "wheel")
-    (program,) = folder.glob("wheel/kernfit/bin/*")
+    program = folder / "wheel/kernfit/bin" / ("kernfit.exe" if platform == "win_amd64" else "kernfit")
     program.chmod(0o755)
     if platform == "win_amd64":
         start = f"export {shlex.join(f'{name}={value}' for name, value in wine_variables(folder).items())}{UNDER_WINE}"

@@ -26,7 +26,7 @@ RELEASES = [
 def unpack(platform, folder):
     with zipfile.ZipFile(wheel_for(platform)) as wheel:
         wheel.extractall(folder)
-    (program,) = folder.glob("kernfit/bin/*")
+    program = folder / "kernfit/bin" / ("kernfit.exe" if platform == "win_amd64" else "kernfit")
     program.chmod(0o755)
     return program
 
@@ -46,7 +46,7 @@ def test_each_library_has_its_licence(platform, tmp_path):
     (folder,) = tmp_path.glob("*.dist-info/licenses/third-party")
     expected = {name for name, *_ in RELEASES} - {"cmocka"}
     if platform == "win_amd64":
-        expected = expected - {"squashfs-tools-ng"} | {"mingw-w64"}
+        expected |= {"mingw-w64"}
     assert {file.parent.name for file in folder.glob("*/*") if file.stat().st_size > 500} == expected
     assert "unlimited permission to link" in (folder / "libiberty/cp-demangle.txt").read_text()
 
