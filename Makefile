@@ -65,6 +65,16 @@ wheels:
 	@scripts/install-dependencies.sh wheels
 	PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/build-wheels.sh $(BUILD)-wheels $(WHEELS)
 
+OLD_GLIBC = $(abspath $(BUILD))-wheels/glibc-2.28
+
+test-wheels: wheels
+	@scripts/install-dependencies.sh build test emulators
+	@$(MAKE) test-build
+	@test -d $(OLD_GLIBC) || micromamba create -q -y -p $(OLD_GLIBC) -c conda-forge sysroot_linux-64=2.28
+	KERNFIT_BUILD=$(BUILD) KERNFIT_OLD_GLIBC=$(OLD_GLIBC)/x86_64-conda-linux-gnu/sysroot $(PYTHON) -m pytest -q tests/wheels
+	for wheel in $(WHEELS); do \
+	    KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p wheel_command --wheel $$wheel tests/cli || exit; done
+
 test-gpu: test-dependencies
 	@$(MAKE) test-build
 	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -v tests/gpu
