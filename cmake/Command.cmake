@@ -9,7 +9,8 @@ set_target_properties(kernfit_scan PROPERTIES OUTPUT_NAME kernfit-scan)
 # By its file, since libkernfit's target would bring the shared zstd and LZ4.
 target_link_libraries(kernfit_scan PUBLIC $<TARGET_FILE:kernfit_static> ${KERNFIT_SCAN_LIBRARIES})
 add_dependencies(kernfit_scan kernfit_static)
-target_link_options(kernfit_scan INTERFACE LINKER:--gc-sections $<$<NOT:$<PLATFORM_ID:Windows>>:LINKER:--as-needed>)
+# Zig takes --as-needed only in this spelling.
+target_link_options(kernfit_scan INTERFACE LINKER:--gc-sections $<$<NOT:$<PLATFORM_ID:Windows>>:-Wl$<COMMA>--as-needed>)
 if(KERNFIT_isal_LIBRARY MATCHES "\\.a$")
   set_property(SOURCE src/archive/inflate.c APPEND PROPERTY COMPILE_DEFINITIONS KF_ISAL_IS_LINKED)
 endif()
