@@ -32,7 +32,8 @@ endif()
 file(WRITE ${CMAKE_BINARY_DIR}/cp-demangle.txt "${notice}\n")
 install(FILES ${CMAKE_BINARY_DIR}/cp-demangle.txt ${SOURCES}/xz-utils/COPYING.GPLv2 DESTINATION licenses/libiberty)
 
-library(md libmd FILES src/md5.c src/sha2.c HEADERS include/md5.h include/sha2.h FOLDERS include LICENCES COPYING)
+library(md libmd FILES src/md5.c src/sha2.c src/sha256hl.c HEADERS include/md5.h include/sha2.h FOLDERS include
+  DEFINES HAVE_UNISTD_H LICENCES COPYING)
 file(CONFIGURE OUTPUT empty/config.h CONTENT "")
 target_include_directories(md PRIVATE ${CMAKE_BINARY_DIR}/empty)
 

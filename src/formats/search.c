@@ -7,7 +7,9 @@
 #include <string.h>
 
 #if defined(__x86_64__)
+#include <cpuid.h>
 #include <immintrin.h>
+#include <stdatomic.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
@@ -99,6 +101,20 @@ static size_t search_neon(const uint8_t *bytes, size_t size, const char *needle,
 
 #endif
 
+#if defined(__x86_64__)
+/* __builtin_cpu_supports needs a part of GCC's runtime that Zig, the compiler of the wheels, lacks. */
+__attribute__((target("xsave"))) static bool supports_avx2(void) {
+    enum { SSE_AND_AVX_STATE = 6 };
+    unsigned a;
+    unsigned b;
+    unsigned c;
+    unsigned d;
+    return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_OSXSAVE) &&
+           (_xgetbv(0) & SSE_AND_AVX_STATE) == SSE_AND_AVX_STATE && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+           (b & bit_AVX2);
+}
+#endif
+
 const kf_search_method *kf_search_methods(size_t *count) {
     static const kf_search_method methods[] = {
 #if defined(__x86_64__)
@@ -111,7 +127,10 @@ const kf_search_method *kf_search_methods(size_t *count) {
     };
     size_t lacking = 0;
 #if defined(__x86_64__)
-    lacking = !__builtin_cpu_supports("avx2");
+    static atomic_int has_avx2 = -1; /* asking is slow in a virtual machine */
+    if (has_avx2 < 0)
+        has_avx2 = supports_avx2();
+    lacking = !has_avx2;
 #endif
     *count = KF_COUNT(methods) - lacking;
     return methods + lacking;
