@@ -21,7 +21,7 @@ def verdict_of(folder, name, made, gpu, *options):
 @pytest.mark.parametrize(
     "name, made, by_gpu",
     [
-        ("libcudnn_ops.so.9", [WIDE, module("sm_80")], {"9.0": "native", "7.0": "fails"}),
+        ("libcudnn_cnn.so.9", [WIDE, module("sm_80")], {"9.0": "native", "7.0": "fails"}),
         ("libcublas-1a2b3c4d.so.12", [WIDE, module("sm_80")], {"9.0": "native"}),
         ("libcudnn_wrapper.so", [WIDE, module("sm_80")], {"9.0": "partial"}),
         ("libcublas.so", [WIDE, module("sm_70")], {"7.0": "partial", "8.7": "unknown"}),
