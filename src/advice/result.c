@@ -17,6 +17,7 @@ void kf_result_free(kf_result *result) {
     free(full->loads);
     free(full->trial);
     kf_result_free(full->with_new_driver);
+    free(full->repair_command);
     free(full->repair_options);
     free((void *)result->expected_gap);
     free(full);

@@ -18,7 +18,8 @@ typedef struct kf_full_result {
         with_new_driver; /* the result under a driver that is new enough, if that was asked for and differs */
     uint64_t build_flags,
         details; /* the advice that is only for who builds the file, or only for the curious, as bits */
-    char *repair_options; /* that follow the path in the command of `repair`; NULL unless that is offered */
+    uint64_t repair_offer;                 /* the advice that offers `repair`, as a bit */
+    char *repair_command, *repair_options; /* the options follow the path; both are NULL with no offer */
     bool lost_code_to_slimming;
     size_t other_owners; /* see kf_result_share */
 } kf_full_result;

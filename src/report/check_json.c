@@ -1,5 +1,6 @@
 #include "report/check.h"
 
+#include "advice/result.h"
 #include "report/baseline.h"
 #include "report/claims.h"
 #include "report/fleet.h"
@@ -28,11 +29,13 @@ static json_t *reasons_json(const kf_result *result) {
     return kf_json_unless_failed(reasons, failed);
 }
 
+/* The offer of `repair` depends on where the file lies, and a result must not. */
 static json_t *advice_json(const kf_ruling *ruling) {
     json_t *sentences = json_array();
     int failed = 0;
+    const uint64_t offer = kf_full_result_of(ruling->result)->repair_offer;
     const char *text;
-    for (size_t i = 0; (text = kf_ruling_advice(ruling, i).text); i++)
+    for (size_t i = 0; (text = kf_ruling_advice_without(ruling, i, offer).text); i++)
         failed |= json_array_append_new(sentences, kf_json_text(text));
     return kf_json_unless_failed(sentences, failed);
 }
@@ -88,6 +91,24 @@ static json_t *result_json(const kf_check_report *report, const kf_file *file, s
     return kf_json_unless_failed(entry, failed);
 }
 
+static json_t *repair_commands_json(const kf_survey *survey) {
+    json_t *commands = json_array();
+    json_t *seen = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < survey->files.count; i++) {
+        const kf_file *file = &survey->files.items[i];
+        for (size_t s = 0; file->results && s < survey->setups.count; s++) {
+            const char *command = kf_full_result_of(file->rulings[s].result)->repair_command;
+            if (!command || file->rulings[s].expected_gap || json_object_get(seen, command))
+                continue;
+            failed |= json_object_set_new_nocheck(seen, command, json_null());
+            failed |= json_array_append_new(commands, kf_json_text(command));
+        }
+    }
+    json_decref(seen);
+    return kf_json_unless_failed(commands, failed);
+}
+
 json_t *kf_check_json(const kf_check_report *report) {
     const kf_survey *survey = report->survey;
     json_t *results = json_array();
@@ -102,6 +123,7 @@ json_t *kf_check_json(const kf_check_report *report) {
     json_t *root = json_pack("{si ss so}", "schema", KF_JSON_SCHEMA, "verdict",
                              kf_verdict_name(report->decision->verdict), "results", results);
     failed |= kf_json_add_survey(root, survey);
+    failed |= json_object_set_new(root, "repair_commands", repair_commands_json(survey));
     if (report->placement)
         failed |= json_object_set_new(root, "fleet", kf_fleet_json(report->placement));
     if (report->comparison)

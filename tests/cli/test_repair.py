@@ -15,57 +15,13 @@ import pytest
 from archives import tar_of, with_record, zip_of
 from bulky import bulky
 from command import DATA, KERNFIT, run, run_json
+from fake_toolkit import Bench
 from forged_environments import Environment, library, only_finding
-from hosts import ARM, build, call, containers, shown, targets_in, targets_of
+from hosts import ARM, build, call, shown, targets_in, targets_of
 from programs import built_programs, needs_nvcc
 from verdicts import write
 
-STAND_IN = """#!{python} -S
-import os, re, sys
-sys.path.insert(0, {support!r})
-import forge
-if "--version" in sys.argv:
-    sys.exit(print("Cuda compilation tools, release {version}, V{version}.1"))
-with open({log!r}, "a") as log:
-    print(os.path.basename(sys.argv[0]), "{version}", *[word for word in sys.argv[1:] if "/" not in word], file=log)
-inputs = [word for word in sys.argv[1:-1] if "/" in word]
-text = "".join(open(path, encoding="latin-1").read() for path in inputs)
-if "broken" in text:
-    sys.exit(f"ptxas {{inputs[0]}}, line 4; error   : Unknown symbol 'broken'")
-kernels = re.findall(r"(?:\\.entry |\\.text\\.)(\\w+)", text)
-with open(sys.argv[-1], "wb") as out:
-    out.write(forge.cubin(sys.argv[2][6:], kernels, "{version}", code=bytes(range(256)) * 40))
-"""
 NEWER = ["--gpu", "9.0", "--driver", "12.4"]
-
-
-class Bench:
-    """A folder with no compilers around it but those that a test installs."""
-
-    def __init__(self, folder):
-        self.folder, self.log = folder, folder / "log"
-        self.env = {"KERNFIT_CACHE": str(folder / "cache"), "PATH": "", "VIRTUAL_ENV": "", "CONDA_PREFIX": ""}
-
-    def install(self, place, version="12.8", names=("ptxas", "nvlink")):
-        text = STAND_IN.format(
-            python=sys.executable,
-            support=str(Path(forge.__file__).parent),
-            version=version,
-            log=str(self.log),
-        )
-        for name in names:
-            write(self.folder, text.encode(), f"{place}/{name}").chmod(0o755)
-        return self.folder / place / "ptxas"
-
-    def calls(self):
-        lines = self.log.read_text().splitlines() if self.log.exists() else []
-        self.log.unlink(missing_ok=True)
-        return lines
-
-    def repair(self, path, *options, status=0, **env):
-        report, got = run_json("repair", path, "--in-place", *options, env={**self.env, **env})
-        assert (got, report["errors"]) == (status, []), report
-        return report["files"][0]
 
 
 @pytest.fixture
@@ -142,7 +98,7 @@ def test_the_options_of_the_entry_are_passed_on_unless_they_could_do_harm(bench)
 def test_a_device_link(bench):
     inputs = [too_new(name="one"), too_new("sm_90 compute_80", "two")]
     path = build(bench.folder / "host", [], linked=[too_new("sm_80"), too_new("sm_75", None)], inputs=inputs)
-    assert "kernfit repair" in str(result_of(path, *NEWER)["advice"])
+    assert "kernfit repair" in run("check", path, *NEWER).stdout
     bench.repair(path, *NEWER)
     assert [line.split()[0] for line in bench.calls()] == ["ptxas", "nvlink"]
     assert targets_in(shown(path)) == ["sm_80 sm_90", "sm_75", "sm_80 compute_80", "sm_90 compute_80"]
@@ -156,7 +112,7 @@ def test_zstd_is_undone_for_an_old_driver(bench):
         bench.folder, forge.module("sm_80 sm_90", toolkit="12.8", compression="zstd", code=bytes(9000)), "a"
     )
     old = ["--gpu", "9.0", "--driver", "535"]
-    assert "without zstd: kernfit repair" in str(result_of(path, *old)["advice"])
+    assert "without zstd: kernfit repair" in run("check", path, *old).stdout
     bench.repair(path, *old, CUDA_HOME="")
     images = run_json("inspect", "--images", path)[0]["files"][0]["image_list"]
     assert [image["compression"] for image in images] == ["zstd", "lz4"]
@@ -268,6 +224,9 @@ def test_the_command_that_check_offers_cures_the_file(bench, named):
         re.search("kernfit (repair .*)", run("check", named, *NEWER, cwd=bench.folder).stdout)[1]
     )
     assert words == ["repair", named, *NEWER, "--in-place"]
+    report, _ = run_json("check", named, *NEWER, cwd=bench.folder)
+    assert [shlex.split(line) for line in report["repair_commands"]] == [["kernfit", *words]]
+    assert "kernfit repair" not in str(report["results"])
     assert run(*words, cwd=bench.folder, env=bench.env).returncode == 0
     assert run_json("check", named, *NEWER, cwd=bench.folder)[0]["verdict"] == "native"
 
