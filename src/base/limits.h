@@ -1,4 +1,4 @@
-/* Every limit on input. docs/limits.md states them for users. */
+/* Every limit on input. docs/inputs.md states them for users. */
 #ifndef KF_BASE_LIMITS_H
 #define KF_BASE_LIMITS_H
 

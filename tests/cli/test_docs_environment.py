@@ -1,4 +1,4 @@
-"""The examples of docs/environment.md, with PyTorch for CUDA 13 on a fake H200 whose driver is too old for it."""
+"""The examples of docs/environment.md, with PyTorch for CUDA 13 on a fake H200 whose driver is too old."""
 
 import re
 

@@ -47,7 +47,7 @@ def test_a_search_path_past_the_limit(tmp_path):
 
 
 def test_the_manual_states_every_limit():
-    manual = (ROOT / "docs" / "limits.md").read_text()
+    manual = (ROOT / "docs" / "inputs.md").read_text()
     limits = re.findall(r"#define (KF_MAX_\w+) \D*(\d+)", (ROOT / "src" / "base" / "limits.h").read_text())
     assert limits
     for name, number in limits:

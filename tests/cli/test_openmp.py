@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 from command import run, run_json
-from forge import cubin, elf, module, ptx, shared_library, without_section_headers
-from offload import CUDA, offload_binary, openmp_program
+from forge import cubin, elf, module, ptx, without_section_headers
+from offload import CUDA, forged_program, offload_binary, openmp_program
 from verdicts import advice_of, check, write
 
 from runtime import recorded
@@ -17,14 +17,6 @@ BITCODE = b"BC\xc0\xde" + bytes(12)
 def images(*targets, toolkit="12.4", **options):
     made = [ptx(name) if name.startswith("compute") else cubin(name, toolkit=toolkit) for name in targets]
     return b"".join(offload_binary(image, name, **options) for image, name in zip(made, targets))
-
-
-def program(folder, section, llvm="19.1"):
-    """A library with this in .llvm.offloading, linked with LLVM's runtime."""
-    runtime = shared_library(folder / f"libomptarget.so.{llvm}")
-    source = f'.section .llvm.offloading,"a"\n.incbin "{write(folder, section)}"\n'
-    source += '.section .note.GNU-stack,""\n'
-    return shared_library(folder / "app", needs=[runtime, write(folder, source.encode(), "section.s")])
 
 
 @pytest.mark.parametrize(
@@ -52,13 +44,13 @@ def test_llvms_rule(tmp_path, targets, gpu, image, version):
 )
 @pytest.mark.parametrize(("target", "toolkit"), [("sm_90", "13.0"), ("sm_120", "12.8")])
 def test_newer_cubins_need_a_newer_runtime(tmp_path, target, toolkit, llvm, verdict, reason):
-    result = check(program(tmp_path, images(target, toolkit=toolkit), llvm), gpu=target)
+    result = check(forged_program(tmp_path, images(target, toolkit=toolkit), llvm), gpu=target)
     assert (result["verdict"], result["reason"]) == (verdict, reason)
     assert (SILENT in advice_of(result)) == (verdict == "fails")
 
 
 def test_bitcode_depends_on_the_runtimes_build(tmp_path):
-    result = check(program(tmp_path, offload_binary(BITCODE, "sm_80")), gpu="9.0")
+    result = check(forged_program(tmp_path, offload_binary(BITCODE, "sm_80")), gpu="9.0")
     assert (result["verdict"], result["reason"]) == ("unknown", "openmp-unknown")
 
 

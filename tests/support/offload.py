@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 from command import DATA
-from forge import pad
+from forge import pad, shared_library
 from tune import EVERY_NVCC
+from verdicts import write
 
 from runtime import built_once, finished, lines_of
 
@@ -62,3 +63,11 @@ def openmp_program(name):
         assert done.returncode == 0, done.stderr
 
     return built_once(name, [major, *arguments], build)
+
+
+def forged_program(folder, section, llvm="19.1"):
+    """A library with this in .llvm.offloading, linked with LLVM's runtime."""
+    runtime = shared_library(folder / f"libomptarget.so.{llvm}")
+    source = f'.section .llvm.offloading,"a"\n.incbin "{write(folder, section)}"\n'
+    source += '.section .note.GNU-stack,""\n'
+    return shared_library(folder / "app", needs=[runtime, write(folder, source.encode(), "section.s")])
