@@ -1,5 +1,5 @@
-/* The least work that finds a library's device code, on one thread: it walks the headers of fatbins, and searches
- * the data sections for more. It checks and judges nothing, and prints the number of images. */
+/* The least work that finds a library's device code, on one thread: it walks the headers of fatbins, and
+ * searches the data sections for more. It checks and judges nothing, and prints the number of images. */
 #include <elf.h>
 #include <fcntl.h>
 #include <immintrin.h>
@@ -81,7 +81,8 @@ int main(int argc, char **argv) {
         const char *name = names + each->sh_name;
         if (strcmp(name, ".nv_fatbin") == 0 || strcmp(name, "__nv_relfatbin") == 0)
             walk(file, each->sh_offset, each->sh_offset + each->sh_size);
-        else if (each->sh_type == SHT_PROGBITS && (each->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
+        else if (each->sh_type == SHT_PROGBITS &&
+                 (each->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
                  strncmp(name, ".eh_frame", 9) != 0 && strcmp(name, ".gcc_except_table") != 0)
             search(file, each->sh_offset, each->sh_offset + each->sh_size);
     }

@@ -24,8 +24,11 @@ def compare_with_bare_loop(name: str, path: Path) -> None:
     loop = BUILD / "bare_loop"
     subprocess.run(["cc", "-O2", "-o", loop, ROOT / "bench" / "bare_loop.c"], check=True)
     images = int(subprocess.check_output([loop, path]))
-    mine, theirs = (seconds_of(each, 41) for each in ([KERNFIT, "check", path, "--gpu", "9.0"], [loop, path]))
-    figures = f"{mine * 1000:.1f} ms; loop {theirs * 1000:.1f} ms, {images} images; {mine / theirs:.2f}x its time"
+    mine = seconds_of([KERNFIT, "check", path, "--gpu", "9.0"], 41)
+    theirs = seconds_of([loop, path], 41)
+    figures = (
+        f"{mine * 1000:.1f} ms; loop {theirs * 1000:.1f} ms, {images} images; {mine / theirs:.2f}x its time"
+    )
     report(f"  {name}, beside the loop", figures, "1.5x", mine / theirs <= 1.5)
 
 

@@ -1,4 +1,4 @@
-"""first_start.py LIBXGBOOST: trains a small model on the GPU, and prints the time and a hash of its predictions."""
+"""first_start.py LIBXGBOOST: trains a model on the GPU, and prints the time and a hash of its results."""
 
 from __future__ import annotations
 

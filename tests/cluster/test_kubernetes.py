@@ -1,4 +1,4 @@
-"""The commands of docs/cluster.md on a real API server and scheduler. The nodes are objects with no kubelet."""
+"""The commands of docs/cluster.md on a real API server and scheduler. The nodes have no kubelet."""
 
 import json
 import os

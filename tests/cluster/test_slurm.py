@@ -1,4 +1,4 @@
-"""The commands of docs/cluster.md on a real slurmctld and slurmds, whose GPUs are those of the fake driver."""
+"""The commands of docs/cluster.md on a real slurmctld and slurmds, with the GPUs of the fake driver."""
 
 import getpass
 import os

@@ -48,7 +48,8 @@ def test_an_environment_gives_the_same_bits(tmp_path):
         sizes = [(file["bytes_before"], os.stat(file["output"])) for file in files if file["output"]]
         print(
             f"{mode}: {len(files)} files of {sum(before for before, _ in sizes) >> 20} MiB came to",
-            f"{sum(after.st_size for _, after in sizes) >> 20} MiB, and {sum(after.st_blocks for _, after in sizes) >> 11} on disk",
+            f"{sum(after.st_size for _, after in sizes) >> 20} MiB,",
+            f"and {sum(after.st_blocks for _, after in sizes) >> 11} on disk",
         )
         return {file["path"] for file in files if file["status"] == "rewritten"}, run_workload(
             tmp_path / mode

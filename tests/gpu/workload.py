@@ -1,4 +1,4 @@
-"""Runs operations of each CUDA library, and prints a hash of each result and the GPU libraries that were loaded."""
+"""Runs operations of each CUDA library, and prints a hash of each result and the libraries it loaded."""
 
 import hashlib
 import json
@@ -196,7 +196,7 @@ def hash_of(operation):
             if isinstance(each, torch.Tensor):
                 each = each.detach().cpu().resolve_conj().contiguous().flatten().view(torch.uint8)
             digest.update(numpy.asarray(each).tobytes())
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:
         return f"failed: {error!r}"
     return digest.hexdigest()
 

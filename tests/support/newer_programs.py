@@ -1,7 +1,7 @@
 """Programs and libraries with only PTX, from a toolkit that is newer than the driver.
 
-KERNFIT_NEWER_TOOLKIT names its folder, such as the nvidia/cu13 of NVIDIA's wheels. Run this file to build them
-ahead of time; after that, only the toolkit's ptxas and nvlink are needed.
+KERNFIT_NEWER_TOOLKIT names its folder, such as the nvidia/cu13 of NVIDIA's wheels. Run this file to build
+them ahead of time; after that, only the toolkit's ptxas and nvlink are needed.
 """
 
 import os

@@ -37,9 +37,9 @@ class RealEnvironment:
             check=True,
         )
         made = cls(prefix)
-        made.env |= {
-            name: "" for name in ("LD_LIBRARY_PATH", "PYTHONPATH", "CONDA_PREFIX", "PYTHONDONTWRITEBYTECODE")
-        }
+        made.env |= dict.fromkeys(
+            ("LD_LIBRARY_PATH", "PYTHONPATH", "CONDA_PREFIX", "PYTHONDONTWRITEBYTECODE"), ""
+        )
         made.env |= {"UV_CACHE_DIR": str(cache), "UV_HTTP_TIMEOUT": "600"}
         made.shell(f"uv pip install -q {packages}")
         return made

@@ -69,7 +69,8 @@ def write_launcher(platform, folder):
     program = folder / "wheel/kernfit/bin" / ("kernfit.exe" if platform == "win_amd64" else "kernfit")
     program.chmod(0o755)
     if platform == "win_amd64":
-        start = f"export {shlex.join(f'{name}={value}' for name, value in wine_variables(folder).items())}{UNDER_WINE}"
+        variables = shlex.join(f"{name}={value}" for name, value in wine_variables(folder).items())
+        start = f"export {variables}{UNDER_WINE}"
     elif platform.endswith("aarch64"):
         start = "exec /usr/bin/qemu-aarch64 -L /usr/aarch64-linux-gnu"
     else:
