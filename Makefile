@@ -71,7 +71,8 @@ test-wheels: wheels
 	@scripts/install-dependencies.sh build test emulators
 	@$(MAKE) test-build
 	@test -d $(OLD_GLIBC) || micromamba create -q -y -p $(OLD_GLIBC) -c conda-forge sysroot_linux-64=2.28
-	KERNFIT_BUILD=$(BUILD) KERNFIT_OLD_GLIBC=$(OLD_GLIBC)/x86_64-conda-linux-gnu/sysroot $(PYTHON) -m pytest -q tests/wheels
+	KERNFIT_BUILD=$(BUILD) KERNFIT_OLD_GLIBC=$(OLD_GLIBC)/x86_64-conda-linux-gnu/sysroot $(PYTHON) -m pytest -q tests/wheels/test_wheel_files.py
+	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p wheel_command --wheel win_amd64 tests/wheels/test_windows_environment.py
 	for wheel in $(WHEELS); do \
 	    KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p wheel_command --wheel $$wheel tests/cli || exit; done
 

@@ -117,7 +117,8 @@ static long place_of(const char *version) {
 static bool weigh(kf_pool *pool, const kf_wish *wish, bool is_past_table, kf_suited_build *pick,
                   long costs[COSTS]) {
     const kf_build *build = pick->build;
-    const char *targets = build->targets[wish->processor == KF_HOST_AARCH64];
+    const char *targets =
+        build->targets[wish->is_windows && build->targets[2] ? 2 : wish->processor == KF_HOST_AARCH64];
     /* A release that is newer than the table is taken to have the builds of the last one in it. */
     const bool keeps = is_past_table || kf_build_has_release(build, wish->version);
     pick->version = keeps ? wish->version : build->last;

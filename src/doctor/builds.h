@@ -12,7 +12,7 @@ typedef struct kf_build { /* NOLINT(clang-analyzer-optin.performance.Padding): i
     int cuda;                 /* 0 for ROCm */
     const char *first, *last; /* the releases that have this build */
     int pythons[2];           /* the minor versions of Python 3 that the last of them serves */
-    const char *targets[2];   /* on x86-64 and on Arm; NULL where there is no such build */
+    const char *targets[3];   /* on x86-64; on Arm, if there is such a build; on Windows, if they differ */
     const char *on_pypi;      /* for PyTorch, the releases of which PyPI has this build; may be NULL */
 } kf_build;
 

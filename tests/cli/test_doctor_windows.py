@@ -134,3 +134,12 @@ def test_damaged_tables_do_no_harm(env):
 def test_explain_quotes_for_the_system_of_the_report():
     text = "PyTorch version: 2.8.0+cpu\nOS: Microsoft Windows 11\nGPU 0: NVIDIA GeForce RTX 5090\n"
     assert f"torch==2.8.0 {INDEX}/cu128" in run("explain", input=text).stdout
+
+
+@pytest.mark.parametrize(
+    ("version", "targets", "gpu", "named"),
+    [("1.32.0", "sm_80 sm_120a", "H100", "1.27.0"), ("1.23.2", "sm_75 sm_86 compute_90", "A100", "1.27.0")],
+)
+def test_no_build_is_named_that_lacks_the_gpu_only_on_windows(env, version, targets, gpu, named):
+    env.install("onnxruntime-gpu", version, {"onnxruntime/capi/onnxruntime_providers_cuda.dll": dll(targets)})
+    assert only_finding(env.doctor(gpu=gpu), "no-code")["command"].endswith(f'=={named}"')

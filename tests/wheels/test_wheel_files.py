@@ -1,4 +1,4 @@
-"""The wheels for Linux and the source archive, as `make wheels` leaves them in dist."""
+"""The wheels and the source archive, as `make wheels` leaves them in dist."""
 
 import gzip
 import hashlib
