@@ -129,7 +129,8 @@ static kf_status choose_setups(request *asked, kf_error *error) {
 /* A file that fails alone may be one that its package does not need, which only `check` can tell. */
 static kf_status check_results(const request *asked, const kf_rewrite_report *report, kf_text *explanation,
                                bool *all_run, kf_error *error) {
-    const kf_inputs inputs = {.paths = {(const char **)report->results.items, report->results.count}};
+    const kf_inputs inputs = {
+        .paths = {.items = (const char **)report->results.items, .count = report->results.count}};
     const kf_questions questions = {.setups = asked->options.setups.items,
                                     .setup_count = asked->options.setups.count,
                                     .only_vendors_found = asked->all_gpus};

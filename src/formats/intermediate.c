@@ -56,7 +56,7 @@ static kf_status refuse_by_bitcode_assembly(kf_range start, kf_error *error) {
         uint8_t spelled[2 * sizeof SECTION_NAME_END] = {0};
         unsigned bit = shift;
         for (const char *letter = SECTION_NAME_END; *letter; letter++) {
-            const unsigned chunks = (*letter & 0x1fU) | 0x20 | (unsigned)*letter >> 5 << 6;
+            const unsigned chunks = ((unsigned)*letter & 0x1f) | 0x20 | (unsigned)*letter >> 5 << 6;
             for (unsigned i = 0; i < 12; i++, bit++)
                 spelled[bit / 8] |= (uint8_t)((chunks >> i & 1) << bit % 8);
         }
