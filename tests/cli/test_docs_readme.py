@@ -40,3 +40,9 @@ def test_the_commands_in_the_table(shell):
     assert len(lines) == 5
     for line in lines:
         Example(line, None).check(shell, 0)
+
+
+@pytest.mark.parametrize("example", examples("install.md"))
+def test_the_install_guide_shows_this_version(example, shell):
+    example.check(shell, 0)
+    assert f"## {example.shown.split()[-1]}\n" in PAGES["CHANGELOG.md"]
