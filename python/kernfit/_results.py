@@ -96,6 +96,7 @@ class Report(Survey):
     verdict: Verdict  # the worst
     ok: bool
     results: list[Result]
+    repair_commands: list[str]  # each would cure a file, or spare it the JIT
     claims: Optional[Claims] = None  # with paths and targets
 
     def __bool__(self) -> bool:
