@@ -43,7 +43,8 @@ static kf_status probe_in_child(const kf_probe_options *options, kf_machine **ma
         return KF_FAIL_MEMORY(error);
     if (whole && !reply.size) {
         free(result);
-        return KF_FAIL(error, reply.error.status, "%s", reply.error.message);
+        const bool is_memory = reply.error.status == KF_ERROR_MEMORY;
+        return KF_FAIL(error, is_memory ? KF_ERROR_MEMORY : KF_ERROR_DRIVER, "%s", reply.error.message);
     }
     if (!whole)
         describe_loss(result, &prober);

@@ -11,7 +11,7 @@
 
 /* Through the scan, which also reads static libraries and wheels. */
 static kf_verdict verdict_of(const char *path, const kf_setup *setup) {
-    const kf_inputs inputs = {.paths = {&path, 1}};
+    const kf_inputs inputs = {.paths = {.items = &path, .count = 1}};
     kf_survey survey;
     kf_decision decision = {0};
     kf_error error;
@@ -68,7 +68,7 @@ void fuzz_slim(const uint8_t *bytes, size_t size) {
                              {.gpu = next->gpu, .driver = next->driver}};
         const size_t choice = size + i;
         expect_same_verdicts(bytes, size,
-                             (kf_rewrite_options){.setups = {setups, 1 + (choice >> 3 & 1)},
+                             (kf_rewrite_options){.setups = {.items = setups, .count = 1 + (choice >> 3 & 1)},
                                                   .deep = choice & 1,
                                                   .compress = choice & 2,
                                                   .keep_ptx = choice & 4});

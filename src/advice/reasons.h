@@ -26,7 +26,7 @@ const kf_reason_facts *kf_reason_by_priority(size_t priority);
 
 /* The reason of the highest priority in a set, which is the one that the driver would report. For the empty
  * set, the facts of KF_REASON_NONE. */
-const kf_reason_facts *kf_first_reason(kf_reasons reasons);
+const kf_reason_facts *kf_first_reason(kf_reasons set);
 
 static inline const kf_reason_facts *kf_facts_of_reason(kf_reason reason) {
     return kf_first_reason(KF_BIT(reason));

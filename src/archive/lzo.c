@@ -48,6 +48,11 @@ static void copy_match(decoder *lzo, size_t distance, size_t length) {
     lzo->written += length;
 }
 
+static void copy_short_match(decoder *lzo, size_t instruction, bool follows_long_run) {
+    const size_t distance = (next_byte(lzo) << 2) + (instruction >> 2);
+    copy_match(lzo, distance + (follows_long_run ? 2049 : 1), follows_long_run ? 3 : 2);
+}
+
 bool kf_lzo_decode(const uint8_t *block, size_t block_size, uint8_t *out, size_t *size) {
     decoder lzo = {.in = block, .in_end = block + block_size, .room = *size};
     lzo.out = out;
@@ -61,8 +66,7 @@ bool kf_lzo_decode(const uint8_t *block, size_t block_size, uint8_t *out, size_t
         if (instruction < 16 && literals == 0) {
             literals = 3 + next_length(&lzo, instruction, 15);
         } else if (instruction < 16) {
-            const size_t distance = (next_byte(&lzo) << 2) + (instruction >> 2);
-            copy_match(&lzo, distance + (literals < LONG_RUN ? 1 : 2049), literals < LONG_RUN ? 2 : 3);
+            copy_short_match(&lzo, instruction, literals >= LONG_RUN);
             literals = instruction & 3;
         } else if (instruction >= 64) {
             copy_match(&lzo, (next_byte(&lzo) << 3) + (instruction >> 2 & 7) + 1, (instruction >> 5) + 1);

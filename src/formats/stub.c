@@ -102,16 +102,27 @@ static kf_token callee(kf_lexer *in) {
     return kf_next_token(in);
 }
 
+typedef struct control_flow {
+    bool branches, may_trap, can_return;
+    bool conditional, reachable; /* the current statement */
+} control_flow;
+
+static void follow(control_flow *flow, kf_token word, bool traps) {
+    const bool returns = kf_token_is(word, "ret") || kf_token_is(word, "exit");
+    const bool is_label = kf_token_is(word, ":");
+    flow->may_trap |= traps;
+    flow->can_return |= returns && flow->reachable;
+    flow->conditional = kf_token_is(word, "@") || (flow->conditional && !kf_token_is(word, ";"));
+    flow->branches |= flow->conditional || is_label;
+    flow->reachable = is_label || (flow->reachable && (flow->conditional || !(traps || returns)));
+}
+
 kf_body kf_ptx_body(kf_lexer block, kf_strings *strings) {
     if (block.end - block.next > LONGEST_PTX_STUB)
         return KF_BODY_WORKS;
     bool unclear = false;
     bool prints = false;
-    bool branches = false;
-    bool may_trap = false;
-    bool can_return = false;
-    bool conditional = false; /* the current statement */
-    bool reachable = true;    /* likewise */
+    control_flow flow = {.reachable = true};
     for (kf_token word = kf_next_token(&block); word.size; word = kf_next_token(&block)) {
         bool traps = kf_token_is(word, "trap") || kf_token_is(word, "brkpt");
         if (kf_token_is(word, "call") || kf_token_is(word, "call.uni")) {
@@ -125,16 +136,11 @@ kf_body kf_ptx_body(kf_lexer block, kf_strings *strings) {
                 return KF_BODY_WORKS;
             unclear = true;
         }
-        const bool returns = kf_token_is(word, "ret") || kf_token_is(word, "exit");
-        may_trap |= traps;
-        can_return |= returns && reachable;
-        conditional = kf_token_is(word, "@") || (conditional && !kf_token_is(word, ";"));
-        branches |= conditional || kf_token_is(word, ":");
-        reachable = kf_token_is(word, ":") || (reachable && (conditional || !(traps || returns)));
+        follow(&flow, word, traps);
     }
-    if (unclear || (!prints && !may_trap))
-        return unclear || branches ? KF_BODY_UNCLEAR : KF_BODY_EMPTY;
-    const kf_body body = can_return || reachable ? KF_BODY_PRINTS : KF_BODY_TRAPS;
+    if (unclear || (!prints && !flow.may_trap))
+        return unclear || flow.branches ? KF_BODY_UNCLEAR : KF_BODY_EMPTY;
+    const kf_body body = flow.can_return || flow.reachable ? KF_BODY_PRINTS : KF_BODY_TRAPS;
     return prints ? by_message(body, strings, CUTLASS_MESSAGE_IN_PTX) : body;
 }
 
