@@ -59,9 +59,9 @@ install(FILES ${SOURCES}/jansson/LICENSE DESTINATION licenses/jansson)
 install(FILES ${SOURCES}/xz-utils/COPYING.0BSD DESTINATION licenses/xz-utils)
 
 # libarchive's readers of tar, cpio and zip, with no library for encryption: that one is Nettle, under the LGPL.
-set(archive_parts acl blake2*_ref check_magic cmdline cryptor entry entry_sparse entry_xattr hmac ppmd8 random rb
+set(archive_parts acl blake2*_ref check_magic cmdline cryptor entry entry_sparse entry_xattr hmac options ppmd8 random rb
   read read_add_passphrase read_append_filter read_support_filter_* read_support_format_cpio read_support_format_raw
-  read_support_format_tar read_support_format_zip string string_sprintf util virtual windows)
+  read_set_options read_support_format_tar read_support_format_zip string string_sprintf util virtual windows)
 list(TRANSFORM archive_parts REPLACE ".+" "libarchive/archive_\\0.c")
 library(archive libarchive FILES ${archive_parts} libarchive/filter_fork_*.c libarchive/xxhash.c
   HEADERS libarchive/archive.h libarchive/archive_entry.h LICENCES COPYING

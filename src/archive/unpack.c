@@ -161,8 +161,10 @@ static bool choose_readers(struct archive *archive, const kf_stream *stream) {
     if (compression_of(stream) && !kf_is_tar(stream))
         return archive_read_append_filter(archive, compression_of(stream)) >= ARCHIVE_WARN &&
                archive_read_support_format_raw(archive) == ARCHIVE_OK;
+    /* On Windows, libarchive would take the names to be in the console's code page. */
     return archive_read_support_format_tar(archive) == ARCHIVE_OK &&
            archive_read_support_format_cpio(archive) == ARCHIVE_OK &&
+           (!KF_ON_WINDOWS || archive_read_set_options(archive, "hdrcharset=UTF-8") == ARCHIVE_OK) &&
            archive_read_support_format_zip_streamable(archive) == ARCHIVE_OK;
 }
 

@@ -48,7 +48,7 @@ static bool read_record(kf_inventory *inventory, kf_project *project) {
     char *text = (char *)kf_pool_read(&scratch, kf_print(&scratch, "%s/RECORD", project->metadata),
                                       KF_MAX_TABLE_BYTES);
     bool lists_files = false;
-    for (char *position = NULL, *line; (line = strtok_r(position ? NULL : text, "\r\n", &position));) {
+    for (char *position = NULL, *line; (line = strtok_r(text, "\r\n", &position)); text = NULL) {
         lists_files = lists_files || kf_list_matches("*.*,, *.*,*=*,*", line);
         size_t hint = 0;
         while (hint < KF_COUNT(hints) && !strstr(line, hints[hint]))

@@ -63,6 +63,8 @@ static bool explain_on_jetson(kf_probe *probe) {
 }
 
 static bool explain_on_windows(kf_probe *probe) {
+    if (SUMMARY->state == KF_MACHINE_DRIVER_ERROR && kf_read_device_order() == KF_ORDER_INVALID)
+        return false;
     switch (SUMMARY->state) {
     case KF_MACHINE_NO_DRIVER:
         if (probe->cuda.library.failure[0])

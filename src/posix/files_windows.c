@@ -77,10 +77,9 @@ int open(const char *path, int flags, ...) {
 }
 
 FILE *fopen(const char *path, const char *mode) {
-    const bool writes = *mode == 'w';
-    const int descriptor =
-        open(path, writes ? O_WRONLY | O_CREAT | (strchr(mode, 'x') ? O_EXCL : O_TRUNC) : O_RDONLY);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, writes ? "wb" : "rb");
+    const int if_present = *mode == 'a' ? O_APPEND : strchr(mode, 'x') ? O_EXCL : O_TRUNC;
+    const int descriptor = open(path, *mode == 'r' ? O_RDONLY : O_WRONLY | O_CREAT | if_present);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, (char[]){*mode, 'b', '\0'});
     if (descriptor >= 0 && !stream)
         close(descriptor);
     return stream;
