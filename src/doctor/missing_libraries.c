@@ -41,8 +41,8 @@ static const char *with_cuda_extras(kf_pool *pool, const kf_project *project, in
         const kf_requirement *requirement = &project->requirements.items[r];
         const int stated =
             kf_cuda_major_of_project(kf_print(pool, "%s_%s", requirement->name, requirement->extra));
-        if (!requirement->installed && *requirement->extra && (!stated || stated == major) &&
-            kf_list_matches("nvidia_cu* cuda_toolkit", requirement->name))
+        if (!requirement->installed && !requirement->is_renamed && *requirement->extra &&
+            (!stated || stated == major) && kf_list_matches("nvidia_cu* cuda_toolkit", requirement->name))
             kf_pool_add_once(pool, &extras, requirement->extra);
     }
     const char *list = "";
@@ -75,7 +75,7 @@ static kf_words unmet_requirements(kf_examination *exam, const kf_examined *pack
     for (size_t p = 0; p < package->used.count; p++)
         for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
             const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
-            if (!requirement->installed && requirement->demand == KF_REQUIRED &&
+            if (!requirement->installed && (requirement->demand == KF_REQUIRED || requirement->is_renamed) &&
                 kf_is_vendor_project(requirement->name))
                 kf_pool_add_once(exam->pool, &wanted, requirement->text);
         }
@@ -97,6 +97,16 @@ static const char *extended_path(const kf_examination *exam, const kf_words *fol
                     kf_quoted(pool, list));
 }
 
+static kf_cure without_wheels(kf_examination *exam, const kf_link *link, int cuda_major) {
+    const char *start = "Install it with the system's package manager, or add its folder";
+    if (cuda_major)
+        start =
+            kf_print(exam->pool, "Install CUDA %d's libraries, or add the folder that has them", cuda_major);
+    else if (kf_vendor_of_library(link->name) == KF_VENDOR_AMD)
+        start = "Install the ROCm that it was built for, or add its folder";
+    return (kf_cure){kf_print(exam->pool, "%s to %s.", start, kf_search_variable(exam)), NULL};
+}
+
 /* For a package that says nothing of where its CUDA comes from. NVIDIA's wheels serve, once the loader is
  * told. */
 static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const links *missing) {
@@ -114,16 +124,7 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const
             continue;
         }
         if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !project->metadata)
-            return (kf_cure){
-                kf_print(pool, "%s to %s.",
-                         library && major
-                             ? kf_print(pool, "Install CUDA %d's libraries, or add the folder that has them",
-                                        major)
-                         : kf_vendor_of_library(link->name) == KF_VENDOR_AMD
-                             ? "Install the ROCm that it was built for, or add its folder"
-                             : "Install it with the system's package manager, or add its folder",
-                         kf_search_variable(exam)),
-                NULL};
+            return without_wheels(exam, link, library ? major : 0);
         const char *wheel = kf_wheel_name(pool, library, major);
         const kf_project *other = kf_project_named(&exam->inventory, wheel);
         if (other && other->is_required)

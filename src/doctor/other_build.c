@@ -60,8 +60,15 @@ static const char *torch_command(kf_pool *pool, const kf_installer *installer, c
                     pick->is_on_pypi ? "" : kf_torch_index(pool, pick->build->variant, pick->version));
 }
 
+/* The extra "cuda" of ONNX Runtime 1.27 names packages that do not exist, so no installer can resolve it. */
+static bool has_broken_extra(const kf_suited_build *pick) {
+    return pick->build->family == KF_FAMILY_ONNX_RUNTIME && kf_version_meets(pick->version, "==1.27.*");
+}
+
 /* The extras that bring NVIDIA's libraries, from the release that first has them. */
 static const char *extras_of(const kf_suited_build *pick) {
+    if (has_broken_extra(pick))
+        return "[cudnn]";
     switch (pick->build->cuda ? pick->build->family : KF_FAMILY_OTHER) {
     case KF_FAMILY_TENSORFLOW: return "[and-cuda]";
     case KF_FAMILY_CUPY: return kf_version_meets(pick->version, ">=14") ? "[ctk]" : "";
@@ -80,6 +87,8 @@ static const char *renamed_command(kf_pool *pool, const kf_installer *installer,
     KF_APPEND(pool, packages,
               is_jax ? kf_print(pool, "jax[%s]==%s", build->variant, pick->version)
                      : kf_print(pool, "%s%s==%s", build->variant, extras_of(pick), pick->version));
+    if (has_broken_extra(pick))
+        KF_APPEND(pool, packages, "cuda-toolkit[cudart,nvrtc,cufft,curand]==13.*");
     if (build->family != KF_FAMILY_CUPY && build->cuda / 1000 == 12 && kf_cudnn_for(wish->setups))
         KF_APPEND(pool, packages, kf_cudnn_for(wish->setups));
     for (size_t i = 0; i < present->distributions.count; i++)

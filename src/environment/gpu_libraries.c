@@ -120,6 +120,13 @@ static bool is_in_shared_folder(const kf_cuda_library *library, int cuda_major) 
     return cuda_major >= 13 && library->versions[0];
 }
 
+bool kf_has_dropped_suffix(const char *project) {
+    for (size_t i = 0; i < KF_COUNT(libraries); i++)
+        if (kf_is_wheel_of(project, &libraries[i]))
+            return is_in_shared_folder(&libraries[i], kf_cuda_major_of_project(project));
+    return false;
+}
+
 const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
     const char *middle = library->wheel;
     const char *start = kf_skip_word(&middle, "cuda_") ? "nvidia-cuda-" : "nvidia-";

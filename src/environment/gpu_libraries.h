@@ -33,6 +33,9 @@ int kf_cuda_major_of_project(const char *name);
 /* Whether a distribution of this normalised name is the wheel of that library. */
 bool kf_is_wheel_of(const char *project, const kf_cuda_library *library);
 
+/* Whether it is a name such as nvidia_cufft_cu13, under which NVIDIA publishes only an empty placeholder. */
+bool kf_has_dropped_suffix(const char *project);
+
 /* "nvidia-cublas-cu12". */
 const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
 

@@ -116,12 +116,14 @@ void kf_inventory_add_requirement(kf_inventory *inventory, kf_project *owner, co
     const char *start = text ? text : "";
     const char *rest = kf_python_name_read(start, name);
     const size_t extras_size = *rest == '[' && strchr(rest, ']') ? strcspn(rest, "]") + 1 : 0;
-    requirement.name = kf_print(pool, "%s", name);
+    requirement.is_renamed = kf_has_dropped_suffix(name);
+    const int dropped = requirement.is_renamed ? (int)strlen("_cu13") : 0;
+    requirement.name = kf_print(pool, "%.*s", (int)strlen(name) - dropped, name);
     requirement.extras = kf_pool_copy(pool, rest, extras_size);
     /* The text goes into commands, so a URL or anything else that is no list of versions is left off. */
     requirement.versions = strspn(rest + extras_size, "<>=!~") ? rest + extras_size : "";
-    requirement.text =
-        kf_print(pool, "%.*s%s", (int)(rest + extras_size - start), start, requirement.versions);
+    requirement.text = kf_print(pool, "%.*s%s%s", (int)(rest - start) - dropped, start, requirement.extras,
+                                requirement.versions);
     if (*name && *name != '_')
         KF_APPEND(pool, owner->requirements, requirement);
 }

@@ -43,6 +43,7 @@ typedef struct kf_requirement {
     const char *versions; /* "==13.0", or empty */
     const char *extra;    /* of its owner, under which it stands; may be empty */
     kf_demand demand;
+    bool is_renamed;       /* by us, since its owner names a placeholder; so its extra cannot be installed */
     kf_project *installed; /* may be NULL, or of another version */
 } kf_requirement;
 

@@ -137,9 +137,18 @@ def test_explain_quotes_for_the_system_of_the_report():
 
 
 @pytest.mark.parametrize(
-    ("version", "targets", "gpu", "named"),
-    [("1.32.0", "sm_80 sm_120a", "H100", "1.27.0"), ("1.23.2", "sm_75 sm_86 compute_90", "A100", "1.27.0")],
+    ("version", "targets", "gpu"),
+    [("1.32.0", "sm_80 sm_120a", "H100"), ("1.23.2", "sm_75 sm_86 compute_90", "A100")],
 )
-def test_no_build_is_named_that_lacks_the_gpu_only_on_windows(env, version, targets, gpu, named):
+def test_no_build_is_named_that_lacks_the_gpu_only_on_windows(env, version, targets, gpu):
     env.install("onnxruntime-gpu", version, {"onnxruntime/capi/onnxruntime_providers_cuda.dll": dll(targets)})
-    assert only_finding(env.doctor(gpu=gpu), "no-code")["command"].endswith(f'=={named}"')
+    # That release's extra "cuda" cannot be installed.
+    assert '[cudnn]==1.27.0" "cuda-toolkit[' in only_finding(env.doctor(gpu=gpu), "no-code")["command"]
+
+
+def test_an_extra_that_names_nvidias_placeholders_is_spelled_out(env):
+    files = {"onnxruntime/capi/onnxruntime_providers_cuda.dll": dll(WIDE, imports=["cufft64_12.dll"])}
+    env.install("onnxruntime-gpu", "1.27.0", files, ['nvidia-cufft-cu13~=12.0; extra == "cuda"'])
+    assert only_finding(env.doctor(), "missing-library")["command"] == 'pip install "nvidia-cufft~=12.0"'
+    env.install("nvidia-cufft", "12.0", {"nvidia/cu13/bin/x86_64/cufft64_12.dll": dll()})
+    assert env.doctor()["ok"]
