@@ -2,7 +2,7 @@
 
 import pytest
 from archives import zip_of
-from command import run, run_json
+from command import COMPILER, run, run_json
 from fake_driver import FakeMachine, gpu, h200
 from forge import container, entry, module, ptx, shared_library
 from verdicts import EXIT_STATUS, advice_of, write
@@ -15,7 +15,7 @@ GOOD = module("sm_90")
 def tried(tmp_path):
     def check(*modules, words=(), faults=None, env=None, **layout):
         machine = FakeMachine(tmp_path, [h200()], faults=faults)
-        library = shared_library(tmp_path / "lib.so", *modules, **layout)
+        library = shared_library(tmp_path / "lib.so", *modules, compiler=COMPILER, **layout)
         report, status = run_json("check", library, "--try", *words, env={**machine.env, **(env or {})})
         (result,) = report["results"]
         assert (report["verdict"], status) == (result["verdict"], EXIT_STATUS[result["verdict"]])

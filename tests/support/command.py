@@ -10,6 +10,7 @@ DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("KERNFIT_BUILD", ROOT / "build")).resolve()
 KERNFIT = Path(os.environ.get("KERNFIT_COMMAND", BUILD / "kernfit"))
 FAKE_DRIVER = Path(os.environ.get("KERNFIT_FAKE_DRIVER", BUILD / "fake_driver"))
+COMPILER = os.environ.get("KERNFIT_COMPILER", "cc")  # for the processor that the command runs on
 
 
 def run(*arguments, env=None, **options):

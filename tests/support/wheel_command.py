@@ -93,6 +93,8 @@ def pytest_configure(config):
     build_fake_driver(platform, folder)
     os.environ["KERNFIT_FAKE_DRIVER"] = str(folder)
     os.environ["KERNFIT_COMMAND"] = str(write_launcher(platform, folder))
+    if platform.endswith("aarch64"):
+        os.environ["KERNFIT_COMPILER"] = "aarch64-linux-gnu-gcc"
     if platform == "win_amd64":
         # One server for all tests, since each start takes seconds.
         os.environ.update(wine_variables(folder))

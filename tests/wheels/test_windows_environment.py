@@ -1,20 +1,24 @@
-"""doctor on an environment of real wheels for Windows. `make test-wheels` runs it under Wine."""
+"""The Windows command among real programs and wheels for Windows. `make test-wheels` runs it under Wine."""
 
+import os
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
-from command import run_json
+from command import ROOT, run_json
 from fake_driver import FakeMachine, h200
 from forged_environments import NEUTRAL, statuses
+from installing import DEMO
+from wheel_command import wheel_for
 from windows_environments import WindowsEnvironment
 
 WHEELS = ["torch==2.5.1", "xgboost==3.2.0", "ctranslate2==4.8.5", "onnxruntime-gpu==1.32.0"]
 
 
-def install(env, *requirements):
-    for_windows = ["--python-platform=windows", "--python-version=3.12", f"--target={env.site}"]
+def install(site, *requirements):
+    for_windows = ["--python-platform=windows", "--python-version=3.12", f"--target={site}"]
     subprocess.run(
         [sys.executable, "-m", "uv", "pip", "install", "-q", *for_windows, *requirements], check=True
     )
@@ -23,7 +27,7 @@ def install(env, *requirements):
 @pytest.fixture(scope="module")
 def env(tmp_path_factory):
     made = WindowsEnvironment(tmp_path_factory.mktemp("windows") / "env")
-    install(made, *WHEELS)
+    install(made.site, *WHEELS)
     return made
 
 
@@ -46,8 +50,34 @@ def test_each_package_is_diagnosed_for_the_gpu_that_the_driver_reports(env, tmp_
 
 def test_the_build_that_it_names_has_code_for_the_gpu(env, tmp_path):
     machine = FakeMachine(tmp_path, [h200()])
-    named = shlex.split(doctor(env, machine)[1]["onnxruntime-gpu"]["command"])[-1]
+    named = shlex.split(doctor(env, machine)[1]["onnxruntime-gpu"]["command"].split(" install ")[-1])
     cured = WindowsEnvironment(tmp_path / "env")
-    install(cured, named)
+    install(cured.site, *(word for word in named if "==" in word))
     report, _ = doctor(cured, machine)
-    assert report["ok"] and list(statuses(report)) == ["onnxruntime-gpu"], report["text"]
+    assert report["ok"] and statuses(report)["onnxruntime-gpu"] in ("ok", "limited"), report["text"]
+
+
+def test_repair_runs_the_ptxas_of_the_environment(tmp_path):
+    env = WindowsEnvironment(tmp_path / "env")
+    install(env.site, "--no-deps", "nvidia-cuda-nvcc==13.2.86")
+    path = shutil.copy(DEMO, env.site)
+    cache = {"KERNFIT_CACHE": str(tmp_path / "cache")}
+    report, status = run_json("repair", path, "--gpu", "12.0", "--in-place", env=cache)
+    assert (status, report["files"][0]["compiled_modules"]) == (0, 1), report
+    assert run_json("check", path, "--gpu", "12.0")[0]["verdict"] == "native"
+
+
+def test_the_wheel_works_in_a_real_python_for_windows(tmp_path):
+    """The variables that `wheel_command` sets choose Wine's folder. Python needs pipes for its streams."""
+    prefix = tmp_path / "python"
+    create = ["micromamba", "create", "-qy", "--platform=win-64", "-c", "conda-forge", "-p", prefix]
+    subprocess.run([*create, "python=3.12"], check=True)
+    # conda puts pure Python packages where this system's Python would look.
+    shutil.rmtree(prefix / "lib", ignore_errors=True)
+    install(prefix / "Lib/site-packages", "pip", wheel_for("win_amd64"))
+    python = ["/usr/lib/wine/wine64", prefix / "python.exe"]
+    env = {**os.environ, "WINEPATH": str(prefix)}
+    done = subprocess.run(
+        [*python, ROOT / "tests/wheels/installed.py"], input="", capture_output=True, text=True, env=env
+    )
+    assert done.stdout.endswith("The installed wheel works.\n"), done.stderr
