@@ -79,9 +79,12 @@ class Environment:
     def install_torch(self, version="2.6.0", targets=WIDE, cuda=12, files=None, requires=(), **options):
         """PyTorch with its CUDA runtime in a wheel of NVIDIA's. Without targets, a CPU-only one."""
         own = {"torch/lib/libc10.so": library("libc10.so", defines=["c10_current"])}
-        runtime, wheel = f"libcudart.so.{cuda}", f"nvidia-cuda-runtime-cu{cuda}"
+        runtime = f"libcudart.so.{cuda}"
+        wheel, folder = f"nvidia-cuda-runtime-cu{cuda}", "cuda_runtime"
+        if cuda >= 13:
+            wheel, folder = "nvidia-cuda-runtime", f"cu{cuda}"
         if targets:
-            self.install_wheel_of(wheel, f"{cuda}.0.1", runtime, "cuda_runtime")
+            self.install_wheel_of(wheel, f"{cuda}.0.1", runtime, folder)
             needs = {
                 runtime: library(runtime),
                 "libc10.so": own["torch/lib/libc10.so"],
