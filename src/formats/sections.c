@@ -32,7 +32,7 @@ enum { SHORT_NAME = 8, LONGEST_NEEDLE = 16, LONG_STRETCH = KF_OR_WHEN_FUZZING(2 
 
 static bool is_named(const char *name, const char *full_name) {
     return strcmp(name, full_name) == 0 ||
-           (strlen(name) == SHORT_NAME && strncmp(name, full_name, SHORT_NAME) == 0);
+           (strnlen(name, SHORT_NAME + 1) == SHORT_NAME && strncmp(name, full_name, SHORT_NAME) == 0);
 }
 
 static const device_section *find_device_section(const char *name) {
