@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 from pathlib import Path
 
-from measure import BUILD, KERNFIT, ROOT, Command, cost_of, report, seconds_of
+from measure import BUILD, KERNFIT, ROOT, Command, cost_of, medians_in_turn, report
 from real_files import cuobjdump, libtorch_cuda, toolkit_library
 
 
@@ -24,8 +24,7 @@ def compare_with_bare_loop(name: str, path: Path) -> None:
     loop = BUILD / "bare_loop"
     subprocess.run(["cc", "-O2", "-o", loop, ROOT / "bench" / "bare_loop.c"], check=True)
     images = int(subprocess.check_output([loop, path]))
-    mine = seconds_of([KERNFIT, "check", path, "--gpu", "9.0"], 41)
-    theirs = seconds_of([loop, path], 41)
+    mine, theirs = medians_in_turn([[KERNFIT, "check", path, "--gpu", "9.0"], [loop, path]], 101)
     figures = (
         f"{mine * 1000:.1f} ms; loop {theirs * 1000:.1f} ms, {images} images; {mine / theirs:.2f}x its time"
     )

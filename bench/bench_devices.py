@@ -5,27 +5,15 @@ from __future__ import annotations
 import shutil
 import statistics
 import subprocess
-import time
 
-from measure import BUILD, KERNFIT, Command, report, run_once
+from measure import BUILD, KERNFIT, Command, medians_in_turn, report
 
 RUNS = 31
 
 
-def run_when_idle(command: Command) -> float:
-    """The pause keeps the driver's cleaning up after one command out of the next one's time."""
-    time.sleep(0.03)
-    return run_once(command, (0,))
-
-
-def medians_in_turn(commands: list[Command]) -> list[float]:
-    """Taking turns spreads any drift of the driver's speed over all the commands."""
-    rounds = [[run_when_idle(command) for command in commands] for _ in range(RUNS + 1)]
-    return [statistics.median(times) for times in zip(*rounds[1:])]
-
-
 def compare(peer: Command, name: str, goal: float) -> None:
-    ours, theirs = medians_in_turn([[KERNFIT, "devices", "--quick"], peer])
+    # The pause keeps the driver's cleaning up after one command out of the next one's time.
+    ours, theirs = medians_in_turn([[KERNFIT, "devices", "--quick"], peer], RUNS, pause=0.03)
     figures = f"{ours * 1e3:.1f} ms; {name} {theirs * 1e3:.1f} ms; {theirs / ours:.2f}x"
     report("devices --quick", figures, f"{goal:g}x", theirs / ours >= goal)
 

@@ -65,7 +65,7 @@ def measure_many_files(folder: Path) -> None:
             (files / f"kernel{number}.o").write_bytes(TRAPS["SMALL"])
         with baseline.open("wb") as out:
             subprocess.run([KERNFIT, "inspect", files, "--json"], stdout=out, check=True)
-        everywhere.append(cost_of([KERNFIT, "check", files, "--gpu", "all"], RUNS))
+        everywhere.append(cost_of([KERNFIT, "check", files, "--gpu", "all"], RUNS, (1,)))
         compared.append(cost_of([KERNFIT, "check", files, "--baseline", baseline], RUNS))
     report_growth("files, with --gpu all", *everywhere)
     report_growth("files, with --baseline", *compared)

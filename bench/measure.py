@@ -38,6 +38,17 @@ def seconds_of(command: Command, runs: int, statuses: Sequence[int] = (0,)) -> f
     return statistics.median(run_once(command, statuses) for _ in range(runs))
 
 
+def medians_in_turn(commands: Sequence[Command], runs: int, pause: float = 0) -> list[float]:
+    """Taking turns spreads any drift of the machine's speed over all the commands."""
+
+    def run_after_pause(command: Command) -> float:
+        time.sleep(pause)
+        return run_once(command, (0,))
+
+    rounds = [[run_after_pause(command) for command in commands] for _ in range(runs + 1)]
+    return [statistics.median(times) for times in zip(*rounds[1:])]
+
+
 def cost_of(command: Command, runs: int, statuses: Sequence[int] = (0,)) -> Cost:
     """A first run under GNU time warms the cache and gives the peak memory; `runs` more are timed."""
     warm = subprocess.run(
