@@ -9,8 +9,9 @@ from command import BUILD, ROOT
 def build_example(source, program):
     sanitizer = re.search(r"KERNFIT_SANITIZE:STRING=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
     command = ["cc", "-Wall", "-Werror", f"-I{ROOT / 'include'}", "-xc", "-", "-o", program, f"-L{BUILD}"]
-    command += [f"-Wl,-rpath,{BUILD}", "-lkernfit", *([f"-fsanitize={sanitizer}"] if sanitizer else [])]
-    assert subprocess.run(command, input=source, capture_output=True, text=True).stderr == ""
+    command += ["-l:libkernfit.a", "-lzstd", "-llz4", *([f"-fsanitize={sanitizer}"] if sanitizer else [])]
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert done.stderr == "", done.stderr
 
 
 def program_of(fragment, before=""):
