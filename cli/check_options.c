@@ -43,7 +43,7 @@ const char check_help[] =
     "  --for SCHEDULER    with --fleet, print only what keeps jobs on the machines that pass, and exit 0 if\n"
     "                     any does: for slurm, the value of --exclude; for kubernetes, a pod's affinity\n"
     "  --for github       print annotations for GitHub Actions, and add to the job's summary\n"
-    "  -q, --quiet        print nothing if it passes; otherwise print the report on standard error\n"
+    "  --quiet            or -q: print nothing if it passes, and otherwise the report on standard error\n"
     "  --html FILE        also write the report as one web page\n"
     "  --json             print JSON\n\n"
     "Exit status: 0 for native, jit and none; 1 for partial and fails; 2 for unknown, a wrong call, or an\n"
