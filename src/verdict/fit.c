@@ -85,8 +85,13 @@ kf_reach kf_gpus_that_load(kf_target target) {
     size_t count;
     const kf_architecture *architectures = kf_architectures(&count);
     kf_reach reach = 0;
-    for (size_t i = 0; i < count; i++)
-        if (kf_target_fits(target, (kf_target){.kind = KF_CODE_SASS, .arch = architectures[i].capability}, 0))
-            reach |= (kf_reach)1 << i;
+    const int major = kf_current_capability(target.arch) / 10;
+    for (size_t i = 0; i < count; i++) {
+        const kf_target gpu = {.kind = KF_CODE_SASS, .arch = architectures[i].capability};
+        /* This runs for every image of a library, and machine code never fits another major version. */
+        if (target.kind == KF_CODE_SASS && kf_current_capability(gpu.arch) / 10 != major)
+            continue;
+        reach |= (kf_reach)kf_target_fits(target, gpu, 0) << i;
+    }
     return reach;
 }
