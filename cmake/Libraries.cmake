@@ -1,6 +1,9 @@
 # libkernfit, which goes into other people's programs.
 kernfit_sources(core_sources src/base src/target src/formats src/machine src/verdict src/advice
   src/runtime)
+# Reading files takes nearly all of the time, so the rest is compiled for size.
+kernfit_sources(small_sources src/target src/machine src/verdict src/advice src/runtime)
+set_source_files_properties(${small_sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 # Each is compiled for itself, because the static one hides its functions. Otherwise a shared library that
 # links it would export them, and two such libraries in one process would use each other's copy.
 add_library(kernfit_shared SHARED ${core_sources})

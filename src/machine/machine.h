@@ -28,6 +28,9 @@ static inline size_t kf_machine_record_size(size_t device_count) {
     return sizeof(kf_machine_record) + device_count * sizeof(kf_device_record);
 }
 
+/* kf_machine_probe without AMD's GPUs, so that a program which calls only this does not link their code. */
+kf_status kf_machine_probe_nvidia(const kf_probe_options *options, kf_machine **machine, kf_error *error);
+
 /* kf_machine_probe for a process that ends next, and so need not spend milliseconds shutting NVML down. */
 kf_status kf_machine_probe_before_exit(const kf_probe_options *options, kf_machine **machine,
                                        kf_error *error);

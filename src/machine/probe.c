@@ -96,17 +96,19 @@ static kf_status find_gpus(kf_probe *probe, kf_error *error) {
     return KF_OK;
 }
 
-static kf_status fill_machine(kf_probe *probe, kf_error *error) {
+typedef kf_status probe_step(kf_probe *probe, kf_error *error);
+
+static kf_status fill_machine(kf_probe *probe, probe_step *add_amd, kf_error *error) {
     if (load_driver(probe))
         KF_TRY(find_gpus(probe, error));
     if (probe->machine->summary.state != KF_MACHINE_OK || probe->system.has_proprietary_module)
         kf_system_list_cards(&probe->cards, probe->options.system_root);
     kf_probe_diagnose(probe);
-    return probe->options.include_amd ? kf_probe_add_amd(probe, error) : KF_OK;
+    return add_amd && probe->options.include_amd ? add_amd(probe, error) : KF_OK;
 }
 
-static kf_status run_probe(const kf_probe_options *options, bool exiting, kf_machine **machine,
-                           kf_error *error) {
+static kf_status run_probe(const kf_probe_options *options, bool exiting, probe_step *add_amd,
+                           kf_machine **machine, kf_error *error) {
     if (!machine)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "kf_machine_probe needs a place for its result");
     *machine = NULL;
@@ -122,7 +124,7 @@ static kf_status run_probe(const kf_probe_options *options, bool exiting, kf_mac
         return KF_FAIL_MEMORY(error);
     kf_read_jit_variables(&probe.machine->summary.driver);
     kf_system_read(&probe.system, probe.options.system_root);
-    const kf_status status = fill_machine(&probe, error);
+    const kf_status status = fill_machine(&probe, add_amd, error);
     if (status == KF_OK)
         *machine = &probe.machine->summary;
     else
@@ -132,10 +134,14 @@ static kf_status run_probe(const kf_probe_options *options, bool exiting, kf_mac
 }
 
 kf_status kf_machine_probe(const kf_probe_options *options, kf_machine **machine, kf_error *error) {
-    return run_probe(options, false, machine, error);
+    return run_probe(options, false, kf_probe_add_amd, machine, error);
+}
+
+kf_status kf_machine_probe_nvidia(const kf_probe_options *options, kf_machine **machine, kf_error *error) {
+    return run_probe(options, false, NULL, machine, error);
 }
 
 kf_status kf_machine_probe_before_exit(const kf_probe_options *options, kf_machine **machine,
                                        kf_error *error) {
-    return run_probe(options, true, machine, error);
+    return run_probe(options, true, kf_probe_add_amd, machine, error);
 }

@@ -2,6 +2,7 @@
 #include "runtime/startup.h"
 
 #include "base/options.h"
+#include "machine/machine.h"
 #include "runtime/embedded.h"
 #include "runtime/startup_words.h"
 
@@ -113,7 +114,7 @@ static bool needs_driver(const kf_full_startup *startup) {
 
 static kf_status probe_and_judge(const void *address, kf_full_startup *startup, kf_error *error) {
     if (!startup->options.machine)
-        KF_TRY(kf_machine_probe(NULL, &startup->own_machine, error));
+        KF_TRY(kf_machine_probe_nvidia(NULL, &startup->own_machine, error));
     KF_TRY(judge_on(startup->own_machine ? startup->own_machine : startup->options.machine, address, startup,
                     error));
     if (startup->options.never_init || !needs_driver(startup))
@@ -121,7 +122,7 @@ static kf_status probe_and_judge(const void *address, kf_full_startup *startup, 
     const kf_probe_options ask = {
         .struct_size = sizeof ask, .ask_driver_on = KF_DOUBT_ANY, .avoid_nvml = true};
     kf_machine *machine;
-    KF_TRY(kf_machine_probe(&ask, &machine, error));
+    KF_TRY(kf_machine_probe_nvidia(&ask, &machine, error));
     kf_machine_free(startup->own_machine);
     startup->own_machine = machine;
     return judge_on(machine, address, startup, error);
