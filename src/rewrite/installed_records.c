@@ -116,6 +116,13 @@ static kf_status save(kf_installed_record *record, kf_error *error) {
     return status;
 }
 
+bool kf_records_are_saved(const kf_installed_records *records) {
+    for (size_t i = 0; i < records->all.count; i++)
+        if (records->all.items[i].output)
+            return true;
+    return false;
+}
+
 kf_status kf_records_save(kf_installed_records *records, kf_error *error) {
     kf_status status = KF_OK;
     pthread_mutex_lock(&records->lock);

@@ -37,6 +37,9 @@ kf_status kf_records_find_package(kf_installed_records *records, const char *pat
 kf_status kf_records_update(kf_installed_records *records, const char *path, const char *fields,
                             kf_error *error);
 
+/* Whether any of them will be written. If none will, no file needs its hash. */
+bool kf_records_are_saved(const kf_installed_records *records);
+
 kf_status kf_records_save(kf_installed_records *records, kf_error *error);
 
 void kf_records_free(kf_installed_records *records);
