@@ -46,7 +46,9 @@ def compare_with_cp(out: Path) -> None:
     """The time of --compress is that of zstd, so only its memory has a goal."""
     slim: Command = [KERNFIT, "slim", "--gpu", "9.0"]
     listed = subprocess.run([*slim, pytorch_venv(), "--dry-run", "--json"], capture_output=True, check=True)
-    files = [file["path"] for file in json.loads(listed.stdout)["files"] if ".so" in Path(file["path"]).name]
+    paths = [Path(file["path"]) for file in json.loads(listed.stdout)["files"]]
+    # The results share a folder, and Triton carries second copies of some libraries.
+    files = list({path.name: path for path in reversed(paths) if ".so" in path.name}.values())
     peer = cost_of_writing([program("cp"), "--reflink=never", *files, out], out)
     before = mib_on_disk(out)
     for options in ([], ["--deep", "--compress"]):
@@ -59,6 +61,16 @@ def compare_with_cp(out: Path) -> None:
             f"{MAX_MIB} MiB" if options else f"3x, {MAX_MIB} MiB",
             (bool(options) or ratio <= 3) and mine.resident_mib <= MAX_MIB,
         )
+
+
+def compare_environment_with_cp(out: Path) -> None:
+    """Here each changed file is also hashed for its package's RECORD."""
+    venv, copy = pytorch_venv(), out / "venv"
+    peer = cost_of_writing([program("cp"), "-a", "--reflink=never", venv, copy], out)
+    mine = cost_of_writing([KERNFIT, "slim", venv, "--gpu", "9.0", "--output", copy], out)
+    ratio = mine.seconds / peer.seconds
+    figures = f"{mine.seconds:.1f} s, {mine.resident_mib:.0f} MiB; {ratio:.2f}x the time of cp"
+    report("slim PyTorch's venv", figures, f"3x, {MAX_MIB} MiB", ratio <= 3 and mine.resident_mib <= MAX_MIB)
 
 
 def compare_with_nvprune(library: Path, out: Path) -> None:
@@ -103,6 +115,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch) / "out"
         compare_with_cp(out)
+        compare_environment_with_cp(out)
         compare_with_nvprune(library, out)
         compare_with_ptxas(library, out)
 

@@ -51,7 +51,13 @@ def find_libtorch_cuda() -> Path | None:
 
 
 def stripped_size(source: str, folder: Path) -> int:
-    libraries = [str(BUILD / "libkernfit.a"), "-l:libzstd.so.1", "-l:liblz4.so.1", "-ldl"]
+    libraries = [
+        str(BUILD / "libkernfit.a"),
+        "-Wl,--gc-sections",
+        "-l:libzstd.so.1",
+        "-l:liblz4.so.1",
+        "-ldl",
+    ]
     command = ["cc", "-O2", "-s", f"-I{ROOT / 'include'}", "-xc", "-", "-xnone", *libraries]
     subprocess.run([*command, "-o", folder / "program"], input=source, text=True, check=True)
     return (folder / "program").stat().st_size
