@@ -115,7 +115,7 @@ def test_a_files_name_is_never_an_option(tmp_path, monkeypatch, name):
 def test_every_option_of_check_has_a_keyword():
     keywords = dict.fromkeys(kernfit.CheckOptions.__annotations__, True)
     elsewhere = {"--targets", "--toolkit", "--compression", "--package", "--python"}
-    of_text_only = {"--json", "--verbose", "--for"}
+    of_text_only = {"--json", "--verbose", "--for", "--quiet"}
     listed = set(re.findall(r"^  (--[a-z-]+)", run("check", "--help").stdout, re.M))
     assert set(kernfit._command.spell(keywords)) == listed - elsewhere - of_text_only
 
