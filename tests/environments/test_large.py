@@ -44,7 +44,7 @@ def test_pytorch_from_conda(tmp_path):
         tmp_path / "env",
         "-c",
         "conda-forge",
-        "pytorch=2.10.0=cuda130*",
+        "pytorch=2.10.0=cuda129*",
     ]
     subprocess.run(create, env=env, check=True)
     subprocess.run([tmp_path / "env/bin/python", "-c", "import torch"], check=True)
