@@ -152,7 +152,12 @@ def install_jax(env, plugin=None):
     env.install("jax", "0.10.2", requires=["jaxlib==0.10.2", 'jaxlib==0.10.1; extra == "ci"'])
     env.install("jaxlib", "0.10.2", {"jaxlib/_jax.so": library("_jax.so")})
     if plugin:
-        env.install("jax-cuda13-plugin", plugin, {"jax_cuda13_plugin/_prng.so": library("_prng.so", "sm_90")})
+        opened = {"cudart": 13, "cublas": 13, "cufft": 12, "cupti": 13, "cusolver": 12, "cusparse": 12}
+        for stem, number in opened.items():
+            env.install_wheel_of(f"nvidia-{stem}", "13.0.1", f"lib{stem}.so.{number}", "cu13")
+        files = {"jax_cuda13_plugin/_prng.so": library("_prng.so", "sm_90")}
+        requires = [f'nvidia-{stem}; extra == "with-cuda"' for stem in opened]
+        env.install("jax-cuda13-plugin", plugin, files, requires)
 
 
 def test_package_follows_plug_ins_in_check_too(env):
