@@ -189,7 +189,7 @@ def test_compiled_targets_leave_out_the_empty_link(library):
 def test_threads_get_the_same_answer(library, tmp_path, words):
     file, env = library("sm_75", "sm_75 sm_80"), FakeMachine(tmp_path, [T4, A100]).env
     alone = startup_rows(words, file, env=env)
-    assert sorted(startup_rows(f"{words} threads=8", file, env=env)) == sorted(alone * 8)
+    assert startup_rows(f"{words} threads=8", file, env=env) == alone * 8
 
 
 @needs_plain_build

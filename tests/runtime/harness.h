@@ -36,16 +36,39 @@ static inline kf_offer read_file(const char *path, size_t shift) {
     return (kf_offer){block + shift, size};
 }
 
-/* Runs `work` in the number of threads that "threads=" gives, and passes it the arguments. */
-static inline void run_in_threads(void *(*work)(void *), char **arguments) {
-    pthread_t threads[64];
+typedef struct job {
+    pthread_t thread;
+    void (*work)(char **arguments, FILE *out);
+    char **arguments;
+    char *output;
+    size_t output_size;
+} job;
+
+static inline void *run_job(void *context) {
+    job *mine = context;
+    FILE *out = open_memstream(&mine->output, &mine->output_size);
+    REQUIRE(out);
+    mine->work(mine->arguments, out);
+    REQUIRE(fclose(out) == 0);
+    return NULL;
+}
+
+/* Runs `work` in the number of threads that "threads=" gives. Each writes to a stream of its own, and the
+ * streams are printed in turn at the end, because threads that share stdout mix their lines. */
+static inline void run_in_threads(void (*work)(char **arguments, FILE *out), char **arguments) {
+    job jobs[64];
     const int count = number_setting(arguments, "threads", 1);
-    REQUIRE(count <= 64);
-    for (int i = 1; i < count; i++)
-        REQUIRE(pthread_create(&threads[i], NULL, work, arguments) == 0);
-    work((void *)arguments);
-    for (int i = 1; i < count; i++)
-        pthread_join(threads[i], NULL);
+    REQUIRE(count >= 1 && count <= 64);
+    for (int i = 0; i < count; i++) {
+        jobs[i] = (job){.work = work, .arguments = arguments};
+        REQUIRE(i == 0 || pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) == 0);
+    }
+    run_job(&jobs[0]);
+    for (int i = 0; i < count; i++) {
+        REQUIRE(i == 0 || pthread_join(jobs[i].thread, NULL) == 0);
+        fputs(jobs[i].output, stdout);
+        free(jobs[i].output);
+    }
 }
 
 #endif

@@ -14,15 +14,15 @@ static kf_offer offers[MAX_OFFERS];
 static size_t offer_count;
 static const char *first_path;
 
-static void print_pick(kf_status status, const kf_pick *pick, const kf_error *error) {
+static void print_pick(kf_status status, const kf_pick *pick, const kf_error *error, FILE *out) {
     char name[KF_TARGET_NAME_SIZE];
     if (status == KF_OK)
-        printf("%zu\t%zu\t%s\n", pick->offer, pick->image, kf_target_name(pick->target, name));
+        fprintf(out, "%zu\t%zu\t%s\n", pick->offer, pick->image, kf_target_name(pick->target, name));
     else
-        printf("error\t%d\t%s\n", status, error->message);
+        fprintf(out, "error\t%d\t%s\n", status, error->message);
 }
 
-static void pick_best(char **arguments) {
+static void pick_best(char **arguments, FILE *out) {
     kf_gpu gpu;
     kf_driver driver = {0};
     REQUIRE(kf_gpu_parse(setting(arguments, "gpu"), &gpu, NULL) == KF_OK);
@@ -32,10 +32,10 @@ static void pick_best(char **arguments) {
     driver.disable_jit = setting(arguments, "disable_jit");
     kf_pick pick;
     kf_error error;
-    print_pick(kf_pick_best(offers, offer_count, &gpu, &driver, &pick, &error), &pick, &error);
+    print_pick(kf_pick_best(offers, offer_count, &gpu, &driver, &pick, &error), &pick, &error, out);
 }
 
-static void load_best(char **arguments) {
+static void load_best(char **arguments, FILE *out) {
     const int current = number_setting(arguments, "current", -1);
     kf_libcuda cuda;
     void *context = NULL;
@@ -50,36 +50,35 @@ static void load_best(char **arguments) {
     const kf_status status = kf_load_best(offers, offer_count, number_setting(arguments, "device", 0),
                                           &options, &module, &pick, &error);
     REQUIRE((status == KF_OK) == (module != NULL));
-    print_pick(status, &pick, &error);
+    print_pick(status, &pick, &error, out);
     if (*log)
-        puts(log);
+        fprintf(out, "%s\n", log);
     void *left_current = NULL;
     REQUIRE(current < 0 || (!cuda.call.pop_context(&left_current) && left_current == context));
 }
 
-static void try_modules(char **arguments) {
+static void try_modules(char **arguments, FILE *out) {
     kf_binary *binary;
     REQUIRE(kf_binary_open(first_path, &binary, NULL) == KF_OK);
     const size_t count = kf_binary_describe(binary)->module_count;
     int *cuda_errors = calloc(count + 1, sizeof *cuda_errors);
     kf_error error;
     if (kf_try_modules(binary, number_setting(arguments, "device", 0), cuda_errors, &error) != KF_OK)
-        print_pick(error.status, &(kf_pick){0}, &error);
+        print_pick(error.status, &(kf_pick){0}, &error, out);
     else
         for (size_t i = 0; i < count; i++)
-            printf("%d%c", cuda_errors[i], i + 1 < count ? '\t' : '\n');
+            fprintf(out, "%d%c", cuda_errors[i], i + 1 < count ? '\t' : '\n');
     free(cuda_errors);
     kf_binary_close(binary);
 }
 
-static void *work(void *arguments) {
+static void work(char **arguments, FILE *out) {
     if (setting(arguments, "pick"))
-        pick_best(arguments);
+        pick_best(arguments, out);
     else if (setting(arguments, "load"))
-        load_best(arguments);
+        load_best(arguments, out);
     else
-        try_modules(arguments);
-    return NULL;
+        try_modules(arguments, out);
 }
 
 int main(int count, char **arguments) {

@@ -11,11 +11,11 @@
 
 static const void *address;
 
-static void print_simple(char **arguments) {
+static void print_simple(char **arguments, FILE *out) {
     const size_t size = (size_t)number_setting(arguments, "why_size", 2000);
     char *why = size ? malloc(size) : NULL;
     const int device = kf_usable_device(address, why, size);
-    printf("%d\t%s\n", device, why ? why : "");
+    fprintf(out, "%d\t%s\n", device, why ? why : "");
     free(why);
 }
 
@@ -27,15 +27,15 @@ static kf_machine *probe(void) {
     return machine;
 }
 
-static void print_startup(const kf_startup *startup) {
-    printf("%d\t%d\t%d\t%s\n", startup->device, startup->on_any, startup->on_every, startup->why);
+static void print_startup(const kf_startup *startup, FILE *out) {
+    fprintf(out, "%d\t%d\t%d\t%s\n", startup->device, startup->on_any, startup->on_every, startup->why);
     const kf_usability *gpu;
     for (size_t i = 0; (gpu = kf_startup_gpu(startup, i)) != NULL; i++)
-        printf("%d\t%s\t%d\t%s\t%s\n", gpu->usable, kf_verdict_name(gpu->verdict), gpu->cuda_error,
-               gpu->binary ? gpu->binary : "", gpu->why);
+        fprintf(out, "%d\t%s\t%d\t%s\t%s\n", gpu->usable, kf_verdict_name(gpu->verdict), gpu->cuda_error,
+                gpu->binary ? gpu->binary : "", gpu->why);
 }
 
-static void print_full(char **arguments) {
+static void print_full(char **arguments, FILE *out) {
     kf_machine *machine = setting(arguments, "earlier_probe") ? probe() : NULL;
     const kf_check_options check = {.struct_size = sizeof check, .kernel = setting(arguments, "kernel")};
     const kf_startup_options options = {
@@ -50,23 +50,23 @@ static void print_full(char **arguments) {
     kf_startup *startup;
     kf_error error;
     if (kf_startup_check(address, &options, &startup, &error) == KF_OK)
-        print_startup(startup);
+        print_startup(startup, out);
     else
-        printf("error\t%d\t%s\n", error.status, error.message);
+        fprintf(out, "error\t%d\t%s\n", error.status, error.message);
     kf_startup_free(startup);
     kf_machine_free(machine);
 }
 
-static void print_targets(char **arguments) {
+static void print_targets(char **arguments, FILE *out) {
     const size_t capacity = (size_t)number_setting(arguments, "capacity", 64);
     kf_target *targets = calloc(capacity, sizeof *targets);
     size_t count;
     REQUIRE(kf_compiled_targets(address, targets, capacity, &count, NULL) == KF_OK);
-    printf("%zu", count);
+    fprintf(out, "%zu", count);
     char name[KF_TARGET_NAME_SIZE];
     for (size_t i = 0; i < count && i < capacity; i++)
-        printf("\t%s", kf_target_name(targets[i], name));
-    puts("");
+        fprintf(out, "\t%s", kf_target_name(targets[i], name));
+    fputc('\n', out);
     free(targets);
 }
 
@@ -77,7 +77,7 @@ static double seconds_now(void) {
 }
 
 /* The seconds of the probe, and of the first check after it. */
-static void print_time(void) {
+static void print_time(FILE *out) {
     const double start = seconds_now();
     kf_machine *machine = probe();
     const double probed = seconds_now();
@@ -86,23 +86,21 @@ static void print_time(void) {
     REQUIRE(kf_startup_check(address, &options, &startup, NULL) == KF_OK);
     const double checked = seconds_now();
     const kf_usability *gpu = kf_startup_gpu(startup, 0);
-    printf("%.6f\t%.6f\t%s\n", probed - start, checked - probed,
-           gpu ? kf_verdict_name(gpu->verdict) : "no-gpu");
+    fprintf(out, "%.6f\t%.6f\t%s\n", probed - start, checked - probed,
+            gpu ? kf_verdict_name(gpu->verdict) : "no-gpu");
     kf_startup_free(startup);
     kf_machine_free(machine);
 }
 
-static void *work(void *context) {
-    char **arguments = context;
+static void work(char **arguments, FILE *out) {
     if (setting(arguments, "simple"))
-        print_simple(arguments);
+        print_simple(arguments, out);
     else if (setting(arguments, "targets"))
-        print_targets(arguments);
+        print_targets(arguments, out);
     else if (setting(arguments, "time"))
-        print_time();
+        print_time(out);
     else
-        print_full(arguments);
-    return NULL;
+        print_full(arguments, out);
 }
 
 /* An address in the library. */
