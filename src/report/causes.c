@@ -130,6 +130,12 @@ void kf_causes_free(kf_causes *causes) {
     free(causes->list.items);
 }
 
+bool kf_is_worth_fixing(const kf_check_report *report, size_t setup, kf_verdict verdict, uint64_t jit_bytes) {
+    const kf_tally tally = report->decision->setups[setup];
+    const bool jit_is_denied = tally.verdict == KF_VERDICT_JIT && tally.blocker;
+    return verdict != KF_VERDICT_JIT || !kf_is_trivial_jit(jit_bytes) || jit_is_denied;
+}
+
 size_t kf_count_in_package(const kf_cause *cause, size_t first) {
     size_t end = first;
     while (end < cause->count && cause->files[end].file->package == cause->files[first].file->package)

@@ -32,6 +32,9 @@ typedef struct kf_causes {
 kf_causes kf_find_causes(const kf_check_report *report, size_t setup);
 void kf_causes_free(kf_causes *causes);
 
+/* False only for a trivial amount of JIT that the policy accepts. */
+bool kf_is_worth_fixing(const kf_check_report *report, size_t setup, kf_verdict verdict, uint64_t jit_bytes);
+
 /* How many files from `first` on belong to its package. */
 size_t kf_count_in_package(const kf_cause *cause, size_t first);
 

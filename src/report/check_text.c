@@ -18,16 +18,31 @@ void kf_write_once(kf_check_writer *writer, int indent, kf_advice advice) {
     kf_text_add_paragraph(writer->out, writer->report->style, indent, advice.text);
 }
 
-static void write_advice(kf_check_writer *writer, int indent, const kf_file *file, size_t setup) {
+static void write_advice(kf_check_writer *writer, int indent, const kf_file *file, size_t setup,
+                         bool with_fixes) {
     kf_advice advice;
     for (size_t i = 0; (advice = kf_shown_advice(writer->report, file, &file->rulings[setup], i)).text; i++)
-        kf_write_once(writer, indent, advice);
+        if (with_fixes || advice.kind != KF_ADVICE_FIX)
+            kf_write_once(writer, indent, advice);
+}
+
+/* Whether both files have advice, and the same. */
+static bool repeats_advice(const kf_check_report *report, const kf_file *file, const kf_file *earlier,
+                           size_t setup) {
+    for (size_t i = 0;; i++) {
+        const char *own = kf_shown_advice(report, file, &file->rulings[setup], i).text;
+        const char *other = kf_shown_advice(report, earlier, &earlier->rulings[setup], i).text;
+        if (!own || !other)
+            return i > 0 && own == other;
+        if (strcmp(own, other) != 0)
+            return false;
+    }
 }
 
 void kf_write_advice(kf_text *out, const kf_check_report *report, int indent, const kf_file *file,
                      size_t setup) {
     kf_check_writer writer = {out, report, {0}};
-    write_advice(&writer, indent, file, setup);
+    write_advice(&writer, indent, file, setup, true);
     free((void *)writer.warnings.items);
 }
 
@@ -50,7 +65,8 @@ static void write_module(kf_text *out, const kf_contents *contents, size_t index
     kf_text_add(out, "%s\n", module->image_count ? "" : " no images");
 }
 
-static void write_in_full(kf_check_writer *writer, const kf_file *file, size_t setup) {
+/* `above` is the file that the report has just described on this setup, or NULL. */
+static void write_in_full(kf_check_writer *writer, const kf_file *file, const kf_file *above, size_t setup) {
     const kf_check_report *report = writer->report;
     kf_text *out = writer->out;
     const kf_ruling *ruling = &file->rulings[setup];
@@ -63,7 +79,15 @@ static void write_in_full(kf_check_writer *writer, const kf_file *file, size_t s
     kf_text_add(out, "%s\n", ruling->expected_gap ? " (expected)" : "");
     if (result->verdict == KF_VERDICT_NONE && !result->reason)
         kf_text_add(out, "  Its device code has no kernels.\n");
-    write_advice(writer, 2, file, setup);
+    const bool is_short = !report->verbose && !report->modules;
+    /* Whoever names a loose file is likely to be building it, and wants the flags however small the gain. */
+    const bool with_fixes =
+        !is_short || !file->package || kf_is_worth_fixing(report, setup, ruling->verdict, result->jit_bytes);
+    if (is_short && above && ruling->verdict > KF_VERDICT_NATIVE &&
+        repeats_advice(report, file, above, setup))
+        kf_text_add(out, "  The same applies to this file.\n");
+    else
+        write_advice(writer, 2, file, setup, with_fixes);
     for (size_t i = 0; report->modules && i < file->contents.modules.count; i++)
         write_module(out, &file->contents, i, kf_result_load(result, i));
 }
@@ -75,9 +99,12 @@ void kf_write_setup(kf_check_writer *writer, size_t setup) {
     if (has_many)
         kf_write_grouped(writer, setup);
     kf_text_add(writer->out, "%s", has_many && in_full ? "\n" : "");
+    const kf_file *above = NULL;
     for (size_t i = 0; in_full && i < survey->files.count; i++)
-        if (survey->files.items[i].results)
-            write_in_full(writer, &survey->files.items[i], setup);
+        if (survey->files.items[i].results) {
+            write_in_full(writer, &survey->files.items[i], above, setup);
+            above = &survey->files.items[i];
+        }
 }
 
 static void write_setups(kf_text *out, const kf_check_report *report) {

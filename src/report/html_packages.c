@@ -109,19 +109,13 @@ static void write_heading(kf_text *out, const kf_check_report *report, const kf_
     kf_text_add(out, "</h3>\n");
 }
 
-static bool needs_fix(const kf_check_report *report, size_t setup, const kf_cause *cause) {
-    const kf_tally tally = report->decision->setups[setup];
-    const bool jit_is_denied = tally.verdict == KF_VERDICT_JIT && tally.blocker;
-    return cause->verdict != KF_VERDICT_JIT || !kf_is_trivial_jit(cause->jit_bytes) || jit_is_denied;
-}
-
 static void write_package(kf_text *out, const kf_check_report *report, const kf_causes *by_setup,
                           const kf_page_row *first) {
     size_t written = 0;
     for (size_t s = 0; s < report->survey->setups.count; s++)
         for (size_t c = 0; c < by_setup[s].list.count; c++) {
             const trouble found = trouble_of(&by_setup[s].list.items[c], first->file->package);
-            if (!found.count || !needs_fix(report, s, found.cause))
+            if (!found.count || !kf_is_worth_fixing(report, s, found.cause->verdict, found.cause->jit_bytes))
                 continue;
             if (written++ == 0)
                 write_heading(out, report, first);

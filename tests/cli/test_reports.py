@@ -142,3 +142,25 @@ def test_the_page_asks_to_fix_trivial_ptx_only_if_the_jit_is_denied(environment)
     for options in [], ["--deny", "jit"]:
         run("check", environment, "--gpu", "5090", "--html", environment / "page.html", *options)
         assert ("What to fix" in (environment / "page.html").read_text()) == bool(options)
+
+
+def small_wheel(tmp_path, *targets):
+    files = {f"small/{index}.so": host_object(module(each)) for index, each in enumerate(targets)}
+    return write(tmp_path, zip_of(with_record(files, "small-1")), "small-1-py3-none-any.whl")
+
+
+def test_a_small_package_is_asked_to_fix_trivial_ptx_only_on_request(tmp_path):
+    wheel = small_wheel(tmp_path, "sm_80 compute_80")
+    text = report(wheel, "--gpu", "h100")
+    assert len(text.splitlines()) == 2 and "trivial" in text
+    for options in ["--verbose"], ["--deny", "jit"]:
+        text = report(wheel, "--gpu", "h100", *options)
+        assert "-gencode arch=compute_90" in text and "kernfit repair" in text
+
+
+def test_files_that_fare_alike_share_their_advice(tmp_path):
+    wheel = small_wheel(tmp_path, "sm_80", "sm_80", "sm_75")
+    text = report(wheel, "--gpu", "h100,5090")
+    assert text.count(": fails\n") == 6 and text.count("Fix:") == 4
+    assert len(re.findall(r"/1\.so on .*: fails\n  The same applies to this file\.\n", text)) == 2
+    assert report(wheel, "--gpu", "h100,5090", "--verbose").count("Fix:") == 6
