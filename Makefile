@@ -66,11 +66,15 @@ wheels:
 	PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/build-wheels.sh $(BUILD)-wheels $(WHEELS)
 
 OLD_GLIBC = $(abspath $(BUILD))-wheels/glibc-2.28
+# auditwheel repair needs a newer patchelf than Debian 12 has.
+NEW_PATCHELF = $(abspath $(BUILD))-wheels/patchelf
 
 test-wheels: wheels
 	@scripts/install-dependencies.sh build test emulators
 	@$(MAKE) test-build
 	@test -d $(OLD_GLIBC) || micromamba create -q -y -p $(OLD_GLIBC) -c conda-forge sysroot_linux-64=2.28
+	@test -d $(NEW_PATCHELF) || micromamba create -q -y -p $(NEW_PATCHELF) -c conda-forge patchelf
+	PATH="$(NEW_PATCHELF)/bin:$$PATH" KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/wheels/test_auditwheel.py
 	KERNFIT_BUILD=$(BUILD) KERNFIT_OLD_GLIBC=$(OLD_GLIBC)/x86_64-conda-linux-gnu/sysroot $(PYTHON) -m pytest -q tests/wheels/test_wheel_files.py
 	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p wheel_command --wheel win_amd64 tests/wheels/test_windows_environment.py
 	for wheel in $(WHEELS); do \
