@@ -3,7 +3,7 @@
 #include "report/check.h"
 #include "report/size_table.h"
 
-enum { ROWS_SHOWN = 15, REMARKS_SHOWN = 10, SETUPS_SHOWN = 4 };
+enum { ROWS_SHOWN = 15, SETUPS_SHOWN = 4 };
 
 static void write_rows(kf_text *out, const kf_rewrite_summary *summary, const char *heading,
                        const kf_size_rows *table) {
@@ -66,42 +66,9 @@ static void write_headline(kf_text *out, const kf_rewrite_summary *summary, size
     kf_text_add(out, ".\n");
 }
 
-static void write_remark(kf_text *out, kf_style style, const kf_change *archive, const kf_change *change,
-                         const char *label, const kf_text *remark) {
-    kf_text line = {0};
-    if (archive) {
-        kf_text_add_printable(&line, archive->path);
-        kf_text_add(&line, "/");
-    }
-    kf_text_add_printable(&line, change->path);
-    kf_text_add(&line, ": %s", label);
-    kf_text_add_printable(&line, kf_text_string(remark));
-    out->failed |= line.failed;
-    kf_text_add_paragraph(out, style, 0, kf_text_string(&line));
-    kf_text_free(&line);
-}
-
-static void write_remarks(kf_text *out, const kf_rewrite_summary *summary, const kf_change *archive,
-                          const kf_change *change, size_t *count) {
-    const bool has_reason = change->reason.size && change->fate != KF_FATE_FAILED;
-    if ((has_reason || change->warning.size) && (++*count <= REMARKS_SHOWN || summary->verbose)) {
-        kf_text_add(out, "%s", *count == 1 ? "\n" : "");
-        if (has_reason)
-            write_remark(out, summary->style, archive, change, "left unchanged: ", &change->reason);
-        if (change->warning.size)
-            write_remark(out, summary->style, archive, change, "warning: ", &change->warning);
-    }
-    for (size_t i = 0; i < change->members.count; i++)
-        write_remarks(out, summary, change, &change->members.items[i], count);
-}
-
 static void write_closing(kf_text *out, const kf_rewrite_summary *summary, uint64_t deep_bytes) {
     const kf_rewrite_report *report = summary->report;
-    size_t remarks = 0;
-    for (size_t i = 0; i < report->files.count; i++)
-        write_remarks(out, summary, NULL, &report->files.items[i], &remarks);
-    if (remarks > REMARKS_SHOWN && !summary->verbose)
-        kf_text_add(out, "And %zu more; --verbose lists all.\n", remarks - REMARKS_SHOWN);
+    kf_rewrite_write_remarks(out, summary);
     kf_text_add(out, "%s", report->notes.count || deep_bytes ? "\n" : "");
     if (deep_bytes) {
         kf_text_add(out, "With --deep, at least ");

@@ -320,3 +320,14 @@ def test_a_kernel_that_comes_out_as_a_stub_is_warned_of(tmp_path):
         "repair", tmp_path / "a", "--gpu=9.0", "--in-place", env={"KERNFIT_CACHE": str(tmp_path / "cache")}
     )
     assert "1 new kernel came out as a stub, such as only_new(int*)" in done.stdout
+
+
+def test_files_with_the_same_warning_share_one_line(bench):
+    for name in range(12):
+        write(bench.folder, forge.host_object(too_new()), f"many/{name:02}.o")
+    ptxas = bench.install("newer", "13.0")
+    words = ["repair", "many", "--gpu", "9.0", "--dry-run", "--ptxas", ptxas]
+    text = run(*words, cwd=bench.folder).stdout
+    assert "many/00.o and 11 more: warning: The ptxas is of a newer CUDA" in text
+    assert text.count("warning:") == 1 and "--verbose" not in text
+    assert run(*words, "--verbose", cwd=bench.folder).stdout.count("warning:") == 12

@@ -20,9 +20,6 @@ def results_of(path, **options):
     report, status = run_json("check", path, "--gpu", "7.0,8.0,9.0,12.0", "--modules", **options)
     assert report["errors"] == [] and report["results"]
     results = {(each["gpu"], each.pop("path").removeprefix(f"{path}/")): each for each in report["results"]}
-    # Only the offer to repair names the input, and standard input cannot be repaired.
-    for result in results.values():
-        result["advice"] = [each for each in result["advice"] if "kernfit repair" not in each]
     return results, report["verdict"], status
 
 

@@ -1,0 +1,79 @@
+/* Why a file was left unchanged, and the warnings about those that were changed. */
+#include "report/rewrite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { REMARKS_SHOWN = 10 };
+
+typedef struct remark {
+    const kf_change *archive; /* NULL for a file on disk */
+    const kf_change *change;
+    size_t others; /* that have the same warning, and nothing else to remark on */
+} remark;
+
+typedef struct remarks {
+    KF_ARRAY(remark) shown;
+    size_t left_out;
+    bool failed;
+} remarks;
+
+static bool has_reason(const kf_change *change) {
+    return change->reason.size && change->fate != KF_FATE_FAILED;
+}
+
+static remark *find_same_warning(const remarks *found, const kf_change *change) {
+    for (size_t i = 0; !has_reason(change) && i < found->shown.count; i++)
+        if (strcmp(kf_text_string(&found->shown.items[i].change->warning), change->warning.data) == 0)
+            return &found->shown.items[i];
+    return NULL;
+}
+
+static void gather(remarks *found, bool verbose, const kf_change *archive, const kf_change *change) {
+    if (has_reason(change) || change->warning.size) {
+        remark *same = verbose ? NULL : find_same_warning(found, change);
+        if (same)
+            same->others++;
+        else if (verbose || found->shown.count < REMARKS_SHOWN)
+            found->failed |= !KF_PUSH(found->shown, ((remark){archive, change, 0}));
+        else
+            found->left_out++;
+    }
+    for (size_t i = 0; i < change->members.count; i++)
+        gather(found, verbose, change, &change->members.items[i]);
+}
+
+static void write_line(kf_text *out, kf_style style, remark about, const char *label, const kf_text *words) {
+    kf_text line = {0};
+    if (about.archive) {
+        kf_text_add_printable(&line, about.archive->path);
+        kf_text_add(&line, "/");
+    }
+    kf_text_add_printable(&line, about.change->path);
+    if (about.others)
+        kf_text_add(&line, " and %zu more", about.others);
+    kf_text_add(&line, ": %s: ", label);
+    kf_text_add_printable(&line, kf_text_string(words));
+    out->failed |= line.failed;
+    kf_text_add_paragraph(out, style, 0, kf_text_string(&line));
+    kf_text_free(&line);
+}
+
+void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary) {
+    remarks found = {0};
+    for (size_t i = 0; i < summary->report->files.count; i++)
+        gather(&found, summary->verbose, NULL, &summary->report->files.items[i]);
+    kf_text_add(out, "%s", found.shown.count ? "\n" : "");
+    for (size_t i = 0; i < found.shown.count; i++) {
+        const remark one = found.shown.items[i];
+        if (has_reason(one.change))
+            write_line(out, summary->style, (remark){one.archive, one.change, 0}, "left unchanged",
+                       &one.change->reason);
+        if (one.change->warning.size)
+            write_line(out, summary->style, one, "warning", &one.change->warning);
+    }
+    if (found.left_out)
+        kf_text_add(out, "And %zu more; --verbose lists all.\n", found.left_out);
+    out->failed |= found.failed;
+    free(found.shown.items);
+}
