@@ -26,16 +26,49 @@ static void write_advice(kf_check_writer *writer, int indent, const kf_file *fil
             kf_write_once(writer, indent, advice);
 }
 
-/* Whether both files have advice, and the same. */
-static bool repeats_advice(const kf_check_report *report, const kf_file *file, const kf_file *earlier,
-                           size_t setup) {
-    for (size_t i = 0;; i++) {
-        const char *own = kf_shown_advice(report, file, &file->rulings[setup], i).text;
-        const char *other = kf_shown_advice(report, earlier, &earlier->rulings[setup], i).text;
+/* The next advice from `*index` on, or the next fix. NULL past the end. */
+static const char *next_advice(const kf_check_report *report, const kf_file *file, size_t setup,
+                               bool only_fixes, size_t *index) {
+    kf_advice advice;
+    do
+        advice = kf_shown_advice(report, file, &file->rulings[setup], (*index)++);
+    while (advice.text && only_fixes && advice.kind != KF_ADVICE_FIX);
+    return advice.text;
+}
+
+/* Whether both files have advice, or fixes, and the same. */
+static bool repeats(const kf_check_report *report, const kf_file *file, const kf_file *above, size_t setup,
+                    bool only_fixes) {
+    for (size_t own_index = 0, other_index = 0, count = 0;; count++) {
+        const char *own = next_advice(report, file, setup, only_fixes, &own_index);
+        const char *other = next_advice(report, above, setup, only_fixes, &other_index);
         if (!own || !other)
-            return i > 0 && own == other;
+            return count && own == other;
         if (strcmp(own, other) != 0)
             return false;
+    }
+}
+
+/* Whoever names a loose file is likely to be building it, and wants the flags however small the gain. */
+static bool shows_fixes(const kf_check_report *report, const kf_file *file, size_t setup) {
+    const kf_ruling *ruling = &file->rulings[setup];
+    return !file->package || kf_is_worth_fixing(report, setup, ruling->verdict, ruling->result->jit_bytes);
+}
+
+/* `above` is the file that the report has just described on this setup, or NULL. */
+static void write_short_advice(kf_check_writer *writer, const kf_file *file, const kf_file *above,
+                               size_t setup) {
+    const kf_check_report *report = writer->report;
+    const bool with_fixes = shows_fixes(report, file, setup);
+    const bool may_refer = above && file->rulings[setup].verdict > KF_VERDICT_NATIVE &&
+                           with_fixes == shows_fixes(report, above, setup);
+    if (may_refer && repeats(report, file, above, setup, false)) {
+        kf_text_add(writer->out, "  The same applies to this file.\n");
+    } else if (may_refer && with_fixes && repeats(report, file, above, setup, true)) {
+        write_advice(writer, 2, file, setup, false);
+        kf_text_add(writer->out, "  The fix is the same as above.\n");
+    } else {
+        write_advice(writer, 2, file, setup, with_fixes);
     }
 }
 
@@ -65,7 +98,6 @@ static void write_module(kf_text *out, const kf_contents *contents, size_t index
     kf_text_add(out, "%s\n", module->image_count ? "" : " no images");
 }
 
-/* `above` is the file that the report has just described on this setup, or NULL. */
 static void write_in_full(kf_check_writer *writer, const kf_file *file, const kf_file *above, size_t setup) {
     const kf_check_report *report = writer->report;
     kf_text *out = writer->out;
@@ -79,15 +111,10 @@ static void write_in_full(kf_check_writer *writer, const kf_file *file, const kf
     kf_text_add(out, "%s\n", ruling->expected_gap ? " (expected)" : "");
     if (result->verdict == KF_VERDICT_NONE && !result->reason)
         kf_text_add(out, "  Its device code has no kernels.\n");
-    const bool is_short = !report->verbose && !report->modules;
-    /* Whoever names a loose file is likely to be building it, and wants the flags however small the gain. */
-    const bool with_fixes =
-        !is_short || !file->package || kf_is_worth_fixing(report, setup, ruling->verdict, result->jit_bytes);
-    if (is_short && above && ruling->verdict > KF_VERDICT_NATIVE &&
-        repeats_advice(report, file, above, setup))
-        kf_text_add(out, "  The same applies to this file.\n");
+    if (report->verbose || report->modules)
+        write_advice(writer, 2, file, setup, true);
     else
-        write_advice(writer, 2, file, setup, with_fixes);
+        write_short_advice(writer, file, above, setup);
     for (size_t i = 0; report->modules && i < file->contents.modules.count; i++)
         write_module(out, &file->contents, i, kf_result_load(result, i));
 }

@@ -21,7 +21,7 @@ void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary);
 /* That text without its tables. */
 void kf_rewrite_write_outline(kf_text *out, const kf_rewrite_summary *summary, const kf_rewrite_rows *rows);
 
-/* The part of that text which has the reasons and warnings. Files with the same warning share a line. */
+/* The part of that text which has the reasons and warnings. Files that fare alike share a line. */
 void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary);
 
 void kf_rewrite_write_html(kf_text *out, const kf_rewrite_summary *summary);

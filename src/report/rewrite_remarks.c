@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REMARKS_SHOWN = 10 };
+enum { REMARKS_SHOWN = 10, NAMED_FOR_A_REASON = 3 };
 
 typedef struct remark {
     const kf_change *archive; /* NULL for a file on disk */
     const kf_change *change;
-    size_t others; /* that have the same warning, and nothing else to remark on */
+    size_t others; /* further files that the same goes for */
 } remark;
 
 typedef struct remarks {
@@ -18,20 +18,26 @@ typedef struct remarks {
     bool failed;
 } remarks;
 
-static bool has_reason(const kf_change *change) {
-    return change->reason.size && change->fate != KF_FATE_FAILED;
+static const char *reason_of(const kf_change *change) {
+    return change->fate == KF_FATE_FAILED ? "" : kf_text_string(&change->reason);
 }
 
-static remark *find_same_warning(const remarks *found, const kf_change *change) {
-    for (size_t i = 0; !has_reason(change) && i < found->shown.count; i++)
-        if (strcmp(kf_text_string(&found->shown.items[i].change->warning), change->warning.data) == 0)
+/* A warning is given once. A reason names a few files, since people look for those that were not changed. */
+static remark *find_remark_to_join(const remarks *found, const kf_change *change) {
+    size_t lines_left = *reason_of(change) ? NAMED_FOR_A_REASON : 1;
+    for (size_t i = 0; i < found->shown.count; i++) {
+        const kf_change *other = found->shown.items[i].change;
+        if (strcmp(reason_of(other), reason_of(change)) == 0 &&
+            strcmp(kf_text_string(&other->warning), kf_text_string(&change->warning)) == 0 &&
+            --lines_left == 0)
             return &found->shown.items[i];
+    }
     return NULL;
 }
 
 static void gather(remarks *found, bool verbose, const kf_change *archive, const kf_change *change) {
-    if (has_reason(change) || change->warning.size) {
-        remark *same = verbose ? NULL : find_same_warning(found, change);
+    if (*reason_of(change) || change->warning.size) {
+        remark *same = verbose ? NULL : find_remark_to_join(found, change);
         if (same)
             same->others++;
         else if (verbose || found->shown.count < REMARKS_SHOWN)
@@ -66,9 +72,8 @@ void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary) {
     kf_text_add(out, "%s", found.shown.count ? "\n" : "");
     for (size_t i = 0; i < found.shown.count; i++) {
         const remark one = found.shown.items[i];
-        if (has_reason(one.change))
-            write_line(out, summary->style, (remark){one.archive, one.change, 0}, "left unchanged",
-                       &one.change->reason);
+        if (*reason_of(one.change))
+            write_line(out, summary->style, one, "left unchanged", &one.change->reason);
         if (one.change->warning.size)
             write_line(out, summary->style, one, "warning", &one.change->warning);
     }

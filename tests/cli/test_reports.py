@@ -161,6 +161,19 @@ def test_a_small_package_is_asked_to_fix_trivial_ptx_only_on_request(tmp_path):
 def test_files_that_fare_alike_share_their_advice(tmp_path):
     wheel = small_wheel(tmp_path, "sm_80", "sm_80", "sm_75")
     text = report(wheel, "--gpu", "h100,5090")
-    assert text.count(": fails\n") == 6 and text.count("Fix:") == 4
+    assert text.count(": fails\n") == 6 and text.count("Fix:") == 2
     assert len(re.findall(r"/1\.so on .*: fails\n  The same applies to this file\.\n", text)) == 2
     assert report(wheel, "--gpu", "h100,5090", "--verbose").count("Fix:") == 6
+
+
+def test_a_fix_that_cures_two_causes_is_given_once(tmp_path):
+    text = report(small_wheel(tmp_path, "sm_80", "sm_86"), "--gpu", "h100")
+    assert "code for sm_80." in text and "code for sm_86." in text
+    assert text.count("Fix:") == 1 and text.endswith("  The fix is the same as above.\n")
+
+
+def test_slim_names_three_files_for_one_reason(tmp_path):
+    wheel = small_wheel(tmp_path, *["sm_80"] * 9)
+    text = run("slim", wheel, "--gpu", "h100", "--dry-run").stdout
+    assert re.findall(r"/small/(.*): left unchanged", text) == ["0.so", "1.so", "2.so and 6 more"]
+    assert run("slim", wheel, "--gpu", "h100", "--dry-run", "--verbose").stdout.count("left unchanged") == 9
