@@ -5,6 +5,7 @@ pytest -p wheel_command --wheel win_amd64 tests/cli
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,16 @@ for pair in libcuda.so.1:nvcuda.dll libnvidia-ml.so.1:nvml.dll; do
     if [ -f "$fake" ]; then /bin/cp "$fake" "$dll"; elif [ -f "$dll" ]; then /bin/rm "$dll"; fi
 done
 unset LD_LIBRARY_PATH
-exec /usr/lib/wine/wine64"""
+exec """
+
+
+def wine_command():
+    """A randomly placed heap now and then covers an address that Wine needs, and Wine then exits 1.
+
+    Containers may forbid turning that randomness off.
+    """
+    may_fix_addresses = subprocess.run(["setarch", "-R", "true"], capture_output=True).returncode == 0
+    return [*([shutil.which("setarch"), "-R"] if may_fix_addresses else []), "/usr/lib/wine/wine64"]
 
 
 def wheel_for(platform):
@@ -41,7 +51,7 @@ def wine_variables(folder):
     no_dialogues = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
     return {
         "WINEPREFIX": str(folder / "wine"),
-        "WINEDEBUG": "-all",
+        "WINEDEBUG": "-all,err+virtual",  # so that Wine says why, if it cannot start
         "WINEDLLOVERRIDES": no_dialogues,
         "LC_ALL": "C.UTF-8",
     }
@@ -70,7 +80,7 @@ def write_launcher(platform, folder):
     program.chmod(0o755)
     if platform == "win_amd64":
         variables = shlex.join(f"{name}={value}" for name, value in wine_variables(folder).items())
-        start = f"export {variables}{UNDER_WINE}"
+        start = f"export {variables}{UNDER_WINE}{shlex.join(wine_command())}"
     elif platform.endswith("aarch64"):
         start = "exec /usr/bin/qemu-aarch64 -L /usr/aarch64-linux-gnu"
     else:

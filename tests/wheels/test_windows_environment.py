@@ -11,7 +11,7 @@ from command import ROOT, run_json
 from fake_driver import FakeMachine, h200
 from forged_environments import NEUTRAL, statuses
 from installing import DEMO
-from wheel_command import wheel_for
+from wheel_command import wheel_for, wine_command
 from windows_environments import WindowsEnvironment
 
 WHEELS = ["torch==2.5.1", "xgboost==3.2.0", "ctranslate2==4.8.5", "onnxruntime-gpu==1.32.0"]
@@ -75,7 +75,7 @@ def test_the_wheel_works_in_a_real_python_for_windows(tmp_path):
     # conda puts pure Python packages where this system's Python would look.
     shutil.rmtree(prefix / "lib", ignore_errors=True)
     install(prefix / "Lib/site-packages", "pip", wheel_for("win_amd64"))
-    python = ["/usr/lib/wine/wine64", prefix / "python.exe"]
+    python = [*wine_command(), prefix / "python.exe"]
     env = {**os.environ, "WINEPATH": str(prefix)}
     done = subprocess.run(
         [*python, ROOT / "tests/wheels/installed.py"], input="", capture_output=True, text=True, env=env
