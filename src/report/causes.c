@@ -154,5 +154,5 @@ kf_advice kf_shown_advice(const kf_check_report *report, const kf_file *file, co
     const kf_full_result *result = kf_full_result_of(ruling->result);
     const uint64_t hidden =
         result->details | (kf_is_installed_package(report, file) ? result->build_flags : 0);
-    return kf_ruling_advice_without(ruling, index, report->verbose || report->modules ? 0 : hidden);
+    return kf_ruling_advice_without(ruling, index, kf_report_is_detailed(report) ? 0 : hidden);
 }

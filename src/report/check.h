@@ -26,6 +26,11 @@ static inline kf_verdict kf_setup_verdict(const kf_check_report *report, size_t 
     return report->decision->setups[setup].verdict;
 }
 
+/* Whether the report shows every file, with all of its advice. */
+static inline bool kf_report_is_detailed(const kf_check_report *report) {
+    return report->verbose || report->modules;
+}
+
 /* "GeForce GTX 1080 (6.1), driver 580.95 (CUDA 13.0)". */
 void kf_text_add_setup(kf_text *text, const kf_setup *setup);
 

@@ -26,7 +26,7 @@ static void write_advice(kf_check_writer *writer, int indent, const kf_file *fil
             kf_write_once(writer, indent, advice);
 }
 
-/* The next advice from `*index` on, or the next fix. NULL past the end. */
+/* The next advice from `*index` on, which must be a fix with `only_fixes`. NULL past the end. */
 static const char *next_advice(const kf_check_report *report, const kf_file *file, size_t setup,
                                bool only_fixes, size_t *index) {
     kf_advice advice;
@@ -36,7 +36,8 @@ static const char *next_advice(const kf_check_report *report, const kf_file *fil
     return advice.text;
 }
 
-/* Whether both files have advice, or fixes, and the same. */
+/* Whether a file has the same advice as the one above, or with `only_fixes` the same fixes. False if it has
+ * none. */
 static bool repeats(const kf_check_report *report, const kf_file *file, const kf_file *above, size_t setup,
                     bool only_fixes) {
     for (size_t own_index = 0, other_index = 0, count = 0;; count++) {
@@ -111,7 +112,7 @@ static void write_in_full(kf_check_writer *writer, const kf_file *file, const kf
     kf_text_add(out, "%s\n", ruling->expected_gap ? " (expected)" : "");
     if (result->verdict == KF_VERDICT_NONE && !result->reason)
         kf_text_add(out, "  Its device code has no kernels.\n");
-    if (report->verbose || report->modules)
+    if (kf_report_is_detailed(report))
         write_advice(writer, 2, file, setup, true);
     else
         write_short_advice(writer, file, above, setup);
@@ -122,7 +123,7 @@ static void write_in_full(kf_check_writer *writer, const kf_file *file, const kf
 void kf_write_setup(kf_check_writer *writer, size_t setup) {
     const kf_survey *survey = writer->report->survey;
     const bool has_many = survey->files.count - kf_survey_error_count(survey) > FILES_IN_FULL;
-    const bool in_full = !has_many || writer->report->verbose || writer->report->modules;
+    const bool in_full = !has_many || kf_report_is_detailed(writer->report);
     if (has_many)
         kf_write_grouped(writer, setup);
     kf_text_add(writer->out, "%s", has_many && in_full ? "\n" : "");
@@ -153,7 +154,7 @@ void kf_check_write_text(kf_text *out, const kf_check_report *report) {
     const size_t file_count = survey->files.count - errors;
     if (report->preamble && file_count)
         kf_write_note(out, report->style, report->preamble);
-    if (file_count && report->overview && !report->verbose && !report->modules) {
+    if (file_count && report->overview && !kf_report_is_detailed(report)) {
         kf_write_overview(out, report);
     } else if (file_count) {
         write_setups(out, report);

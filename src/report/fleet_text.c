@@ -119,7 +119,7 @@ void kf_fleet_write_text(kf_text *out, const kf_check_report *report) {
         write_unjudged(out, report, &fleet->unjudged.items[i]);
     if (placement->running.count && placement->excluded.count)
         kf_text_add(out, "\nTo keep jobs off the others, add --for slurm or --for kubernetes.\n");
-    if ((report->verbose || report->modules) && survey->setups.count) {
+    if (kf_report_is_detailed(report) && survey->setups.count) {
         kf_text_add(out, "\n");
         kf_check_write_text(out, report);
         return;

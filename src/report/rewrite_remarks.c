@@ -9,7 +9,7 @@ enum { REMARKS_SHOWN = 10, NAMED_FOR_A_REASON = 3 };
 typedef struct remark {
     const kf_change *archive; /* NULL for a file on disk */
     const kf_change *change;
-    size_t others; /* further files that the same goes for */
+    size_t others; /* how many more files have the same reason and warning */
 } remark;
 
 typedef struct remarks {
@@ -22,7 +22,8 @@ static const char *reason_of(const kf_change *change) {
     return change->fate == KF_FATE_FAILED ? "" : kf_text_string(&change->reason);
 }
 
-/* A warning is given once. A reason names a few files, since people look for those that were not changed. */
+/* The line on which this file is counted, or NULL if it needs its own. A warning gets one line. A reason gets
+ * a few, because people want the names of the files that were left unchanged. */
 static remark *find_remark_to_join(const remarks *found, const kf_change *change) {
     size_t lines_left = *reason_of(change) ? NAMED_FOR_A_REASON : 1;
     for (size_t i = 0; i < found->shown.count; i++) {

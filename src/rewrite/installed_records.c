@@ -116,7 +116,7 @@ static kf_status save(kf_installed_record *record, kf_error *error) {
     return status;
 }
 
-bool kf_records_are_saved(const kf_installed_records *records) {
+bool kf_records_will_be_saved(const kf_installed_records *records) {
     for (size_t i = 0; i < records->all.count; i++)
         if (records->all.items[i].output)
             return true;

@@ -38,7 +38,7 @@ kf_status kf_records_update(kf_installed_records *records, const char *path, con
                             kf_error *error);
 
 /* Whether any of them will be written. If none will, no file needs its hash. */
-bool kf_records_are_saved(const kf_installed_records *records);
+bool kf_records_will_be_saved(const kf_installed_records *records);
 
 kf_status kf_records_save(kf_installed_records *records, kf_error *error);
 

@@ -61,7 +61,7 @@ static kf_status rewrite_open_file(run *state, kf_task *task, kf_range input, kf
         KF_TRY(kf_records_find_package(&state->records, task->node.path, &change->package, error));
     if (change->fate != KF_FATE_REWRITTEN || !state->rewriter->writes)
         return state->copies ? copy_unchanged(input, staged, error) : KF_OK;
-    if (kf_records_are_saved(&state->records)) {
+    if (kf_records_will_be_saved(&state->records)) {
         KF_TRY(kf_record_fields(file.stored, task->fields, error));
         KF_TRY(update_records(state, task, task->fields, error));
     }
