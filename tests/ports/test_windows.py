@@ -8,6 +8,7 @@ import forge
 import pytest
 from command import ROOT
 from fake_driver import FakeMachine, h200
+from wine import wine_command
 
 
 def headers_of(dll):
@@ -30,7 +31,7 @@ def test_a_driver_outside_the_system_folders_is_not_loaded(windows, tmp_path, mo
         shutil.move(path, tmp_path)
     for name in ("answers.exe", "libkernfit.dll"):
         shutil.copy(windows.build / name, tmp_path)
-    monkeypatch.setattr(windows, "answers", ["wine", tmp_path / "answers.exe"])
+    monkeypatch.setattr(windows, "answers", [*wine_command(), tmp_path / "answers.exe"])
     env = {**machine.env, "WINEPATH": f"Z:{tmp_path}"}
     ((state, _, why),) = windows.ask("probe full", env=env, cwd=tmp_path)
     assert state == "no-driver" and "nvcuda.dll, is not in the system folder" in why

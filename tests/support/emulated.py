@@ -6,6 +6,7 @@ import subprocess
 
 import forge
 from command import BUILD
+from wine import WINEDEBUG, wine_command
 
 
 class Port:
@@ -54,9 +55,9 @@ class Windows(Port):
     def __init__(self, prefix):
         """Keep `prefix` out of the checkout: it holds a link to /, which packaging tools would follow."""
         super().__init__()
-        self.answers = ["wine", self.build / "answers.exe"]
+        self.answers = [*wine_command(), self.build / "answers.exe"]
         self.drive = prefix / "drive_c"
-        self.env |= {"WINEPREFIX": str(prefix), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
+        self.env |= {"WINEPREFIX": str(prefix), "WINEDEBUG": WINEDEBUG, "LC_ALL": "C.UTF-8"}
         self.env |= {"WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
         self.old_nvml = self.drive / "Program Files/NVIDIA Corporation/NVSMI/nvml.dll"
 

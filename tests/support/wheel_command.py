@@ -5,7 +5,6 @@ pytest -p wheel_command --wheel win_amd64 tests/cli
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
+from wine import WINEDEBUG, wine_command
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGETS = {
@@ -34,15 +34,6 @@ unset LD_LIBRARY_PATH
 exec """
 
 
-def wine_command():
-    """A randomly placed heap now and then covers an address that Wine needs, and Wine then exits 1.
-
-    Containers may forbid turning that randomness off.
-    """
-    may_fix_addresses = subprocess.run(["setarch", "-R", "true"], capture_output=True).returncode == 0
-    return [*([shutil.which("setarch"), "-R"] if may_fix_addresses else []), "/usr/lib/wine/wine64"]
-
-
 def wheel_for(platform):
     return max(ROOT.glob(f"dist/kernfit-*-{platform}.whl"), key=os.path.getmtime)
 
@@ -51,7 +42,7 @@ def wine_variables(folder):
     no_dialogues = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
     return {
         "WINEPREFIX": str(folder / "wine"),
-        "WINEDEBUG": "-all,err+virtual",  # so that Wine says why, if it cannot start
+        "WINEDEBUG": WINEDEBUG,
         "WINEDLLOVERRIDES": no_dialogues,
         "LC_ALL": "C.UTF-8",
     }

@@ -11,8 +11,9 @@ from command import ROOT, run_json
 from fake_driver import FakeMachine, h200
 from forged_environments import NEUTRAL, statuses
 from installing import DEMO
-from wheel_command import wheel_for, wine_command
+from wheel_command import wheel_for
 from windows_environments import WindowsEnvironment
+from wine import wine_command
 
 WHEELS = ["torch==2.5.1", "xgboost==3.2.0", "ctranslate2==4.8.5", "onnxruntime-gpu==1.32.0"]
 
