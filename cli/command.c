@@ -3,15 +3,11 @@
 #include "system.h"
 
 #include <errno.h>
-#include <jansson.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LARGE_REPORT = 256 * 1024 };
-
-static bool lost_a_message;
 
 int complain(const char *format, ...) {
     kf_text message = {0};
@@ -21,10 +17,7 @@ int complain(const char *format, ...) {
     kf_text_add_list(&message, format, arguments);
     va_end(arguments);
     kf_text_add_printable(&printable, kf_text_string(&message));
-    lost_a_message |= message.failed || printable.failed;
-    fprintf(stderr, "kernfit: %s\n",
-            message.failed || printable.failed || json_lacked_memory() ? "out of memory"
-                                                                       : kf_text_string(&printable));
+    fprintf(stderr, "kernfit: %s\n", kf_text_string(&printable));
     kf_text_free(&message);
     kf_text_free(&printable);
     return EXIT_TROUBLE;
@@ -51,27 +44,9 @@ bool take_once(const char *option, const char **value) {
     return true;
 }
 
-static atomic_bool json_allocation_failed;
-
-static void *allocate_for_json(size_t size) {
-    void *block = malloc(size);
-    if (!block)
-        json_allocation_failed = true;
-    return block;
-}
-
-void watch_json_memory(void) {
-    json_set_alloc_funcs(allocate_for_json, free);
-}
-
-bool json_lacked_memory(void) {
-    return json_allocation_failed;
-}
-
 static int write_error;
 
 static void write_out(kf_text *out) {
-    out->failed |= json_lacked_memory();
     if (!out->failed &&
         (fwrite(kf_text_string(out), 1, out->size, stdout) != out->size || fflush(stdout) != 0)) {
         write_error = errno;
@@ -91,8 +66,6 @@ int finish(kf_text *out, int status) {
     if (write_error)
         status = write_error == EPIPE ? EXIT_TROUBLE
                                       : complain("cannot write the report: %s", strerror(write_error));
-    else if (out->failed || lost_a_message)
-        status = complain("out of memory");
     kf_text_free(out);
     return status;
 }

@@ -17,11 +17,6 @@ int next_option(int argc, char **argv, const struct option *options);
 /* Keeps the value of an option that may be given once. False after a complaint. */
 bool take_once(const char *option, const char **value);
 
-/* jansson's parser drops a byte when its buffer cannot grow, and goes on. After this call, `finish` prints no
- * report that may rest on such text. */
-void watch_json_memory(void);
-bool json_lacked_memory(void);
-
 /* Writes `out` to standard output and frees it. Returns `status`, or EXIT_TROUBLE if either failed. */
 int finish(kf_text *out, int status);
 

@@ -3,9 +3,9 @@
 #include "base/pattern.h"
 #include "command.h"
 #include "doctor/doctor.h"
-#include "environment/prefix.h"
-#include "environment/running.h"
 #include "gate/expect.h"
+#include "loader/running.h"
+#include "packages/prefix.h"
 #include "page.h"
 #include "probe.h"
 #include "python.h"
@@ -112,7 +112,7 @@ static kf_status use_place(options *given, const char *place, kf_error *error) {
         return KF_FAIL(error, KF_ERROR_IO, "%s: %s%s", place, strerror(errno),
                        strchr(place, '/')
                            ? ""
-                           : kf_print(pool, "; for a package, use kernfit doctor --package %s", place));
+                           : kf_compose(pool, "; for a package, use kernfit doctor --package %s", place));
     if (kf_prefix_at(pool, place) || kf_is_named_as_python(place))
         return use_python(given, place, error);
     if (kf_is_named_as_package(place))
@@ -132,7 +132,7 @@ static kf_status use_process(options *given, kf_error *error) {
     kf_running running;
     KF_TRY(kf_running_read(pool, given->pid, &running, error));
     KF_TRY(kf_running_adopt_variables(pool, &running, error));
-    request->subject = kf_print(pool, "process %s", given->pid);
+    request->subject = kf_compose(pool, "process %s", given->pid);
     request->running = running.libraries;
     if (!kf_pattern_matches("python*", kf_file_name(running.program))) {
         request->loose = running.program;
@@ -183,7 +183,7 @@ static int diagnose(options *given) {
         (kf_check_options){.gaps = (const kf_gap *const *)given->gaps.items, .gap_count = given->gaps.count};
     if (choose_environment(given, &error) != KF_OK || choose_gpus(given, &error) != KF_OK ||
         kf_diagnose(&given->pool, &given->request, &diagnosis, &error) != KF_OK)
-        return complain("%s", given->pool.failed ? "out of memory" : error.message);
+        return complain("%s", error.message);
     kf_text out = {0};
     if (given->json)
         kf_json_write(&out, kf_diagnosis_json(&diagnosis), false);
@@ -197,7 +197,7 @@ static int diagnose(options *given) {
 }
 
 int run_doctor(int argc, char **argv) {
-    options given = {0};
+    options given = {.request.system = kf_own_system()};
     const int status = !read_options(argc, argv, &given) ? EXIT_TROUBLE
                        : given.help                      ? print_help(help)
                                                          : diagnose(&given);

@@ -73,8 +73,6 @@ static int explain(const options *given, const char *text, kf_pool *pool) {
         kf_explain(pool, text, &given->gpus, given->driver ? &driver : NULL, &explanation);
     if (!is_recognised)
         KF_APPEND(pool, explanation.notes, "Nothing in that text is recognised. " WHAT_TO_PASTE ".");
-    if (pool->failed)
-        return complain("out of memory");
     kf_text out = {0};
     if (given->json)
         kf_json_write(&out, kf_explanation_json(&explanation), false);

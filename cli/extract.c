@@ -85,7 +85,7 @@ static int read_options_and_extract(int argc, char **argv, kf_inputs *inputs, kf
 
 int run_extract(int argc, char **argv) {
     kf_inputs inputs = {0};
-    kf_extraction extraction = {.folder = ".", .lock = PTHREAD_MUTEX_INITIALIZER};
+    kf_extraction extraction = {.folder = ".", .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     const int status = read_options_and_extract(argc, argv, &inputs, &extraction);
     kf_extraction_free(&extraction);
     free_inputs(&inputs);

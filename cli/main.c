@@ -8,6 +8,7 @@
 #include "inspect.h"
 #include "interruption.h"
 #include "rewrite.h"
+#include "support/memory.h"
 #include "system.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ static int print_commands(void) {
 
 int main(int argc, char **argv) {
     prepare_process(argc, argv);
-    watch_json_memory();
+    kf_exit_when_memory_runs_out();
     if (argc < 2)
         return complain("name a command. If the GPU does not work here, run: kernfit doctor. For a binary: "
                         "kernfit check FILE. See kernfit --help");

@@ -58,7 +58,6 @@ static bool replace_file(const char *path, const kf_text *page) {
 }
 
 bool write_page(const char *path, kf_text *page) {
-    page->failed |= json_lacked_memory();
     const bool written = !page->failed && replace_file(path, page);
     if (!written)
         complain("cannot write %s: %s", path, page->failed ? "out of memory" : strerror(errno));

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "environment/frameworks.h"
-#include "environment/prefix.h"
+#include "packages/frameworks.h"
+#include "packages/prefix.h"
 #include "support/process.h"
 #include "target/words.h"
 
@@ -42,7 +42,7 @@ static kf_status run_interpreter(const char *program, kf_text *answer, kf_error 
 
 static void read_answer(kf_pool *pool, const kf_text *answer, kf_python *python) {
     for (size_t at = 0; at < answer->size; at += strlen(answer->data + at) + 1) {
-        const char *word = kf_print(pool, "%s", answer->data + at);
+        const char *word = kf_compose(pool, "%s", answer->data + at);
         if (kf_skip_word(&word, "python="))
             python->program = word;
         else if (kf_skip_word(&word, "path="))
@@ -62,8 +62,6 @@ kf_status ask_python(kf_pool *pool, const char *place, kf_python *python, kf_err
     if (status == KF_OK)
         read_answer(pool, &answer, python);
     kf_text_free(&answer);
-    if (pool->failed)
-        return KF_FAIL_MEMORY(error);
     return status != KF_OK || python->program
                ? status
                : KF_FAIL(error, KF_ERROR_IO, "%s does not answer as Python 3 would", program);
@@ -95,7 +93,7 @@ const char *own_environment_with_packages(kf_pool *pool) {
     const kf_words all = site ? kf_pool_glob(pool, site, "*.dist-info") : (kf_words){0};
     for (size_t i = 0; i < all.count; i++)
         if (!kf_list_matches("kernfit-* pip-* setuptools-* wheel-*", kf_file_name(all.items[i])))
-            return kf_print(pool, "%s", own);
+            return kf_compose(pool, "%s", own);
     return NULL;
 }
 
@@ -121,9 +119,8 @@ kf_status find_python_packages(const kf_words *packages, const char *named, kf_i
         return find_in(named, packages, found, error);
     kf_pool pool = {0};
     const char *own = own_environment(&pool);
-    const kf_status status = pool.failed ? KF_FAIL_MEMORY(error)
-                             : own       ? find_in_own(own, packages, found, error)
-                                         : find_in(PYTHON_ON_PATH, packages, found, error);
+    const kf_status status =
+        own ? find_in_own(own, packages, found, error) : find_in(PYTHON_ON_PATH, packages, found, error);
     kf_pool_free(&pool);
     return status;
 }

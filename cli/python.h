@@ -2,7 +2,7 @@
 #ifndef KF_CLI_PYTHON_H
 #define KF_CLI_PYTHON_H
 
-#include "environment/installed.h"
+#include "packages/installed.h"
 #include "support/pool.h"
 
 /* On Windows, python3 is at best a link to the Store. */

@@ -3,9 +3,9 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "environment/installed.h"
-#include "environment/library_search.h"
 #include "fleet/pasted.h"
+#include "loader/library_search.h"
+#include "packages/installed.h"
 #include "support/demangle.h"
 #include "target/target.h"
 #include "target/versions.h"

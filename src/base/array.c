@@ -1,5 +1,7 @@
 #include "base/array.h"
 
+#include "base/error.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,14 +9,14 @@
 bool kf_array_reserve(void *items_address, size_t *capacity, size_t wanted, size_t item_size) {
     if (wanted <= *capacity)
         return true;
-    if (wanted > SIZE_MAX / 2 / item_size)
-        return false;
     const size_t grown = KF_MAX(wanted, *capacity * 2 + 4);
     void *items;
     memcpy(&items, items_address, sizeof items);
-    items = realloc(items, grown * item_size);
-    if (!items)
+    items = wanted <= SIZE_MAX / 2 / item_size ? realloc(items, grown * item_size) : NULL;
+    if (!items) {
+        kf_error_set(NULL, KF_ERROR_MEMORY, "out of memory");
         return false;
+    }
     memcpy(items_address, &items, sizeof items);
     *capacity = grown;
     return true;

@@ -3,7 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+void (*kf_when_memory_runs_out)(void);
+
 void kf_error_set(kf_error *error, kf_status status, const char *format, ...) {
+    if (status == KF_ERROR_MEMORY && kf_when_memory_runs_out)
+        kf_when_memory_runs_out();
     if (!error)
         return;
     va_list arguments;

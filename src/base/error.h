@@ -9,6 +9,10 @@
 #define KF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #endif
 
+/* Called wherever memory runs out. It is NULL in the library, which then returns KF_ERROR_MEMORY. The command
+ * sets a function that does not return. */
+extern void (*kf_when_memory_runs_out)(void);
+
 void kf_error_set(kf_error *error, kf_status status, const char *format, ...) KF_PRINTF(3);
 
 /* Puts "PREFIX: " before the message. */

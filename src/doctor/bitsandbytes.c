@@ -2,7 +2,7 @@
 #include "doctor/examination.h"
 
 #include "base/limits.h"
-#include "environment/version.h"
+#include "packages/version.h"
 #include "target/words.h"
 
 #include <stdlib.h>
@@ -10,10 +10,10 @@
 
 /* Of the builds for the same major version as `wanted`, which is 128 for 12.8, the nearest; 0 if there is
  * none. -1 when the package has no build for CUDA at all. */
-static int nearest_build(const kf_project *project, int wanted) {
+static int nearest_build(const kf_package *package, int wanted) {
     int nearest = -1;
-    for (size_t i = 0; i < project->assets.count; i++) {
-        const char *name = kf_file_name(project->assets.items[i]->path);
+    for (size_t i = 0; i < package->assets.count; i++) {
+        const char *name = kf_file_name(package->assets.items[i]->path);
         int each;
         if (!kf_skip_word(&name, "libbitsandbytes_cuda") || !kf_skip_number(&name, &each))
             continue;
@@ -25,16 +25,16 @@ static int nearest_build(const kf_project *project, int wanted) {
 }
 
 /* Later releases fall back on another build for the same major version. */
-static bool falls_back(kf_pool *pool, const kf_project *project) {
-    const char *path = kf_print(pool, "%s/bitsandbytes/cextension.py", project->site);
+static bool falls_back(kf_pool *pool, const kf_package *package) {
+    const char *path = kf_compose(pool, "%s/bitsandbytes/cextension.py", package->site);
     return strstr(kf_pool_read(pool, path, KF_MIB), "_find_cuda_libs");
 }
 
-void kf_check_bitsandbytes(kf_examination *exam, kf_examined *package) {
+void kf_check_bitsandbytes(kf_examination *exam, kf_examined *examined) {
     kf_pool *pool = exam->pool;
-    const kf_project *project = package->project;
-    const kf_project *torch = kf_project_named(&exam->inventory, "torch");
-    const char *cuda = torch && strcmp(project->name, "bitsandbytes") == 0 && !project->conda_name
+    const kf_package *package = examined->package;
+    const kf_package *torch = kf_package_named(&exam->inventory, "torch");
+    const char *cuda = torch && strcmp(package->name, "bitsandbytes") == 0 && !package->conda_name
                            ? kf_version_stated_by_torch(pool, torch, "cuda")
                            : NULL;
     if (!cuda)
@@ -44,18 +44,18 @@ void kf_check_bitsandbytes(kf_examination *exam, kf_examined *package) {
     const bool is_chosen = setting && kf_skip_number(&setting, &chosen);
     const int wanted =
         is_chosen ? chosen : (int)(kf_version_part(cuda, 0) % 100 * 10 + kf_version_part(cuda, 1) % 10);
-    const int nearest = nearest_build(project, wanted);
-    if (nearest < 0 || nearest == wanted || (nearest && !is_chosen && falls_back(pool, project)))
+    const int nearest = nearest_build(package, wanted);
+    if (nearest < 0 || nearest == wanted || (nearest && !is_chosen && falls_back(pool, package)))
         return;
     const kf_cure cure = is_chosen ? (kf_cure){"Let it choose by PyTorch's CUDA.", "unset BNB_CUDA_VERSION"}
                          : nearest ? (kf_cure){"Make it use its nearest build, or install a newer release.",
-                                               kf_print(pool, "export BNB_CUDA_VERSION=%d", nearest)}
-                                   : kf_cure_by_other_release(exam, project, torch);
-    kf_report(
-        exam, package,
+                                               kf_compose(pool, "export BNB_CUDA_VERSION=%d", nearest)}
+                                   : kf_cure_by_other_release(exam, package, torch);
+    kf_add_finding(
+        exam, examined,
         (kf_finding){KF_FINDING_VERSION_CONFLICT, true,
-                     kf_print(pool, "It has no build for CUDA %d.%d, which %s.", wanted / 10, wanted % 10,
-                              is_chosen ? "BNB_CUDA_VERSION asks for"
-                                        : kf_print(pool, "%s uses", kf_label_of(pool, torch))),
+                     kf_compose(pool, "It has no build for CUDA %d.%d, which %s.", wanted / 10, wanted % 10,
+                                is_chosen ? "BNB_CUDA_VERSION asks for"
+                                          : kf_compose(pool, "%s uses", kf_label_of(pool, torch))),
                      .cure = cure});
 }

@@ -1,6 +1,6 @@
 #include "doctor/builds.h"
 
-#include "environment/version.h"
+#include "packages/version.h"
 #include "target/versions.h"
 #include "target/words.h"
 #include "verdict/version_bounds.h"
@@ -27,7 +27,7 @@ static const char *capabilities_after(kf_pool *pool, const char *start, const ch
     rest += strlen(key);
     for (int each, count = 0; count < 64 && (rest += strspn(rest, ":{, \n"), kf_skip_number(&rest, &each));
          count++)
-        list = kf_print(pool, "%s%s%d.%d", list ? list : "", list ? " " : "", each / 10, each % 10);
+        list = kf_compose(pool, "%s%s%d.%d", list ? list : "", list ? " " : "", each / 10, each % 10);
     return list;
 }
 
@@ -45,8 +45,8 @@ kf_builds kf_builds_stated_by_torch(kf_pool *pool, const char *source, const cha
         next = next && next < end ? next : end;
         if (!kf_skip_number(&entry, &major) || !kf_skip_word(&entry, ".") || !kf_skip_number(&entry, &minor))
             continue;
-        kf_build build = {KF_FAMILY_TORCH, kf_print(pool, "cu%d%d", major, minor), major * 1000 + minor * 10,
-                          .first = version, .last = version};
+        kf_build build = {KF_FAMILY_TORCH, kf_compose(pool, "cu%d%d", major, minor),
+                          major * 1000 + minor * 10, .first = version, .last = version};
         const kf_build *known = torch_build_in_table(version, build.cuda);
         const char *flat = capabilities_after(pool, entry, next, "\"");
         /* The short form joins the lists of all processors, so the table is the more exact. */
@@ -71,11 +71,11 @@ static bool is_on_pypi(const kf_build *build, const char *version) {
     return build->family != KF_FAMILY_TORCH || (build->on_pypi && kf_version_meets(version, build->on_pypi));
 }
 
-kf_result *kf_judge_targets(kf_pool *pool, const char *targets, int cuda, const kf_setup *setup) {
+kf_result *kf_judge_targets(const char *targets, int cuda, const kf_setup *setup) {
     kf_binary *binary = NULL;
     kf_result *result = NULL;
-    if (kf_pool_check(pool, kf_binary_from_targets(targets, cuda, KF_COMPRESSION_NONE, &binary, NULL)))
-        kf_pool_check(pool, kf_check(binary, &setup->gpu, &setup->driver, NULL, &result, NULL));
+    if (kf_binary_from_targets(targets, cuda, KF_COMPRESSION_NONE, &binary, NULL) == KF_OK)
+        kf_check(binary, &setup->gpu, &setup->driver, NULL, &result, NULL);
     kf_binary_close(binary);
     return result;
 }
@@ -94,9 +94,9 @@ enum {
     COSTS
 };
 
-static bool weigh_setup(kf_pool *pool, const kf_build *build, const char *targets, const kf_setup *setup,
+static bool weigh_setup(const kf_build *build, const char *targets, const kf_setup *setup,
                         long costs[COSTS]) {
-    kf_result *result = kf_judge_targets(pool, targets, build->cuda, setup);
+    kf_result *result = kf_judge_targets(targets, build->cuda, setup);
     const kf_verdict verdict = result ? result->verdict : KF_VERDICT_FAILS;
     kf_result_free(result);
     const int driver = setup->driver.cuda;
@@ -114,8 +114,7 @@ static long place_of(const char *version) {
     return kf_version_part(version, 0) % 1000 * 1000 + kf_version_part(version, 1) % 1000;
 }
 
-static bool weigh(kf_pool *pool, const kf_wish *wish, bool is_past_table, kf_suited_build *pick,
-                  long costs[COSTS]) {
+static bool weigh(const kf_wish *wish, bool is_past_table, kf_suited_build *pick, long costs[COSTS]) {
     const kf_build *build = pick->build;
     const char *targets =
         build->targets[wish->is_windows && build->targets[2] ? 2 : wish->processor == KF_HOST_AARCH64];
@@ -136,7 +135,7 @@ static bool weigh(kf_pool *pool, const kf_wish *wish, bool is_past_table, kf_sui
     costs[OFF_PYPI] = !pick->is_on_pypi;
     bool suits = wish->setups->count || build->cuda;
     for (size_t i = 0; suits && i < wish->setups->count; i++)
-        suits = weigh_setup(pool, build, targets, &wish->setups->items[i], costs);
+        suits = weigh_setup(build, targets, &wish->setups->items[i], costs);
     return suits;
 }
 
@@ -147,7 +146,7 @@ static bool costs_less(const long left[COSTS], const long right[COSTS]) {
     return false;
 }
 
-kf_suited_build kf_choose_build(kf_pool *pool, const kf_wish *wish) {
+kf_suited_build kf_choose_build(const kf_wish *wish) {
     size_t count;
     const kf_build *known = kf_known_builds(&count);
     const char *newest = "";
@@ -166,7 +165,7 @@ kf_suited_build kf_choose_build(kf_pool *pool, const kf_wish *wish) {
         const bool is_past_table = wish->family == KF_FAMILY_JAX && strcmp(build->last, newest) == 0 &&
                                    kf_version_compare(wish->version, newest) > 0;
         long costs[COSTS] = {0};
-        if (build->family == wish->family && !is_replaced && weigh(pool, wish, is_past_table, &pick, costs) &&
+        if (build->family == wish->family && !is_replaced && weigh(wish, is_past_table, &pick, costs) &&
             (!best.build || costs_less(costs, least))) {
             best = pick;
             memcpy(least, costs, sizeof least);

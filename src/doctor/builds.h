@@ -2,7 +2,7 @@
 #ifndef KF_DOCTOR_BUILDS_H
 #define KF_DOCTOR_BUILDS_H
 
-#include "environment/frameworks.h"
+#include "packages/frameworks.h"
 #include "support/pool.h"
 #include "survey/setups.h"
 
@@ -41,12 +41,12 @@ typedef struct kf_suited_build {
 } kf_suited_build;
 
 /* Of the builds that run on every setup, the one that changes least. */
-kf_suited_build kf_choose_build(kf_pool *pool, const kf_wish *wish);
+kf_suited_build kf_choose_build(const kf_wish *wish);
 
 bool kf_build_has_release(const kf_build *build, const char *version);
 
 /* The verdict on a list of targets, as `check --targets` gives it. Free it with kf_result_free; may be NULL.
  */
-kf_result *kf_judge_targets(kf_pool *pool, const char *targets, int cuda, const kf_setup *setup);
+kf_result *kf_judge_targets(const char *targets, int cuda, const kf_setup *setup);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 
 /* A file that is listed and gone may have been the one with the GPU code. */
-static bool has_all_files(const kf_examination *exam, const kf_project *project) {
-    const kf_assets assets = kf_assets_of(&exam->inventory, project);
+static bool has_all_files(const kf_examination *exam, const kf_package *package) {
+    const kf_assets assets = kf_assets_of(&exam->inventory, package);
     for (size_t i = 0; i < assets.count; i++)
         if (!assets.items[i]->exists && assets.items[i]->listed_size)
             return false;
@@ -13,33 +13,33 @@ static bool has_all_files(const kf_examination *exam, const kf_project *project)
 }
 
 /* What PyTorch says of itself counts even where its libraries are not listed. */
-static bool torch_states_a_gpu(const kf_examination *exam, const kf_project *project) {
-    return kf_version_stated_by_torch(exam->pool, project, "cuda") ||
-           kf_version_stated_by_torch(exam->pool, project, "hip");
+static bool torch_states_a_gpu(const kf_examination *exam, const kf_package *package) {
+    return kf_version_stated_by_torch(exam->pool, package, "cuda") ||
+           kf_version_stated_by_torch(exam->pool, package, "hip");
 }
 
-static bool has_device_code(const kf_examination *exam, const kf_examined *package) {
-    for (size_t i = 0; i < package->linkage.links.count; i++)
-        if (kf_list_matches("libcudart* libcublas* libamdhip64*", package->linkage.links.items[i].name))
+static bool has_device_code(const kf_examination *exam, const kf_examined *examined) {
+    for (size_t i = 0; i < examined->linkage.links.count; i++)
+        if (kf_list_matches("libcudart* libcublas* libamdhip64*", examined->linkage.links.items[i].name))
             return true;
-    return package->project->is_folder && exam->survey.files.count;
+    return examined->package->is_folder && exam->survey.files.count;
 }
 
-bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *package) {
-    const kf_project *project = package->project;
-    const kf_family family = kf_family_of(project);
-    if (!(project->framework || package->was_named) || family == KF_FAMILY_TRITON ||
-        kf_has_gpu_files(&exam->inventory, project) || !has_all_files(exam, project))
+bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *examined) {
+    const kf_package *package = examined->package;
+    const kf_family family = kf_family_of(package);
+    if (!(package->framework || examined->was_named) || family == KF_FAMILY_TRITON ||
+        kf_has_gpu_files(&exam->inventory, package) || !has_all_files(exam, package))
         return false;
-    if (!project->framework)
-        return !has_device_code(exam, package);
+    if (!package->framework)
+        return !has_device_code(exam, examined);
     /* torchaudio works on the GPU through PyTorch's own kernels. */
-    return strcmp(project->name, "torchaudio") != 0 &&
-           !(family == KF_FAMILY_TORCH && torch_states_a_gpu(exam, project));
+    return strcmp(package->name, "torchaudio") != 0 &&
+           !(family == KF_FAMILY_TORCH && torch_states_a_gpu(exam, package));
 }
 
-static bool has_other_back_end(const kf_examination *exam, const kf_project *project) {
-    const kf_assets assets = kf_assets_of(&exam->inventory, project);
+static bool has_other_back_end(const kf_examination *exam, const kf_package *package) {
+    const kf_assets assets = kf_assets_of(&exam->inventory, package);
     for (size_t i = 0; i < assets.count; i++)
         if (kf_list_matches("*vulkan* *sycl* *opencl* *migraphx* libtorch_xpu* torch_xpu* DirectML*",
                             kf_file_name(assets.items[i]->path)))
@@ -48,33 +48,33 @@ static bool has_other_back_end(const kf_examination *exam, const kf_project *pro
 }
 
 /* The builds of PyTorch's own index have a + in their version. */
-static bool is_from_pypi_for_windows(const kf_examination *exam, const kf_project *project) {
-    return exam->inventory.is_windows && kf_family_of(project) == KF_FAMILY_TORCH && !project->conda_name &&
-           !strchr(project->version, '+');
+static bool is_from_pypi_for_windows(const kf_examination *exam, const kf_package *package) {
+    return exam->inventory.is_windows && kf_family_of(package) == KF_FAMILY_TORCH && !package->conda_name &&
+           !strchr(package->version, '+');
 }
 
-void kf_check_cpu_only(kf_examination *exam, kf_examined *package) {
-    const kf_project *project = package->project;
-    if (!kf_is_cpu_only(exam, package))
+void kf_check_cpu_only(kf_examination *exam, kf_examined *examined) {
+    const kf_package *package = examined->package;
+    if (!kf_is_cpu_only(exam, examined))
         return;
-    const bool is_jax = kf_family_of(project) == KF_FAMILY_JAX;
-    if (has_other_back_end(exam, project)) {
-        kf_remark(package, KF_HEALTH_UNKNOWN,
+    const bool is_jax = kf_family_of(package) == KF_FAMILY_JAX;
+    if (has_other_back_end(exam, package)) {
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
                   "It reaches the GPU by other means than CUDA or HIP, which kernfit does not check.");
-        package->is_settled = true;
-    } else if (project->framework && !is_jax && !kf_assets_of(&exam->inventory, project).count &&
-               project->lacks_record) {
-        kf_remark(package, KF_HEALTH_UNKNOWN, "Its metadata does not say which files are its own.");
-        package->is_settled = true;
+        examined->is_settled = true;
+    } else if (package->framework && !is_jax && !kf_assets_of(&exam->inventory, package).count &&
+               package->lacks_record) {
+        kf_remark(examined, KF_HEALTH_UNKNOWN, "Its metadata does not say which files are its own.");
+        examined->is_settled = true;
     } else {
-        kf_report(exam, package,
-                  (kf_finding){KF_FINDING_CPU_ONLY, package->was_named,
-                               is_jax ? "No CUDA or ROCm plug-in is installed."
-                               : is_from_pypi_for_windows(exam, project)
-                                   ? "This is a CPU-only build, as PyPI gives it for Windows."
-                               : project->framework
-                                   ? "This is a CPU-only build, without CUDA or ROCm."
-                                   : "It has no CUDA or HIP code, and links with no GPU library.",
-                               .cure = kf_cure_by_other_build(exam, package)});
+        kf_add_finding(exam, examined,
+                       (kf_finding){KF_FINDING_CPU_ONLY, examined->was_named,
+                                    is_jax ? "No CUDA or ROCm plug-in is installed."
+                                    : is_from_pypi_for_windows(exam, package)
+                                        ? "This is a CPU-only build, as PyPI gives it for Windows."
+                                    : package->framework
+                                        ? "This is a CPU-only build, without CUDA or ROCm."
+                                        : "It has no CUDA or HIP code, and links with no GPU library.",
+                                    .cure = kf_cure_by_other_build(exam, examined)});
     }
 }

@@ -4,8 +4,8 @@
 #include "advice/flags.h"
 #include "base/limits.h"
 #include "doctor/other_build.h"
-#include "environment/prefix.h"
-#include "environment/version.h"
+#include "packages/prefix.h"
+#include "packages/version.h"
 #include "support/json_file.h"
 #include "target/versions.h"
 #include "target/words.h"
@@ -13,49 +13,48 @@
 #include <string.h>
 
 /* The index that a build such as 2.6.0+cu124 came from; empty for one from PyPI. */
-static const char *index_of(kf_pool *pool, const kf_project *project) {
-    const char *local = strchr(project->version, '+');
-    const kf_family family = kf_family_of(project);
+static const char *index_of(kf_pool *pool, const kf_package *package) {
+    const char *local = strchr(package->version, '+');
+    const kf_family family = kf_family_of(package);
     const bool is_torch = family == KF_FAMILY_TORCH || family == KF_FAMILY_TORCH_COMPANION;
     return is_torch && local && kf_list_matches("cu1?? rocm?.* cpu", local + 1)
-               ? kf_torch_index(pool, local + 1, project->version)
+               ? kf_torch_index(pool, local + 1, package->version)
                : "";
 }
 
-/* Where a project that is from no index was installed from; NULL for the others. */
-static const char *origin_of(kf_pool *pool, const kf_project *project) {
+/* Where a package that is from no index was installed from; NULL for the others. */
+static const char *origin_of(kf_pool *pool, const kf_package *package) {
     json_t *record = NULL;
-    if (project->metadata)
-        kf_pool_check(
-            pool, kf_json_read_file(kf_print(pool, "%s/direct_url.json", project->metadata), &record, NULL));
+    if (package->metadata)
+        kf_json_read_file(kf_compose(pool, "%s/direct_url.json", package->metadata), &record, NULL);
     const char *url = json_string_value(json_object_get(record, "url"));
     const char *commit = json_string_value(json_object_get(json_object_get(record, "vcs_info"), "commit_id"));
     const char *origin = !url || !kf_list_matches("file://* http*://* ssh://*", url) ? NULL
-                         : commit ? kf_print(pool, "git+%s@%s", url, commit)
-                                  : kf_print(pool, "%s", url);
+                         : commit ? kf_compose(pool, "git+%s@%s", url, commit)
+                                  : kf_compose(pool, "%s", url);
     json_decref(record);
     return origin;
 }
 
-kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_project *project) {
+kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package) {
     kf_pool *pool = exam->pool;
-    const char *fix = kf_print(pool, "Install %s again.", project->title);
-    if (project->is_folder)
+    const char *fix = kf_compose(pool, "Install %s again.", package->title);
+    if (package->is_folder)
         return (kf_cure){fix, NULL};
-    if (project->conda_name && strncmp(exam->installer.conda_install, "pixi", strlen("pixi")) == 0)
-        return (kf_cure){fix, kf_print(pool, "pixi reinstall%s %s",
-                                       exam->installer.conda_install + strlen("pixi add"),
-                                       kf_quoted(pool, project->conda_name))};
-    if (project->conda_name)
+    if (package->conda_name && strncmp(exam->installer.conda_install, "pixi", strlen("pixi")) == 0)
+        return (kf_cure){fix, kf_compose(pool, "pixi reinstall%s %s",
+                                         exam->installer.conda_install + strlen("pixi add"),
+                                         kf_quoted(pool, package->conda_name))};
+    if (package->conda_name)
         return (kf_cure){
-            fix, kf_print(pool, "%s --force-reinstall",
-                          kf_conda_install(
-                              pool, &exam->installer,
-                              KF_ONE_WORD(kf_print(pool, "%s=%s", project->conda_name, project->version))))};
-    return (kf_cure){fix, kf_print(pool, "%s%s",
-                                   kf_pip_install(pool, &exam->installer, "--force-reinstall --no-deps",
-                                                  KF_ONE_WORD(kf_pinned(pool, project))),
-                                   index_of(pool, project))};
+            fix, kf_compose(pool, "%s --force-reinstall",
+                            kf_conda_install(pool, &exam->installer,
+                                             KF_ONE_WORD(kf_compose(pool, "%s=%s", package->conda_name,
+                                                                    package->version))))};
+    return (kf_cure){fix, kf_compose(pool, "%s%s",
+                                     kf_pip_install(pool, &exam->installer, "--force-reinstall --no-deps",
+                                                    KF_ONE_WORD(kf_pinned(pool, package))),
+                                     index_of(pool, package))};
 }
 
 kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements) {
@@ -82,8 +81,7 @@ static const char *architectures(kf_examination *exam, kf_tool tool) {
     kf_flags flags = {0};
     kf_text text = {0};
     if (setups->count &&
-        kf_pool_check(exam->pool,
-                      kf_setups_plan_flags(setups, false, (kf_flags_options){.no_ptx = true}, &flags, NULL)))
+        kf_setups_plan_flags(setups, false, (kf_flags_options){.no_ptx = true}, &flags, NULL) == KF_OK)
         kf_text_add_flags(&text, tool, flags.targets.items, flags.targets.count, false);
     kf_flags_free(&flags);
     return kf_pool_take(exam->pool, &text);
@@ -93,47 +91,47 @@ static const char *toolkit_to_build_with(kf_examination *exam) {
     const kf_span toolkits = usable_toolkits(&exam->request->setups);
     if (is_for_amd(exam) || !toolkits.oldest)
         return is_for_amd(exam) ? "ROCm" : "the CUDA toolkit";
-    return kf_print(exam->pool, "the CUDA toolkit, " KF_CUDA_FORMAT "%s", KF_CUDA_PARTS(toolkits.oldest),
-                    toolkits.newest
-                        ? kf_print(exam->pool, " to " KF_CUDA_FORMAT, KF_CUDA_PARTS(toolkits.newest))
-                        : " or newer");
+    return kf_compose(exam->pool, "the CUDA toolkit, " KF_CUDA_FORMAT "%s", KF_CUDA_PARTS(toolkits.oldest),
+                      toolkits.newest
+                          ? kf_compose(exam->pool, " to " KF_CUDA_FORMAT, KF_CUDA_PARTS(toolkits.newest))
+                          : " or newer");
 }
 
 static const char *ggml_options(kf_examination *exam) {
     const char *list = architectures(exam, KF_TOOL_CMAKE);
-    return kf_print(exam->pool, "-DGGML_%s=ON%s%s", is_for_amd(exam) ? "HIP" : "CUDA",
-                    !*list             ? ""
-                    : is_for_amd(exam) ? " -DGPU_TARGETS="
-                                       : " -DCMAKE_CUDA_ARCHITECTURES=",
-                    list);
+    return kf_compose(exam->pool, "-DGGML_%s=ON%s%s", is_for_amd(exam) ? "HIP" : "CUDA",
+                      !*list             ? ""
+                      : is_for_amd(exam) ? " -DGPU_TARGETS="
+                                         : " -DCMAKE_CUDA_ARCHITECTURES=",
+                      list);
 }
 
 /* `variable` is NAME=value, already quoted. A wheel that was installed by its path has no source to build. */
-static const char *rebuild_command(kf_examination *exam, const kf_project *project, const char *variable,
+static const char *rebuild_command(kf_examination *exam, const kf_package *package, const char *variable,
                                    const char *more) {
     kf_pool *pool = exam->pool;
-    const char *origin = origin_of(pool, project);
-    if (project->conda_name || (origin && kf_list_matches("*.whl", origin)))
+    const char *origin = origin_of(pool, package);
+    if (package->conda_name || (origin && kf_list_matches("*.whl", origin)))
         return NULL;
     const char *options =
-        kf_print(pool, "--force-reinstall --no-deps --no-cache-dir%s%s%s", more,
-                 origin ? "" : " --no-binary ", origin ? "" : kf_quoted(pool, project->title));
-    return kf_print(pool, "%s %s", variable,
-                    kf_pip_install(pool, &exam->installer, options,
-                                   KF_ONE_WORD(origin ? origin : kf_pinned(pool, project))));
+        kf_compose(pool, "--force-reinstall --no-deps --no-cache-dir%s%s%s", more,
+                   origin ? "" : " --no-binary ", origin ? "" : kf_quoted(pool, package->title));
+    return kf_compose(pool, "%s %s", variable,
+                      kf_pip_install(pool, &exam->installer, options,
+                                     KF_ONE_WORD(origin ? origin : kf_pinned(pool, package))));
 }
 
-static kf_cure rebuild_extension(kf_examination *exam, const kf_project *extension, const char *fix) {
+static kf_cure rebuild_extension(kf_examination *exam, const kf_package *extension, const char *fix) {
     const char *list = architectures(exam, KF_TOOL_TORCH);
     const char *variable =
-        kf_print(exam->pool, "%s=%s", is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
-                 kf_quoted(exam->pool, list));
+        kf_compose(exam->pool, "%s=%s", is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
+                   kf_quoted(exam->pool, list));
     return (kf_cure){fix, *list ? rebuild_command(exam, extension, variable, " --no-build-isolation") : NULL};
 }
 
 static const char *version_if_installed(const kf_examination *exam, const char *name) {
-    const kf_project *project = kf_project_named(&exam->inventory, name);
-    return project ? project->version : NULL;
+    const kf_package *package = kf_package_named(&exam->inventory, name);
+    return package ? package->version : NULL;
 }
 
 static kf_present companions_present(const kf_examination *exam) {
@@ -141,9 +139,9 @@ static kf_present companions_present(const kf_examination *exam) {
                         .torchaudio = version_if_installed(exam, "torchaudio")};
 }
 
-static kf_wish wish_for(const kf_examination *exam, const kf_project *project, int cuda_major) {
-    return (kf_wish){kf_family_of(project),
-                     kf_public_version(exam->pool, project->version),
+static kf_wish wish_for(const kf_examination *exam, const kf_package *package, int cuda_major) {
+    return (kf_wish){kf_family_of(package),
+                     kf_public_version(exam->pool, package->version),
                      &exam->request->setups,
                      exam->processor,
                      kf_python_minor(&exam->request->python),
@@ -152,47 +150,47 @@ static kf_wish wish_for(const kf_examination *exam, const kf_project *project, i
 }
 
 /* Only a wheel that was made for publishing has a tag of manylinux. */
-static bool is_published_binary(kf_pool *pool, const kf_project *project) {
-    return project->metadata &&
-           strstr(kf_pool_read(pool, kf_print(pool, "%s/WHEEL", project->metadata), KF_MIB / 16),
+static bool is_published_binary(kf_pool *pool, const kf_package *package) {
+    return package->metadata &&
+           strstr(kf_pool_read(pool, kf_compose(pool, "%s/WHEEL", package->metadata), KF_MIB / 16),
                   "manylinux");
 }
 
-/* The versions of PyTorch that a project always requires; empty for any. */
-static const char *torch_required_by(const kf_project *project) {
-    for (size_t i = 0; i < project->requirements.count; i++)
-        if (strcmp(project->requirements.items[i].name, "torch") == 0 &&
-            !*project->requirements.items[i].extra)
-            return project->requirements.items[i].versions;
+/* The versions of PyTorch that a package always requires; empty for any. */
+static const char *torch_required_by(const kf_package *package) {
+    for (size_t i = 0; i < package->requirements.count; i++)
+        if (strcmp(package->requirements.items[i].name, "torch") == 0 &&
+            !*package->requirements.items[i].extra)
+            return package->requirements.items[i].versions;
     return "";
 }
 
 /* The release that the extension pins is sure to exist. No command where it lacks the GPU, or where another
  * package refuses it. */
-static kf_cure by_pinned_torch(kf_examination *exam, const kf_project *extension, const kf_project *torch) {
+static kf_cure by_pinned_torch(kf_examination *exam, const kf_package *extension, const kf_package *torch) {
     const char *pin = torch_required_by(extension);
     if (!kf_skip_word(&pin, "==") || strpbrk(pin, ",*") || kf_version_meets(torch->version, pin - 2))
         return (kf_cure){0};
-    for (size_t i = 0; i < exam->inventory.projects.count; i++) {
-        const kf_project *other = exam->inventory.projects.items[i];
+    for (size_t i = 0; i < exam->inventory.packages.count; i++) {
+        const kf_package *other = exam->inventory.packages.items[i];
         if (kf_family_of(other) != KF_FAMILY_TORCH_COMPANION &&
             !kf_version_meets(pin, torch_required_by(other)))
             return (kf_cure){0};
     }
     kf_wish wish = wish_for(exam, torch, kf_cuda_major_of(&exam->inventory, extension));
     wish.version = kf_public_version(exam->pool, pin);
-    const kf_suited_build pick = kf_choose_build(exam->pool, &wish);
+    const kf_suited_build pick = kf_choose_build(&wish);
     if (!pick.build || strcmp(pick.version, wish.version) != 0 ||
         (wish.cuda_major && pick.build->cuda / 1000 != wish.cuda_major))
         return (kf_cure){0};
     const kf_present present = companions_present(exam);
-    return (kf_cure){kf_print(exam->pool,
-                              "Install the PyTorch that it requires. To keep this one, change %s instead.",
-                              extension->title),
+    return (kf_cure){kf_compose(exam->pool,
+                                "Install the PyTorch that it requires. To keep this one, change %s instead.",
+                                extension->title),
                      kf_other_build(exam->pool, &exam->installer, &wish, &present).command};
 }
 
-kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_project *extension, const kf_project *torch) {
+kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extension, const kf_package *torch) {
     kf_pool *pool = exam->pool;
     const char *required = torch_required_by(extension);
     const int torchs = kf_cuda_major_of(&exam->inventory, torch);
@@ -201,23 +199,23 @@ kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_project *extensi
                              kf_version_compare(required + strspn(required, "=>~"), torch->version) > 0);
     kf_words packages = {0};
     KF_APPEND(pool, packages,
-              kf_print(pool, "%s%c%s", extension->title, is_too_new ? '<' : '>',
-                       kf_public_version(pool, extension->version)));
+              kf_compose(pool, "%s%c%s", extension->title, is_too_new ? '<' : '>',
+                         kf_public_version(pool, extension->version)));
     KF_APPEND(pool, packages, kf_pinned(pool, torch));
     return (kf_cure){
-        kf_print(pool, "Install %s release that goes with %s. If there is none, build it from its source.",
-                 is_too_new ? "an older" : "a newer", kf_label_of(pool, torch)),
+        kf_compose(pool, "Install %s release that goes with %s. If there is none, build it from its source.",
+                   is_too_new ? "an older" : "a newer", kf_label_of(pool, torch)),
         kf_pip_install(pool, &exam->installer, "", &packages)};
 }
 
-kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_project *extension) {
+kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_package *extension) {
     kf_pool *pool = exam->pool;
-    const kf_project *torch =
-        extension->links_with ? extension->links_with : kf_project_named(&exam->inventory, "torch");
+    const kf_package *torch =
+        extension->links_with ? extension->links_with : kf_package_named(&exam->inventory, "torch");
     if (!torch)
         return kf_cure_by_reinstalling(exam, extension);
     const char *fix =
-        kf_print(pool, "Install the %s that goes with %s.", extension->title, kf_label_of(pool, torch));
+        kf_compose(pool, "Install the %s that goes with %s.", extension->title, kf_label_of(pool, torch));
     const bool is_companion = kf_family_of(extension) == KF_FAMILY_TORCH_COMPANION;
     if (!is_companion && !extension->conda_name && !origin_of(pool, extension)) {
         const kf_cure pinned = torch->conda_name ? (kf_cure){0} : by_pinned_torch(exam, extension, torch);
@@ -228,93 +226,95 @@ kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_project *extens
     }
     if (!is_companion)
         return rebuild_extension(exam, extension,
-                                 kf_print(pool, "%s If none is published, build it from its source:", fix));
+                                 kf_compose(pool, "%s If none is published, build it from its source:", fix));
     if (torch->conda_name)
-        return (kf_cure){fix, kf_conda_install(pool, &exam->installer,
-                                               KF_ONE_WORD(kf_print(pool, "%s=*=*cuda*", extension->title)))};
+        return (kf_cure){fix,
+                         kf_conda_install(pool, &exam->installer,
+                                          KF_ONE_WORD(kf_compose(pool, "%s=*=*cuda*", extension->title)))};
     const char *matching = kf_companion_of_torch(pool, extension->title, torch->version);
-    return (kf_cure){fix, kf_print(pool, "%s%s",
-                                   kf_pip_install(pool, &exam->installer, "--force-reinstall --no-deps",
-                                                  KF_ONE_WORD(matching)),
-                                   index_of(pool, torch))};
+    return (kf_cure){fix, kf_compose(pool, "%s%s",
+                                     kf_pip_install(pool, &exam->installer, "--force-reinstall --no-deps",
+                                                    KF_ONE_WORD(matching)),
+                                     index_of(pool, torch))};
 }
 
 /* conda-forge builds each release for every GPU that its CUDA can target, so only that version matters. */
-static kf_cure other_conda_build(kf_examination *exam, const kf_project *project) {
+static kf_cure other_conda_build(kf_examination *exam, const kf_package *package) {
     kf_pool *pool = exam->pool;
     const kf_span toolkits = usable_toolkits(&exam->request->setups);
-    const kf_project *cuda = kf_project_named(&exam->inventory, "cuda-version");
+    const kf_package *cuda = kf_package_named(&exam->inventory, "cuda-version");
     const int installed = cuda ? (int)(kf_version_part(cuda->version, 0) % 100 * 1000 +
                                        kf_version_part(cuda->version, 1) % 100 * 10)
                                : 0;
-    const bool is_cpu_only = !kf_has_gpu_files(&exam->inventory, project);
+    const bool is_cpu_only = !kf_has_gpu_files(&exam->inventory, package);
     const bool is_too_old = installed && installed < toolkits.oldest;
     const bool is_too_new = toolkits.newest && installed > toolkits.newest;
     if (is_for_amd(exam) || kf_span_is_empty(toolkits) || !(is_cpu_only || is_too_old || is_too_new))
         return (kf_cure){"kernfit knows of no conda build for this GPU and driver.", NULL};
-    const bool is_jax = kf_family_of(project) == KF_FAMILY_JAX;
+    const bool is_jax = kf_family_of(package) == KF_FAMILY_JAX;
     kf_words packages = {0};
     KF_APPEND(pool, packages,
-              kf_print(pool, "%s=%s%s", is_jax ? "jaxlib" : project->conda_name,
-                       is_too_old || is_jax ? "*" : project->version,
-                       is_cpu_only || kf_family_of(project) == KF_FAMILY_TORCH ? "=*cuda*" : ""));
+              kf_compose(pool, "%s=%s%s", is_jax ? "jaxlib" : package->conda_name,
+                         is_too_old || is_jax ? "*" : package->version,
+                         is_cpu_only || kf_family_of(package) == KF_FAMILY_TORCH ? "=*cuda*" : ""));
     KF_APPEND(pool, packages,
-              kf_print(pool, "cuda-version>=" KF_CUDA_FORMAT "%s",
-                       KF_CUDA_PARTS(KF_MAX(toolkits.oldest, KF_CUDA_MINOR_COMPATIBLE)),
-                       toolkits.newest ? kf_print(pool, ",<%d", toolkits.newest / 1000 + 1) : ""));
+              kf_compose(pool, "cuda-version>=" KF_CUDA_FORMAT "%s",
+                         KF_CUDA_PARTS(KF_MAX(toolkits.oldest, KF_CUDA_MINOR_COMPATIBLE)),
+                         toolkits.newest ? kf_compose(pool, ",<%d", toolkits.newest / 1000 + 1) : ""));
     return (kf_cure){"Install a build for a CUDA that suits this GPU and driver.",
                      kf_conda_install(pool, &exam->installer, &packages)};
 }
 
-static kf_cure other_wheel(kf_examination *exam, const kf_examined *package) {
+static kf_cure other_wheel(kf_examination *exam, const kf_examined *examined) {
     kf_pool *pool = exam->pool;
-    const kf_project *project = package->project;
-    kf_wish wish = wish_for(exam, project, kf_cuda_major_beside(exam, project));
+    const kf_package *package = examined->package;
+    kf_wish wish = wish_for(exam, package, kf_cuda_major_beside(exam, package));
     if (wish.family == KF_FAMILY_TORCH)
         wish.stated = kf_builds_stated_by_torch(
-            pool, kf_pool_read(pool, kf_print(pool, "%s/torch/cuda/__init__.py", project->site), KF_MIB),
+            pool, kf_pool_read(pool, kf_compose(pool, "%s/torch/cuda/__init__.py", package->site), KF_MIB),
             wish.version);
     kf_present present = companions_present(exam);
-    for (size_t i = 0; i < package->used.count; i++)
-        if (kf_whole_of(package->used.items[i]) == project)
-            KF_APPEND(pool, present.distributions, package->used.items[i]->title);
+    for (size_t i = 0; i < examined->used.count; i++)
+        if (kf_whole_of(examined->used.items[i]) == package)
+            KF_APPEND(pool, present.distributions, examined->used.items[i]->title);
     return kf_other_build(pool, &exam->installer, &wish, &present);
 }
 
-static bool has_ggml(const kf_examined *package) {
-    for (size_t i = 0; i < package->project->assets.count; i++)
+static bool has_ggml(const kf_examined *examined) {
+    for (size_t i = 0; i < examined->package->assets.count; i++)
         if (kf_list_matches("*ggml* llama-* whisper-*",
-                            kf_file_name(package->project->assets.items[i]->path)))
+                            kf_file_name(examined->package->assets.items[i]->path)))
             return true;
     return false;
 }
 
-kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *package) {
+kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined) {
     kf_pool *pool = exam->pool;
-    const kf_project *project = package->project;
-    const kf_family family = kf_family_of(project);
+    const kf_package *package = examined->package;
+    const kf_family family = kf_family_of(package);
     const char *build =
-        kf_print(pool, "Build it from its source for this GPU, with %s.", toolkit_to_build_with(exam));
-    if (project->conda_name)
-        return other_conda_build(exam, project);
+        kf_compose(pool, "Build it from its source for this GPU, with %s.", toolkit_to_build_with(exam));
+    if (package->conda_name)
+        return other_conda_build(exam, package);
     if (family == KF_FAMILY_LLAMA_CPP)
         return (kf_cure){
-            build, rebuild_command(exam, project,
-                                   kf_print(pool, "CMAKE_ARGS=%s", kf_quoted(pool, ggml_options(exam))), "")};
+            build,
+            rebuild_command(exam, package,
+                            kf_compose(pool, "CMAKE_ARGS=%s", kf_quoted(pool, ggml_options(exam))), "")};
     if (family == KF_FAMILY_TORCH_COMPANION)
-        return kf_cure_by_matching_torch(exam, project);
+        return kf_cure_by_matching_torch(exam, package);
     if (family != KF_FAMILY_OTHER && family != KF_FAMILY_TRITON)
-        return other_wheel(exam, package);
-    if (project->links_with)
-        return rebuild_extension(exam, project, build);
-    if (project->is_folder && has_ggml(package))
-        return (kf_cure){kf_print(pool, "%s Give CMake %s.", build, ggml_options(exam)), NULL};
-    if (project->framework && project->framework->gpu_twin && !is_for_amd(exam))
-        return (kf_cure){kf_print(pool,
-                                  "Its GPU build is %s. Check that with kernfit before you replace this one.",
-                                  project->framework->gpu_twin),
-                         NULL};
-    return (kf_cure){kf_has_gpu_files(&exam->inventory, project)
+        return other_wheel(exam, examined);
+    if (package->links_with)
+        return rebuild_extension(exam, package, build);
+    if (package->is_folder && has_ggml(examined))
+        return (kf_cure){kf_compose(pool, "%s Give CMake %s.", build, ggml_options(exam)), NULL};
+    if (package->framework && package->framework->gpu_twin && !is_for_amd(exam))
+        return (kf_cure){
+            kf_compose(pool, "Its GPU build is %s. Check that with kernfit before you replace this one.",
+                       package->framework->gpu_twin),
+            NULL};
+    return (kf_cure){kf_has_gpu_files(&exam->inventory, package)
                          ? NULL
                          : "Install a build that has GPU support, if there is one.",
                      NULL};

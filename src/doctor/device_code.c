@@ -9,8 +9,8 @@
 #include "doctor/repair_offer.h"
 #include "doctor/vendors.h"
 #include "doctor/verdict_words.h"
-#include "environment/gpu_libraries.h"
 #include "gate/package_rules.h"
+#include "loader/gpu_libraries.h"
 #include "scan/examine.h"
 #include "target/words.h"
 
@@ -32,26 +32,26 @@ typedef struct part {
 
 typedef KF_ARRAY(part) parts;
 
-static parts parts_of(const kf_examination *exam, const kf_examined *package) {
+static parts parts_of(const kf_examination *exam, const kf_examined *examined) {
     parts all = {0};
-    for (size_t i = 0; i < package->linkage.links.count; i++) {
-        const kf_link *link = &package->linkage.links.items[i];
-        const bool is_own = link->asset && kf_whole_of(link->asset->owner) == package->project;
-        if (link->path && *link->name && !link->is_inherited && (!is_own || kf_is_shadowing(package, link)))
+    for (size_t i = 0; i < examined->linkage.links.count; i++) {
+        const kf_link *link = &examined->linkage.links.items[i];
+        const bool is_own = link->asset && kf_whole_of(link->asset->owner) == examined->package;
+        if (link->path && *link->name && !link->is_inherited && (!is_own || kf_is_shadowing(examined, link)))
             KF_APPEND(
                 exam->pool, all,
                 (part){link->asset ? link->asset->path : link->path, link->asset, link, !link->is_optional});
     }
     const size_t linked = all.count;
-    for (size_t p = 0; p < package->used.count; p++) {
-        kf_project *project = package->used.items[p];
-        const bool is_own = kf_whole_of(project) == package->project;
-        if (!is_own && (kf_is_vendor_project(project->name) || kf_examined_as(exam, kf_whole_of(project)) ||
-                        !kf_has_gpu_files(&exam->inventory, project)))
+    for (size_t p = 0; p < examined->used.count; p++) {
+        kf_package *package = examined->used.items[p];
+        const bool is_own = kf_whole_of(package) == examined->package;
+        if (!is_own && (kf_is_vendor_package(package->name) || kf_examined_as(exam, kf_whole_of(package)) ||
+                        !kf_has_gpu_files(&exam->inventory, package)))
             continue;
-        for (size_t a = 0; a < project->assets.count; a++) {
-            const kf_asset *asset = project->assets.items[a];
-            if (asset->exists && kf_family_of(project) != KF_FAMILY_TRITON)
+        for (size_t a = 0; a < package->assets.count; a++) {
+            const kf_asset *asset = package->assets.items[a];
+            if (asset->exists && kf_family_of(package) != KF_FAMILY_TRITON)
                 KF_APPEND(exam->pool, all, (part){asset->path, asset, NULL, is_own});
         }
     }
@@ -64,16 +64,16 @@ static parts parts_of(const kf_examination *exam, const kf_examined *package) {
 
 kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
     kf_installed files = {0};
-    bool *is_listed = kf_pool_allocate(exam->pool, exam->inventory.projects.count + 1);
+    bool *is_listed = kf_pool_allocate(exam->pool, exam->inventory.packages.count + 1);
     for (size_t p = 0; is_listed && p < exam->packages.count; p++) {
         const parts all = parts_of(exam, &exam->packages.items[p]);
         for (size_t i = 0; i < all.count; i++) {
             KF_APPEND(exam->pool, files.paths, all.items[i].path);
             /* A RECORD tells the rules across files which of them ship together. */
-            const kf_project *owner = all.items[i].asset ? all.items[i].asset->owner : NULL;
+            const kf_package *owner = all.items[i].asset ? all.items[i].asset->owner : NULL;
             if (owner && owner->metadata && !owner->lacks_record && !is_listed[owner->index] &&
                 kf_has_gpu_files(&exam->inventory, owner))
-                KF_APPEND(exam->pool, files.paths, kf_print(exam->pool, "%s/RECORD", owner->metadata));
+                KF_APPEND(exam->pool, files.paths, kf_compose(exam->pool, "%s/RECORD", owner->metadata));
             if (owner)
                 is_listed[owner->index] = true;
         }
@@ -127,57 +127,57 @@ static const char *range_of_gpus(kf_pool *pool, const kf_file *file, const kf_re
     if (result->reason != KF_REASON_NO_IMAGE || kf_full_result_of(result)->lost_code_to_slimming ||
         gpu.kind != KF_CODE_SASS || oldest >= newest || (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
         return NULL;
-    return kf_print(pool, "It has code for GPUs from %d.%d to %d.%d.", oldest / 10, oldest % 10, newest / 10,
-                    newest % 10);
+    return kf_compose(pool, "It has code for GPUs from %d.%d to %d.%d.", oldest / 10, oldest % 10,
+                      newest / 10, newest % 10);
 }
 
-static const char *cause_in(kf_examination *exam, const kf_examined *package, const part *at, size_t setup,
+static const char *cause_in(kf_examination *exam, const kf_examined *examined, const part *at, size_t setup,
                             const kf_result *result) {
     kf_pool *pool = exam->pool;
     char capability[KF_TARGET_NAME_SIZE];
-    const kf_project *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
+    const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
     const char *name = !owner ? at->path
-                       : owner == package->project
+                       : owner == examined->package
                            ? kf_file_name(at->path)
-                           : kf_print(pool, "%s of %s", kf_file_name(at->path), kf_label_of(pool, owner));
+                           : kf_compose(pool, "%s of %s", kf_file_name(at->path), kf_label_of(pool, owner));
     const kf_gpu *gpu = &exam->request->setups.items[setup].gpu;
     const char *range = range_of_gpus(pool, file_of(exam, at->path), result, gpu->target);
     const bool is_drivers = kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD;
-    return kf_print(pool, "%s %s on %s%s. %s", name,
-                    result->verdict == KF_VERDICT_FAILS     ? "does not run"
-                    : result->verdict == KF_VERDICT_PARTIAL ? "runs only in part"
-                                                            : "may not run",
-                    kf_gpu_capability(gpu, capability), is_drivers ? " with this driver" : "",
-                    range ? range : kf_advice_as_text(pool, result, KF_ADVICE_CAUSE));
+    return kf_compose(pool, "%s %s on %s%s. %s", name,
+                      result->verdict == KF_VERDICT_FAILS     ? "does not run"
+                      : result->verdict == KF_VERDICT_PARTIAL ? "runs only in part"
+                                                              : "may not run",
+                      kf_gpu_capability(gpu, capability), is_drivers ? " with this driver" : "",
+                      range ? range : kf_advice_as_text(pool, result, KF_ADVICE_CAUSE));
 }
 
 static bool is_due_to(const kf_result *result, kf_reason reason) {
     return result->reasons >> reason & 1;
 }
 
-static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const part *at,
+static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const part *at,
                        const kf_result *result) {
     kf_pool *pool = exam->pool;
-    const kf_project *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
+    const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
     const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
     kf_cure cure = {0};
     if (owner && kf_full_result_of(result)->lost_code_to_slimming)
         cure = kf_cure_by_reinstalling(exam, at->asset->owner);
-    else if (owner && owner != package->project && kf_requirement_broken_by(package, owner))
-        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(package, owner)->text));
+    else if (owner && owner != examined->package && kf_requirement_broken_by(examined, owner))
+        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(examined, owner)->text));
     else if (owner && older_cudnn && strcmp(owner->name, "nvidia_cudnn_cu12") == 0)
         cure = (kf_cure){"Go back to the last cuDNN that has code for this GPU.",
                          kf_pip_install(pool, &exam->installer, "", KF_ONE_WORD(older_cudnn))};
-    else if (owner == package->project ||
-             (owner && package->project->framework && result->reason != KF_REASON_NO_IMAGE))
-        cure = kf_cure_by_other_build(exam, package);
+    else if (owner == examined->package ||
+             (owner && examined->package->framework && result->reason != KF_REASON_NO_IMAGE))
+        cure = kf_cure_by_other_build(exam, examined);
     const kf_target gpu = exam->request->setups.items[0].gpu.target;
     if (cure.command && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
         !kf_is_past_last_jetpack(gpu, result->oldest_driver)) {
         kf_text branch = {0};
         kf_text_add_driver_for(&branch, gpu, result->oldest_driver);
-        cure.fix = kf_print(pool, "Update the driver to %s. Or, with this driver: %c%s",
-                            kf_pool_take(pool, &branch), kf_lower(*cure.fix), cure.fix + (*cure.fix != 0));
+        cure.fix = kf_compose(pool, "Update the driver to %s. Or, with this driver: %c%s",
+                              kf_pool_take(pool, &branch), kf_lower(*cure.fix), cure.fix + (*cure.fix != 0));
     }
     cure = kf_with_amd_setting(pool, result, cure);
     if (!cure.fix)
@@ -185,52 +185,52 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *package, const p
     return cure;
 }
 
-static void report_failure(kf_examination *exam, kf_examined *package, const part *at, size_t setup,
+static void report_failure(kf_examination *exam, kf_examined *examined, const part *at, size_t setup,
                            const kf_result *result, const kf_repair_offer *repair) {
     kf_finding finding;
-    const char *message = cause_in(exam, package, at, setup, result);
+    const char *message = cause_in(exam, examined, at, setup, result);
     const bool by_setting =
         is_due_to(result, KF_REASON_JIT_DISABLED) || is_due_to(result, KF_REASON_JIT_FORCED);
     if (kf_driver_misses_gpu(exam->pool, &exam->request->setups.items[setup], &finding)) {
-        kf_remark(package, KF_HEALTH_BROKEN, "It needs a driver that supports the GPU.");
+        kf_remark(examined, KF_HEALTH_BROKEN, "It needs a driver that supports the GPU.");
     } else if (exam->request->has_other_vendor && is_due_to(result, KF_REASON_OTHER_VENDOR)) {
-        kf_remark(package, KF_HEALTH_UNKNOWN,
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
                   "It is for this machine's other kind of GPU; --gpu names that one.");
-        package->is_settled = true;
+        examined->is_settled = true;
     } else if (kf_kind_of_failure(result) == KF_FINDING_MACHINE) {
-        kf_report(
-            exam, package,
+        kf_add_finding(
+            exam, examined,
             (kf_finding){
                 KF_FINDING_MACHINE, true, message,
                 .cure = {kf_advice_as_text(exam->pool, result, KF_ADVICE_FIX),
                          by_setting
                              ? "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"
                              : NULL}});
-    } else if (at->link && kf_is_shadowing(package, at->link)) {
-        kf_report_shadowing(exam, package, at->link, "which does not run on this GPU and driver");
+    } else if (at->link && kf_is_shadowing(examined, at->link)) {
+        kf_report_shadowing(exam, examined, at->link, "which does not run on this GPU and driver");
     } else {
-        kf_report(exam, package,
-                  (kf_finding){kf_kind_of_failure(result), true, message,
-                               .cure = cure_of(exam, package, at, result),
-                               .alternative = kf_offer_of_repair(exam->pool, repair)});
+        kf_add_finding(exam, examined,
+                       (kf_finding){kf_kind_of_failure(result), true, message,
+                                    .cure = cure_of(exam, examined, at, result),
+                                    .alternative = kf_offer_of_repair(exam->pool, repair)});
     }
 }
 
-static void report_unreadable(kf_examination *exam, kf_examined *package, const part *at,
+static void report_unreadable(kf_examination *exam, kf_examined *examined, const part *at,
                               const char *problem) {
     const kf_asset *asset = at->asset;
     if (asset && asset->listed_size && asset->listed_size != asset->size)
-        kf_report(
-            exam, package,
+        kf_add_finding(
+            exam, examined,
             (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
-                         kf_print(exam->pool,
-                                  "%s has %" PRIu64 " bytes, and %s lists %" PRIu64 ". It cannot be read.",
-                                  kf_file_name(at->path), asset->size, kf_label_of(exam->pool, asset->owner),
-                                  asset->listed_size),
+                         kf_compose(exam->pool,
+                                    "%s has %" PRIu64 " bytes, and %s lists %" PRIu64 ". It cannot be read.",
+                                    kf_file_name(at->path), asset->size,
+                                    kf_label_of(exam->pool, asset->owner), asset->listed_size),
                          .cure = kf_cure_by_reinstalling(exam, asset->owner)});
     else
-        kf_remark(package, KF_HEALTH_UNKNOWN,
-                  kf_print(exam->pool, "%s cannot be read: %s.", at->path, problem));
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
+                  kf_compose(exam->pool, "%s cannot be read: %s.", at->path, problem));
 }
 
 /* What the files of one package add up to on one setup. */
@@ -245,7 +245,7 @@ typedef struct totals {
 static bool is_worse(const kf_examination *exam, const part *at, fate now, const totals *sum) {
     if (!sum->worst || now.verdict < KF_VERDICT_PARTIAL || sum->worst_fate.verdict < KF_VERDICT_PARTIAL)
         return now.verdict > sum->worst_fate.verdict;
-    /* Of one project's files that fail, the largest is the one that people know. */
+    /* Of one package's files that fail, the largest is the one that people know. */
     return at->asset && sum->worst->asset && at->asset->owner == sum->worst->asset->owner &&
            file_of(exam, at->path)->contents.info.module_count >
                file_of(exam, sum->worst->path)->contents.info.module_count;
@@ -268,9 +268,9 @@ static bool has_running_alternative(const kf_examination *exam, const kf_asset *
     return false;
 }
 
-static bool is_optional(const kf_examination *exam, const kf_examined *package, const part *at, fate now,
+static bool is_optional(const kf_examination *exam, const kf_examined *examined, const part *at, fate now,
                         size_t setup) {
-    const kf_asset *entry = package->linkage.entry;
+    const kf_asset *entry = examined->linkage.entry;
     if (!at->is_essential)
         return true;
     /* The libraries of a build that the package would not choose do not matter. */
@@ -283,7 +283,7 @@ static bool is_optional(const kf_examination *exam, const kf_examined *package, 
     return now.is_optional && (at->asset != entry || now.verdict == KF_VERDICT_PARTIAL);
 }
 
-static totals add_up(kf_examination *exam, const kf_examined *package, const parts *all, size_t setup) {
+static totals add_up(kf_examination *exam, const kf_examined *examined, const parts *all, size_t setup) {
     totals sum = {.worst_fate.verdict = KF_VERDICT_JIT};
     for (size_t i = 0; i < all->count; i++) {
         const part *at = &all->items[i];
@@ -291,7 +291,7 @@ static totals add_up(kf_examination *exam, const kf_examined *package, const par
         if (!file || !file->rulings)
             continue;
         const fate now = fate_of(file, setup);
-        if (now.verdict >= KF_VERDICT_PARTIAL && is_optional(exam, package, at, now, setup)) {
+        if (now.verdict >= KF_VERDICT_PARTIAL && is_optional(exam, examined, at, now, setup)) {
             kf_pool_add_once(exam->pool, &sum.optional,
                              at->is_essential || !at->asset ? kf_file_name(at->path)
                                                             : at->asset->owner->title);
@@ -307,28 +307,28 @@ static totals add_up(kf_examination *exam, const kf_examined *package, const par
     return sum;
 }
 
-static void report_lesser(kf_examination *exam, kf_examined *package, const totals *sum, size_t setup) {
+static void report_lesser(kf_examination *exam, kf_examined *examined, const totals *sum, size_t setup) {
     kf_pool *pool = exam->pool;
     char capability[KF_TARGET_NAME_SIZE];
     kf_gpu_capability(&exam->request->setups.items[setup].gpu, capability);
     if (sum->worst)
-        kf_remark(package, KF_HEALTH_UNKNOWN,
-                  cause_in(exam, package, sum->worst, setup, sum->worst_fate.result));
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
+                  cause_in(exam, examined, sum->worst, setup, sum->worst_fate.result));
     if (sum->optional.count)
-        kf_report(exam, package,
-                  (kf_finding){KF_FINDING_OPTIONAL_CODE, false,
-                               .message = kf_print(
-                                   pool, "Some code in %s does not run on %s. It is probably optional.",
-                                   kf_pool_list(pool, &sum->optional, 3), capability)});
+        kf_add_finding(exam, examined,
+                       (kf_finding){KF_FINDING_OPTIONAL_CODE, false,
+                                    .message = kf_compose(
+                                        pool, "Some code in %s does not run on %s. It is probably optional.",
+                                        kf_pool_list(pool, &sum->optional, 3), capability)});
     if (sum->jit_bytes >= NOTICEABLE_PTX) {
         kf_text size = {0};
         kf_text_add_size(&size, sum->jit_bytes);
         const char *limit = getenv("CUDA_CACHE_MAXSIZE");
-        kf_report(
-            exam, package,
+        kf_add_finding(
+            exam, examined,
             (kf_finding){
                 KF_FINDING_SLOW_START, false,
-                kf_print(
+                kf_compose(
                     pool,
                     "The driver must compile up to %s of its PTX for %s, so the first run starts slowly.",
                     kf_pool_take(pool, &size), capability),
@@ -338,20 +338,20 @@ static void report_lesser(kf_examination *exam, kf_examined *package, const tota
     }
 }
 
-void kf_check_device_code(kf_examination *exam, kf_examined *package) {
-    const parts all = parts_of(exam, package);
+void kf_check_device_code(kf_examination *exam, kf_examined *examined) {
+    const parts all = parts_of(exam, examined);
     const size_t count = exam->request->setups.count;
     totals *sums = kf_pool_allocate(exam->pool, (count + 1) * sizeof *sums);
-    for (size_t i = 0; i < all.count && !package->is_settled; i++) {
+    for (size_t i = 0; i < all.count && !examined->is_settled; i++) {
         const kf_file *file = file_of(exam, all.items[i].path);
         if (file && file->error && all.items[i].is_essential)
-            report_unreadable(exam, package, &all.items[i], file->error);
+            report_unreadable(exam, examined, &all.items[i], file->error);
     }
-    for (size_t s = 0; sums && s < count && !package->is_settled; s++) {
-        sums[s] = add_up(exam, package, &all, s);
+    for (size_t s = 0; sums && s < count && !examined->is_settled; s++) {
+        sums[s] = add_up(exam, examined, &all, s);
         if (sums[s].worst_fate.verdict >= KF_VERDICT_PARTIAL)
-            report_failure(exam, package, sums[s].worst, s, sums[s].worst_fate.result, &sums[s].repair);
+            report_failure(exam, examined, sums[s].worst, s, sums[s].worst_fate.result, &sums[s].repair);
     }
-    for (size_t s = 0; sums && s < count && !package->is_settled; s++)
-        report_lesser(exam, package, &sums[s], s);
+    for (size_t s = 0; sums && s < count && !examined->is_settled; s++)
+        report_lesser(exam, examined, &sums[s], s);
 }

@@ -2,16 +2,16 @@
 
 #include "doctor/vendors.h"
 #include "doctor/windows_commands.h"
-#include "environment/gpu_libraries.h"
-#include "environment/prefix.h"
-#include "environment/windows_prefix.h"
+#include "loader/gpu_libraries.h"
+#include "packages/prefix.h"
+#include "packages/windows_prefix.h"
 
 #include <string.h>
 
 static uint16_t machine_of_python(kf_examination *exam) {
     kf_loaded python = {0};
     if (exam->request->python.program)
-        kf_pool_check(exam->pool, kf_loaded_read(exam->request->python.program, true, &python, NULL));
+        kf_loaded_read(exam->request->python.program, true, &python, NULL);
     const uint16_t machine = python.machine;
     kf_loaded_free(&python);
     return machine;
@@ -35,7 +35,7 @@ static void take_inventory(kf_examination *exam) {
     kf_inventory_add_python(inventory, &python);
     if (request->prefix)
         kf_inventory_add_conda(inventory, request->prefix);
-    kf_project *loose = request->loose
+    kf_package *loose = request->loose
                             ? kf_inventory_add_loose(inventory, kf_file_name(request->loose), request->loose)
                             : NULL;
     for (size_t i = 0; loose && i < request->running.count; i++)
@@ -44,9 +44,9 @@ static void take_inventory(kf_examination *exam) {
     kf_inventory_connect(inventory);
     size_t by_uv = 0;
     size_t by_pip = 0;
-    for (size_t i = 0; i < inventory->projects.count; i++) {
-        by_uv += strcmp(inventory->projects.items[i]->installer, "uv") == 0;
-        by_pip += strcmp(inventory->projects.items[i]->installer, "pip") == 0;
+    for (size_t i = 0; i < inventory->packages.count; i++) {
+        by_uv += strcmp(inventory->packages.items[i]->installer, "uv") == 0;
+        by_pip += strcmp(inventory->packages.items[i]->installer, "pip") == 0;
     }
     exam->installer =
         kf_installer_of(exam->pool, request->prefix, python.program, request->is_active, by_uv > by_pip);
@@ -54,25 +54,25 @@ static void take_inventory(kf_examination *exam) {
 
 static kf_status choose_packages(kf_examination *exam, kf_error *error) {
     const kf_words *names = &exam->request->packages;
-    kf_projects named = {0};
+    kf_packages named = {0};
     for (size_t i = 0; i < names->count; i++) {
-        const kf_projects called = kf_projects_called(&exam->inventory, names->items[i]);
-        if (!called.count && !exam->pool->failed)
+        const kf_packages called = kf_packages_called(&exam->inventory, names->items[i]);
+        if (!called.count)
             return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is not installed in %s", names->items[i],
                            exam->request->subject);
         for (size_t c = 0; c < called.count; c++)
             KF_APPEND(exam->pool, named, kf_whole_of(called.items[c]));
     }
-    kf_projects chosen = kf_projects_chosen(&exam->inventory, names->count ? &named : NULL);
+    kf_packages chosen = kf_packages_chosen(&exam->inventory, names->count ? &named : NULL);
     /* A package that was named gets a line even without GPU code, unless it brought one that has some. */
     const bool found_none = !chosen.count;
     for (size_t i = 0; found_none && i < named.count; i++)
         KF_APPEND(exam->pool, chosen, named.items[i]);
     for (size_t i = 0; i < chosen.count; i++) {
-        kf_project *project = chosen.items[i];
+        kf_package *package = chosen.items[i];
         KF_APPEND(exam->pool, exam->packages,
-                  (kf_examined){project, kf_projects_used_by(&exam->inventory, project),
-                                .was_named = project->is_folder || kf_projects_include(&named, project)});
+                  (kf_examined){package, kf_packages_used_by(&exam->inventory, package),
+                                .was_named = package->is_folder || kf_packages_include(&named, package)});
     }
     return KF_OK;
 }
@@ -87,36 +87,36 @@ static void link_packages(kf_examination *exam) {
                                       : KF_VENDOR_NVIDIA};
     kf_linker_open(&linker);
     for (size_t i = 0; i < exam->packages.count; i++)
-        exam->packages.items[i].linkage = kf_link_project(&linker, exam->packages.items[i].project);
+        exam->packages.items[i].linkage = kf_link_package(&linker, exam->packages.items[i].package);
     kf_linker_close(&linker);
 }
 
 /* An extension cannot be better than the framework that it links with, whose cure may well cure it too. */
-static void check_framework_health(kf_examination *exam, kf_examined *package) {
-    const kf_examined *framework = kf_examined_as(exam, package->project->links_with);
+static void check_framework_health(kf_examination *exam, kf_examined *examined) {
+    const kf_examined *framework = kf_examined_as(exam, examined->package->links_with);
     if (framework && framework->health >= KF_HEALTH_CPU_ONLY)
-        kf_remark(package, framework->health,
-                  kf_print(exam->pool, "It needs %s, which is %s.", framework->project->title,
-                           kf_health_name(framework->health)));
+        kf_remark(examined, framework->health,
+                  kf_compose(exam->pool, "It needs %s, which is %s.", framework->package->title,
+                             kf_health_name(framework->health)));
 }
 
 /* Causes come before their effects, and the first error ends a package's examination. */
-static void examine(kf_examination *exam, kf_examined *package) {
+static void examine(kf_examination *exam, kf_examined *examined) {
     static void (*const checks[])(kf_examination *, kf_examined *) = {
         kf_check_processor,    check_framework_health, kf_check_cpu_only,  kf_check_framework_version,
         kf_check_bitsandbytes, kf_check_device_code,   kf_check_libraries, kf_check_symbols,
         kf_check_compilers,    kf_check_requirements,
     };
     /* Another build of PyTorch brings its own Triton. */
-    const kf_examined *torch = kf_torch_that_brought(exam, package);
-    package->is_settled |= torch && torch->health >= KF_HEALTH_CPU_ONLY;
-    for (size_t i = 0; i < KF_COUNT(checks) && !package->is_settled; i++)
-        checks[i](exam, package);
+    const kf_examined *torch = kf_torch_that_brought(exam, examined);
+    examined->is_settled |= torch && torch->health >= KF_HEALTH_CPU_ONLY;
+    for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++)
+        checks[i](exam, examined);
 }
 
-static bool can_use_gpu(const kf_examination *exam, const kf_examined *package) {
-    return package->health < KF_HEALTH_CPU_ONLY && kf_family_of(package->project) != KF_FAMILY_TRITON &&
-           kf_has_gpu_files(&exam->inventory, package->project);
+static bool can_use_gpu(const kf_examination *exam, const kf_examined *examined) {
+    return examined->health < KF_HEALTH_CPU_ONLY && kf_family_of(examined->package) != KF_FAMILY_TRITON &&
+           kf_has_gpu_files(&exam->inventory, examined->package);
 }
 
 /* A CPU-only package beside one that uses the GPU is often meant to be so. */
@@ -130,13 +130,13 @@ static void weigh_cpu_only(kf_examination *exam) {
 }
 
 /* PyTorch's Triton, and its extensions for the CPU, are listed only with a problem of their own. */
-static bool deserves_line(const kf_examination *exam, const kf_examined *package) {
-    const kf_project *project = package->project;
-    if (package->has_finding || package->was_named || package->health == KF_HEALTH_UNKNOWN)
+static bool deserves_line(const kf_examination *exam, const kf_examined *examined) {
+    const kf_package *package = examined->package;
+    if (examined->has_finding || examined->was_named || examined->health == KF_HEALTH_UNKNOWN)
         return true;
-    if (kf_family_of(project) == KF_FAMILY_TRITON)
-        return !project->is_required;
-    return !project->links_with || project->framework || kf_has_gpu_files(&exam->inventory, project);
+    if (kf_family_of(package) == KF_FAMILY_TRITON)
+        return !package->is_required;
+    return !package->links_with || package->framework || kf_has_gpu_files(&exam->inventory, package);
 }
 
 static void conclude(kf_examination *exam) {
@@ -145,15 +145,15 @@ static void conclude(kf_examination *exam) {
     if (exam->inventory.is_windows)
         kf_spell_for_windows(exam->pool, &diagnosis->findings);
     for (size_t i = 0; i < exam->packages.count; i++) {
-        kf_examined *package = &exam->packages.items[i];
-        if (!deserves_line(exam, package))
+        kf_examined *examined = &exam->packages.items[i];
+        if (!deserves_line(exam, examined))
             continue;
         if (!exam->request->setups.count)
-            kf_remark(package, KF_HEALTH_UNKNOWN,
+            kf_remark(examined, KF_HEALTH_UNKNOWN,
                       "Its code was not checked, since no GPU is usable; --gpu names one.");
         KF_APPEND(exam->pool, diagnosis->packages,
-                  (kf_package_health){package->project->title, package->project->version, package->health,
-                                      package->remark});
+                  (kf_package_health){examined->package->title, examined->package->version, examined->health,
+                                      examined->remark});
     }
     for (size_t i = 0; i < exam->inventory.notes.count; i++)
         kf_pool_add_once(exam->pool, &diagnosis->notes, exam->inventory.notes.items[i]);
@@ -173,7 +173,7 @@ static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_di
     take_inventory(&exam);
     KF_TRY(choose_packages(&exam, error));
     link_packages(&exam);
-    const kf_status status = pool->failed ? KF_FAIL_MEMORY(error) : kf_survey_packages(&exam, error);
+    const kf_status status = kf_survey_packages(&exam, error);
     if (status == KF_OK) {
         kf_check_machine(&exam);
         kf_check_overwritten_files(&exam);
@@ -183,7 +183,7 @@ static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_di
     }
     *main_vendor = kf_main_vendor(&exam.survey);
     kf_survey_free(&exam.survey);
-    return status == KF_OK && pool->failed ? KF_FAIL_MEMORY(error) : status;
+    return status;
 }
 
 /* Which vendor an environment is for shows only once its code has been read. */

@@ -3,9 +3,11 @@
 #define KF_DOCTOR_DOCTOR_H
 
 #include "doctor/diagnosis.h"
-#include "environment/installed.h"
+#include "packages/installed.h"
+#include "tree/roots.h"
 
 typedef struct kf_doctor_request {
+    kf_system system;          /* all paths here, and in the inventory, are paths in its tree */
     const char *subject;       /* what the report calls the environment */
     const char *prefix;        /* of a virtual or conda environment; may be NULL */
     kf_python python;          /* all zeros when there is none */

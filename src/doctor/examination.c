@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-void kf_remark(kf_examined *package, kf_health health, const char *remark) {
-    if (health > package->health) {
-        package->health = health;
-        package->remark = remark;
+void kf_remark(kf_examined *examined, kf_health health, const char *remark) {
+    if (health > examined->health) {
+        examined->health = health;
+        examined->remark = remark;
     }
-    package->is_settled |= health >= KF_HEALTH_CPU_ONLY;
+    examined->is_settled |= health >= KF_HEALTH_CPU_ONLY;
 }
 
 static kf_health health_after(const kf_finding *finding) {
@@ -33,60 +33,60 @@ static bool has_same_cause(const kf_finding *left, const kf_finding *right) {
     return left->kind != KF_FINDING_CPU_ONLY && strcmp(left->message, right->message) == 0;
 }
 
-void kf_report(kf_examination *exam, kf_examined *package, kf_finding finding) {
+void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding finding) {
     kf_finding_list *findings = &exam->diagnosis->findings;
     const char *remark = NULL;
-    for (size_t i = 0; package && !remark && i < findings->count; i++)
+    for (size_t i = 0; examined && !remark && i < findings->count; i++)
         if (findings->items[i].package && has_same_cause(&findings->items[i], &finding))
-            remark = kf_print(exam->pool, "It has the same problem as %s.", findings->items[i].package);
-    if (package) {
-        finding.package = package->project->title;
-        package->has_finding |= !remark;
-        kf_remark(package, health_after(&finding), remark);
+            remark = kf_compose(exam->pool, "It has the same problem as %s.", findings->items[i].package);
+    if (examined) {
+        finding.package = examined->package->title;
+        examined->has_finding |= !remark;
+        kf_remark(examined, health_after(&finding), remark);
     }
     if (!remark)
         KF_APPEND(exam->pool, *findings, finding);
 }
 
-kf_examined *kf_examined_as(const kf_examination *exam, const kf_project *project) {
+kf_examined *kf_examined_as(const kf_examination *exam, const kf_package *package) {
     for (size_t i = 0; i < exam->packages.count; i++)
-        if (exam->packages.items[i].project == project)
+        if (exam->packages.items[i].package == package)
             return &exam->packages.items[i];
     return NULL;
 }
 
-const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *package) {
-    const bool came_along = kf_family_of(package->project) == KF_FAMILY_TRITON &&
-                            package->project->is_required && !package->was_named;
-    return came_along ? kf_examined_as(exam, kf_project_named(&exam->inventory, "torch")) : NULL;
+const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *examined) {
+    const bool came_along = kf_family_of(examined->package) == KF_FAMILY_TRITON &&
+                            examined->package->is_required && !examined->was_named;
+    return came_along ? kf_examined_as(exam, kf_package_named(&exam->inventory, "torch")) : NULL;
 }
 
-const char *kf_label_of(kf_pool *pool, const kf_project *project) {
-    return *project->version ? kf_print(pool, "%s %s", project->title, project->version) : project->title;
+const char *kf_label_of(kf_pool *pool, const kf_package *package) {
+    return *package->version ? kf_compose(pool, "%s %s", package->title, package->version) : package->title;
 }
 
-const char *kf_pinned(kf_pool *pool, const kf_project *project) {
-    return *project->version
-               ? kf_print(pool, "%s==%s", project->title, kf_public_version(pool, project->version))
-               : project->title;
+const char *kf_pinned(kf_pool *pool, const kf_package *package) {
+    return *package->version
+               ? kf_compose(pool, "%s==%s", package->title, kf_public_version(pool, package->version))
+               : package->title;
 }
 
 /* The line is `cuda = '12.8'`, or `cuda: Optional[str] = None`. */
-const char *kf_version_stated_by_torch(kf_pool *pool, const kf_project *torch, const char *name) {
-    const char *text = kf_pool_read(pool, kf_print(pool, "%s/torch/version.py", torch->site), KF_MIB);
-    const char *line = strstr(kf_print(pool, "\n%s", text), kf_print(pool, "\n%s", name));
+const char *kf_version_stated_by_torch(kf_pool *pool, const kf_package *torch, const char *name) {
+    const char *text = kf_pool_read(pool, kf_compose(pool, "%s/torch/version.py", torch->site), KF_MIB);
+    const char *line = strstr(kf_compose(pool, "\n%s", text), kf_compose(pool, "\n%s", name));
     const char *quote = line ? strpbrk(line + 1, "'\"\n") : NULL;
     const size_t size = quote && *quote != '\n' ? strspn(quote + 1, "0123456789.") : 0;
     return size ? kf_pool_copy(pool, quote + 1, size) : NULL;
 }
 
-int kf_cuda_major_beside(const kf_examination *exam, const kf_project *project) {
+int kf_cuda_major_beside(const kf_examination *exam, const kf_package *package) {
     for (size_t i = 0; i < exam->packages.count; i++) {
         const kf_examined *other = &exam->packages.items[i];
-        const bool counts = other->project != project && other->project->links_with != project &&
+        const bool counts = other->package != package && other->package->links_with != package &&
                             other->health < KF_HEALTH_CPU_ONLY &&
-                            kf_has_gpu_files(&exam->inventory, other->project);
-        const int major = counts ? kf_cuda_major_of(&exam->inventory, other->project) : 0;
+                            kf_has_gpu_files(&exam->inventory, other->package);
+        const int major = counts ? kf_cuda_major_of(&exam->inventory, other->package) : 0;
         if (major)
             return major;
     }

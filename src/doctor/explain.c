@@ -77,8 +77,8 @@ static bool judge_toolkit(kf_pool *pool, const kf_reported *facts, const kf_setu
         return false;
     *finding =
         (kf_finding){is_too_new ? KF_FINDING_DRIVER_TOO_OLD : KF_FINDING_NO_CODE, true,
-                     .message = kf_print(pool, "It was built with CUDA %d, which %s.", facts->cuda / 1000,
-                                         is_too_new ? "needs a newer driver" : "cannot target this GPU")};
+                     .message = kf_compose(pool, "It was built with CUDA %d, which %s.", facts->cuda / 1000,
+                                           is_too_new ? "needs a newer driver" : "cannot target this GPU")};
     return true;
 }
 
@@ -87,7 +87,7 @@ static kf_finding judge(kf_pool *pool, const kf_reported *facts, const kf_setup 
                         kf_explanation *explanation) {
     int cuda = facts->cuda;
     const char *targets = facts->targets ? facts->targets : published_targets(pool, facts, &cuda);
-    kf_result *result = targets && !facts->is_cpu_only ? kf_judge_targets(pool, targets, cuda, setup) : NULL;
+    kf_result *result = targets && !facts->is_cpu_only ? kf_judge_targets(targets, cuda, setup) : NULL;
     kf_finding finding = {0};
     if (facts->is_cpu_only)
         finding = (kf_finding){KF_FINDING_CPU_ONLY, true, .message = "This PyTorch is a CPU-only build."};
@@ -150,19 +150,20 @@ static void add_notes(kf_pool *pool, const kf_reported *facts, kf_explanation *e
                                  ? kf_toolkits_for_target(setup->gpu.target, &setup->driver)
                                  : (kf_span){0};
     if (facts->unread_gpu && !setup)
-        KF_APPEND(pool, explanation->notes, kf_print(pool, "The GPU is not known: %s", facts->unread_gpu));
+        KF_APPEND(pool, explanation->notes, kf_compose(pool, "The GPU is not known: %s", facts->unread_gpu));
     if (explanation->has_verdict && explanation->verdict < KF_VERDICT_UNKNOWN)
         KF_APPEND(pool, explanation->notes,
                   "That build has code for this GPU, so any fault lies in another package or in the machine. "
                   "kernfit doctor, run there, looks at both.");
     else if (!explanation->has_verdict && toolkits.oldest && !kf_span_is_empty(toolkits))
-        KF_APPEND(pool, explanation->notes,
-                  kf_print(pool,
-                           "Machine code for this GPU and driver comes from CUDA " KF_CUDA_FORMAT
-                           " %s. For a verdict, add the output of python -m torch.utils.collect_env, or run "
-                           "kernfit doctor there.",
-                           KF_CUDA_PARTS(toolkits.oldest),
-                           toolkits.newest ? kf_print(pool, "to %d.x", toolkits.newest / 1000) : "on"));
+        KF_APPEND(
+            pool, explanation->notes,
+            kf_compose(pool,
+                       "Machine code for this GPU and driver comes from CUDA " KF_CUDA_FORMAT
+                       " %s. For a verdict, add the output of python -m torch.utils.collect_env, or run "
+                       "kernfit doctor there.",
+                       KF_CUDA_PARTS(toolkits.oldest),
+                       toolkits.newest ? kf_compose(pool, "to %d.x", toolkits.newest / 1000) : "on"));
     else if (!setup && !explanation->findings.count && (facts->driver.cuda || facts->cuda || facts->targets))
         KF_APPEND(pool, explanation->notes,
                   "The text names no GPU. For a verdict, add the output of nvidia-smi, or --gpu.");
@@ -183,7 +184,7 @@ bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf
         facts.processor = setup.processor ? setup.processor : facts.processor;
         KF_APPEND(pool, explanation->setups, setup);
     }
-    explanation->build = *facts.version ? kf_print(pool, "%s %s", facts.name, facts.version) : NULL;
+    explanation->build = *facts.version ? kf_compose(pool, "%s %s", facts.name, facts.version) : NULL;
     give_verdict(pool, &facts, explanation);
     add_notes(pool, &facts, explanation);
     if (facts.is_windows)

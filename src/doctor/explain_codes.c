@@ -2,7 +2,7 @@
 #include "doctor/explain.h"
 
 #include "doctor/error_codes.h"
-#include "environment/frameworks.h"
+#include "packages/frameworks.h"
 #include "target/words.h"
 
 #include <string.h>
@@ -139,8 +139,8 @@ bool kf_explain_code(kf_pool *pool, const char *line, bool is_alone, kf_explanat
         kf_explain_add(
             pool, explanation,
             (kf_finding){KF_FINDING_PROGRAM, true,
-                         kf_print(pool, "%.*s is an error that kernfit has no entry for.",
-                                  (int)KF_MIN(strspn(name, NAME_LETTERS), KF_LISTED_WORD_SIZE), name),
+                         kf_compose(pool, "%.*s is an error that kernfit has no entry for.",
+                                    (int)KF_MIN(strspn(name, NAME_LETTERS), KF_LISTED_WORD_SIZE), name),
                          .cure.fix = "The library's reference describes it. kernfit doctor can rule out a "
                                      "fault of the installation."});
         return true;
@@ -154,10 +154,10 @@ bool kf_explain_code(kf_pool *pool, const char *line, bool is_alone, kf_explanat
     const bool is_hip = name && kf_lower(*name) == 'h';
     const char *title = is_hip ? kf_pool_copy(pool, name, strspn(name, NAME_LETTERS))
                         : !name && code->api == KF_API_CUDA && kf_find_word(line, "hip error")
-                            ? kf_print(pool, "HIP error %d", code->number)
-                            : kf_print(pool, "%s (%d)", full_name(pool, code), code->number);
+                            ? kf_compose(pool, "HIP error %d", code->number)
+                            : kf_compose(pool, "%s (%d)", full_name(pool, code), code->number);
     kf_explain_add(pool, explanation,
-                   (kf_finding){code->kind, code->number != 0, kf_print(pool, "%s: %s", title, code->meaning),
-                                .cure.fix = code->fix});
+                   (kf_finding){code->kind, code->number != 0,
+                                kf_compose(pool, "%s: %s", title, code->meaning), .cure.fix = code->fix});
     return true;
 }

@@ -2,10 +2,10 @@
 #include "doctor/explain.h"
 
 #include "base/pattern.h"
-#include "doctor/installer.h"
-#include "environment/frameworks.h"
-#include "environment/gpu_libraries.h"
-#include "environment/version.h"
+#include "fix/installer.h"
+#include "loader/gpu_libraries.h"
+#include "packages/frameworks.h"
+#include "packages/version.h"
 #include "target/words.h"
 
 #include <string.h>
@@ -164,25 +164,25 @@ static kf_finding missing_library(kf_pool *pool, const char *name) {
     const bool has_wheel = major >= KF_OLDEST_WHEEL_MAJOR && major <= KF_NEWEST_WHEEL_MAJOR;
     if (kf_is_driver_library(name))
         return (kf_finding){KF_FINDING_MACHINE, true,
-                            kf_print(pool,
-                                     "%s comes with NVIDIA's driver, which is not installed, or was not "
-                                     "passed into the container.",
-                                     name),
+                            kf_compose(pool,
+                                       "%s comes with NVIDIA's driver, which is not installed, or was not "
+                                       "passed into the container.",
+                                       name),
                             .cure.fix = DEVICES};
     const char *whose =
-        major ? kf_print(pool, "It is part of CUDA %d, and no other major version will do.", major)
+        major ? kf_compose(pool, "It is part of CUDA %d, and no other major version will do.", major)
         : library && strcmp(library->stem, "cudnn") == 0
-            ? kf_print(pool, "It is part of cuDNN %ld, and no other major version will do.",
-                       kf_version_part(kf_library_version(name), 0))
-        : library ? kf_print(pool, "It is one of NVIDIA's libraries, which the wheel %s has for CUDA 12.",
-                             kf_wheel_name(pool, library, 12))
+            ? kf_compose(pool, "It is part of cuDNN %ld, and no other major version will do.",
+                         kf_version_part(kf_library_version(name), 0))
+        : library ? kf_compose(pool, "It is one of NVIDIA's libraries, which the wheel %s has for CUDA 12.",
+                               kf_wheel_name(pool, library, 12))
         : kf_vendor_of_library(name) == KF_VENDOR_AMD
             ? "It is part of ROCm, which is missing or of another major version."
         : kf_list_matches("libtorch* libc10*", name)
             ? "It is part of PyTorch, which is missing, CPU-only, or was not imported first."
             : "It is not installed, or its folder is not on LD_LIBRARY_PATH.";
     return (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
-                        kf_print(pool, "The loader cannot find %s. %s", name, whose),
+                        kf_compose(pool, "The loader cannot find %s. %s", name, whose),
                         .cure = {has_wheel ? "Install a build of the package for the CUDA that you have, or "
                                              "else the library. kernfit doctor tells which."
                                            : DOCTOR,
@@ -209,7 +209,7 @@ static const char *missing_in(kf_pool *pool, const char *line, const char *lower
 
 bool kf_explain_message(kf_pool *pool, const char *line, kf_explanation *explanation) {
     kf_pool scratch = {0};
-    char *lower = (char *)kf_print(&scratch, "%s", line);
+    char *lower = (char *)kf_compose(&scratch, "%s", line);
     for (char *each = lower; *each; each++)
         *each = kf_lower(*each);
     size_t found = 0;
@@ -223,7 +223,6 @@ bool kf_explain_message(kf_pool *pool, const char *line, kf_explanation *explana
         kf_explain_add(pool, explanation,
                        (kf_finding){messages[found].kind, messages[found].kind != KF_FINDING_SLOW_START,
                                     messages[found].meaning, .cure.fix = messages[found].fix});
-    pool->failed |= scratch.failed;
     kf_pool_free(&scratch);
     return is_known;
 }

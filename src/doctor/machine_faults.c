@@ -23,8 +23,8 @@ bool kf_driver_misses_gpu(kf_pool *pool, const kf_setup *setup, kf_finding *find
                             .message = is_too_old ? "The driver is older than the GPU."
                                                   : "The driver no longer supports this GPU."};
     finding->cure.fix =
-        kf_print(pool, is_too_old ? "Update the driver to %s or newer." : "Go back to driver %s.",
-                 kf_pool_take(pool, &branch));
+        kf_compose(pool, is_too_old ? "Update the driver to %s or newer." : "Go back to driver %s.",
+                   kf_pool_take(pool, &branch));
     return true;
 }
 
@@ -33,13 +33,13 @@ static void check_running_driver(kf_examination *exam) {
     const kf_words *running = &exam->request->running;
     for (size_t i = 0; i < running->count; i++)
         if (strstr(running->items[i], "/stubs/libcuda.so"))
-            kf_report(
+            kf_add_finding(
                 exam, NULL,
                 (kf_finding){
                     KF_FINDING_MACHINE, true,
-                    kf_print(exam->pool,
-                             "The process has loaded %s, the toolkit's stub, in place of the driver.",
-                             running->items[i]),
+                    kf_compose(exam->pool,
+                               "The process has loaded %s, the toolkit's stub, in place of the driver.",
+                               running->items[i]),
                     .cure.fix = "Take that folder out of LD_LIBRARY_PATH, and start the process again."});
 }
 
@@ -49,19 +49,20 @@ void kf_check_machine(kf_examination *exam) {
     if (machine && (!request->setups.count || (*machine->cause && !machine->doubts))) {
         /* The cause of that state starts with the variable. */
         const bool is_hidden = machine->state == KF_MACHINE_HIDDEN;
-        kf_report(exam, NULL,
-                  (kf_finding){
-                      KF_FINDING_MACHINE, !request->setups.count, kf_print(exam->pool, "%s", machine->cause),
-                      .cure = {*machine->fix ? kf_print(exam->pool, "%s", machine->fix) : NULL,
-                               is_hidden ? kf_print(exam->pool, "unset %.*s",
-                                                    (int)strcspn(machine->cause, "="), machine->cause)
-                                         : NULL}});
+        kf_add_finding(
+            exam, NULL,
+            (kf_finding){KF_FINDING_MACHINE, !request->setups.count,
+                         kf_compose(exam->pool, "%s", machine->cause),
+                         .cure = {*machine->fix ? kf_compose(exam->pool, "%s", machine->fix) : NULL,
+                                  is_hidden ? kf_compose(exam->pool, "unset %.*s",
+                                                         (int)strcspn(machine->cause, "="), machine->cause)
+                                            : NULL}});
     }
     check_running_driver(exam);
     kf_finding finding;
     for (size_t i = 0; i < request->setups.count; i++)
         if (kf_driver_misses_gpu(exam->pool, &request->setups.items[i], &finding)) {
-            kf_report(exam, NULL, finding);
+            kf_add_finding(exam, NULL, finding);
             break;
         }
 }

@@ -1,50 +1,51 @@
 /* The causes of "DLL load failed" that have no counterpart on Linux. */
 #include "doctor/examination.h"
 
-#include "environment/gpu_libraries.h"
+#include "loader/gpu_libraries.h"
 
 /* Such a package takes CUDA's DLLs from PyTorch, which has loaded them before. */
-static bool blames_cpu_only_torch(kf_examination *exam, kf_examined *package, const kf_link *link) {
-    const kf_project *project = kf_project_named(&exam->inventory, "torch");
-    const kf_examined *torch = kf_examined_as(exam, project);
+static bool blames_cpu_only_torch(kf_examination *exam, kf_examined *examined, const kf_link *link) {
+    const kf_package *package = kf_package_named(&exam->inventory, "torch");
+    const kf_examined *torch = kf_examined_as(exam, package);
     if (!torch || torch->health != KF_HEALTH_CPU_ONLY || !kf_cuda_library_named(link->name) ||
-        !kf_projects_include(&package->used, project))
+        !kf_packages_include(&examined->used, package))
         return false;
-    kf_remark(package, KF_HEALTH_CPU_ONLY, "It needs torch, which is cpu-only.");
+    kf_remark(examined, KF_HEALTH_CPU_ONLY, "It needs torch, which is cpu-only.");
     return true;
 }
 
 /* For a copy that the import of an extension does not find. NULL when there is none. */
-static const char *copy_out_of_reach(const kf_examined *package, const kf_link *link) {
-    if (!link->needed_by || !kf_list_matches("*.pyd", package->linkage.entry->path))
+static const char *copy_out_of_reach(const kf_examined *examined, const kf_link *link) {
+    if (!link->needed_by || !kf_list_matches("*.pyd", examined->linkage.entry->path))
         return NULL;
     return link->passed_over                       ? link->passed_over
            : link->unused && link->unused->machine ? link->unused->path
                                                    : NULL;
 }
 
-bool kf_report_missing_dll(kf_examination *exam, kf_examined *package, const kf_link *link) {
+bool kf_report_missing_dll(kf_examination *exam, kf_examined *examined, const kf_link *link) {
     kf_pool *pool = exam->pool;
-    if (blames_cpu_only_torch(exam, package, link))
+    if (blames_cpu_only_torch(exam, examined, link))
         return true;
     const char *needer = link->needed_by ? kf_file_name(link->needed_by) : "It";
-    const char *copy = copy_out_of_reach(package, link);
+    const char *copy = copy_out_of_reach(examined, link);
     kf_finding finding = {KF_FINDING_MISSING_LIBRARY, .is_error = true};
     if (kf_list_matches("msvcp140*.dll vcruntime140*.dll vcomp140.dll concrt140.dll", link->name) &&
         !link->unused) {
-        finding.message = kf_print(pool, "%s needs %s, which cannot be found.", needer, link->name);
+        finding.message = kf_compose(pool, "%s needs %s, which cannot be found.", needer, link->name);
         finding.cure = (kf_cure){"Install Microsoft's Visual C++ Redistributable.",
                                  "winget install --exact --id Microsoft.VCRedist.2015+.x64"};
     } else if (copy) {
         const char *folder = kf_pool_folder(pool, kf_pool_real_path(pool, copy));
-        finding.message = kf_print(
+        finding.message = kf_compose(
             pool, "%s needs %s. It is in %s, but Python does not search %s for the DLLs of an extension.",
             needer, link->name, folder, link->passed_over ? "PATH" : "there");
-        finding.cure.fix = kf_print(pool, "Call os.add_dll_directory with that folder before you import %s.",
-                                    package->project->title);
+        finding.cure.fix =
+            kf_compose(pool, "Call os.add_dll_directory with that folder before you import %s.",
+                       examined->package->title);
     } else {
         return false;
     }
-    kf_report(exam, package, finding);
+    kf_add_finding(exam, examined, finding);
     return true;
 }

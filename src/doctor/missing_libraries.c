@@ -2,19 +2,19 @@
 #include "doctor/examination.h"
 
 #include "doctor/other_build.h"
-#include "environment/gpu_libraries.h"
-#include "environment/version.h"
+#include "loader/gpu_libraries.h"
+#include "packages/version.h"
 
 #include <string.h>
 
 typedef KF_ARRAY(const kf_link *) links;
 
 /* The requirement, at any depth, on the wheel that would bring this library. */
-static const kf_requirement *requirement_for(const kf_examined *package, const char *name, kf_demand least) {
+static const kf_requirement *requirement_for(const kf_examined *examined, const char *name, kf_demand least) {
     const kf_cuda_library *library = kf_cuda_library_named(name);
-    for (size_t p = 0; library && p < package->used.count; p++)
-        for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
-            const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
+    for (size_t p = 0; library && p < examined->used.count; p++)
+        for (size_t r = 0; r < examined->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &examined->used.items[p]->requirements.items[r];
             if (requirement->demand >= least && kf_is_wheel_of(requirement->name, library) &&
                 !(requirement->installed &&
                   kf_version_meets(requirement->installed->version, requirement->versions)))
@@ -23,44 +23,44 @@ static const kf_requirement *requirement_for(const kf_examined *package, const c
     return NULL;
 }
 
-static int cuda_major_for(const kf_examination *exam, const kf_examined *package, const links *missing) {
+static int cuda_major_for(const kf_examination *exam, const kf_examined *examined, const links *missing) {
     int major = 0;
     for (size_t i = 0; !major && i < missing->count; i++)
         major = kf_cuda_major_of_library(missing->items[i]->name);
-    major = major ? major : kf_cuda_major_of(&exam->inventory, package->project);
-    major = major ? major : kf_cuda_major_beside(exam, package->project);
+    major = major ? major : kf_cuda_major_of(&exam->inventory, examined->package);
+    major = major ? major : kf_cuda_major_beside(exam, examined->package);
     /* CUDA 12 has every release of cuDNN that is in use, and runs under later drivers too. */
     return major ? major : 12;
 }
 
 /* "tensorflow[and-cuda]==2.19.0", with each extra that would bring more of this CUDA; NULL when none would.
  */
-static const char *with_cuda_extras(kf_pool *pool, const kf_project *project, int major) {
+static const char *with_cuda_extras(kf_pool *pool, const kf_package *package, int major) {
     kf_words extras = {0};
-    for (size_t r = 0; r < project->requirements.count; r++) {
-        const kf_requirement *requirement = &project->requirements.items[r];
+    for (size_t r = 0; r < package->requirements.count; r++) {
+        const kf_requirement *requirement = &package->requirements.items[r];
         const int stated =
-            kf_cuda_major_of_project(kf_print(pool, "%s_%s", requirement->name, requirement->extra));
+            kf_cuda_major_of_package(kf_compose(pool, "%s_%s", requirement->name, requirement->extra));
         if (!requirement->installed && !requirement->is_renamed && *requirement->extra &&
             (!stated || stated == major) && kf_list_matches("nvidia_cu* cuda_toolkit", requirement->name))
             kf_pool_add_once(pool, &extras, requirement->extra);
     }
     const char *list = "";
     for (size_t e = 0; e < extras.count; e++)
-        list = kf_print(pool, "%s%s%s", list, e ? "," : "", extras.items[e]);
-    return extras.count
-               ? kf_print(pool, "%s[%s]==%s", project->title, list, kf_public_version(pool, project->version))
-               : NULL;
+        list = kf_compose(pool, "%s%s%s", list, e ? "," : "", extras.items[e]);
+    return extras.count ? kf_compose(pool, "%s[%s]==%s", package->title, list,
+                                     kf_public_version(pool, package->version))
+                        : NULL;
 }
 
 /* What the package asks for and lacks: its own extras for CUDA, and its requirements on NVIDIA's wheels. */
-static kf_words unmet_requirements(kf_examination *exam, const kf_examined *package, const links *missing) {
+static kf_words unmet_requirements(kf_examination *exam, const kf_examined *examined, const links *missing) {
     kf_words wanted = {0};
-    for (size_t p = 0; p < package->used.count; p++) {
-        kf_project *project = package->used.items[p];
+    for (size_t p = 0; p < examined->used.count; p++) {
+        kf_package *package = examined->used.items[p];
         const char *whole =
-            kf_whole_of(project) == package->project
-                ? with_cuda_extras(exam->pool, project, cuda_major_for(exam, package, missing))
+            kf_whole_of(package) == examined->package
+                ? with_cuda_extras(exam->pool, package, cuda_major_for(exam, examined, missing))
                 : NULL;
         if (whole)
             KF_APPEND(exam->pool, wanted, whole);
@@ -68,15 +68,15 @@ static kf_words unmet_requirements(kf_examination *exam, const kf_examined *pack
     const bool has_extras = wanted.count > 0;
     for (size_t i = 0; i < missing->count; i++) {
         const kf_requirement *requirement =
-            requirement_for(package, missing->items[i]->name, has_extras ? KF_REQUIRED : KF_IN_USE);
+            requirement_for(examined, missing->items[i]->name, has_extras ? KF_REQUIRED : KF_IN_USE);
         if (requirement)
             kf_pool_add_once(exam->pool, &wanted, requirement->text);
     }
-    for (size_t p = 0; p < package->used.count; p++)
-        for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
-            const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
+    for (size_t p = 0; p < examined->used.count; p++)
+        for (size_t r = 0; r < examined->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &examined->used.items[p]->requirements.items[r];
             if (!requirement->installed && (requirement->demand == KF_REQUIRED || requirement->is_renamed) &&
-                kf_is_vendor_project(requirement->name))
+                kf_is_vendor_package(requirement->name))
                 kf_pool_add_once(exam->pool, &wanted, requirement->text);
         }
     return wanted;
@@ -86,33 +86,33 @@ static const char *extended_path(const kf_examination *exam, const kf_words *fol
     kf_pool *pool = exam->pool;
     const char *list = "";
     for (size_t i = 0; i < folders->count; i++)
-        list = kf_print(pool, "%s%s%s", list,
-                        !i                           ? ""
-                        : exam->inventory.is_windows ? ";"
-                                                     : ":",
-                        folders->items[i]);
+        list = kf_compose(pool, "%s%s%s", list,
+                          !i                           ? ""
+                          : exam->inventory.is_windows ? ";"
+                                                       : ":",
+                          folders->items[i]);
     if (exam->inventory.is_windows)
-        return kf_print(pool, "export PATH=%s$PATH", kf_quoted(pool, kf_print(pool, "%s;", list)));
-    return kf_print(pool, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
-                    kf_quoted(pool, list));
+        return kf_compose(pool, "export PATH=%s$PATH", kf_quoted(pool, kf_compose(pool, "%s;", list)));
+    return kf_compose(pool, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
+                      kf_quoted(pool, list));
 }
 
 static kf_cure without_wheels(kf_examination *exam, const kf_link *link, int cuda_major) {
     const char *start = "Install it with the system's package manager, or add its folder";
     if (cuda_major)
-        start =
-            kf_print(exam->pool, "Install CUDA %d's libraries, or add the folder that has them", cuda_major);
+        start = kf_compose(exam->pool, "Install CUDA %d's libraries, or add the folder that has them",
+                           cuda_major);
     else if (kf_vendor_of_library(link->name) == KF_VENDOR_AMD)
         start = "Install the ROCm that it was built for, or add its folder";
-    return (kf_cure){kf_print(exam->pool, "%s to %s.", start, kf_search_variable(exam)), NULL};
+    return (kf_cure){kf_compose(exam->pool, "%s to %s.", start, kf_search_variable(exam)), NULL};
 }
 
 /* For a package that says nothing of where its CUDA comes from. NVIDIA's wheels serve, once the loader is
  * told. */
-static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const links *missing) {
+static kf_cure by_wheels(kf_examination *exam, const kf_examined *examined, const links *missing) {
     kf_pool *pool = exam->pool;
-    const kf_project *project = package->project;
-    const int major = cuda_major_for(exam, package, missing);
+    const kf_package *package = examined->package;
+    const int major = cuda_major_for(exam, examined, missing);
     kf_words wheels = {0};
     kf_words folders = {0};
     for (size_t i = 0; i < missing->count; i++) {
@@ -123,26 +123,27 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const
             kf_pool_add_once(pool, &folders, kf_pool_folder(pool, kf_pool_real_path(pool, copy->path)));
             continue;
         }
-        if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !project->metadata)
+        if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !package->metadata)
             return without_wheels(exam, link, library ? major : 0);
         const char *wheel = kf_wheel_name(pool, library, major);
-        const kf_project *other = kf_project_named(&exam->inventory, wheel);
+        const kf_package *other = kf_package_named(&exam->inventory, wheel);
         if (other && other->is_required)
             return (kf_cure){
-                kf_print(pool,
-                         "Another package needs %s, which has another version of it. A newer release may use "
-                         "that one.",
-                         kf_label_of(pool, other)),
-                kf_pip_install(pool, &exam->installer, "--upgrade", KF_ONE_WORD(project->title))};
+                kf_compose(
+                    pool,
+                    "Another package needs %s, which has another version of it. A newer release may use "
+                    "that one.",
+                    kf_label_of(pool, other)),
+                kf_pip_install(pool, &exam->installer, "--upgrade", KF_ONE_WORD(package->title))};
         const bool is_cudnn = strcmp(library->stem, "cudnn") == 0;
-        kf_pool_add_once(
-            pool, &wheels,
-            is_cudnn ? kf_print(pool, "%s==%ld.*", wheel, kf_version_part(kf_library_version(link->name), 0))
-                     : wheel);
+        kf_pool_add_once(pool, &wheels,
+                         is_cudnn ? kf_compose(pool, "%s==%ld.*", wheel,
+                                               kf_version_part(kf_library_version(link->name), 0))
+                                  : wheel);
         kf_pool_add_once(pool, &folders,
-                         kf_print(pool, "%s/%s", kf_pool_real_path(pool, project->site),
-                                  (exam->inventory.is_windows ? kf_wheel_folder_of_dlls
-                                                              : kf_wheel_folder)(pool, library, major)));
+                         kf_compose(pool, "%s/%s", kf_pool_real_path(pool, package->site),
+                                    (exam->inventory.is_windows ? kf_wheel_folder_of_dlls
+                                                                : kf_wheel_folder)(pool, library, major)));
     }
     return (kf_cure){wheels.count ? "Install NVIDIA's wheels, and tell the loader where they are."
                                   : "It is here, but the loader does not look in its folder.",
@@ -150,43 +151,43 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *package, const
                              extended_path(exam, &folders))};
 }
 
-static kf_cure by_conda(kf_examination *exam, const kf_examined *package, const links *missing) {
+static kf_cure by_conda(kf_examination *exam, const kf_examined *examined, const links *missing) {
     kf_words packages = {0};
     for (size_t i = 0; i < missing->count; i++)
         if (kf_cuda_library_named(missing->items[i]->name))
             kf_pool_add_once(exam->pool, &packages, kf_cuda_library_named(missing->items[i]->name)->conda);
     if (!packages.count)
-        return kf_cure_by_reinstalling(exam, package->project);
+        return kf_cure_by_reinstalling(exam, examined->package);
     KF_APPEND(exam->pool, packages,
-              kf_print(exam->pool, "%s=%s", package->project->conda_name, package->project->version));
+              kf_compose(exam->pool, "%s=%s", examined->package->conda_name, examined->package->version));
     return (kf_cure){"Install the packages that have them.",
                      kf_conda_install(exam->pool, &exam->installer, &packages)};
 }
 
-static kf_cure cure_for(kf_examination *exam, const kf_examined *package, const links *missing) {
+static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const links *missing) {
     const kf_link *first = missing->items[0];
     if (first->unused && !first->unused->machine)
         return kf_cure_by_reinstalling(exam, first->unused->owner);
     if (kf_list_matches("libc10* libtorch* c10*.dll torch_*.dll", first->name) &&
-        !package->project->is_folder)
-        return package->project->links_with ? kf_cure_by_matching_torch(exam, package->project)
-                                            : kf_cure_by_requirements(exam, KF_ONE_WORD("torch"));
-    if (package->project->conda_name)
-        return by_conda(exam, package, missing);
+        !examined->package->is_folder)
+        return examined->package->links_with ? kf_cure_by_matching_torch(exam, examined->package)
+                                             : kf_cure_by_requirements(exam, KF_ONE_WORD("torch"));
+    if (examined->package->conda_name)
+        return by_conda(exam, examined, missing);
     kf_words wanted =
-        kf_cuda_library_named(first->name) ? unmet_requirements(exam, package, missing) : (kf_words){0};
+        kf_cuda_library_named(first->name) ? unmet_requirements(exam, examined, missing) : (kf_words){0};
     const bool is_found = wanted.count > 0;
     /* A wheel is often named after its library, as libcudf-cu12 is. */
-    for (size_t p = 0; !is_found && p < package->used.count; p++)
-        for (size_t r = 0; r < package->used.items[p]->requirements.count; r++) {
-            const kf_requirement *requirement = &package->used.items[p]->requirements.items[r];
+    for (size_t p = 0; !is_found && p < examined->used.count; p++)
+        for (size_t r = 0; r < examined->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &examined->used.items[p]->requirements.items[r];
             if (requirement->demand == KF_REQUIRED && !requirement->installed &&
                 strstr(requirement->name,
                        kf_pool_copy(exam->pool, first->name + KF_MIN(3, strlen(first->name)),
                                     strcspn(first->name + KF_MIN(3, strlen(first->name)), ".-"))))
                 kf_pool_add_once(exam->pool, &wanted, requirement->text);
         }
-    return wanted.count ? kf_cure_by_requirements(exam, &wanted) : by_wheels(exam, package, missing);
+    return wanted.count ? kf_cure_by_requirements(exam, &wanted) : by_wheels(exam, examined, missing);
 }
 
 static const char *names_of(kf_pool *pool, const links *some) {
@@ -196,93 +197,93 @@ static const char *names_of(kf_pool *pool, const links *some) {
     return kf_pool_list(pool, &names, 3);
 }
 
-static void report_missing(kf_examination *exam, kf_examined *package, const links *missing, bool is_error) {
+static void report_missing(kf_examination *exam, kf_examined *examined, const links *missing, bool is_error) {
     kf_pool *pool = exam->pool;
     const kf_link *first = missing->items[0];
-    if (exam->inventory.is_windows && is_error && kf_report_missing_dll(exam, package, first))
+    if (exam->inventory.is_windows && is_error && kf_report_missing_dll(exam, examined, first))
         return;
     const char *names = names_of(pool, missing);
     const char *message =
         first->unused && !first->unused->machine
-            ? kf_print(pool, "%s, a file of %s, is %s.", first->name, kf_label_of(pool, first->unused->owner),
-                       first->unused->exists ? "damaged" : "gone")
+            ? kf_compose(pool, "%s, a file of %s, is %s.", first->name,
+                         kf_label_of(pool, first->unused->owner), first->unused->exists ? "damaged" : "gone")
         : !is_error
-            ? kf_print(pool, "Some of its functions need %s, which cannot be found.", names)
-            : kf_print(pool, "%s needs %s, which cannot be found.",
-                       missing->count == 1 && first->needed_by ? kf_file_name(first->needed_by) : "It",
-                       names);
-    kf_report(exam, package,
-              (kf_finding){KF_FINDING_MISSING_LIBRARY, is_error, message,
-                           .cure = cure_for(exam, package, missing)});
+            ? kf_compose(pool, "Some of its functions need %s, which cannot be found.", names)
+            : kf_compose(pool, "%s needs %s, which cannot be found.",
+                         missing->count == 1 && first->needed_by ? kf_file_name(first->needed_by) : "It",
+                         names);
+    kf_add_finding(exam, examined,
+                   (kf_finding){KF_FINDING_MISSING_LIBRARY, is_error, message,
+                                .cure = cure_for(exam, examined, missing)});
 }
 
 /* Whether the package's own copy is gone or damaged, so that the loader took one from outside. Removing one
  * of two wheels that share their paths does that. */
-static bool stands_in_for_own(const kf_examined *package, const kf_link *link) {
+static bool stands_in_for_own(const kf_examined *examined, const kf_link *link) {
     return link->path && !link->asset && link->unused && !link->unused->machine &&
-           kf_projects_include(&package->used, link->unused->owner);
+           kf_packages_include(&examined->used, link->unused->owner);
 }
 
 /* The loader passes over a file that is gone, but stops at one that is damaged. cuDNN then tries other names
  * for its parts. */
-static bool stand_in_serves(const kf_examined *package, const kf_link *link) {
-    return link != package->linkage.unbound.provider &&
+static bool stand_in_serves(const kf_examined *examined, const kf_link *link) {
+    return link != examined->linkage.unbound.provider &&
            (link->variable || !link->unused->exists || kf_list_matches("libcudnn_*", link->name));
 }
 
-static void report_system_cuda(kf_examination *exam, kf_examined *package, const links *outside) {
+static void report_system_cuda(kf_examination *exam, kf_examined *examined, const links *outside) {
     kf_pool *pool = exam->pool;
-    const char *message = kf_print(
-        pool, "%s takes %s from the system's CUDA in %s, not from the environment.", package->project->title,
+    const char *message = kf_compose(
+        pool, "%s takes %s from the system's CUDA in %s, not from the environment.", examined->package->title,
         names_of(pool, outside), kf_pool_folder(pool, outside->items[0]->path));
     kf_words wanted = {0};
     for (size_t i = 0; i < outside->count; i++)
-        if (requirement_for(package, outside->items[i]->name, KF_REQUIRED))
+        if (requirement_for(examined, outside->items[i]->name, KF_REQUIRED))
             kf_pool_add_once(pool, &wanted,
-                             requirement_for(package, outside->items[i]->name, KF_REQUIRED)->text);
+                             requirement_for(examined, outside->items[i]->name, KF_REQUIRED)->text);
     if (wanted.count)
-        kf_report(exam, package,
-                  (kf_finding){KF_FINDING_MISSING_LIBRARY, false, message,
-                               .cure = kf_cure_by_requirements(exam, &wanted)});
+        kf_add_finding(exam, examined,
+                       (kf_finding){KF_FINDING_MISSING_LIBRARY, false, message,
+                                    .cure = kf_cure_by_requirements(exam, &wanted)});
     else
         kf_pool_add_once(pool, &exam->diagnosis->notes, message);
 }
 
-void kf_check_libraries(kf_examination *exam, kf_examined *package) {
-    const kf_framework *framework = package->project->framework;
+void kf_check_libraries(kf_examination *exam, kf_examined *examined) {
+    const kf_framework *framework = examined->package->framework;
     links missing[2] = {0}; /* those that it needs, and those that some functions open */
     links outside = {0};
     links borrowed = {0};
     bool is_preloaded = false;
-    for (size_t i = 0; i < package->linkage.links.count; i++) {
-        const kf_link *link = &package->linkage.links.items[i];
+    for (size_t i = 0; i < examined->linkage.links.count; i++) {
+        const kf_link *link = &examined->linkage.links.items[i];
         const bool is_cuda = kf_cuda_library_named(link->name) && !link->is_inherited;
         const bool is_damaged = link->unused && !link->unused->machine && !link->is_inherited &&
                                 (!link->path || link->asset == link->unused || !link->needed_by);
-        if (!link->is_inherited && stands_in_for_own(package, link))
-            KF_APPEND(exam->pool, missing[stand_in_serves(package, link)], link);
-        else if ((is_damaged || (kf_is_missing(&package->linkage, link) && !link->is_inherited)) &&
+        if (!link->is_inherited && stands_in_for_own(examined, link))
+            KF_APPEND(exam->pool, missing[stand_in_serves(examined, link)], link);
+        else if ((is_damaged || (kf_is_missing(&examined->linkage, link) && !link->is_inherited)) &&
                  (is_cuda || !link->is_optional))
             KF_APPEND(exam->pool, missing[link->is_optional], link);
-        else if (is_cuda && link->path && !link->asset && !kf_is_shadowing(package, link))
+        else if (is_cuda && link->path && !link->asset && !kf_is_shadowing(examined, link))
             KF_APPEND(exam->pool, outside, link);
         else if (link->is_borrowed)
             KF_APPEND(exam->pool, borrowed, link);
         is_preloaded |= link->is_preloaded && is_cuda;
     }
     if (missing[0].count || missing[1].count)
-        report_missing(exam, package, &missing[!missing[0].count], missing[0].count > 0);
+        report_missing(exam, examined, &missing[!missing[0].count], missing[0].count > 0);
     else if (borrowed.count)
-        kf_report(exam, package,
-                  (kf_finding){KF_FINDING_MISSING_LIBRARY, false,
-                               kf_print(exam->pool, "It finds %s only if torch is imported first.",
-                                        names_of(exam->pool, &borrowed)),
-                               .cure = by_wheels(exam, package, &borrowed)});
+        kf_add_finding(exam, examined,
+                       (kf_finding){KF_FINDING_MISSING_LIBRARY, false,
+                                    kf_compose(exam->pool, "It finds %s only if torch is imported first.",
+                                               names_of(exam->pool, &borrowed)),
+                                    .cure = by_wheels(exam, examined, &borrowed)});
     else if (outside.count)
-        report_system_cuda(exam, package, &outside);
-    if (is_preloaded && framework && framework->preload_call && !package->is_settled)
-        kf_pool_add_once(exam->pool, &exam->diagnosis->notes,
-                         kf_print(exam->pool,
-                                  "%s finds NVIDIA's wheels only after a call of %s, or an import of torch.",
-                                  package->project->title, framework->preload_call));
+        report_system_cuda(exam, examined, &outside);
+    if (is_preloaded && framework && framework->preload_call && !examined->is_settled)
+        kf_pool_add_once(
+            exam->pool, &exam->diagnosis->notes,
+            kf_compose(exam->pool, "%s finds NVIDIA's wheels only after a call of %s, or an import of torch.",
+                       examined->package->title, framework->preload_call));
 }

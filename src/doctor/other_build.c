@@ -1,7 +1,7 @@
 #include "doctor/other_build.h"
 
 #include "advice/jetson.h"
-#include "environment/version.h"
+#include "packages/version.h"
 #include "target/versions.h"
 #include "verdict/version_bounds.h"
 
@@ -19,14 +19,14 @@ const char *kf_companion_of_torch(kf_pool *pool, const char *companion, const ch
     if (!kf_version_meets(torch_version, is_vision ? ">=2,<=2.14.0" : ">=2,<=2.11.0") ||
         strstr(torch_version, "dev"))
         return companion;
-    return kf_print(pool, "%s==%d.%ld.%ld", companion, is_vision ? 0 : 2, is_vision ? minor + 15 : minor,
-                    fix);
+    return kf_compose(pool, "%s==%d.%ld.%ld", companion, is_vision ? 0 : 2, is_vision ? minor + 15 : minor,
+                      fix);
 }
 
 const char *kf_torch_index(kf_pool *pool, const char *variant, const char *version) {
-    const char *url = kf_print(pool, "https://download.pytorch.org/whl/%s%s",
-                               strstr(version, "dev") ? "nightly/" : "", variant);
-    return kf_print(pool, " --index-url %s", kf_quoted(pool, url));
+    const char *url = kf_compose(pool, "https://download.pytorch.org/whl/%s%s",
+                                 strstr(version, "dev") ? "nightly/" : "", variant);
+    return kf_compose(pool, " --index-url %s", kf_quoted(pool, url));
 }
 
 /* Source: cuDNN's release notes. PyTorch's builds for those GPUs stay on 9.10 too. */
@@ -47,17 +47,17 @@ static void add_companion(kf_pool *pool, kf_words *packages, const char *name, c
     const bool keeps = matching == name && strcmp(pick->version, wish->version) == 0 &&
                        (accepts_any_torch || strstr(installed, "dev"));
     KF_APPEND(pool, *packages,
-              keeps ? kf_print(pool, "%s==%s", name, kf_public_version(pool, installed)) : matching);
+              keeps ? kf_compose(pool, "%s==%s", name, kf_public_version(pool, installed)) : matching);
 }
 
 static const char *torch_command(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
                                  const kf_present *present, const kf_suited_build *pick) {
     kf_words packages = {0};
-    KF_APPEND(pool, packages, kf_print(pool, "torch==%s", pick->version));
+    KF_APPEND(pool, packages, kf_compose(pool, "torch==%s", pick->version));
     add_companion(pool, &packages, "torchvision", present->torchvision, wish, pick);
     add_companion(pool, &packages, "torchaudio", present->torchaudio, wish, pick);
-    return kf_print(pool, "%s%s", kf_pip_install(pool, installer, "--force-reinstall", &packages),
-                    pick->is_on_pypi ? "" : kf_torch_index(pool, pick->build->variant, pick->version));
+    return kf_compose(pool, "%s%s", kf_pip_install(pool, installer, "--force-reinstall", &packages),
+                      pick->is_on_pypi ? "" : kf_torch_index(pool, pick->build->variant, pick->version));
 }
 
 /* The extra "cuda" of ONNX Runtime 1.27 names packages that do not exist, so no installer can resolve it. */
@@ -85,8 +85,8 @@ static const char *renamed_command(kf_pool *pool, const kf_installer *installer,
     kf_words packages = {0};
     kf_words obsolete = {0};
     KF_APPEND(pool, packages,
-              is_jax ? kf_print(pool, "jax[%s]==%s", build->variant, pick->version)
-                     : kf_print(pool, "%s%s==%s", build->variant, extras_of(pick), pick->version));
+              is_jax ? kf_compose(pool, "jax[%s]==%s", build->variant, pick->version)
+                     : kf_compose(pool, "%s%s==%s", build->variant, extras_of(pick), pick->version));
     if (has_broken_extra(pick))
         KF_APPEND(pool, packages, "cuda-toolkit[cudart,nvrtc,cufft,curand]==13.*");
     if (build->family != KF_FAMILY_CUPY && build->cuda / 1000 == 12 && kf_cudnn_for(wish->setups))
@@ -104,7 +104,7 @@ static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
         KF_APPEND(pool, updated, (kf_setup){.gpu = wish->setups->items[i].gpu});
     kf_wish later = *wish;
     later.setups = &updated;
-    const kf_suited_build pick = kf_choose_build(pool, &later);
+    const kf_suited_build pick = kf_choose_build(&later);
     kf_text text = {0};
     if (pick.build) {
         kf_text_add(&text, "No published build runs on this GPU under this driver. Update the driver to ");
@@ -115,7 +115,7 @@ static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
         const bool is_amd = wish->setups->count && wish->setups->items[0].gpu.target.kind == KF_CODE_AMD;
         kf_text_add(
             &text, "kernfit knows of no published build for this GPU%s. %s",
-            wish->python ? kf_print(pool, " and Python 3.%d", wish->python) : "",
+            wish->python ? kf_compose(pool, " and Python 3.%d", wish->python) : "",
             is_amd ? "AMD's own packages and images for ROCm may have one; otherwise build it from source."
                    : "Build it from source, or use a container image made for this machine.");
     }
@@ -128,17 +128,17 @@ kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wi
     if (wish->is_windows && (wish->family == KF_FAMILY_JAX || wish->family == KF_FAMILY_TENSORFLOW))
         return (kf_cure){
             "It has no GPU build for Windows. Install it under WSL2, which uses the same driver.", NULL};
-    const kf_suited_build pick = kf_choose_build(pool, wish);
+    const kf_suited_build pick = kf_choose_build(wish);
     if (!pick.build)
         return (kf_cure){without_a_build(pool, wish), NULL};
     const int cuda = pick.build->cuda;
     const char *platform = !cuda ? "ROCm"
                            : wish->family == KF_FAMILY_TORCH
-                               ? kf_print(pool, "CUDA " KF_CUDA_FORMAT, KF_CUDA_PARTS(cuda))
-                               : kf_print(pool, "CUDA %d", cuda / 1000);
+                               ? kf_compose(pool, "CUDA " KF_CUDA_FORMAT, KF_CUDA_PARTS(cuda))
+                               : kf_compose(pool, "CUDA %d", cuda / 1000);
     return (kf_cure){strcmp(pick.version, wish->version) == 0
-                         ? kf_print(pool, "Install the same release, built for %s.", platform)
-                         : kf_print(pool, "Install release %s, built for %s.", pick.version, platform),
+                         ? kf_compose(pool, "Install the same release, built for %s.", platform)
+                         : kf_compose(pool, "Install release %s, built for %s.", pick.version, platform),
                      (wish->family == KF_FAMILY_TORCH ? torch_command : renamed_command)(
                          pool, installer, wish, present, &pick)};
 }

@@ -4,7 +4,7 @@
 
 #include "doctor/builds.h"
 #include "doctor/diagnosis.h"
-#include "doctor/installer.h"
+#include "fix/installer.h"
 
 /* What is installed now, and has to go or come along. */
 typedef struct kf_present {

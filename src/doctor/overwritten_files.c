@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static double installed_at(kf_pool *pool, const kf_project *project) {
+static double installed_at(kf_pool *pool, const kf_package *package) {
     struct stat about;
-    return project->metadata && stat(kf_print(pool, "%s/RECORD", project->metadata), &about) == 0
+    return package->metadata && stat(kf_compose(pool, "%s/RECORD", package->metadata), &about) == 0
                ? (double)about.st_ctime
                : 0;
 }
@@ -19,17 +19,17 @@ static bool has_overwritten(kf_pool *pool, const kf_asset *winner, const kf_asse
            installed_at(pool, winner->owner) >= installed_at(pool, loser->owner);
 }
 
-static kf_examined *first_user_of(const kf_examination *exam, const kf_project *project) {
+static kf_examined *first_user_of(const kf_examination *exam, const kf_package *package) {
     for (size_t i = 0; i < exam->packages.count; i++)
-        if (kf_projects_include(&exam->packages.items[i].used, project))
+        if (kf_packages_include(&exam->packages.items[i].used, package))
             return &exam->packages.items[i];
     return NULL;
 }
 
-static kf_cure keep_only(kf_examination *exam, const kf_project *kept, const kf_project *other) {
+static kf_cure keep_only(kf_examination *exam, const kf_package *kept, const kf_package *other) {
     kf_pool *pool = exam->pool;
     return (kf_cure){
-        kf_print(
+        kf_compose(
             pool,
             "Keep only %s. It must be installed again, since removing the other takes the shared files away.",
             kept->title),
@@ -38,7 +38,7 @@ static kf_cure keep_only(kf_examination *exam, const kf_project *kept, const kf_
 }
 
 /* NVIDIA's wheels of cuDNN and NCCL for two major versions of CUDA share their paths. */
-static void report_libraries(kf_examination *exam, const kf_project *winner, const kf_project *loser,
+static void report_libraries(kf_examination *exam, const kf_package *winner, const kf_package *loser,
                              const char *message) {
     kf_examined *user = first_user_of(exam, loser);
     if (!user)
@@ -50,48 +50,49 @@ static void report_libraries(kf_examination *exam, const kf_project *winner, con
                              : keep_only(exam, loser, winner);
     const kf_link *provider = user->linkage.unbound.provider;
     const bool breaks_link = provider && provider->asset && provider->asset->owner == winner;
-    kf_report(exam, user, (kf_finding){KF_FINDING_OVERWRITTEN_FILES, breaks_link, message, .cure = cure});
+    kf_add_finding(exam, user,
+                   (kf_finding){KF_FINDING_OVERWRITTEN_FILES, breaks_link, message, .cure = cure});
 }
 
-static void report_builds(kf_examination *exam, kf_project *winner, kf_project *loser, const char *message) {
+static void report_builds(kf_examination *exam, kf_package *winner, kf_package *loser, const char *message) {
     kf_examined *lost = kf_examined_as(exam, kf_whole_of(loser));
     kf_examined *won = kf_examined_as(exam, kf_whole_of(winner));
     /* Projects that only bundle the same library do no harm. */
-    if (!(lost && won) && !(won && won->project->framework) && !(lost && lost->project->framework))
+    if (!(lost && won) && !(won && won->package->framework) && !(lost && lost->package->framework))
         return;
     const bool gpu_build_won = kf_has_gpu_files(&exam->inventory, kf_whole_of(winner));
     const bool is_harmless =
         gpu_build_won && (!lost || !loser->framework || kf_list_matches("onnxruntime *_cpu", loser->name));
-    kf_report(exam, lost && (!is_harmless || !won) ? lost : won,
-              (kf_finding){KF_FINDING_OVERWRITTEN_FILES, !is_harmless,
-                           gpu_build_won ? message
-                                         : kf_print(exam->pool, "%s That build cannot use the GPU.", message),
-                           .cure = gpu_build_won ? keep_only(exam, winner, loser)
-                                                 : keep_only(exam, loser, winner)});
+    kf_add_finding(
+        exam, lost && (!is_harmless || !won) ? lost : won,
+        (kf_finding){
+            KF_FINDING_OVERWRITTEN_FILES, !is_harmless,
+            gpu_build_won ? message : kf_compose(exam->pool, "%s That build cannot use the GPU.", message),
+            .cure = gpu_build_won ? keep_only(exam, winner, loser) : keep_only(exam, loser, winner)});
     if (lost && won && lost != won && !gpu_build_won)
-        kf_remark(won, KF_HEALTH_CPU_ONLY, kf_print(exam->pool, "It has overwritten %s.", loser->title));
+        kf_remark(won, KF_HEALTH_CPU_ONLY, kf_compose(exam->pool, "It has overwritten %s.", loser->title));
     if (lost && won && lost != won && is_harmless && loser->framework)
         kf_remark(lost, KF_HEALTH_CPU_ONLY,
-                  kf_print(exam->pool, "%s has replaced its files.", winner->title));
+                  kf_compose(exam->pool, "%s has replaced its files.", winner->title));
 }
 
 static void report(kf_examination *exam, const kf_asset *winner, const kf_asset *loser, kf_words *reported) {
     kf_pool *pool = exam->pool;
     const size_t before = reported->count;
     kf_pool_add_once(pool, reported,
-                     kf_print(pool, "%zu %zu", KF_MIN(winner->owner->index, loser->owner->index),
-                              KF_MAX(winner->owner->index, loser->owner->index)));
+                     kf_compose(pool, "%zu %zu", KF_MIN(winner->owner->index, loser->owner->index),
+                                KF_MAX(winner->owner->index, loser->owner->index)));
     if (reported->count == before)
         return;
     const char *message =
-        kf_print(pool, "%s has overwritten files of %s, such as %s.", kf_label_of(pool, winner->owner),
-                 kf_label_of(pool, loser->owner), kf_file_name(winner->path));
+        kf_compose(pool, "%s has overwritten files of %s, such as %s.", kf_label_of(pool, winner->owner),
+                   kf_label_of(pool, loser->owner), kf_file_name(winner->path));
     if (strcmp(winner->owner->name, loser->owner->name) == 0)
         kf_pool_add_once(pool, &exam->diagnosis->notes,
-                         kf_print(pool, "%s is installed, and the metadata of %s is left over in %s.",
-                                  kf_label_of(pool, winner->owner), loser->owner->version,
-                                  loser->owner->metadata));
-    else if (kf_is_vendor_project(loser->owner->name) && !kf_examined_as(exam, loser->owner))
+                         kf_compose(pool, "%s is installed, and the metadata of %s is left over in %s.",
+                                    kf_label_of(pool, winner->owner), loser->owner->version,
+                                    loser->owner->metadata));
+    else if (kf_is_vendor_package(loser->owner->name) && !kf_examined_as(exam, loser->owner))
         report_libraries(exam, winner->owner, loser->owner, message);
     else
         report_builds(exam, winner->owner, loser->owner, message);

@@ -1,13 +1,13 @@
 /* Packages whose files are for another processor or system. */
 #include "doctor/examination.h"
 
-#include "environment/prefix.h"
+#include "packages/prefix.h"
 
 /* A package may carry files for several processors, and is wrong only when none is for this one. */
-static const char *foreign_platform(const kf_examination *exam, const kf_project *project) {
+static const char *foreign_platform(const kf_examination *exam, const kf_package *package) {
     const char *platform = NULL;
-    for (size_t i = 0; i < project->assets.count; i++) {
-        const kf_asset *asset = project->assets.items[i];
+    for (size_t i = 0; i < package->assets.count; i++) {
+        const kf_asset *asset = package->assets.items[i];
         const kf_host_processor processor = kf_processor_of_machine(asset->machine);
         if (processor == exam->processor)
             return NULL;
@@ -20,25 +20,26 @@ static const char *foreign_platform(const kf_examination *exam, const kf_project
     return platform;
 }
 
-void kf_check_processor(kf_examination *exam, kf_examined *package) {
-    for (size_t i = 0; exam->processor && i < package->used.count; i++) {
-        const kf_project *each = package->used.items[i];
-        const bool is_own = each == package->project || each->host == package->project;
+void kf_check_processor(kf_examination *exam, kf_examined *examined) {
+    for (size_t i = 0; exam->processor && i < examined->used.count; i++) {
+        const kf_package *each = examined->used.items[i];
+        const bool is_own = each == examined->package || each->host == examined->package;
         const char *platform =
-            is_own || kf_is_vendor_project(each->name) ? foreign_platform(exam, each) : NULL;
+            is_own || kf_is_vendor_package(each->name) ? foreign_platform(exam, each) : NULL;
         if (!platform)
             continue;
         const char *here = kf_host_processor_name(exam->processor);
         kf_cure cure = kf_cure_by_reinstalling(exam, each);
-        cure.fix = kf_print(exam->pool, "Install it again on that machine, in its build for %s.", here);
-        if (is_own && kf_family_of(package->project) == KF_FAMILY_TORCH)
-            cure = kf_cure_by_other_build(exam, package);
-        kf_report(exam, package,
-                  (kf_finding){KF_FINDING_WRONG_PROCESSOR, true,
-                               kf_print(exam->pool, "%s is built for %s, and the machine is %s on %s.",
-                                        each == package->project ? "It" : kf_label_of(exam->pool, each),
-                                        platform, exam->inventory.is_windows ? "Windows" : "Linux", here),
-                               .cure = cure});
+        cure.fix = kf_compose(exam->pool, "Install it again on that machine, in its build for %s.", here);
+        if (is_own && kf_family_of(examined->package) == KF_FAMILY_TORCH)
+            cure = kf_cure_by_other_build(exam, examined);
+        kf_add_finding(
+            exam, examined,
+            (kf_finding){KF_FINDING_WRONG_PROCESSOR, true,
+                         kf_compose(exam->pool, "%s is built for %s, and the machine is %s on %s.",
+                                    each == examined->package ? "It" : kf_label_of(exam->pool, each),
+                                    platform, exam->inventory.is_windows ? "Windows" : "Linux", here),
+                         .cure = cure});
         return;
     }
 }

@@ -1,7 +1,7 @@
 #include "doctor/reported_facts.h"
 
-#include "environment/version.h"
 #include "fleet/pasted.h"
+#include "packages/version.h"
 #include "target/gpu_facts.h"
 #include "target/target.h"
 #include "target/versions.h"
@@ -88,12 +88,12 @@ static void read_gpu(kf_pool *pool, const char *text, kf_reported *facts) {
 
 static void read_machine(kf_pool *pool, const char *text, kf_reported *facts) {
     kf_pasted pasted;
-    if (kf_pool_check(pool, kf_pasted_read(text, &pasted, NULL))) {
+    if (kf_pasted_read(text, &pasted, NULL) == KF_OK) {
         for (size_t i = 0; i < pasted.setups.count; i++)
             KF_APPEND(pool, facts->setups, pasted.setups.items[i]);
         facts->driver = pasted.driver;
         facts->processor = pasted.processor;
-        facts->unread_gpu = pasted.unread.status ? kf_print(pool, "%s", pasted.unread.message) : NULL;
+        facts->unread_gpu = pasted.unread.status ? kf_compose(pool, "%s", pasted.unread.message) : NULL;
     }
     kf_pasted_free(&pasted);
     if (!facts->unread_gpu || kf_find_word(text, "capability"))
@@ -110,7 +110,7 @@ static const char *add_target(kf_pool *pool, const char *list, const char *kind,
     enum { LONGEST_LIST = 1024 };
     return list && strlen(list) > LONGEST_LIST
                ? list
-               : kf_print(pool, "%s%s%s_%d", list ? list : "", list ? "," : "", kind, arch);
+               : kf_compose(pool, "%s%s%s_%d", list ? list : "", list ? "," : "", kind, arch);
 }
 
 /* A list such as "sm_50 sm_60" or "['sm_80', 'compute_90']". */
@@ -125,7 +125,7 @@ static const char *listed_targets(kf_pool *pool, const char *text) {
             const char *word = kf_pool_copy(pool, rest, size);
             if (kf_target_parse(word, &target, NULL) != KF_OK)
                 break;
-            list = kf_print(pool, "%s%s%s", list, count ? "," : "", word);
+            list = kf_compose(pool, "%s%s%s", list, count ? "," : "", word);
             rest += size;
         }
         if (count > 1 || (count && at - text > 13 && strncmp(at - 13, "capabilities ", 13) == 0))
@@ -196,7 +196,7 @@ static void read_other_framework(kf_pool *pool, const char *text, kf_reported *f
         KF_APPEND(pool, facts->present.distributions, facts->name);
         if (facts->family == KF_FAMILY_JAX)
             KF_APPEND(pool, facts->present.distributions,
-                      kf_print(pool, "jax-cuda%d-pjrt", distributions[i].cuda_major));
+                      kf_compose(pool, "jax-cuda%d-pjrt", distributions[i].cuda_major));
     }
 }
 

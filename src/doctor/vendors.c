@@ -28,7 +28,7 @@ kf_cure kf_with_amd_setting(kf_pool *pool, const kf_result *result, kf_cure cure
         if (strstr(advice->text, "turn xnack") || strstr(advice->text, "turn sramecc"))
             return (kf_cure){kf_advice_as_text(pool, result, KF_ADVICE_FIX), NULL};
         if (strstr(advice->text, "HSA_OVERRIDE_GFX_VERSION") || strstr(advice->text, "ROCR_VISIBLE_DEVICES"))
-            cure.fix = kf_print(pool, "%s %s", cure.fix, advice->text);
+            cure.fix = kf_compose(pool, "%s %s", cure.fix, advice->text);
     }
     return cure;
 }

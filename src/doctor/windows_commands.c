@@ -1,6 +1,6 @@
 #include "doctor/windows_commands.h"
 
-#include "environment/frameworks.h"
+#include "packages/frameworks.h"
 
 #include <string.h>
 
@@ -35,11 +35,11 @@ static const char *checked(spelling *out, const char *word) {
 }
 
 static const char *quoted(spelling *out, const char *word) {
-    return *word && !word[strspn(word, PLAIN)] ? word : kf_print(out->pool, "\"%s\"", checked(out, word));
+    return *word && !word[strspn(word, PLAIN)] ? word : kf_compose(out->pool, "\"%s\"", checked(out, word));
 }
 
 static const char *with_backslashes(kf_pool *pool, const char *path) {
-    char *copy = (char *)kf_print(pool, "%s", path);
+    char *copy = (char *)kf_compose(pool, "%s", path);
     for (char *at = copy; (at = strchr(at, '/'));)
         *at = '\\';
     return copy;
@@ -52,13 +52,13 @@ static const char *program(spelling *out, const char *path) {
     const bool has_drive = path[1] == ':' && path[2] == '/' && strchr(PLAIN, *path);
     const size_t root = has_drive ? 3 : strncmp(path, "./", 2) == 0 ? 2 : strspn(path, "/");
     const char *start = root ? kf_pool_copy(out->pool, path, root) : "./";
-    return with_backslashes(out->pool, kf_print(out->pool, "%s%s", start, quoted(out, path + root)));
+    return with_backslashes(out->pool, kf_compose(out->pool, "%s%s", start, quoted(out, path + root)));
 }
 
 static void add_step(spelling *out, const char *cmd, const char *powershell) {
-    out->cmd = kf_print(out->pool, "%s%s%s", out->cmd, *out->cmd ? " && " : "", cmd);
+    out->cmd = kf_compose(out->pool, "%s%s%s", out->cmd, *out->cmd ? " && " : "", cmd);
     out->powershell =
-        kf_print(out->pool, "%s%s%s", out->powershell, *out->powershell ? "; " : "", powershell);
+        kf_compose(out->pool, "%s%s%s", out->powershell, *out->powershell ? "; " : "", powershell);
 }
 
 /* From NAME=value, or from a bare name, which is unset. Only PATH may end with its own earlier value. */
@@ -69,9 +69,9 @@ static void set_variable(spelling *out, const char *word) {
     const bool extends = kf_list_matches("PATH=*;$PATH", word);
     if (extends)
         value = with_backslashes(pool, kf_pool_copy(pool, value, strlen(value) - strlen("$PATH")));
-    add_step(out, kf_print(pool, "set \"%s=%s%s\"", name, checked(out, value), extends ? "%PATH%" : ""),
-             kf_print(pool, "$env:%s = %s", name,
-                      *value ? kf_print(pool, "\"%s%s\"", value, extends ? "$env:PATH" : "") : "$null"));
+    add_step(out, kf_compose(pool, "set \"%s=%s%s\"", name, checked(out, value), extends ? "%PATH%" : ""),
+             kf_compose(pool, "$env:%s = %s", name,
+                        *value ? kf_compose(pool, "\"%s%s\"", value, extends ? "$env:PATH" : "") : "$null"));
 }
 
 static void add_command(spelling *out, const char *const *words, size_t count) {
@@ -85,7 +85,7 @@ static void add_command(spelling *out, const char *const *words, size_t count) {
         return;
     const char *line = program(out, words[i]);
     while (++i < count)
-        line = kf_print(out->pool, "%s %s", line, quoted(out, words[i]));
+        line = kf_compose(out->pool, "%s %s", line, quoted(out, words[i]));
     add_step(out, line, line);
 }
 

@@ -97,6 +97,9 @@ int flock(int descriptor, int how);
 #define lseek(descriptor, offset, only_SEEK_HOLE_or_SEEK_DATA) ((void)(descriptor), -1)
 #define copy_file_range(...) (-1)
 
+/* A junction leads to a place on this machine, so in a root it leads nowhere. */
+#define readlink(path, target, size) ((void)(path), -1)
+
 struct dirent {
     char d_name[3 * 260];
 };

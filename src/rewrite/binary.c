@@ -2,8 +2,8 @@
 #include "rewrite/rewriter.h"
 
 #include "formats/identify.h"
-#include "rewrite/confirm.h"
-#include "rewrite/host_writer.h"
+#include "rewrite/elf/host_writer.h"
+#include "rewrite/plan/confirm.h"
 #include "support/demangle.h"
 
 #include <stdlib.h>

@@ -14,9 +14,9 @@ typedef struct root {
 static kf_status resolve(kf_pool *pool, const char *path, const char **resolved, kf_error *error) {
     char *owned;
     KF_TRY(kf_resolve_path(path, &owned, error));
-    *resolved = kf_print(pool, "%s", owned);
+    *resolved = kf_compose(pool, "%s", owned);
     free(owned);
-    return pool->failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 static const char *without_last_slashes(kf_pool *pool, const char *path) {
@@ -39,7 +39,7 @@ static kf_status find_root(kf_pool *pool, const kf_rewrite_options *options, con
     if (options->paths.count > 1 ||
         (!is_folder && (kf_is_folder(output) || strcmp(found->result, output) != 0)))
         found->result =
-            kf_print(pool, "%s/%s", found->result, kf_file_name(is_folder ? found->resolved : found->path));
+            kf_compose(pool, "%s/%s", found->result, kf_file_name(is_folder ? found->resolved : found->path));
     return resolve(pool, found->result, &found->resolved_result, error);
 }
 

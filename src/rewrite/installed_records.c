@@ -38,7 +38,6 @@ kf_status kf_records_add_above(kf_installed_records *records, const char *path, 
         for (size_t i = 0; status == KF_OK && i < found.count; i++)
             status = kf_records_add(records, found.items[i], are_saved ? found.items[i] : NULL, error);
     }
-    status = pool.failed ? KF_FAIL_MEMORY(error) : status;
     kf_pool_free(&pool);
     return status;
 }

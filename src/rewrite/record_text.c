@@ -73,17 +73,6 @@ void kf_record_update(kf_text *record, const char *path, const char *fields) {
     *record = updated;
 }
 
-bool kf_is_record(const char *path) {
-    return kf_pattern_matches("*.dist-info/RECORD", path);
-}
-
-size_t kf_record_site_size(const char *path) {
-    size_t size = strlen(path) - strlen("/RECORD");
-    while (size && path[size - 1] != '/')
-        size--;
-    return size;
-}
-
 char *kf_record_package(const char *path) {
     const char *name = path + kf_record_site_size(path);
     return strndup(name, KF_MIN(strcspn(name, "-"), strlen(name) - strlen(".dist-info/RECORD")));

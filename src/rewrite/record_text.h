@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "formats/reader.h"
+#include "packages/record.h"
 
 enum { KF_RECORD_FIELDS_SIZE = 96 };
 
@@ -15,13 +16,7 @@ bool kf_record_lists(const kf_text *record, const char *path);
 /* Gives each line of `path` these fields; or removes it, for NULL. A failure shows in `record->failed`. */
 void kf_record_update(kf_text *record, const char *path, const char *fields);
 
-/* Whether the path ends in NAME-VERSION.dist-info/RECORD. */
-bool kf_is_record(const char *path);
-
 /* The NAME of such a path; NULL when memory runs out. */
 char *kf_record_package(const char *path);
-
-/* How much of such a path comes before NAME. */
-size_t kf_record_site_size(const char *path);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KF_REWRITE_REWRITER_H
 #define KF_REWRITE_REWRITER_H
 
-#include "rewrite/plan.h"
+#include "rewrite/plan/plan.h"
 #include "rewrite/rewrite.h"
 #include "support/workers.h"
 

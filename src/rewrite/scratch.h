@@ -2,7 +2,7 @@
 #ifndef KF_REWRITE_SCRATCH_H
 #define KF_REWRITE_SCRATCH_H
 
-#include "rewrite/pieces.h"
+#include "rewrite/plan/pieces.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #ifndef KF_REWRITE_SYSTEM_H
 #define KF_REWRITE_SYSTEM_H
 
-#include "rewrite/pieces.h"
+#include "rewrite/plan/pieces.h"
 #include "support/pool.h"
 
 typedef enum kf_node_kind { KF_NODE_FILE, KF_NODE_FOLDER, KF_NODE_LINK, KF_NODE_OTHER } kf_node_kind;

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "environment/gpu_libraries.h"
-#include "environment/library_search.h"
+#include "loader/gpu_libraries.h"
+#include "loader/library_search.h"
 #include "scan/package_links.h"
 #include "support/names.h"
 

@@ -4,7 +4,7 @@
 
 typedef struct kf_layer_findings {
     const kf_layer *layer;
-    kf_findings findings;
+    kf_harvest findings;
 } layer_findings;
 
 kf_status kf_image_findings_add_layer(kf_image_findings *image, const char *name, kf_scan_context *at,
@@ -15,7 +15,7 @@ kf_status kf_image_findings_add_layer(kf_image_findings *image, const char *name
         free(added);
         return KF_FAIL_MEMORY(error);
     }
-    *added = (layer_findings){at->layer, KF_NO_FINDINGS(at->findings->setup_count)};
+    *added = (layer_findings){at->layer, KF_EMPTY_HARVEST(at->findings->setup_count)};
     at->findings = &added->findings;
     return KF_OK;
 }
@@ -47,23 +47,23 @@ static kf_status rename_path(const merging *in, char **path, bool is_target) {
     return *path || !name ? KF_OK : KF_FAIL_MEMORY(in->error);
 }
 
-static kf_status merge(const merging *in, kf_findings *from) {
-    kf_findings *into = in->at->findings;
+static kf_status merge(const merging *in, kf_harvest *from) {
+    kf_harvest *into = in->at->findings;
     for (size_t i = 0; i < from->files.count; i++) {
         KF_TRY(rename_path(in, &from->files.items[i].path, false));
         if (from->files.items[i].path)
-            KF_TRY(kf_findings_add_file(into, &from->files.items[i], in->error));
+            KF_TRY(kf_harvest_add_file(into, &from->files.items[i], in->error));
     }
     for (size_t i = 0; i < from->records.count; i++) {
         KF_TRY(rename_path(in, &from->records.items[i].path, false));
         if (from->records.items[i].path)
-            KF_TRY(kf_findings_add_record(into, &from->records.items[i], in->error));
+            KF_TRY(kf_harvest_add_record(into, &from->records.items[i], in->error));
     }
     for (size_t i = 0; i < from->aliases.count; i++) {
         KF_TRY(rename_path(in, &from->aliases.items[i].name, false));
         KF_TRY(rename_path(in, &from->aliases.items[i].target, true));
         if (from->aliases.items[i].name)
-            KF_TRY(kf_findings_add_alias(into, &from->aliases.items[i], in->error));
+            KF_TRY(kf_harvest_add_alias(into, &from->aliases.items[i], in->error));
     }
     return KF_OK;
 }
@@ -77,7 +77,7 @@ kf_status kf_image_findings_finish(kf_image_findings *image, const kf_scan_conte
         layer_findings *found = image->layers.items[i];
         if (status == KF_OK)
             status = merge(&(merging){&image->archive, found->layer, at, error}, &found->findings);
-        kf_findings_free(&found->findings);
+        kf_harvest_free(&found->findings);
         free(found);
     }
     free(image->layers.items);

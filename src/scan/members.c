@@ -102,7 +102,7 @@ static kf_status add_alias(const kf_scan_context *at, const char *name, const kf
                    : KF_OK;
     if (wanted)
         at->scanner->some_link_is_wanted = true;
-    KF_TRY(kf_findings_add_alias(at->findings, &alias, error));
+    KF_TRY(kf_harvest_add_alias(at->findings, &alias, error));
     return status;
 }
 

@@ -1,7 +1,7 @@
 #include "scan/package_links.h"
 
-#include "environment/linkage.h"
-#include "environment/prefix.h"
+#include "packages/linkage.h"
+#include "packages/prefix.h"
 
 #include <stdlib.h>
 
@@ -46,21 +46,21 @@ static kf_status link_all(kf_pool *pool, const kf_python *python, const char *pr
     if (prefix)
         kf_inventory_add_conda(&inventory, prefix);
     kf_inventory_connect(&inventory);
-    kf_projects named = {0};
+    kf_packages named = {0};
     for (size_t i = 0; names && i < names->count; i++) {
-        const kf_projects called = kf_projects_called(&inventory, names->items[i]);
+        const kf_packages called = kf_packages_called(&inventory, names->items[i]);
         for (size_t c = 0; c < called.count; c++)
             KF_APPEND(pool, named, called.items[c]);
     }
-    const kf_projects chosen = kf_projects_chosen(&inventory, names ? &named : NULL);
+    const kf_packages chosen = kf_packages_chosen(&inventory, names ? &named : NULL);
     kf_linker linker = {&inventory, python->program,
                         .vendor = survey->setups.count ? kf_target_vendor(survey->setups.items[0].gpu.target)
                                                        : KF_VENDOR_NVIDIA};
     kf_linker_open(&linker);
     kf_status status = KF_OK;
     for (size_t i = 0; status == KF_OK && i < chosen.count; i++) {
-        const kf_linkage_result linkage = kf_link_project(&linker, chosen.items[i]);
-        status = pool->failed ? KF_OK : add_faults(&linkage, survey, error);
+        const kf_linkage_result linkage = kf_link_package(&linker, chosen.items[i]);
+        status = add_faults(&linkage, survey, error);
     }
     kf_linker_close(&linker);
     return status;
@@ -78,14 +78,13 @@ kf_status kf_add_package_links(const kf_inputs *inputs, kf_survey *survey, kf_er
     for (size_t i = 0; status == KF_OK && i < inputs->paths.count; i++) {
         const char *path = inputs->paths.items[i];
         const kf_words sites = kf_pool_glob(&pool, path, "lib/python3*/site-packages");
-        kf_python python = {.program = kf_print(&pool, "%s/bin/python", path)};
+        kf_python python = {.program = kf_compose(&pool, "%s/bin/python", path)};
         if (!sites.count && !kf_exists_in(&pool, path, "*.dist-info"))
             continue;
         KF_APPEND(&pool, python.folders, sites.count ? sites.items[sites.count - 1] : path);
         kf_python_assume_variables(&pool, &python, KF_HOST_UNKNOWN);
         status = link_all(&pool, &python, path, NULL, survey, error);
     }
-    status = pool.failed ? KF_FAIL_MEMORY(error) : status;
     kf_pool_free(&pool);
     return status;
 }

@@ -1,7 +1,7 @@
 #include "scan/scan.h"
 
-#include "environment/installed.h"
-#include "environment/packages.h"
+#include "packages/installed.h"
+#include "packages/packages.h"
 #include "scan/dependencies.h"
 #include "scan/visit.h"
 
@@ -14,7 +14,7 @@ enum { MANY_FILES = 1000 };
 
 typedef struct scan {
     kf_scanner scanner;
-    kf_findings findings;
+    kf_harvest findings;
     kf_walk walk;
 } scan;
 
@@ -56,7 +56,7 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
 
 static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     const kf_inputs *inputs = state->scanner.inputs;
-    kf_findings *findings = &state->findings;
+    kf_harvest *findings = &state->findings;
     KF_TRY(kf_walk_inputs(inputs, &state->walk, error));
     if (inputs->deps)
         KF_TRY(kf_add_dependencies(&state->walk, survey, error));
@@ -64,7 +64,7 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
         kf_workers_expect_waiting(&state->scanner.workers);
     KF_TRY(kf_for_each(&state->scanner.workers, state->walk.files.count, visit_found, state, error));
     survey->files_seen = state->scanner.files_seen;
-    KF_TRY(kf_findings_apply_aliases(findings, inputs, &survey->files_seen, error));
+    KF_TRY(kf_harvest_apply_aliases(findings, inputs, &survey->files_seen, error));
     /* A mistyped pattern must not pass a gate. */
     const bool found_nothing = survey->files_seen == 0 && !state->scanner.some_link_is_wanted;
     if (inputs->include.count && found_nothing)
@@ -72,8 +72,8 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
                        inputs->include.items[0]);
     if (inputs->exclude.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--exclude leaves no file to read");
-    kf_findings_sort(findings);
-    KF_TRY(kf_findings_take_compat_drivers(findings, &survey->compat_drivers, error));
+    kf_harvest_sort(findings);
+    KF_TRY(kf_harvest_take_compat_drivers(findings, &survey->compat_drivers, error));
     survey->files = findings->files;
     findings->files = (kf_files){0};
     KF_TRY(kf_assign_packages(survey, findings->records.items, findings->records.count, error));
@@ -83,11 +83,11 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
 kf_status kf_scan(const kf_inputs *inputs, kf_handler handler, kf_survey *survey, kf_error *error) {
     scan state = {
         .scanner = {.inputs = inputs, .handler = handler, .progress_lock = PTHREAD_MUTEX_INITIALIZER},
-        .findings = KF_NO_FINDINGS(survey->setups.count)};
+        .findings = KF_EMPTY_HARVEST(survey->setups.count)};
     if (!handler.forks)
         kf_workers_init(&state.scanner.workers);
     const kf_status status = run(&state, survey, error);
     kf_walk_free(&state.walk);
-    kf_findings_free(&state.findings);
+    kf_harvest_free(&state.findings);
     return status;
 }

@@ -31,7 +31,7 @@ kf_status kf_scan_report(const kf_scan_context *at, const char *message, kf_erro
     file.error = strdup(message);
     if (!file.error)
         kf_file_free(&file, 0);
-    return kf_findings_add_file(at->findings, &file, error);
+    return kf_harvest_add_file(at->findings, &file, error);
 }
 
 kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *error) {

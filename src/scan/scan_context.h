@@ -3,7 +3,7 @@
 #define KF_SCAN_SCAN_CONTEXT_H
 
 #include "archive/stream.h"
-#include "scan/findings.h"
+#include "scan/harvest.h"
 #include "scan/scan.h"
 
 /* What all threads of a scan share. */
@@ -26,7 +26,7 @@ typedef struct kf_expansion {
 
 typedef struct kf_scan_context {
     kf_scanner *scanner;
-    kf_findings *findings;
+    kf_harvest *findings;
     kf_expansion *expansion;
     const char *path;
     size_t filtered_from; /* the start of the part of `path` that --include and --exclude see */

@@ -17,7 +17,7 @@ kf_status kf_hand_over(const kf_scan_context *at, kf_object found, kf_error *err
                                                          found.binary, &found.file, error)
                                        : KF_FAIL_MEMORY(error);
     if (status == KF_OK)
-        status = kf_findings_add_file(at->findings, &found.file, error);
+        status = kf_harvest_add_file(at->findings, &found.file, error);
     else
         at->scanner->files_seen -= !at->filtered_out; /* The caller counts it again, as an error. */
     free_object(&found, at->findings->setup_count);

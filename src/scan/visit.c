@@ -6,10 +6,10 @@
 #include "archive/zlib_stream.h"
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "environment/compat_note.h"
 #include "formats/binary.h"
 #include "formats/loose_cubins.h"
 #include "formats/ptx_lexer.h"
+#include "loader/compat_note.h"
 #include "scan/kpack_files.h"
 #include "scan/members.h"
 #include "scan/parallel_search.h"
@@ -28,7 +28,7 @@ static kf_status visit_driver(const kf_scan_context *at, kf_range range, kf_erro
     }
     kf_file file = kf_scan_new_file(at);
     file.compat = compat;
-    return kf_findings_add_file(at->findings, &file, error);
+    return kf_harvest_add_file(at->findings, &file, error);
 }
 
 static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_error *error) {
@@ -129,7 +129,7 @@ static kf_status keep_record(const kf_scan_context *at, kf_stream *stream, kf_er
         return status;
     }
     kf_record record = {strdup(at->path), kf_text_take(&text), at->input};
-    return kf_findings_add_record(at->findings, &record, error);
+    return kf_harvest_add_record(at->findings, &record, error);
 }
 
 static kf_status visit_archive(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,

@@ -1,6 +1,6 @@
 #include "scan/walk.h"
 
-#include "environment/installed.h"
+#include "packages/installed.h"
 #include "support/names.h"
 
 #include <dirent.h>

@@ -18,15 +18,20 @@ static kf_status parse(const kf_view *text, json_t **root, kf_error *error) {
                            cause.text);
 }
 
+kf_status kf_json_read_range(kf_range range, json_t **root, kf_error *error) {
+    *root = NULL;
+    kf_view text;
+    KF_TRY(kf_view_open(range, 0, range.size, "it", &text, error));
+    const kf_status status = parse(&text, root, error);
+    kf_view_close(&text);
+    return status;
+}
+
 kf_status kf_json_read_file(const char *path, json_t **root, kf_error *error) {
     *root = NULL;
     kf_source source;
     KF_TRY(kf_source_open(path, &source, error));
-    kf_view text;
-    kf_status status = kf_view_open(kf_range_of(&source), 0, source.size, "it", &text, error);
-    if (status == KF_OK)
-        status = parse(&text, root, error);
-    kf_view_close(&text);
+    const kf_status status = kf_json_read_range(kf_range_of(&source), root, error);
     kf_source_close(&source);
     return status;
 }

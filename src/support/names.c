@@ -3,12 +3,35 @@
 #include "base/limits.h"
 #include "base/pattern.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 bool kf_is_absolute(const char *path) {
     return *path == '/' || (KF_ON_WINDOWS && *path && path[1] == ':');
+}
+
+char *kf_tidy_path(char *path) {
+    char *floor = path + (*path == '/');
+    char *end = floor;
+    size_t size;
+    for (const char *at = path; *(at += strspn(at, "/")); at += size) {
+        size = strcspn(at, "/");
+        const bool is_dots = size <= 2 && strncmp(at, "..", size) == 0;
+        if (is_dots && size == 2 && end > floor) {
+            do
+                end--;
+            while (end > floor && *end != '/');
+        } else if (!is_dots || (size == 2 && *path != '/')) {
+            if (end > path && end[-1] != '/')
+                *end++ = '/';
+            end = (char *)memmove(end, at, size) + size;
+            floor = is_dots ? end : floor;
+        }
+    }
+    *end = '\0';
+    return path;
 }
 
 const char *kf_file_name(const char *path) {
@@ -21,6 +44,22 @@ char *kf_join_path(const char *folder, const char *name) {
     const bool has_slash = !*kf_file_name(folder);
     kf_text_add(&path, "%s%s%s", folder, has_slash ? "" : "/", name);
     return kf_text_take(&path);
+}
+
+bool kf_next_listed(const char **list, char word[KF_LISTED_WORD_SIZE]) {
+    if (!*list || !**list)
+        return false;
+    const size_t size = strcspn(*list, " ");
+    snprintf(word, KF_LISTED_WORD_SIZE, "%.*s", (int)size, *list);
+    *list += size + ((*list)[size] == ' ');
+    return true;
+}
+
+bool kf_list_matches(const char *list, const char *name) {
+    for (char pattern[KF_LISTED_WORD_SIZE]; kf_next_listed(&list, pattern);)
+        if (kf_pattern_matches(pattern, name))
+            return true;
+    return false;
 }
 
 const char *kf_member_name(const char *stored) {

@@ -26,11 +26,21 @@ typedef KF_ARRAY(const char *) kf_words;
 /* For a path of this system, which on Windows may start with a drive. */
 bool kf_is_absolute(const char *path);
 
+/* Removes ".", empty components and each "NAME/..", in place and by the text alone. Gives `path`. */
+char *kf_tidy_path(char *path);
+
 /* The last component. */
 const char *kf_file_name(const char *path);
 
 /* "FOLDER/NAME", with one slash between. NULL when memory runs out. */
 char *kf_join_path(const char *folder, const char *name);
+
+enum { KF_LISTED_WORD_SIZE = 64 };
+
+/* Steps through a list of words with spaces between them, which may be NULL. False at its end. */
+bool kf_next_listed(const char **list, char word[KF_LISTED_WORD_SIZE]);
+
+bool kf_list_matches(const char *list, const char *name);
 
 /* A member's name without any "/" and "./" before it. */
 const char *kf_member_name(const char *stored);

@@ -2,6 +2,8 @@
 
 #include "base/limits.h"
 #include "formats/reader.h"
+#include "support/memory.h"
+#include "target/words.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -23,11 +25,7 @@ void *kf_pool_allocate(kf_pool *pool, size_t size) {
     block *newest = pool->newest;
     if (!newest || size > newest->size - newest->used) {
         const size_t room = KF_MAX(size, (size_t)BLOCK_SIZE);
-        newest = calloc(1, sizeof *newest + room);
-        if (!newest) {
-            pool->failed = true;
-            return NULL;
-        }
+        newest = kf_allocated(calloc(1, sizeof *newest + room));
         newest->older = pool->newest;
         newest->size = room;
         pool->newest = newest;
@@ -36,14 +34,14 @@ void *kf_pool_allocate(kf_pool *pool, size_t size) {
     return newest->bytes + newest->used - size;
 }
 
-const char *kf_print(kf_pool *pool, const char *format, ...) {
+const char *kf_compose(kf_pool *pool, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    char *text = length < 0 ? NULL : kf_pool_allocate(pool, (size_t)length + 1);
-    if (!text)
-        return "";
+    if (length < 0)
+        kf_out_of_memory();
+    char *text = kf_pool_allocate(pool, (size_t)length + 1);
     va_start(arguments, format);
     vsnprintf(text, (size_t)length + 1, format, arguments);
     va_end(arguments);
@@ -51,12 +49,10 @@ const char *kf_print(kf_pool *pool, const char *format, ...) {
 }
 
 const char *kf_pool_copy(kf_pool *pool, const char *bytes, size_t size) {
-    char *copy = kf_pool_allocate(pool, size + 1);
-    return copy ? memcpy(copy, bytes, size) : "";
+    return memcpy(kf_pool_allocate(pool, size + 1), bytes, size);
 }
 
 const char *kf_pool_take(kf_pool *pool, kf_text *text) {
-    pool->failed |= text->failed;
     const char *copy = kf_pool_copy(pool, kf_text_string(text), text->size);
     kf_text_free(text);
     return copy;
@@ -67,30 +63,43 @@ const char *kf_pool_folder(kf_pool *pool, const char *path) {
     return size ? kf_pool_copy(pool, path, size - (size > 1)) : ".";
 }
 
+const char *kf_pool_join(kf_pool *pool, const char *folder, const char *name) {
+    const size_t size = strlen(folder);
+    char *path = kf_pool_allocate(pool, size + strlen(name) + 2);
+    stpcpy(stpcpy(stpcpy(path, folder), *kf_file_name(folder) ? "/" : ""), name);
+    return path;
+}
+
+const char *kf_small_letters(kf_pool *pool, const char *text) {
+    char *small = kf_pool_allocate(pool, strlen(text) + 1);
+    for (size_t i = 0; text[i]; i++)
+        small[i] = kf_lower(text[i]);
+    return small;
+}
+
 const char *kf_pool_real_path(kf_pool *pool, const char *path) {
     char real[PATH_MAX];
-    return realpath(path, real) ? kf_print(pool, "%s", real) : path;
+    return realpath(path, real) ? kf_compose(pool, "%s", real) : path;
 }
 
 const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most) {
     const char *list = "";
     for (size_t i = 0; i < KF_MIN(words->count, most); i++)
-        list = kf_print(pool, "%s%s%s", list, kf_list_separator(i, words->count), words->items[i]);
-    return words->count > most ? kf_print(pool, "%s and %zu more", list, words->count - most) : list;
+        list = kf_compose(pool, "%s%s%s", list, kf_list_separator(i, words->count), words->items[i]);
+    return words->count > most ? kf_compose(pool, "%s and %zu more", list, words->count - most) : list;
 }
 
 kf_words kf_pool_glob(kf_pool *pool, const char *folder, const char *pattern) {
     kf_words paths = {0};
     char *escaped = kf_pool_allocate(pool, 2 * strlen(folder) + 1);
-    if (!escaped)
-        return paths;
     for (char *end = escaped; *folder; *end++ = *folder++)
         if (strchr("*?[\\", *folder))
             *end++ = '\\';
     glob_t found = {0};
-    pool->failed |= glob(kf_print(pool, "%s/%s", escaped, pattern), 0, NULL, &found) == GLOB_NOSPACE;
+    if (glob(kf_compose(pool, "%s/%s", escaped, pattern), 0, NULL, &found) == GLOB_NOSPACE)
+        kf_out_of_memory();
     for (size_t i = 0; i < found.gl_pathc; i++)
-        KF_APPEND(pool, paths, kf_print(pool, "%s", found.gl_pathv[i]));
+        KF_APPEND(pool, paths, kf_compose(pool, "%s", found.gl_pathv[i]));
     globfree(&found);
     return paths;
 }
@@ -109,6 +118,13 @@ const char *kf_pool_read(kf_pool *pool, const char *path, size_t most) {
     return read ? text : "";
 }
 
+kf_words kf_pool_split(kf_pool *pool, const char *text, const char *separators) {
+    kf_words words = {0};
+    for (size_t size; text && *(text += strspn(text, separators)); text += size)
+        KF_APPEND(pool, words, kf_pool_copy(pool, text, size = strcspn(text, separators)));
+    return words;
+}
+
 void kf_pool_add_once(kf_pool *pool, kf_words *words, const char *word) {
     for (size_t i = 0; i < words->count; i++)
         if (strcmp(words->items[i], word) == 0)
@@ -116,23 +132,26 @@ void kf_pool_add_once(kf_pool *pool, kf_words *words, const char *word) {
     KF_APPEND(pool, *words, word);
 }
 
-bool kf_pool_check(kf_pool *pool, kf_status status) {
-    pool->failed |= status == KF_ERROR_MEMORY;
-    return status == KF_OK;
-}
-
-bool kf_pool_grow(kf_pool *pool, void *items_address, size_t *capacity, size_t item_size) {
+void kf_pool_grow(kf_pool *pool, void *items_address, size_t *capacity, size_t item_size) {
     const size_t grown = *capacity * 2 + 4;
     void *larger = kf_pool_allocate(pool, grown * item_size);
-    if (!larger)
-        return false;
     void *items;
     memcpy(&items, items_address, sizeof items);
     if (items)
         memcpy(larger, items, *capacity * item_size);
     memcpy(items_address, &larger, sizeof larger);
     *capacity = grown;
-    return true;
+}
+
+void kf_pool_merge(kf_pool *pool, kf_pool *other) {
+    block **end = &other->newest;
+    while (*end)
+        end = &(*end)->older;
+    /* The block that `pool` is filling stays first. */
+    block **place = pool->newest ? &pool->newest->older : &pool->newest;
+    *end = *place;
+    *place = other->newest;
+    *other = (kf_pool){0};
 }
 
 void kf_pool_free(kf_pool *pool) {

@@ -32,12 +32,12 @@ typedef struct kf_kernel_row {
     size_t module;
 } kf_kernel_row;
 
-typedef struct kf_package {
+typedef struct kf_owner {
     char *name, *version; /* `version` may be NULL */
     size_t index;         /* in the survey, whose packages are sorted by name */
     bool uses_triton, uses_nvrtc;
     bool is_requested; /* its installer noted that a person asked for it */
-} kf_package;
+} kf_owner;
 
 /* A binary with device code, or a file that could not be read. */
 typedef struct kf_file {
@@ -47,8 +47,8 @@ typedef struct kf_file {
     size_t member_size; /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
     size_t serial;      /* no other file has the same */
     bool filtered_out;  /* during a scan: it stays only if a link gives it a name that the patterns want */
-    const kf_package *package; /* the Python package that owns it; may be NULL */
-    kf_contents contents;      /* its info; its modules and images too, if they were asked for */
+    const kf_owner *package; /* the Python package that owns it; may be NULL */
+    kf_contents contents;    /* its info; its modules and images too, if they were asked for */
     kf_target_set targets;
     kf_span drivers; /* see kf_drivers_for_contents */
     size_t unregistered_modules, link_inputs, linked_modules;
@@ -79,7 +79,7 @@ typedef struct kf_survey {
     kf_files files;          /* by input, then by path */
     kf_files compat_drivers; /* likewise; each has only its path, input and compat */
     KF_ARRAY(kf_setup) setups;
-    KF_ARRAY(kf_package *) packages;
+    KF_ARRAY(kf_owner *) packages;
     KF_ARRAY(kf_missing_library) missing_libraries;
     KF_ARRAY(char *) notes;
     KF_ARRAY(char *) texts; /* that rulings point to */

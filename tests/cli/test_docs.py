@@ -45,6 +45,6 @@ def test_links_lead_somewhere():
 def test_folders_use_only_those_before_them():
     order = re.findall(r"^\| `src/(\w+)` \|", PAGES["architecture.md"], re.MULTILINE)
     assert sorted(order) == sorted(os.listdir(ROOT / "src"))
-    for source in (ROOT / "src").glob("*/*"):
+    for source in (ROOT / "src").rglob("*.[ch]"):
         used = set(re.findall(r'#include "(\w+)/', source.read_text()))
-        assert used <= set(order[: order.index(source.parent.name) + 1]), source
+        assert used <= set(order[: order.index(source.relative_to(ROOT).parts[1]) + 1]), source

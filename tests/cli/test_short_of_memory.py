@@ -1,4 +1,4 @@
-"""Each allocation fails in turn. The run must give its usual answer, or say so and exit 2, with no leak."""
+"""Each allocation fails in turn. The run must give its usual answer, or say so and exit 2. Nothing may leak."""
 
 import gzip
 import json

@@ -1,0 +1,158 @@
+#include "loader/gpu_libraries.h"
+
+#include "base/pattern.h"
+#include "target/words.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Sources: the file lists of NVIDIA's wheels on PyPI, and of conda-forge's packages. A longer stem comes
+ * before one that starts it. */
+static const kf_cuda_library libraries[] = {
+    {"cudart", "cuda_runtime", "cuda-cudart", {"11.0", "12", "13"}},
+    {"cublas", "cublas", "libcublas", {"11", "12", "13"}},
+    {"cudnn", "cudnn", "cudnn", {NULL}},
+    {"cufft", "cufft", "libcufft", {"10", "11", "12"}},
+    {"cufile", "cufile", "libcufile", {"0", "0", "0"}},
+    {"cupti", "cuda_cupti", "cuda-cupti", {"11.8", "12", "13"}},
+    {"curand", "curand", "libcurand", {"10", "10", "10"}},
+    {"cusolver", "cusolver", "libcusolver", {"11", "11", "12"}},
+    {"cusparseLt", "cusparselt", "cusparselt", {NULL}},
+    {"cusparse", "cusparse", "libcusparse", {"11", "12", "12"}},
+    {"nccl", "nccl", "nccl", {NULL}},
+    {"npp", "npp", "libnpp", {"11", "12", "13"}},
+    {"nvJitLink", "nvjitlink", "libnvjitlink", {"", "12", "13"}},
+    {"nvToolsExt", "nvtx", "cuda-nvtx", {"1", "1", ""}},
+    {"nvjpeg", "nvjpeg", "libnvjpeg", {"11", "12", "13"}},
+    {"nvrtc", "cuda_nvrtc", "cuda-nvrtc", {"11.2", "12", "13"}},
+    {"nvshmem_host", "nvshmem", "libnvshmem3", {NULL}},
+};
+
+static bool matches_any(const char *const *patterns, const char *name) {
+    while (*patterns && !kf_pattern_matches(*patterns, name))
+        patterns++;
+    return *patterns;
+}
+
+bool kf_is_driver_library(const char *name) {
+    static const char *const patterns[] = {"libcuda.so*",       "libnvidia-*",
+                                           "libnvcuvid.so*",    "libnvoptix.so*",
+                                           "libcudadebugger*",  "lib*_nvidia.so*",
+                                           "libnvcuextend.so*", "libnvrm_*",
+                                           "libnvdla_*",        "libnvbufsurface.so*",
+                                           "libdxcore.so*",     "nvcuda.dll",
+                                           "nvml.dll",          "nvcuvid.dll",
+                                           "nvapi64.dll",       "nvencodeapi64.dll",
+                                           "amdhip64*.dll",     NULL};
+    return matches_any(patterns, name);
+}
+
+const kf_cuda_library *kf_cuda_library_named(const char *name) {
+    const char *start = strncmp(name, "lib", 3) == 0        ? name + 3
+                        : kf_pattern_matches("*.dll", name) ? name
+                                                            : NULL;
+    for (size_t i = 0; start && i < KF_COUNT(libraries); i++)
+        if (strncasecmp(start, libraries[i].stem, strlen(libraries[i].stem)) == 0)
+            return &libraries[i];
+    return NULL;
+}
+
+kf_vendor kf_vendor_of_library(const char *name) {
+    static const char *const nvidia[] = {"libnvinfer*",  "libcutensor*", "lib*_cuda.so*", "lib*-cuda.so*",
+                                         "nvinfer*.dll", "*_cuda.dll",   "*-cuda.dll",    NULL};
+    static const char *const amd[] = {
+        "libamdhip64*",  "libhip*",     "libhsa-runtime*", "librocblas*", "librocfft*",   "librocsolver*",
+        "librocsparse*", "librocrand*", "libMIOpen*",      "librccl*",    "lib*-hip.so*", "lib*_hip.so*",
+        "amdhip64*",     "hipblas*",    "rocblas*",        "*-hip.dll",   "*_hip.dll",    NULL};
+    if (matches_any(amd, name))
+        return KF_VENDOR_AMD;
+    return kf_cuda_library_named(name) || kf_is_driver_library(name) || matches_any(nvidia, name)
+               ? KF_VENDOR_NVIDIA
+               : KF_VENDOR_UNKNOWN;
+}
+
+const char *kf_library_version(const char *name) {
+    const char *extension = strstr(name, ".so.");
+    const char *number = kf_pattern_matches("*_*.dll", name) ? strstr(name, "64_") : NULL;
+    return extension ? extension + strlen(".so.") : number ? number + strlen("64_") : "";
+}
+
+static int first_number(const char *text) {
+    int number = 0;
+    /* A DLL's name joins two numbers, as cudart64_110.dll does for 11.0. */
+    return !kf_skip_number(&text, &number) ? -1 : number >= 100 ? number / 10 : number;
+}
+
+int kf_cuda_major_of_library(const char *name) {
+    const kf_cuda_library *library = kf_cuda_library_named(name);
+    const int version = first_number(kf_library_version(name));
+    if (!library || !library->versions[0] || version < 0)
+        return 0;
+    if (strcmp(library->stem, "cudart") == 0)
+        return version;
+    int major = 0;
+    for (int i = 0; i < (int)KF_COUNT(library->versions); i++)
+        if (first_number(library->versions[i]) == version) {
+            if (major)
+                return 0;
+            major = KF_OLDEST_WHEEL_MAJOR + i;
+        }
+    return major;
+}
+
+int kf_cuda_major_of_package(const char *name) {
+    for (const char *rest = name; (rest = strchr(rest, '_'));) {
+        int major;
+        rest++;
+        if ((kf_skip_word(&rest, "cuda") || kf_skip_word(&rest, "cu")) && kf_skip_number(&rest, &major))
+            return major >= 100 ? major / 10 : major;
+    }
+    return 0;
+}
+
+bool kf_is_wheel_of(const char *package, const kf_cuda_library *library) {
+    return kf_skip_word(&package, "nvidia_") && kf_skip_word(&package, library->wheel) &&
+           (!*package || kf_pattern_matches("_cu??", package));
+}
+
+/* From CUDA 13 on, the parts of the toolkit share one folder, and their names lose the suffix. */
+static bool is_in_shared_folder(const kf_cuda_library *library, int cuda_major) {
+    return cuda_major >= 13 && library->versions[0];
+}
+
+bool kf_has_dropped_suffix(const char *package) {
+    for (size_t i = 0; i < KF_COUNT(libraries); i++)
+        if (kf_is_wheel_of(package, &libraries[i]))
+            return is_in_shared_folder(&libraries[i], kf_cuda_major_of_package(package));
+    return false;
+}
+
+const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
+    const char *middle = library->wheel;
+    const char *start = kf_skip_word(&middle, "cuda_") ? "nvidia-cuda-" : "nvidia-";
+    return is_in_shared_folder(library, cuda_major)
+               ? kf_compose(pool, "%s%s", start, middle)
+               : kf_compose(pool, "%s%s-cu%d", start, middle, cuda_major);
+}
+
+const char *kf_wheel_folder(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
+    return is_in_shared_folder(library, cuda_major) ? kf_compose(pool, "nvidia/cu%d/lib", cuda_major)
+                                                    : kf_compose(pool, "nvidia/%s/lib", library->wheel);
+}
+
+const char *kf_cuda_dll_name(kf_pool *pool, const char *stem, int cuda_major) {
+    const kf_cuda_library *library = kf_cuda_library_named(kf_compose(pool, "lib%s", stem));
+    if (!library || !library->versions[0] || cuda_major < KF_OLDEST_WHEEL_MAJOR ||
+        cuda_major > KF_NEWEST_WHEEL_MAJOR)
+        return NULL;
+    const char *version = library->versions[cuda_major - KF_OLDEST_WHEEL_MAJOR];
+    const char *minor = strchr(version, '.');
+    if (strcmp(stem, "nvrtc") == 0)
+        return kf_compose(pool, "nvrtc64_%.2s%s_0.dll", version, minor ? minor + 1 : "0");
+    return kf_compose(pool, "%s64_%.2s%s.dll", stem, version, minor ? minor + 1 : "");
+}
+
+const char *kf_wheel_folder_of_dlls(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
+    return is_in_shared_folder(library, cuda_major) ? kf_compose(pool, "nvidia/cu%d/bin/x86_64", cuda_major)
+                                                    : kf_compose(pool, "nvidia/%s/bin", library->wheel);
+}

@@ -1,0 +1,52 @@
+/* What the name of a shared library says: whose it is, and which of NVIDIA's wheels holds it. */
+#ifndef KF_LOADER_GPU_LIBRARIES_H
+#define KF_LOADER_GPU_LIBRARIES_H
+
+#include "support/pool.h"
+#include "target/target.h"
+
+typedef struct kf_cuda_library {
+    const char *stem;        /* "cudart" for libcudart.so.12; also the start of libcudnn_ops's */
+    const char *wheel;       /* the middle of its wheel's name: "cuda_runtime" */
+    const char *conda;       /* its package on conda-forge */
+    const char *versions[3]; /* what follows ".so." in CUDA 11, 12 and 13; NULL where CUDA does not decide */
+} kf_cuda_library;
+
+enum { KF_OLDEST_WHEEL_MAJOR = 11, KF_NEWEST_WHEEL_MAJOR = 13 };
+
+/* It comes with the driver, so it belongs to the machine that will run the code, which need not be this one.
+ */
+bool kf_is_driver_library(const char *name);
+
+/* NULL for a library that is not CUDA's. auditwheel's hash in the name does not matter. */
+const kf_cuda_library *kf_cuda_library_named(const char *name);
+
+/* KF_VENDOR_UNKNOWN unless the library is part of CUDA, ROCm or a driver. */
+kf_vendor kf_vendor_of_library(const char *name);
+
+/* The one major version of CUDA that has a library of this name; 0 when there are several, or none. */
+int kf_cuda_major_of_library(const char *name);
+
+/* The major version of CUDA that a normalised name such as nvidia_cublas_cu12 states; else 0. */
+int kf_cuda_major_of_package(const char *name);
+
+/* Whether a distribution of this normalised name is the wheel of that library. */
+bool kf_is_wheel_of(const char *package, const kf_cuda_library *library);
+
+/* Whether it is a name such as nvidia_cufft_cu13, under which NVIDIA publishes only an empty placeholder. */
+bool kf_has_dropped_suffix(const char *package);
+
+/* "nvidia-cublas-cu12". */
+const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
+
+/* The folder below site-packages in which that wheel puts its libraries. */
+const char *kf_wheel_folder(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
+const char *kf_wheel_folder_of_dlls(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
+
+/* "cublas64_12.dll". NULL where the version of CUDA does not decide the name. */
+const char *kf_cuda_dll_name(kf_pool *pool, const char *stem, int cuda_major);
+
+/* What follows ".so." or "64_" in a library's name; empty when nothing does. */
+const char *kf_library_version(const char *name);
+
+#endif

@@ -1,0 +1,28 @@
+/* The dynamic symbols that an ELF file defines and needs, with their GNU versions. */
+#ifndef KF_LOADER_SYMBOLS_H
+#define KF_LOADER_SYMBOLS_H
+
+#include "support/pool.h"
+
+typedef struct kf_import {
+    const char *name;    /* NULL when only the version is needed */
+    const char *version; /* NULL when any will do */
+    const char *library; /* that should define the version; NULL with it */
+    uint64_t hash;
+} kf_import;
+
+typedef struct kf_symbols {
+    bool is_known;               /* false when the file has no table that can be read */
+    KF_ARRAY(kf_import) imports; /* without the weak ones; the versions come first */
+    kf_words versions;           /* that it defines */
+    /* Hashes stand for the definitions, since the names take tens of megabytes in a framework. */
+    uint64_t *slots;
+    size_t slot_count;
+} kf_symbols;
+
+void kf_symbols_read(kf_pool *pool, const char *path, kf_symbols *symbols);
+
+/* Whether the loader would bind an import to this file. */
+bool kf_symbols_provide(const kf_symbols *symbols, const kf_import *import);
+
+#endif

@@ -1,0 +1,34 @@
+/* Finds the ptxas, and the nvlink beside it, that can do a job. */
+#ifndef KF_REWRITE_REPAIR_TOOLCHAIN_H
+#define KF_REWRITE_REPAIR_TOOLCHAIN_H
+
+#include "rewrite/rewrite.h"
+#include "support/pool.h"
+
+typedef struct kf_toolchain {
+    const char *ptxas;
+    const char *nvlink; /* may be NULL */
+    int version;
+    uint64_t size; /* of ptxas, which tells two builds of one version apart */
+} kf_toolchain;
+
+typedef struct kf_toolchains {
+    KF_ARRAY(kf_toolchain) all; /* in the order of preference */
+} kf_toolchains;
+
+/* Only --ptxas, if that is given. Otherwise those of the environments that hold the paths, of the active one,
+ * and of installed toolkits. */
+kf_status kf_find_toolchains(kf_pool *pool, const kf_rewrite_options *options, kf_toolchains *found,
+                             kf_error *error);
+
+typedef struct kf_toolchain_need {
+    int oldest, newest; /* versions; 0 for no bound */
+    int preferred_major;
+    bool links;
+} kf_toolchain_need;
+
+/* Refuses with the command that installs one, when none will do. */
+kf_status kf_choose_toolchain(const kf_toolchains *found, kf_toolchain_need need, const kf_toolchain **chosen,
+                              kf_error *error);
+
+#endif
