@@ -19,6 +19,13 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+include(cmake/Data.cmake)
+file(GLOB data_files CONFIGURE_DEPENDS data/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${data_files})
+foreach(data_file ${data_files})
+  kernfit_compile_data(${data_file} ${kernfit_BINARY_DIR}/data)
+endforeach()
+
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)

@@ -8,7 +8,8 @@ function(kernfit_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wconversion -Wshadow -ffunction-sections -fdata-sections
     $<$<BOOL:${KERNFIT_WERROR}>:-Werror>)
-  target_include_directories(${target} PRIVATE ${kernfit_SOURCE_DIR}/include ${kernfit_SOURCE_DIR}/src)
+  target_include_directories(${target} PRIVATE ${kernfit_SOURCE_DIR}/include ${kernfit_SOURCE_DIR}/src
+    ${kernfit_BINARY_DIR}/data)
   if(KERNFIT_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${KERNFIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -139,7 +139,7 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *examined, cons
         kf_pool_add_once(pool, &wheels,
                          is_cudnn ? kf_compose(pool, "%s==%ld.*", wheel,
                                                kf_version_part(kf_library_version(link->name), 0))
-                                  : wheel);
+                                  : kf_wheel_requirement(pool, library, major, 0));
         kf_pool_add_once(pool, &folders,
                          kf_compose(pool, "%s/%s", kf_pool_real_path(pool, package->site),
                                     (exam->inventory.is_windows ? kf_wheel_folder_of_dlls

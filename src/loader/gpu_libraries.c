@@ -1,50 +1,32 @@
 #include "loader/gpu_libraries.h"
 
 #include "base/pattern.h"
+#include "support/names.h"
 #include "target/words.h"
 
 #include <string.h>
 #include <strings.h>
 
-/* Sources: the file lists of NVIDIA's wheels on PyPI, and of conda-forge's packages. A longer stem comes
- * before one that starts it. */
 static const kf_cuda_library libraries[] = {
-    {"cudart", "cuda_runtime", "cuda-cudart", {"11.0", "12", "13"}},
-    {"cublas", "cublas", "libcublas", {"11", "12", "13"}},
-    {"cudnn", "cudnn", "cudnn", {NULL}},
-    {"cufft", "cufft", "libcufft", {"10", "11", "12"}},
-    {"cufile", "cufile", "libcufile", {"0", "0", "0"}},
-    {"cupti", "cuda_cupti", "cuda-cupti", {"11.8", "12", "13"}},
-    {"curand", "curand", "libcurand", {"10", "10", "10"}},
-    {"cusolver", "cusolver", "libcusolver", {"11", "11", "12"}},
-    {"cusparseLt", "cusparselt", "cusparselt", {NULL}},
-    {"cusparse", "cusparse", "libcusparse", {"11", "12", "12"}},
-    {"nccl", "nccl", "nccl", {NULL}},
-    {"npp", "npp", "libnpp", {"11", "12", "13"}},
-    {"nvJitLink", "nvjitlink", "libnvjitlink", {"", "12", "13"}},
-    {"nvToolsExt", "nvtx", "cuda-nvtx", {"1", "1", ""}},
-    {"nvjpeg", "nvjpeg", "libnvjpeg", {"11", "12", "13"}},
-    {"nvrtc", "cuda_nvrtc", "cuda-nvrtc", {"11.2", "12", "13"}},
-    {"nvshmem_host", "nvshmem", "libnvshmem3", {NULL}},
+#include "cuda_libraries.rows"
 };
 
-static bool matches_any(const char *const *patterns, const char *name) {
-    while (*patterns && !kf_pattern_matches(*patterns, name))
-        patterns++;
-    return *patterns;
-}
+static const kf_library_limit limits[] = {
+#include "library_limits.rows"
+};
+
+static const kf_front_library parts[] = {
+#include "library_parts.rows"
+};
+
+static const struct {
+    const char *driver, *nvidia, *amd;
+} names[] = {
+#include "library_names.rows"
+};
 
 bool kf_is_driver_library(const char *name) {
-    static const char *const patterns[] = {"libcuda.so*",       "libnvidia-*",
-                                           "libnvcuvid.so*",    "libnvoptix.so*",
-                                           "libcudadebugger*",  "lib*_nvidia.so*",
-                                           "libnvcuextend.so*", "libnvrm_*",
-                                           "libnvdla_*",        "libnvbufsurface.so*",
-                                           "libdxcore.so*",     "nvcuda.dll",
-                                           "nvml.dll",          "nvcuvid.dll",
-                                           "nvapi64.dll",       "nvencodeapi64.dll",
-                                           "amdhip64*.dll",     NULL};
-    return matches_any(patterns, name);
+    return kf_list_matches(names->driver, name);
 }
 
 const kf_cuda_library *kf_cuda_library_named(const char *name) {
@@ -58,15 +40,9 @@ const kf_cuda_library *kf_cuda_library_named(const char *name) {
 }
 
 kf_vendor kf_vendor_of_library(const char *name) {
-    static const char *const nvidia[] = {"libnvinfer*",  "libcutensor*", "lib*_cuda.so*", "lib*-cuda.so*",
-                                         "nvinfer*.dll", "*_cuda.dll",   "*-cuda.dll",    NULL};
-    static const char *const amd[] = {
-        "libamdhip64*",  "libhip*",     "libhsa-runtime*", "librocblas*", "librocfft*",   "librocsolver*",
-        "librocsparse*", "librocrand*", "libMIOpen*",      "librccl*",    "lib*-hip.so*", "lib*_hip.so*",
-        "amdhip64*",     "hipblas*",    "rocblas*",        "*-hip.dll",   "*_hip.dll",    NULL};
-    if (matches_any(amd, name))
+    if (kf_list_matches(names->amd, name))
         return KF_VENDOR_AMD;
-    return kf_cuda_library_named(name) || kf_is_driver_library(name) || matches_any(nvidia, name)
+    return kf_cuda_library_named(name) || kf_is_driver_library(name) || kf_list_matches(names->nvidia, name)
                ? KF_VENDOR_NVIDIA
                : KF_VENDOR_UNKNOWN;
 }
@@ -98,6 +74,25 @@ int kf_cuda_major_of_library(const char *name) {
             major = KF_OLDEST_WHEEL_MAJOR + i;
         }
     return major;
+}
+
+const kf_front_library *kf_front_library_named(const char *name) {
+    const kf_cuda_library *library = kf_cuda_library_named(name);
+    const int major = first_number(kf_library_version(name));
+    if (!library || !kf_list_matches("lib*.so.*", name) ||
+        !strchr(".-", name[strlen("lib") + strlen(library->stem)]))
+        return NULL;
+    for (size_t i = 0; i < KF_COUNT(parts); i++)
+        if (strcmp(parts[i].stem, library->stem) == 0 && major >= parts[i].since)
+            return &parts[i];
+    return NULL;
+}
+
+const kf_library_limit *kf_limit_of_library(const char *stem, int cuda_major) {
+    for (size_t i = 0; i < KF_COUNT(limits); i++)
+        if (strcmp(limits[i].stem, stem) == 0 && limits[i].cuda_major == cuda_major)
+            return &limits[i];
+    return NULL;
 }
 
 int kf_cuda_major_of_package(const char *name) {
@@ -133,6 +128,15 @@ const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cud
     return is_in_shared_folder(library, cuda_major)
                ? kf_compose(pool, "%s%s", start, middle)
                : kf_compose(pool, "%s%s-cu%d", start, middle, cuda_major);
+}
+
+const char *kf_wheel_requirement(kf_pool *pool, const kf_cuda_library *library, int cuda_major,
+                                 int oldest_gpu) {
+    const char *wheel = kf_wheel_name(pool, library, cuda_major);
+    const kf_library_limit *limit = kf_limit_of_library(library->stem, cuda_major);
+    return limit && (!limit->oldest_gpu || (oldest_gpu && oldest_gpu < limit->oldest_gpu))
+               ? kf_compose(pool, "%s<%s", wheel, limit->dropped_in)
+               : wheel;
 }
 
 const char *kf_wheel_folder(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {

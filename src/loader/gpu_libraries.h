@@ -1,4 +1,5 @@
-/* What the name of a shared library says: whose it is, and which of NVIDIA's wheels holds it. */
+/* What the name of a shared library says: whose it is, and which of NVIDIA's wheels holds it. The rows are in
+ * data/cuda_libraries.toml. */
 #ifndef KF_LOADER_GPU_LIBRARIES_H
 #define KF_LOADER_GPU_LIBRARIES_H
 
@@ -12,6 +13,23 @@ typedef struct kf_cuda_library {
     const char *versions[3]; /* what follows ".so." in CUDA 11, 12 and 13; NULL where CUDA does not decide */
 } kf_cuda_library;
 
+/* What later releases of a library's wheel have dropped. */
+typedef struct kf_library_limit {
+    const char *stem;
+    int cuda_major;
+    int oldest_gpu;         /* the capability that they still serve; 0 when the library itself went */
+    const char *dropped_in; /* the first such release */
+} kf_library_limit;
+
+/* The parts that a small front library opens by name: "ops" is libcudnn_ops.so.9 for libcudnn.so.9. */
+typedef struct kf_front_library {
+    const char *stem;
+    int since;             /* a major version of the library */
+    const char *mark;      /* a function of the real library, which tells it from a stand-in */
+    const char *needed;    /* with spaces between them */
+    const char *if_listed; /* those that a build may leave out; may be NULL */
+} kf_front_library;
+
 enum { KF_OLDEST_WHEEL_MAJOR = 11, KF_NEWEST_WHEEL_MAJOR = 13 };
 
 /* It comes with the driver, so it belongs to the machine that will run the code, which need not be this one.
@@ -20,6 +38,12 @@ bool kf_is_driver_library(const char *name);
 
 /* NULL for a library that is not CUDA's. auditwheel's hash in the name does not matter. */
 const kf_cuda_library *kf_cuda_library_named(const char *name);
+
+/* NULL unless the name is that of a front library for Linux. */
+const kf_front_library *kf_front_library_named(const char *name);
+
+/* NULL when the newest wheel has dropped nothing. */
+const kf_library_limit *kf_limit_of_library(const char *stem, int cuda_major);
 
 /* KF_VENDOR_UNKNOWN unless the library is part of CUDA, ROCm or a driver. */
 kf_vendor kf_vendor_of_library(const char *name);
@@ -38,6 +62,11 @@ bool kf_has_dropped_suffix(const char *package);
 
 /* "nvidia-cublas-cu12". */
 const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major);
+
+/* That name, kept to the releases that have the library and serve the capability, which is 0 when it is not
+ * known: "nvidia-cudnn-cu12<9.11". */
+const char *kf_wheel_requirement(kf_pool *pool, const kf_cuda_library *library, int cuda_major,
+                                 int oldest_gpu);
 
 /* The folder below site-packages in which that wheel puts its libraries. */
 const char *kf_wheel_folder(kf_pool *pool, const kf_cuda_library *library, int cuda_major);

@@ -1,4 +1,5 @@
-/* How the well-known frameworks load their GPU code, where their files do not show it. */
+/* How the well-known frameworks load their GPU code, where their files do not show it. The rows are
+ * in data/frameworks.toml. */
 #ifndef KF_PACKAGES_FRAMEWORKS_H
 #define KF_PACKAGES_FRAMEWORKS_H
 
@@ -20,6 +21,7 @@ typedef enum kf_family {
 typedef struct kf_framework {
     kf_family family;
     bool prefers_wheels;      /* it looks in NVIDIA's wheels before it asks the loader */
+    bool linux_only;          /* it has no GPU build for Windows */
     const char *names;        /* of its distributions, normalised */
     const char *parts;        /* other distributions that hold its code */
     const char *entries;      /* the files that using the GPU loads, in order */
@@ -34,5 +36,34 @@ const kf_framework *kf_framework_named(const char *name);
 
 /* Whether the distribution `name` extends `host`, as jax_cuda13_plugin does jax. */
 bool kf_is_part_of(const char *name, const char *host);
+
+/* What depends on the release. Each member may be NULL or 0. */
+typedef struct kf_framework_release {
+    const char *names, *versions;
+    const char *extras; /* those that bring NVIDIA's libraries: "cuda,cudnn" */
+    const char *beside; /* a requirement that brings the libraries which the extras leave out */
+    int cuda_major;     /* of its wheels, where they require none of NVIDIA's */
+} kf_framework_release;
+
+/* For a normalised name. It is never NULL. */
+const kf_framework_release *kf_framework_release_of(const char *name, const char *version);
+
+/* A package that is released with each PyTorch. */
+typedef struct kf_companion {
+    const char *name;
+    const char *in_step_with;      /* the releases of PyTorch that each have one release of it */
+    int major, minor_ahead;        /* that release is major.(PyTorch's minor + minor_ahead) */
+    const char *accepts_any_torch; /* its releases that go with any later PyTorch for the same CUDA */
+    const char *lacks_builds;      /* PyTorch's builds for which it has none; may be NULL */
+} kf_companion;
+
+/* NULL for any other distribution. */
+const kf_companion *kf_companion_named(const char *name);
+
+/* Whether a distribution of this normalised name holds NVIDIA's or AMD's own libraries. */
+bool kf_is_vendor_package(const char *name);
+
+/* False when the text of a file in conda-meta shows that its package has nothing to do with GPUs. */
+bool kf_conda_record_concerns_gpus(const char *record);
 
 #endif

@@ -19,11 +19,6 @@ bool kf_is_named_as_asset(const char *path) {
            !is_test && !strstr(path, "/stubs/");
 }
 
-bool kf_is_vendor_package(const char *name) {
-    return kf_list_matches(
-        "nvidia_cu* nvidia_n* cuda_* rocm_* libcu* libn* cudnn cudatoolkit nccl cusparselt", name);
-}
-
 kf_package *kf_inventory_add_package(kf_inventory *inventory, const char *title, const char *version) {
     kf_pool *pool = inventory->pool;
     kf_package *package = kf_pool_allocate(pool, sizeof *package);

@@ -114,7 +114,4 @@ static inline kf_family kf_family_of(const kf_package *package) {
     return package->framework ? package->framework->family : KF_FAMILY_OTHER;
 }
 
-/* Whether it only holds NVIDIA's or AMD's libraries, for other packages to use. */
-bool kf_is_vendor_package(const char *name);
-
 #endif

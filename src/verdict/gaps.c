@@ -9,7 +9,9 @@
 #include <stdlib.h>
 
 static bool is_used_on(const kf_known_gap *known, kf_target gpu) {
-    return gpu.kind != KF_CODE_SASS || (gpu.arch >= known->used_from && gpu.arch <= known->used_to);
+    return gpu.kind != KF_CODE_SASS ||
+           ((known->used_from || known->used_to) && gpu.arch >= known->used_from &&
+            (!known->used_to || gpu.arch <= known->used_to));
 }
 
 /* Steps through the entries for this GPU, the project's own first. */

@@ -63,7 +63,7 @@ def test_the_source_archive_can_build_the_wheels():
     with tarfile.open(max(ROOT.glob("dist/kernfit-*[0-9].tar.gz"), key=os.path.getmtime)) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
     assert names >= set(
-        output_of("git", "ls-files", "packaging", "scripts", "cmake", "src", "cli", cwd=ROOT).split()
+        output_of("git", "ls-files", "packaging", "scripts", "cmake", "data", "src", "cli", cwd=ROOT).split()
     )
 
 
