@@ -91,10 +91,10 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_package *tr
     kf_span span = suitable_versions(setup);
     span.newest = kf_tighter_bound(span.newest, kf_version_meets(triton->version, "<3.5") ? LAST_CUDA_12 : 0);
     const char *fix = kf_compose(pool, "Set %s to a ptxas that suits this GPU and driver.", variable);
-    const kf_words found = kf_ptxas_everywhere(pool, exam->request->prefix);
+    const kf_words found = kf_ptxas_everywhere(pool, &exam->request->system, exam->request->prefix);
     const bool runs_here = !exam->processor || exam->processor == kf_this_host_processor();
     for (size_t i = 0; runs_here && i < found.count; i++) {
-        const int version = kf_compiler_version(found.items[i]);
+        const int version = kf_compiler_version(exam->request->system.tree, found.items[i]);
         if (version && is_within(span, version))
             return (kf_cure){fix, kf_compose(pool, "export %s=%s", variable,
                                              kf_quoted(pool, kf_pool_real_path(pool, found.items[i])))};
@@ -112,14 +112,15 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_package *tr
 static void check_triton(kf_examination *exam, kf_examined *examined, const kf_setup *setup) {
     kf_pool *pool = exam->pool;
     const kf_package *triton = examined->package;
-    const kf_words own = kf_ptxas_of_triton(pool, triton->site);
+    const kf_words own = kf_ptxas_of_triton(pool, exam->request->system.tree, triton->site);
     const bool uses_second = own.count > 1 && setup->gpu.target.arch >= second_ptxas_from(pool, triton->site);
     const char *variable = uses_second ? "TRITON_PTXAS_BLACKWELL_PATH" : "TRITON_PTXAS_PATH";
     const char *chosen = getenv(variable);
-    compiler it = {kf_compose(pool, "The ptxas in %s", variable), chosen ? kf_compiler_version(chosen) : 0,
-                   setup};
+    compiler it = {kf_compose(pool, "The ptxas in %s", variable),
+                   chosen ? kf_compiler_version(exam->request->system.tree, chosen) : 0, setup};
     if (!it.version && own.count)
-        it = (compiler){"Its ptxas", kf_compiler_version(own.items[uses_second]), setup};
+        it = (compiler){"Its ptxas", kf_compiler_version(exam->request->system.tree, own.items[uses_second]),
+                        setup};
     /* PyTorch needs Triton only for torch.compile. */
     if (is_unsuited(&it))
         report(exam, examined, &it, !kf_torch_that_brought(exam, examined),
@@ -144,11 +145,11 @@ static void check_xla(kf_examination *exam, kf_examined *examined, const kf_setu
                                        major >= 13 ? "nvidia/cu13/bin/ptxas" : "nvidia/cuda_nvcc/bin/ptxas");
     found =
         found.count || !package->conda_name ? found : kf_pool_glob(pool, exam->request->prefix, "bin/ptxas");
-    found = found.count ? found : kf_ptxas_of_toolkits(pool);
+    found = found.count ? found : kf_ptxas_of_toolkits(pool, &exam->request->system);
     if (!found.count)
         return;
     const compiler it = {kf_compose(pool, "The ptxas that XLA finds, %s,", found.items[0]),
-                         kf_compiler_version(found.items[0]), setup};
+                         kf_compiler_version(exam->request->system.tree, found.items[0]), setup};
     if (!is_unsuited(&it))
         return;
     kf_span span = suitable_versions(setup);
@@ -163,21 +164,22 @@ static void check_xla(kf_examination *exam, kf_examined *examined, const kf_setu
 }
 
 /* The version of a wheel or of the file's name is that of CUDA, and spares reading 100 MB. */
-static int version_of_library(const kf_link *link) {
+static int version_of_library(const kf_tree *tree, const kf_link *link) {
     const char *stated = link->asset && kf_is_vendor_package(link->asset->owner->name)
                              ? link->asset->owner->version
                              : kf_library_version(kf_file_name(link->path));
     const long major = kf_version_part(stated, 0);
     return major >= 9 && major < 100 && strchr(stated, '.')
                ? (int)(major * 1000 + kf_version_part(stated, 1) % 100 * 10)
-               : kf_compiler_version(link->path);
+               : kf_compiler_version(tree, link->path);
 }
 
 static void check_library(kf_examination *exam, kf_examined *examined, const kf_link *link,
                           const kf_setup *setup) {
     kf_pool *pool = exam->pool;
     const bool is_nvrtc = kf_list_matches("libnvrtc.so* nvrtc64_*", link->name);
-    const compiler it = {is_nvrtc ? "Its NVRTC" : "Its nvJitLink", version_of_library(link), setup};
+    const compiler it = {is_nvrtc ? "Its NVRTC" : "Its nvJitLink",
+                         version_of_library(exam->request->system.tree, link), setup};
     if (!is_unsuited(&it))
         return;
     const kf_package *owner = link->asset ? link->asset->owner : NULL;

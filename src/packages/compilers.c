@@ -3,7 +3,6 @@
 #include "formats/elf.h"
 #include "target/words.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define PTXAS "ptxas" KF_PROGRAM_SUFFIX
@@ -27,9 +26,9 @@ static int version_in(kf_range range) {
     return version;
 }
 
-int kf_compiler_version(const char *path) {
+int kf_compiler_version(const kf_tree *tree, const char *path) {
     kf_source source;
-    if (kf_source_open(path, &source, NULL) != KF_OK)
+    if (kf_tree_open(tree, path, &source, NULL) != KF_OK)
         return 0;
     kf_range range = kf_range_of(&source);
     kf_elf elf;
@@ -48,43 +47,47 @@ static void add_all(kf_pool *pool, kf_words *all, kf_words more) {
         kf_pool_add_once(pool, all, more.items[i]);
 }
 
-kf_words kf_ptxas_of_nvidia_wheels(kf_pool *pool, const char *site) {
-    return kf_pool_glob(pool, site, "nvidia/*/bin/" PTXAS);
+/* Adds what lies below each of the folders that are set. */
+static void add_below(kf_pool *pool, const kf_tree *tree, kf_words folders, const char *pattern,
+                      kf_words *all) {
+    for (size_t i = 0; i < folders.count; i++)
+        if (folders.items[i] && *folders.items[i])
+            add_all(pool, all, kf_tree_glob(pool, tree, folders.items[i], pattern));
 }
 
-kf_words kf_ptxas_of_triton(kf_pool *pool, const char *site) {
-    const kf_words current = kf_pool_glob(pool, site, "triton/backends/nvidia/bin/ptxas*");
-    return current.count ? current : kf_pool_glob(pool, site, "triton/third_party/cuda/bin/" PTXAS);
+kf_words kf_ptxas_of_triton(kf_pool *pool, const kf_tree *tree, const char *site) {
+    const kf_words current = kf_tree_glob(pool, tree, site, "triton/backends/nvidia/bin/ptxas*");
+    return current.count ? current : kf_tree_glob(pool, tree, site, "triton/third_party/cuda/bin/" PTXAS);
 }
 
-kf_words kf_ptxas_of_toolkits(kf_pool *pool) {
-    static const char *const homes[] = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"};
+kf_words kf_ptxas_of_toolkits(kf_pool *pool, const kf_system *system) {
+    const char *homes[] = {kf_variable(system, "CUDA_HOME"), kf_variable(system, "CUDA_PATH"),
+                           kf_variable(system, "CUDA_ROOT")};
     kf_words all = {0};
-    for (size_t i = 0; i < KF_COUNT(homes); i++) {
-        const char *home = getenv(homes[i]);
-        if (home && *home)
-            add_all(pool, &all, kf_pool_glob(pool, home, "bin/" PTXAS));
-    }
-    for (const char *list = getenv("PATH"); list && *(list += strspn(list, KF_FOLDER_SEPARATOR));
-         list += strcspn(list, KF_FOLDER_SEPARATOR))
-        add_all(pool, &all,
-                kf_pool_glob(pool, kf_pool_copy(pool, list, strcspn(list, KF_FOLDER_SEPARATOR)), PTXAS));
-    add_all(pool, &all, kf_pool_glob(pool, "/usr/local", "cuda*/bin/" PTXAS));
+    add_below(pool, system->tree, (kf_words){.items = homes, .count = KF_COUNT(homes)}, "bin/" PTXAS, &all);
+    /* A relative entry of PATH stands for whichever folder the person happens to be in. */
+    const kf_words path = kf_pool_split(pool, kf_variable(system, "PATH"), KF_FOLDER_SEPARATOR);
+    for (size_t i = 0; i < path.count; i++)
+        if (kf_is_absolute(path.items[i]))
+            add_all(pool, &all, kf_tree_glob(pool, system->tree, path.items[i], PTXAS));
+    /* On Windows, any user can make that folder. */
+    if (!KF_ON_WINDOWS || kf_is_root(system->tree))
+        add_all(pool, &all, kf_tree_glob(pool, system->tree, "/usr/local", "cuda*/bin/" PTXAS));
     return all;
 }
 
-kf_words kf_ptxas_everywhere(kf_pool *pool, const char *prefix) {
-    kf_words all = kf_ptxas_of_toolkits(pool);
-    prefix = prefix ? prefix : getenv("VIRTUAL_ENV");
-    prefix = prefix ? prefix : getenv("CONDA_PREFIX");
-    if (!prefix || !*prefix)
-        return all;
-    add_all(pool, &all, kf_pool_glob(pool, prefix, "bin/" PTXAS));
-    kf_words sites = kf_pool_glob(pool, prefix, "lib/python*/site-packages");
-    sites = sites.count ? sites : kf_pool_glob(pool, prefix, "Lib/site-packages");
-    for (size_t i = 0; i < sites.count; i++) {
-        add_all(pool, &all, kf_ptxas_of_nvidia_wheels(pool, sites.items[i]));
-        add_all(pool, &all, kf_ptxas_of_triton(pool, sites.items[i]));
-    }
+kf_words kf_ptxas_everywhere(kf_pool *pool, const kf_system *system, const char *prefix) {
+    const kf_tree *tree = system->tree;
+    const char *named[] = {prefix, kf_variable(system, "VIRTUAL_ENV"), kf_variable(system, "CONDA_PREFIX")};
+    const kf_words prefixes = {.items = named, .count = KF_COUNT(named)};
+    kf_words sites = {0};
+    add_below(pool, tree, prefixes, "lib/python*/site-packages", &sites);
+    add_below(pool, tree, prefixes, "Lib/site-packages", &sites);
+    kf_words all = {0};
+    add_below(pool, tree, sites, "nvidia/*/bin/" PTXAS, &all);
+    add_below(pool, tree, prefixes, KF_ON_WINDOWS ? "Library/bin/" PTXAS : "bin/" PTXAS, &all);
+    add_all(pool, &all, kf_ptxas_of_toolkits(pool, system));
+    for (size_t i = 0; i < sites.count; i++)
+        add_all(pool, &all, kf_ptxas_of_triton(pool, tree, sites.items[i]));
     return all;
 }

@@ -74,7 +74,4 @@ void kf_staged_close(kf_staged_file *file);
 /* The name that a file is staged under; NULL when memory runs out. */
 char *kf_staged_path(const char *path);
 
-/* Bytes that other programs may take. */
-uint64_t kf_available_memory(kf_pool *pool);
-
 #endif

@@ -175,7 +175,8 @@ def test_the_order_in_which_ptxas_is_looked_for(bench):
     places = [f"{site}/nvidia/cuda_nvcc/bin", "conda/bin", "cuda/bin", "path"]
     found = [bench.install(place, f"12.{9 - number}") for number, place in enumerate(places)]
     bench.install(f"{site}/nvidia/cu13/bin", "13.0")
-    env = {"CONDA_PREFIX": str(bench.folder / "conda"), "PATH": str(bench.folder / "path")}
+    env = {"CONDA_PREFIX": "conda", "PATH": "path", "VIRTUAL_ENV": "venv"}
+    env = {name: str(bench.folder / place) for name, place in env.items()}
     for number, ptxas in enumerate(found):
         path = write(bench.folder, forge.module("compute_80", toolkit="12.4"), f"{site}/a.fatbin")
         bench.repair(path, "--gpu", "9.0", *["--driver", "12.0"] * (number % 2), **env)

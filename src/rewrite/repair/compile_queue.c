@@ -1,7 +1,7 @@
 #include "rewrite/repair/compile_queue.h"
 
 #include "base/limits.h"
-#include "rewrite/system.h"
+#include "rewrite/repair/system.h"
 #include "support/workers.h"
 
 #include <stdlib.h>

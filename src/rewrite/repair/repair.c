@@ -64,6 +64,10 @@ static kf_status choose_toolchain(repair *work, kf_repair_job *job, kf_error *er
         return KF_OK;
     }
     KF_TRY(status);
+    if (!warning->size && !job->toolchain->version)
+        kf_text_add(warning,
+                    "A dry run starts no program, so it does not know whether the version of %s will do.",
+                    job->toolchain->ptxas);
     if (!warning->size && job->toolchain->version / 1000 > need.preferred_major &&
         !job->judgement->driver_is_given) {
         kf_text_add(warning, "The ptxas is of a newer CUDA than the file, so the new code needs driver ");

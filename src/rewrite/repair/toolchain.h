@@ -7,17 +7,18 @@
 
 typedef struct kf_toolchain {
     const char *ptxas;
-    const char *nvlink; /* may be NULL */
-    int version;
-    uint64_t size; /* of ptxas, which tells two builds of one version apart */
+    const char *nvlink;    /* may be NULL */
+    int version;           /* 0 for a script in a dry run, which asks no program */
+    const char *objection; /* why it is not run; NULL when it may be */
+    uint64_t size;         /* of ptxas, which tells two builds of one version apart */
 } kf_toolchain;
 
 typedef struct kf_toolchains {
     KF_ARRAY(kf_toolchain) all; /* in the order of preference */
 } kf_toolchains;
 
-/* Only --ptxas, if that is given. Otherwise those of the environments that hold the paths, of the active one,
- * and of installed toolkits. */
+/* Only --ptxas, if that is given. Otherwise those of kernfit's own environment, of the active one, and of
+ * installed toolkits, unless another user could have put them there. A dry run starts no program. */
 kf_status kf_find_toolchains(kf_pool *pool, const kf_rewrite_options *options, kf_toolchains *found,
                              kf_error *error);
 
