@@ -6,21 +6,29 @@
 #include "support/pool.h"
 #include "survey/setups.h"
 
-typedef struct kf_build { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of the table */
+/* A row of data/builds.toml, which explains the members. */
+typedef struct kf_build {
     kf_family family;
-    const char *variant;      /* PyTorch's index, JAX's extra, or the distribution's name */
-    int cuda;                 /* 0 for ROCm */
-    const char *first, *last; /* the releases that have this build */
-    int pythons[2];           /* the minor versions of Python 3 that the last of them serves */
-    const char *targets[3];   /* on x86-64; on Arm, if there is such a build; on Windows, if they differ */
-    const char *on_pypi;      /* for PyTorch, the releases of which PyPI has this build; may be NULL */
+    int cuda; /* 0 for ROCm */
+    const char *variant;
+    const char *first, *last;
+    int pythons[2];
+    const char *x86_64, *aarch64, *windows, *perhaps; /* targets; each may be NULL */
+    const char *on_pypi;                              /* may be NULL */
 } kf_build;
 
 typedef KF_ARRAY(kf_build) kf_builds;
 
-const kf_build *kf_known_builds(size_t *count);
+/* The build behind a version such as 2.7.1+cu128. `cuda` is 0 when it is not known. NULL when the table lacks
+ * it, or when somebody compiled it themselves. */
+const kf_build *kf_published_build(kf_family family, const char *version, int cuda);
 
-/* The builds that the text of torch/cuda/__init__.py lists for its own release. */
+/* A sentence which says that the release is newer than the table; NULL when it is not. */
+const char *kf_past_builds_note(kf_pool *pool, kf_family family, const char *version);
+
+/* The builds that the text of torch/cuda/__init__.py lists for its own release. That list also names builds
+ * that are not published, so it is empty for a release that the table has, and lacks those that have ended.
+ */
 kf_builds kf_builds_stated_by_torch(kf_pool *pool, const char *source, const char *version);
 
 typedef struct kf_wish {
@@ -30,8 +38,9 @@ typedef struct kf_wish {
     kf_host_processor processor;
     int python;       /* its minor version; 0 when it is not known */
     int cuda_major;   /* that the environment's other packages use; 0 for none */
-    kf_builds stated; /* by the package itself; they replace the table's for its release */
+    kf_builds stated; /* by the package itself, for a release that is newer than the table */
     bool is_windows;
+    const char *unwanted; /* variants that another package has no build for; may be NULL */
 } kf_wish;
 
 typedef struct kf_suited_build {
@@ -43,7 +52,10 @@ typedef struct kf_suited_build {
 /* Of the builds that run on every setup, the one that changes least. */
 kf_suited_build kf_choose_build(const kf_wish *wish);
 
-bool kf_build_has_release(const kf_build *build, const char *version);
+/* The verdict on a published build. NULL when there is none for that system, or the table is in doubt. Free
+ * it with kf_result_free. */
+kf_result *kf_judge_build(const kf_build *build, kf_host_processor processor, bool is_windows,
+                          const kf_setup *setup);
 
 /* The verdict on a list of targets, as `check --targets` gives it. Free it with kf_result_free; may be NULL.
  */

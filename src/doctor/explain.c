@@ -43,28 +43,11 @@ static kf_cure other_build(kf_pool *pool, const kf_reported *facts, const kf_set
     return kf_other_build(pool, &KF_PLAIN_PIP, &wish, &facts->present);
 }
 
-/* The targets of a published build. One that somebody compiled has other words after its version. */
-static const char *published_targets(kf_pool *pool, const kf_reported *facts, int *cuda) {
-    const char *local = strchr(facts->version, '+');
-    const bool is_rocm = local && kf_list_matches("+rocm*", local);
-    const bool is_guess = facts->family == KF_FAMILY_TORCH && !facts->cuda && !is_rocm;
-    if (is_guess || strpbrk(kf_public_version(pool, facts->version), "ad") ||
-        (local && !is_rocm && !kf_list_matches("+cu1??", local)))
-        return NULL;
-    size_t count;
-    const kf_build *builds = kf_known_builds(&count);
-    for (size_t i = 0; i < count; i++) {
-        const kf_build *build = &builds[i];
-        const bool is_it = is_rocm ? strcmp(build->variant, local + 1) == 0
-                           : facts->family == KF_FAMILY_TORCH
-                               ? build->cuda == facts->cuda
-                               : build->cuda && (!facts->cuda || build->cuda / 1000 == facts->cuda / 1000);
-        if (build->family == facts->family && is_it && kf_build_has_release(build, facts->version)) {
-            *cuda = build->cuda;
-            return build->targets[facts->processor == KF_HOST_AARCH64];
-        }
-    }
-    return NULL;
+static kf_result *judge_build(const kf_reported *facts, const kf_setup *setup) {
+    if (facts->targets)
+        return kf_judge_targets(facts->targets, facts->cuda, setup);
+    const kf_build *build = kf_published_build(facts->family, facts->version, facts->cuda);
+    return build ? kf_judge_build(build, facts->processor, facts->is_windows, setup) : NULL;
 }
 
 /* Without the targets, the CUDA version can still rule a build out. */
@@ -85,9 +68,7 @@ static bool judge_toolkit(kf_pool *pool, const kf_reported *facts, const kf_setu
 /* Gives the finding for a verdict that fails, and otherwise one without a message. */
 static kf_finding judge(kf_pool *pool, const kf_reported *facts, const kf_setup *setup,
                         kf_explanation *explanation) {
-    int cuda = facts->cuda;
-    const char *targets = facts->targets ? facts->targets : published_targets(pool, facts, &cuda);
-    kf_result *result = targets && !facts->is_cpu_only ? kf_judge_targets(targets, cuda, setup) : NULL;
+    kf_result *result = facts->is_cpu_only ? NULL : judge_build(facts, setup);
     kf_finding finding = {0};
     if (facts->is_cpu_only)
         finding = (kf_finding){KF_FINDING_CPU_ONLY, true, .message = "This PyTorch is a CPU-only build."};
@@ -151,6 +132,9 @@ static void add_notes(kf_pool *pool, const kf_reported *facts, kf_explanation *e
                                  : (kf_span){0};
     if (facts->unread_gpu && !setup)
         KF_APPEND(pool, explanation->notes, kf_compose(pool, "The GPU is not known: %s", facts->unread_gpu));
+    const char *past_builds = kf_past_builds_note(pool, facts->family, facts->version);
+    if (past_builds && !explanation->has_verdict)
+        KF_APPEND(pool, explanation->notes, past_builds);
     if (explanation->has_verdict && explanation->verdict < KF_VERDICT_UNKNOWN)
         KF_APPEND(pool, explanation->notes,
                   "That build has code for this GPU, so any fault lies in another package or in the machine. "

@@ -122,8 +122,8 @@ static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
     return kf_pool_take(pool, &text);
 }
 
-kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
-                       const kf_present *present) {
+static kf_cure best_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
+                          const kf_present *present) {
     /* Sources: the installation pages of both. TensorFlow had such builds until 2.10. */
     if (wish->is_windows && (wish->family == KF_FAMILY_JAX || wish->family == KF_FAMILY_TENSORFLOW))
         return (kf_cure){
@@ -141,4 +141,14 @@ kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wi
                          : kf_compose(pool, "Install release %s, built for %s.", pick.version, platform),
                      (wish->family == KF_FAMILY_TORCH ? torch_command : renamed_command)(
                          pool, installer, wish, present, &pick)};
+}
+
+kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
+                       const kf_present *present) {
+    kf_wish whole = *wish;
+    whole.unwanted = present->torchaudio ? kf_companion_named("torchaudio")->lacks_builds : NULL;
+    kf_cure cure = best_build(pool, installer, &whole, present);
+    const char *note = kf_past_builds_note(pool, wish->family, wish->version);
+    cure.fix = note ? kf_compose(pool, "%s %s", cure.fix, note) : cure.fix;
+    return cure;
 }

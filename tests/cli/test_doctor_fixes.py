@@ -25,10 +25,10 @@ def env(tmp_path):
         ("2.9.1", "GTX 1080", "580", f"2.9.1{INDEX}cu126"),
         ("2.9.1", "A100", "535", f"2.9.1{INDEX}cu126"),
         ("2.9.1", "A100", "470", f"2.7.1{INDEX}cu118"),
-        ("2.9.1", "K80", "470", "2.0.1"),
+        ("2.9.1", "K80", "470", f"2.3.1{INDEX}cu118"),
         ("2.9.1", "gfx1201", None, f"2.9.1{INDEX}rocm6.4"),
         ("2.16.0", "A100", "595", "2.16.0"),
-        ("2.16.0", "GTX 1080,RTX 4090", "580", f"2.16.0{INDEX}cu126"),
+        ("2.16.0", "GTX 1080,RTX 4090", "580", f"2.14.1{INDEX}cu126"),
     ],
 )
 def test_the_torch_that_changes_least(env, version, gpu, driver, build):
@@ -49,15 +49,6 @@ def test_where_no_build_exists(env, gpu, driver, fix):
     env.install_torch(targets=None)
     finding = only_finding(env.doctor("--driver", driver, gpu=gpu), "cpu-only")
     assert finding["command"] is None and fix in finding["fix"]
-
-
-def test_what_torch_states_comes_before_the_table(env):
-    source = '\nPYTORCH_RELEASES_CODE_CC: dict = {\n    "12.9": {\n        "x86_64": {60, 90},\n    },\n}\n'
-    env.install_torch("2.30.0", "sm_75 sm_90", files={"torch/cuda/__init__.py": source.encode()})
-    finding = only_finding(env.doctor(gpu="GTX 1080"), "no-code")
-    assert "from 7.5 to 9.0" in finding["message"] and finding["command"].endswith(
-        f"torch==2.30.0{INDEX}cu129"
-    )
 
 
 def test_companions_come_along(env):
