@@ -11,7 +11,7 @@
 /* For a trial there follow the binary's modules, its images, a flag for each module, and its bytes. */
 typedef struct request {
     bool is_trial;
-    kf_probe_options options;
+    probe_request probe;
     int ordinal;
     kf_format format;
     size_t module_count, image_count;
@@ -23,8 +23,8 @@ static kf_status append(int descriptor, const void *bytes, size_t size, kf_error
 
 static kf_status write_trial(const trial_task *task, int descriptor, kf_error *error) {
     const kf_contents *contents = &task->binary->contents;
-    const request head = {
-        true, {0}, task->ordinal, contents->info.format, contents->modules.count, contents->images.count};
+    const request head = {true, .ordinal = task->ordinal, contents->info.format, contents->modules.count,
+                          contents->images.count};
     KF_TRY(append(descriptor, &head, sizeof head, error));
     KF_TRY(append(descriptor, contents->modules.items, head.module_count * sizeof(kf_module), error));
     KF_TRY(append(descriptor, contents->images.items, head.image_count * sizeof(kf_image), error));
@@ -42,8 +42,8 @@ static kf_status write_trial(const trial_task *task, int descriptor, kf_error *e
 kf_status write_child_request(child_work *work, const void *context, int descriptor, kf_error *error) {
     if (work == try_and_send)
         return write_trial(context, descriptor, error);
-    request head = {.options = *(const kf_probe_options *)context};
-    head.options.system_root = NULL;
+    request head = {.probe = *(const probe_request *)context};
+    head.probe.options.system_root = NULL;
     return append(descriptor, &head, sizeof head, error);
 }
 
@@ -93,7 +93,7 @@ void serve_child_request(void) {
     if (head->is_trial)
         serve_trial(head, rest, out);
     else
-        probe_and_send(&head->options, out);
+        probe_and_send(&head->probe, out);
     leave(fflush(out) == 0);
 }
 

@@ -16,7 +16,16 @@ kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_
 /* Fails, and says to use --gpu, when it has no usable one. */
 kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error);
 
-/* The child's work, whose context is a kf_probe_options. */
-void probe_and_send(const void *options, FILE *out);
+/* The same, with the GPUs that a variable hides, for a change that outlasts the variable. It also fails when
+ * a hidden GPU cannot be identified. */
+kf_status add_every_gpu_of_this_machine(kf_setups *setups, kf_error *error);
+
+typedef struct probe_request {
+    kf_probe_options options;
+    bool shows_hidden;
+} probe_request;
+
+/* The child's work, whose context is a probe_request. */
+void probe_and_send(const void *request, FILE *out);
 
 #endif

@@ -120,7 +120,7 @@ static kf_status choose_setups(request *asked, kf_error *error) {
     if (asked->fleet_path)
         KF_TRY(use_fleet(asked->fleet_path, asked->driver, &asked->fleet, setups, error));
     else if (!setups->count)
-        KF_TRY(add_gpus_of_this_machine(setups, error));
+        KF_TRY(add_every_gpu_of_this_machine(setups, error));
     if (!setups->count)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "the fleet has no usable GPU");
     return kf_setups_override(setups, asked->driver, NULL, error);

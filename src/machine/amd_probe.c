@@ -138,7 +138,7 @@ static kf_status probe_alone(kf_probe *probe, const kf_kfd_view *view, const kf_
 }
 
 static bool has_nvidia_gpu(const kf_probe *probe) {
-    const kf_system *system = &probe->system;
+    const kf_platform *system = &probe->system;
     return system->has_nodes || system->jetson || SUMMARY->device_count || probe->nvml.gpus.count ||
            kf_probe_find_card(probe, KF_PCI_NVIDIA);
 }

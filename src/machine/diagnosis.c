@@ -82,7 +82,7 @@ static void explain_missing_library(kf_probe *probe) {
 
 /* Why there is no driver, or no GPU. */
 static void explain_absence(kf_probe *probe) {
-    const kf_system *system = &probe->system;
+    const kf_platform *system = &probe->system;
     const kf_pci_card *card = kf_probe_find_card(probe, KF_PCI_NVIDIA);
     const bool is_claimed = card && strcmp(card->driver, "nvidia") == 0;
     const bool has_kernel_driver = system->has_nodes || system->module_version[0] || is_claimed;

@@ -88,7 +88,7 @@ static bool explain_on_windows(kf_probe *probe) {
 }
 
 bool kf_probe_explain_platform(kf_probe *probe) {
-    const kf_system *system = &probe->system;
+    const kf_platform *system = &probe->system;
     if (system->windows)
         return explain_on_windows(probe);
     return system->wsl ? explain_on_wsl(probe) : system->jetson && explain_on_jetson(probe);

@@ -26,7 +26,7 @@ static bool is_foreign_library(const kf_probe *probe) {
 
 /* A refusal by NVML counts only where the system bears it out, since NVML itself may be what is broken. */
 static bool refusal_settles(kf_probe *probe) {
-    const kf_system *system = &probe->system;
+    const kf_platform *system = &probe->system;
     const char *library_version = probe->cuda.library.version;
     const int result = probe->nvml.result;
     if (system->denied_node[0] && result != KF_NVML_MISSING)
@@ -42,7 +42,7 @@ static bool refusal_settles(kf_probe *probe) {
 }
 
 static uint32_t doubts_about_starting(const kf_probe *probe) {
-    const kf_system *system = &probe->system;
+    const kf_platform *system = &probe->system;
     if (probe->nvml.result != KF_NVML_SUCCESS || system->jetson)
         return KF_DOUBT_NO_NVML;
     uint32_t doubts = is_foreign_library(probe) ? KF_DOUBT_COMPAT : 0;

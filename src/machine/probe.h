@@ -11,7 +11,7 @@ typedef struct kf_probe {
     kf_probe_options options;    /* system_root is never NULL */
     const char *visible_devices; /* the variable; NULL when it is not set */
     bool exiting;
-    kf_system system;
+    kf_platform system;
     kf_pci_cards cards; /* read only where they can matter */
     kf_libcuda cuda;
     char link_name_stub[KF_PATH_SIZE]; /* a stub that is found as libcuda.so beside a true driver; may be

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct kf_system {
+typedef struct kf_platform {
     bool container, wsl, jetson, windows;
     bool has_nodes;          /* some device node of the driver exists */
     bool lacks_uvm;          /* the node that CUDA needs and NVML does not is missing */
@@ -15,9 +15,9 @@ typedef struct kf_system {
     char module_version[28]; /* empty when the kernel module is not loaded */
     char jetson_release[28]; /* "L4T 36.4.3"; may be empty */
     bool has_proprietary_module;
-} kf_system;
+} kf_platform;
 
-void kf_system_read(kf_system *system, const char *root);
+void kf_system_read(kf_platform *system, const char *root);
 
 enum { KF_PCI_AMD = 0x1002, KF_PCI_NVIDIA = 0x10de };
 

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.104.05  Sat Aug 19 ..." */
-static void read_module_version(kf_system *system, int root) {
+static void read_module_version(kf_platform *system, int root) {
     char text[256];
     char *rest = NULL;
     kf_dotted number;
@@ -29,7 +29,7 @@ static void read_module_version(kf_system *system, int root) {
 }
 
 /* "# R36 (release), REVISION: 4.3, GCID: ..." */
-static void read_jetson_release(kf_system *system, int root) {
+static void read_jetson_release(kf_platform *system, int root) {
     char text[128];
     kf_driver release;
     if (kf_sysfs_read(root, "etc/nv_tegra_release", text, sizeof text) &&
@@ -38,7 +38,7 @@ static void read_jetson_release(kf_system *system, int root) {
 }
 
 /* A scheduler denies a job the GPUs of other jobs, so only a refusal of all of them counts. */
-static void check_gpu_nodes(kf_system *system, int root) {
+static void check_gpu_nodes(kf_platform *system, int root) {
     DIR *nodes = kf_sysfs_list(root, "dev");
     if (!nodes)
         return;
@@ -54,7 +54,7 @@ static void check_gpu_nodes(kf_system *system, int root) {
     closedir(nodes);
 }
 
-static void check_nodes(kf_system *system, int root) {
+static void check_nodes(kf_platform *system, int root) {
     static const char *const shared_nodes[] = {"dev/nvidia-uvm", "dev/nvidiactl", "dev/dxg", "dev/nvmap"};
     if (kf_sysfs_exists(root, "dev/nvidiactl")) {
         system->lacks_uvm = !system->jetson && !kf_sysfs_exists(root, "dev/nvidia-uvm");
@@ -85,8 +85,8 @@ static bool runs_mps(int root) {
     return kf_sysfs_exists(root, path);
 }
 
-void kf_system_read(kf_system *system, const char *root_path) {
-    *system = (kf_system){0};
+void kf_system_read(kf_platform *system, const char *root_path) {
+    *system = (kf_platform){0};
     const int root = kf_sysfs_open_root(root_path);
     if (root < 0)
         return;

@@ -5,9 +5,9 @@
 
 #include "machine/kfd.h"
 
-void kf_system_read(kf_system *system, const char *root) {
+void kf_system_read(kf_platform *system, const char *root) {
     (void)root;
-    *system = (kf_system){.windows = true};
+    *system = (kf_platform){.windows = true};
 }
 
 void kf_system_list_cards(kf_pci_cards *cards, const char *root) {

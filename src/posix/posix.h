@@ -22,6 +22,7 @@
 #define be32toh __builtin_bswap32
 #define be64toh __builtin_bswap64
 #define secure_getenv getenv
+#define unsetenv(name) _putenv_s(name, "")
 
 /* No descriptor is inherited, and no file blocks on opening. */
 #define O_CLOEXEC 0
