@@ -332,3 +332,17 @@ def test_files_with_the_same_warning_share_one_line(bench):
     assert "many/00.o and 11 more: warning: The ptxas is of a newer CUDA" in text
     assert text.count("warning:") == 1 and "--verbose" not in text
     assert run(*words, "--verbose", cwd=bench.folder).stdout.count("warning:") == 12
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_patchelf_finds_no_room_in_a_read_only_segment(bench, linker):
+    """A large table of symbols has to move for the new headers, which leaves much room behind them."""
+    exported = [f"-Wl,--defsym=name{number}=show" for number in range(200)]
+    modules = [bulky("sm_80 compute_80", "one", 30000, "12.8")]
+    path = build(bench.folder / "host", modules, "fixed", linker, flags=["-rdynamic", *exported])
+    for step in (["repair", *NEWER], ["repair", "--gpu=12.0"], ["slim", *NEWER]):
+        assert run(*step, path, "--in-place", env=bench.env).returncode == 0
+        patched = Path(shutil.copy(path, bench.folder / "patched"))
+        call("patchelf", "--set-rpath", "$ORIGIN/../lib", patched)
+        assert shown(patched, "fixed") == shown(path, "fixed")
+        assert call("readelf", "-aW", path).stderr == b""

@@ -2,12 +2,12 @@
  * to those, so they can move out of the way. */
 #include "rewrite/elf/elf_layout.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 enum { SEGMENT_OF_INTERPRETER = 3, DYNAMIC_ENTRY_SIZE = 16, LARGEST_ALIGNMENT = 64 };
 
 /* patchelf adds headers to a library without looking for sections that are listed out of order. In an
- * executable at a fixed address it does look, and would put the writable .dynamic into any spare room. */
+ * executable at a fixed address it does look, and makes its own room. */
 enum { SPARE_HEADERS = 8 };
 
 /* DT_HASH, DT_STRTAB, DT_SYMTAB, DT_GNU_HASH, DT_VERSYM, DT_VERDEF and DT_VERNEED. */
@@ -21,6 +21,14 @@ static bool can_move(const kf_host_elf *host, const kf_dynamic *dynamic, const k
         is_known |= host->segments.items[i].type == SEGMENT_OF_INTERPRETER &&
                     host->segments.items[i].offset == section->offset;
     return is_known && section->address && section->alignment <= LARGEST_ALIGNMENT;
+}
+
+/* Stands for the room that moved sections left in an executable. Its name is the end of ".interp". */
+static kf_section_header *find_filler(const kf_host_elf *host) {
+    const kf_elf_section *found = kf_elf_find_section(&host->elf, "interp");
+    return found && host->elf.header.type == KF_ELF_EXECUTABLE
+               ? &host->sections.items[found - host->elf.sections]
+               : NULL;
 }
 
 static const kf_program_header *loaded_segment_at(const kf_host_elf *host, uint64_t offset) {
@@ -42,13 +50,14 @@ static bool find_block(const kf_host_elf *host, const kf_dynamic *dynamic, kf_in
                        kf_interval *block) {
     const kf_program_header *holder = loaded_segment_at(host, host->elf.header.segments_offset);
     const uint64_t section_table = host->elf.header.sections_offset;
+    const kf_section_header *filler = find_filler(host);
     *block = (kf_interval){UINT64_MAX, 0};
     for (uint64_t end = 0; end != wanted.end;) {
         end = wanted.end;
         for (size_t i = 0; i < host->sections.count; i++) {
             const kf_section_header *section = &host->sections.items[i];
             const kf_interval own = {section->offset, section->offset + section->size};
-            if (!kf_section_has_bytes(section) || !kf_intervals_overlap(own, wanted))
+            if (section == filler || !kf_section_has_bytes(section) || !kf_intervals_overlap(own, wanted))
                 continue;
             if (!can_move(host, dynamic, section))
                 return false;
@@ -130,6 +139,27 @@ static bool move_block(kf_elf_layout *layout, kf_interval block) {
     return true;
 }
 
+/* Given free room after the headers, older versions of patchelf put the writable .dynamic there, though the
+ * segment is read-only. A section in the way makes them add a writable segment instead. */
+static void fill_spare_room(kf_elf_layout *layout, uint64_t table_end) {
+    kf_host_elf *host = layout->host;
+    const kf_elf_section *interpreter = kf_elf_find_section(&host->elf, ".interp");
+    kf_section_header *filler = find_filler(host);
+    const uint64_t end = layout->moved.end || !filler ? layout->moved.end : filler->offset + filler->size;
+    if (!filler && interpreter && end > table_end) {
+        const uint32_t name = host->sections.items[interpreter - host->elf.sections].name + 1;
+        (void)KF_PUSH(host->sections,
+                      (kf_section_header){name, KF_SECTION_DATA, KF_SECTION_LOADED, .alignment = 1});
+        filler = &host->sections.items[host->sections.count - 1];
+    }
+    if (!filler)
+        return;
+    const kf_program_header *holder = loaded_segment_at(host, host->elf.header.segments_offset);
+    filler->offset = table_end;
+    filler->address = holder->address + table_end - holder->offset;
+    filler->size = end - KF_MIN(end, table_end);
+}
+
 kf_status kf_elf_make_header_room(kf_elf_layout *layout, size_t count, bool *done, kf_error *error) {
     const kf_host_elf *host = layout->host;
     const uint64_t table = host->elf.header.segments_offset;
@@ -145,6 +175,8 @@ kf_status kf_elf_make_header_room(kf_elf_layout *layout, size_t count, bool *don
     }
     if (*done)
         patch_tags(layout, &dynamic);
+    if (*done && host->elf.header.type == KF_ELF_EXECUTABLE)
+        fill_spare_room(layout, table + count * sizeof(kf_program_header));
     kf_dynamic_close(&dynamic);
     return status;
 }
