@@ -1,7 +1,7 @@
-/* The grammar is that of PEP 508. */
+/* The grammar is that of PEP 508. Where that leaves a comparison open, the answer is that of Python's
+ * `packaging`. */
 #include "packages/requirement.h"
 
-#include "base/pattern.h"
 #include "target/words.h"
 
 #include <ctype.h>
@@ -29,109 +29,127 @@ typedef struct marker {
     const kf_words *variables;
     const char *extra;
     int depth;
-    bool undecided;
+    bool is_malformed;
 } marker;
+
+typedef struct operand {
+    char variable[KF_PYTHON_NAME_SIZE]; /* empty for a quoted string */
+    char value[VALUE_SIZE];
+    bool is_known;
+} operand;
 
 static bool take(marker *in, const char *word) {
     in->rest = kf_skip_spaces(in->rest);
     return kf_skip_word(&in->rest, word);
 }
 
-static const char *variable_named(marker *in, const char *name) {
+/* NULL when it is not known. */
+static const char *value_of(const marker *in, const char *name) {
+    if (strcmp(name, "extra") == 0)
+        return in->extra;
+    if (strcmp(name, "python_implementation") == 0) /* an old spelling */
+        name = "platform_python_implementation";
     const size_t length = strlen(name);
     for (size_t i = 0; i < in->variables->count; i++)
         if (strncmp(in->variables->items[i], name, length) == 0 && in->variables->items[i][length] == '=')
             return in->variables->items[i] + length + 1;
-    in->undecided = true;
-    return "";
+    return NULL;
 }
 
-/* A quoted string, or a variable. True for the variable `extra`. */
-static bool read_value(marker *in, char value[VALUE_SIZE]) {
+static void read_operand(marker *in, operand *read) {
     const char *start = kf_skip_spaces(in->rest);
     const char *end = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
-    if (end) {
-        snprintf(value, VALUE_SIZE, "%.*s", (int)(end - start - 1), start + 1);
-        in->rest = end + 1;
-        return false;
-    }
+    in->rest = kf_python_name_read(start, read->variable);
+    in->rest = end ? end + 1 : in->rest;
+    in->is_malformed |= !end && !*read->variable;
+    const char *value = end ? start + 1 : value_of(in, read->variable);
+    const size_t size = end ? (size_t)(end - value) : value ? strlen(value) : 0;
+    read->is_known = value && size < VALUE_SIZE;
+    snprintf(read->value, VALUE_SIZE, "%.*s", read->is_known ? (int)size : 0, value ? value : "");
+}
+
+static void normalise_extra(char *value) {
     char name[KF_PYTHON_NAME_SIZE];
-    in->rest = kf_python_name_read(start, name);
-    const bool is_extra = strcmp(name, "extra") == 0;
-    snprintf(value, VALUE_SIZE, "%s", is_extra ? in->extra : variable_named(in, name));
-    return is_extra;
+    if (!*kf_python_name_read(value, name))
+        snprintf(value, VALUE_SIZE, "%s", name);
 }
 
-/* Over the first `parts` numbers. */
-static int compare_versions(const kf_dotted *left, const kf_dotted *right, int parts) {
-    for (int i = 0; i < parts; i++)
-        if (left->parts[i] != right->parts[i])
-            return left->parts[i] < right->parts[i] ? -1 : 1;
-    return 0;
-}
-
-static bool relates(marker *in, const char *left, const char *sign, const char *right) {
-    kf_dotted a = {0};
-    kf_dotted b = {0};
-    const bool are_versions = kf_dotted_parse(left, &a) && kf_dotted_parse(right, &b);
-    const int order = compare_versions(&a, &b, (int)KF_COUNT(a.parts));
-    if (strcmp(sign, "in") == 0)
-        return strstr(right, left);
-    if (*sign == '=' || *sign == '!') {
-        char padded[VALUE_SIZE + 2]; /* 3.11 matches 3.11.* */
-        snprintf(padded, sizeof padded, "%s%s", left, strstr(right, ".*") ? ".0" : "");
-        return (are_versions ? order == 0 : kf_pattern_matches(right, padded)) == (*sign == '=');
-    }
-    in->undecided |= !are_versions;
+static kf_truth relate_texts(const char *left, const char *sign, const char *right) {
     if (*sign == '~')
-        return order >= 0 && compare_versions(&a, &b, b.count - 1) == 0;
-    return order == 0 ? sign[1] == '=' : (order < 0) == (*sign == '<');
+        return KF_UNDECIDED;
+    /* Texts have no order, so only the "=" of a sign can hold. */
+    const bool holds = *sign == 'i' ? strstr(right, left) != NULL
+                                    : sign[1] == '=' && (strcmp(left, right) == 0) == (*sign != '!');
+    return holds ? KF_TRUE : KF_FALSE;
 }
 
-static bool read_comparison(marker *in) {
+static kf_truth relate(operand *left, const char *sign, operand *right) {
+    const char *variable = *left->variable ? left->variable : right->variable;
+    if (!left->is_known || !right->is_known)
+        return KF_UNDECIDED;
+    if (strcmp(variable, "extra") == 0) {
+        normalise_extra(left->value);
+        normalise_extra(right->value);
+    }
+    char clause[VALUE_SIZE + sizeof "==="];
+    snprintf(clause, sizeof clause, "%s%s", sign, right->value);
+    if (!kf_list_matches("python_version python_full_version implementation_version platform_release",
+                         variable) ||
+        kf_version_meets_clause("0", clause) == KF_UNDECIDED)
+        return relate_texts(left->value, sign, right->value);
+    return kf_is_version(left->value) || strcmp(sign, "===") == 0
+               ? kf_version_meets_clause(left->value, clause)
+               : KF_FALSE;
+}
+
+static kf_truth read_comparison(marker *in) {
     static const char *const signs[] = {"===", "==", "!=", "~=", "<=", ">=", "<", ">", "in"};
-    char left[VALUE_SIZE];
-    char right[VALUE_SIZE];
-    const bool extra_first = read_value(in, left);
-    const bool negated = take(in, "not");
+    operand left;
+    operand right;
+    read_operand(in, &left);
+    const bool is_negated = take(in, "not");
     for (size_t i = 0; i < KF_COUNT(signs); i++) {
         if (!take(in, signs[i]))
             continue;
-        if (read_value(in, right) || extra_first) {
-            kf_python_name_read(left, left);
-            kf_python_name_read(right, right);
-        }
-        return relates(in, left, signs[i], right) != negated;
+        read_operand(in, &right);
+        const kf_truth truth = relate(&left, signs[i], &right);
+        return is_negated ? KF_TRUE - truth : truth;
     }
-    in->undecided = true;
-    return true;
+    in->is_malformed = true;
+    return KF_UNDECIDED;
 }
 
-static bool read_alternatives(marker *in);
+static kf_truth read_alternatives(marker *in);
 
-static bool read_term(marker *in) {
+static kf_truth read_term(marker *in) {
     if (in->depth == DEEPEST_BRACKETS || !take(in, "("))
         return read_comparison(in);
     in->depth++;
-    const bool holds = read_alternatives(in);
+    const kf_truth truth = read_alternatives(in);
     in->depth--;
-    in->undecided |= !take(in, ")");
-    return holds;
+    in->is_malformed |= !take(in, ")");
+    return truth;
 }
 
-static bool read_alternatives(marker *in) {
-    bool any = false;
+static kf_truth read_alternatives(marker *in) {
+    kf_truth any = KF_FALSE;
     do {
-        bool all = true;
-        do
-            all = read_term(in) && all;
-        while (take(in, "and"));
-        any = any || all;
+        kf_truth all = KF_TRUE;
+        do {
+            const kf_truth term = read_term(in);
+            all = KF_MIN(all, term);
+        } while (take(in, "and"));
+        any = KF_MAX(any, all);
     } while (take(in, "or"));
     return any;
 }
 
-bool kf_marker_holds(const char *text, const kf_words *variables, const char *extra) {
+kf_truth kf_marker_truth(const char *text, const kf_words *variables, const char *extra) {
     marker in = {.rest = text, .variables = variables, .extra = extra};
-    return read_alternatives(&in) || in.undecided || *kf_skip_spaces(in.rest);
+    const kf_truth truth = read_alternatives(&in);
+    return in.is_malformed || *kf_skip_spaces(in.rest) ? KF_UNDECIDED : truth;
+}
+
+bool kf_marker_holds(const char *text, const kf_words *variables, const char *extra) {
+    return kf_marker_truth(text, variables, extra) != KF_FALSE;
 }

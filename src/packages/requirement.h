@@ -2,7 +2,8 @@
 #ifndef KF_PACKAGES_REQUIREMENT_H
 #define KF_PACKAGES_REQUIREMENT_H
 
-#include "survey/survey.h"
+#include "packages/version.h"
+#include "support/names.h"
 
 enum { KF_PYTHON_NAME_SIZE = 128 };
 
@@ -10,8 +11,11 @@ enum { KF_PYTHON_NAME_SIZE = 128 };
  * lower case, with _ for each run of - _ and . Returns what follows it. `name` may be empty. */
 const char *kf_python_name_read(const char *text, char name[KF_PYTHON_NAME_SIZE]);
 
-/* Whether the condition after a requirement's semicolon holds. `variables` are "name=value". A condition that
- * cannot be decided holds, so that no installed dependency is left out. */
+/* The condition after a requirement's semicolon. `variables` are "name=value". It is undecided when it cannot
+ * be read, or depends on a variable that is not given: `false and unknown` is false. */
+kf_truth kf_marker_truth(const char *marker, const kf_words *variables, const char *extra);
+
+/* A condition that is undecided holds, so that no installed dependency is left out. */
 bool kf_marker_holds(const char *marker, const kf_words *variables, const char *extra);
 
 #endif

@@ -1,0 +1,5 @@
+if(KERNFIT_BUILD_COMMAND)
+  add_executable(judge_versions judge_versions.c)
+  kernfit_configure(judge_versions)
+  target_link_libraries(judge_versions PRIVATE kernfit_scan)
+endif()
