@@ -1,6 +1,5 @@
-#include "check.h"
-
 #include "check_options.h"
+#include "commands.h"
 #include "fleet.h"
 #include "github.h"
 #include "inputs.h"
@@ -161,12 +160,10 @@ static int check(check_request *request, kf_text *preamble) {
     return status;
 }
 
-int run_check(int argc, char **argv) {
+int run_check(command_call *call) {
     check_request request = {0};
     kf_text preamble = {0};
-    int status = EXIT_TROUBLE;
-    if (read_check_options(argc, argv, &request))
-        status = request.help ? print_help(check_help) : check(&request, &preamble);
+    const int status = read_check_options(call, &request) ? check(&request, &preamble) : call->status;
     kf_text_free(&preamble);
     free_check_request(&request);
     return status;

@@ -2,13 +2,12 @@
 
 #include "inputs.h"
 #include "page.h"
-#include "target/versions.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-const char check_help[] =
+static const char help[] =
     "Usage: kernfit check PATH... [OPTION]...\n"
     "       kernfit check --package NAME [OPTION]...\n"
     "       kernfit check --targets LIST [OPTION]...\n"
@@ -53,8 +52,8 @@ static bool is_word(const char *text, size_t size, const char *word) {
     return strlen(word) == size && strncasecmp(word, text, size) == 0;
 }
 
-static bool take_verdicts(const char *option, const char *choices, const char *list, unsigned *set,
-                          bool *optional) {
+static kf_status parse_verdicts(const char *choices, const char *list, unsigned *set, bool *optional,
+                                kf_error *error) {
     do {
         const size_t size = strcspn(list, ",");
         kf_verdict verdict = KF_VERDICT_NONE;
@@ -63,38 +62,56 @@ static bool take_verdicts(const char *option, const char *choices, const char *l
         if (optional && is_word(list, size, "optional"))
             *optional = true;
         else if (verdict == KF_VERDICT_FAILS || verdict == KF_VERDICT_NATIVE)
-            return !complain("%s takes %s, not '%.*s'", option, choices, (int)size, list);
+            return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s, not '%.*s'", choices, (int)size, list);
         else
             *set |= 1U << verdict;
         list += size;
     } while (*list++);
-    return true;
+    return KF_OK;
 }
 
-static bool take_compression(kf_inputs *inputs) {
+static kf_status parse_allowed(void *place, const char *list, kf_error *error) {
+    kf_policy *policy = place;
+    return parse_verdicts("--allow takes partial or unknown, or optional", list, &policy->allowed,
+                          &policy->allows_optional, error);
+}
+
+static kf_status parse_denied(void *set, const char *list, kf_error *error) {
+    return parse_verdicts("--deny takes jit, unknown or none", list, set, NULL, error);
+}
+
+static kf_status parse_compression(void *place, const char *name, kf_error *error) {
     static const char *const names[] = {"none", "lz4", "zstd"};
     for (size_t i = 0; i < KF_COUNT(names); i++)
-        if (strcasecmp(optarg, names[i]) == 0) {
-            inputs->compression = (kf_compression)i;
-            return true;
+        if (strcasecmp(name, names[i]) == 0) {
+            *(kf_compression *)place = (kf_compression)i;
+            return KF_OK;
         }
-    return !complain("--compression takes zstd, lz4 or none, not '%s'", optarg);
+    return KF_FAIL(error, KF_ERROR_ARGUMENT, "--compression takes zstd, lz4 or none, not '%s'", name);
 }
 
-static bool take_scheduler(check_request *request) {
-    if (strcasecmp(optarg, "slurm") == 0)
+static kf_status parse_reader(void *place, const char *name, kf_error *error) {
+    check_request *request = place;
+    if (strcasecmp(name, "slurm") == 0)
         request->scheduler = SLURM;
-    else if (strcasecmp(optarg, "kubernetes") == 0 || strcasecmp(optarg, "k8s") == 0)
+    else if (strcasecmp(name, "kubernetes") == 0 || strcasecmp(name, "k8s") == 0)
         request->scheduler = KUBERNETES;
-    else if (strcasecmp(optarg, "github") == 0)
+    else if (strcasecmp(name, "github") == 0)
         request->for_github = request->inputs.keeps_errors_for_report = true;
     else
-        return !complain("--for takes slurm or kubernetes, or github, not '%s'", optarg);
-    return true;
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "--for takes slurm or kubernetes, or github, not '%s'",
+                       name);
+    return KF_OK;
 }
 
 static bool is_piped(const char *path) {
     return path && strcmp(path, "-") == 0;
+}
+
+static kf_status read_gaps(void *place, const char *path, kf_error *error) {
+    check_request *request = place;
+    request->gaps_were_piped |= is_piped(path);
+    return kf_gap_list_read(&request->gaps, path, error);
 }
 
 static bool machines_agree(const check_request *request) {
@@ -131,75 +148,40 @@ static bool take_claims(check_request *request) {
     return true;
 }
 
-static bool take_option(check_request *request, int option) {
-    kf_error error;
-    kf_status status = KF_OK;
-    switch (option) {
-    case 'g': status = kf_setups_add_named(&request->setups, optarg, &request->all_gpus, &error); break;
-    case 'T': status = kf_toolkit_parse(optarg, &request->inputs.toolkit, &error); break;
-    case 'e':
-        request->gaps_were_piped |= is_piped(optarg);
-        status = kf_gap_list_read(&request->gaps, optarg, &error);
-        break;
-    case 'd': return take_once("--driver", &request->driver);
-    case 'J': return take_once("--jit", &request->jit);
-    case 'k': return take_once("--kernel", &request->kernel);
-    case 't': return take_once("--targets", &request->inputs.targets);
-    case 'y': request->trial = true; break;
-    case 's': request->strict = true; break;
-    case 'm': request->modules = true; break;
-    case 'v': request->verbose = true; break;
-    case 'q': request->quiet = true; break;
-    case 'j': request->json = true; break;
-    case 'h': request->help = true; break;
-    case 'F': return take_once("--fleet", &request->fleet_path);
-    case 'B': return take_once("--baseline", &request->baseline_path);
-    case 'H': return take_once("--html", &request->html_path) && may_write_page(optarg);
-    case 'f': return take_scheduler(request);
-    case 'c': return take_compression(&request->inputs);
-    case 'A':
-        return take_verdicts("--allow", "partial or unknown, or optional", optarg, &request->policy.allowed,
-                             &request->policy.allows_optional);
-    case 'D': return take_verdicts("--deny", "jit, unknown or none", optarg, &request->policy.denied, NULL);
-    default: return take_input_option(&request->inputs, option);
-    }
-    return status == KF_OK || !complain("%s", error.message);
-}
-
-bool read_check_options(int argc, char **argv, check_request *request) {
-    static const struct option options[] = {
-        {"gpu", required_argument, NULL, 'g'},
-        {"driver", required_argument, NULL, 'd'},
-        {"fleet", required_argument, NULL, 'F'},
-        {"for", required_argument, NULL, 'f'},
-        {"baseline", required_argument, NULL, 'B'},
-        {"html", required_argument, NULL, 'H'},
-        {"jit", required_argument, NULL, 'J'},
-        {"kernel", required_argument, NULL, 'k'},
-        {"targets", required_argument, NULL, 't'},
-        {"toolkit", required_argument, NULL, 'T'},
-        {"compression", required_argument, NULL, 'c'},
-        {"expect", required_argument, NULL, 'e'},
-        {"try", no_argument, NULL, 'y'},
-        {"strict", no_argument, NULL, 's'},
-        {"allow", required_argument, NULL, 'A'},
-        {"deny", required_argument, NULL, 'D'},
-        {"modules", no_argument, NULL, 'm'},
-        {"verbose", no_argument, NULL, 'v'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        INPUT_OPTIONS,
+static bool store_options(command_call *call, check_request *request) {
+    const option_row options[] = {
+        {"gpu", .gpus = &request->setups, .flag = &request->all_gpus},
+        {"driver", .once = &request->driver},
+        {"fleet", .once = &request->fleet_path},
+        {"jit", .once = &request->jit},
+        {"try", .flag = &request->trial},
+        INPUT_OPTIONS(&request->inputs),
+        {"kernel", .once = &request->kernel},
+        {"targets", .once = &request->inputs.targets},
+        {"toolkit", .parse = parse_toolkit, .place = &request->inputs.toolkit},
+        {"compression", .parse = parse_compression, .place = &request->inputs.compression},
+        {"baseline", .once = &request->baseline_path},
+        {"expect", .parse = read_gaps, .place = request},
+        {"strict", .flag = &request->strict},
+        {"allow", .parse = parse_allowed, .place = &request->policy},
+        {"deny", .parse = parse_denied, .place = &request->policy.denied},
+        {"modules", .flag = &request->modules},
+        {"verbose", .flag = &request->verbose},
+        {"for", .parse = parse_reader, .place = request},
+        {"quiet", .flag = &request->quiet},
+        {"html", .once = &request->html_path},
+        {"json", .flag = &request->json},
         {0},
     };
-    for (int option; !request->help && (option = next_option(argc, argv, options)) != -1;)
-        if (!take_option(request, option))
-            return false;
-    if (request->help)
-        return true;
+    return read_options(call, help, options);
+}
+
+bool read_check_options(command_call *call, check_request *request) {
+    if (!store_options(call, request) || (request->html_path && !may_write_page(request->html_path)))
+        return false;
     kf_inputs *inputs = &request->inputs;
     kf_policy *policy = &request->policy;
-    if (inputs->targets && (optind < argc || inputs->packages.count) && !take_claims(request))
+    if (inputs->targets && (call->operands.count || inputs->packages.count) && !take_claims(request))
         return false;
     if (!inputs->targets && (inputs->toolkit || inputs->compression))
         return !complain("--toolkit and --compression describe --targets; a file shows its own");
@@ -212,7 +194,7 @@ bool read_check_options(int argc, char **argv, check_request *request) {
     if (policy->allowed & policy->denied)
         return !complain("--allow and --deny name the same verdict");
     policy->needs_device_code = request->strict || (policy->denied & 1U << KF_VERDICT_NONE);
-    return take_paths(inputs, argc, argv) && machines_agree(request);
+    return take_paths(call, inputs) && machines_agree(request);
 }
 
 void free_check_request(check_request *request) {

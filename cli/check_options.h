@@ -1,6 +1,7 @@
 #ifndef KF_CLI_CHECK_OPTIONS_H
 #define KF_CLI_CHECK_OPTIONS_H
 
+#include "command.h"
 #include "fleet.h"
 #include "gate/baseline.h"
 #include "gate/expect.h"
@@ -20,17 +21,15 @@ typedef struct check_request {
     kf_gap_list gaps;
     kf_policy policy;
     const char *driver, *jit, *kernel;
-    bool all_gpus, strict, modules, verbose, json, help;
+    bool all_gpus, strict, modules, verbose, json;
     bool quiet, for_github;
     bool trial;
     kf_machine *trial_machine;
     kf_claims claims; /* its text is NULL unless --targets goes with files */
 } check_request;
 
-extern const char check_help[];
-
-/* False after a complaint. Free the request in any case. */
-bool read_check_options(int argc, char **argv, check_request *request);
+/* As read_options. Free the request in any case. */
+bool read_check_options(command_call *call, check_request *request);
 
 void free_check_request(check_request *request);
 

@@ -23,35 +23,12 @@ int complain(const char *format, ...) {
     return EXIT_TROUBLE;
 }
 
-int next_option(int argc, char **argv, const struct option *options) {
-    bool has_quiet = false;
-    for (const struct option *each = options; each->name; each++)
-        has_quiet |= strcmp(each->name, "quiet") == 0;
-    const int option = getopt_long(argc, argv, has_quiet ? ":hq" : ":h", options, NULL);
-    if (option == ':')
-        complain("%s needs a value", argv[optind - 1]);
-    else if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-        complain("%s does not take -%c; see kernfit %s --help", argv[0], optopt, argv[0]);
-    else if (option == '?')
-        complain("%s does not take %s; see kernfit %s --help", argv[0], argv[optind - 1], argv[0]);
-    return option == ':' ? '?' : option;
-}
-
-bool take_once(const char *option, const char **value) {
-    if (*value)
-        return !complain("%s takes one value, but was given '%s' and '%s'", option, *value, optarg);
-    *value = optarg;
-    return true;
-}
-
 static int write_error;
 
-static void write_out(kf_text *out) {
-    if (!out->failed &&
-        (fwrite(kf_text_string(out), 1, out->size, stdout) != out->size || fflush(stdout) != 0)) {
+static void write_out(const kf_text *out) {
+    if (!write_error &&
+        (fwrite(kf_text_string(out), 1, out->size, stdout) != out->size || fflush(stdout) != 0))
         write_error = errno;
-        out->failed = true;
-    }
 }
 
 void flush_when_large(kf_text *out) {

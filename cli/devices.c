@@ -1,8 +1,7 @@
-#include "devices.h"
-
-#include "command.h"
-#include "probe.h"
 #include "report/devices.h"
+#include "commands.h"
+#include "options.h"
+#include "probe.h"
 #include "system.h"
 
 static const char help[] =
@@ -42,30 +41,21 @@ static int report(const request *asked) {
     return finish(&out, usable ? EXIT_RUNS : EXIT_DOES_NOT_RUN);
 }
 
-int run_devices(int argc, char **argv) {
-    static const struct option options[] = {
-        {"quick", no_argument, NULL, 'q'},
-        {"nvml-only", no_argument, NULL, 'n'},
-        {"attributes", no_argument, NULL, 'a'},
-        {"context", no_argument, NULL, 'c'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
+int run_devices(command_call *call) {
+    request asked = {0};
+    const option_row options[] = {
+        {"quick", .flag = &asked.quick},
+        {"nvml-only", .flag = &asked.nvml_only},
+        {"attributes", .flag = &asked.attributes},
+        {"context", .flag = &asked.context},
+        {"json", .flag = &asked.json},
         {0},
     };
-    request asked = {0};
-    for (int option; (option = next_option(argc, argv, options)) != -1;) {
-        switch (option) {
-        case 'q': asked.quick = true; break;
-        case 'n': asked.quick = asked.nvml_only = true; break;
-        case 'a': asked.attributes = true; break;
-        case 'c': asked.context = true; break;
-        case 'j': asked.json = true; break;
-        case 'h': return print_help(help);
-        default: return EXIT_TROUBLE;
-        }
-    }
-    if (optind < argc)
-        return complain("devices does not take '%s'; see kernfit devices --help", argv[optind]);
+    if (!read_options(call, help, options))
+        return call->status;
+    if (call->operands.count)
+        return complain("devices does not take '%s'; see kernfit devices --help", call->operands.items[0]);
+    asked.quick |= asked.nvml_only;
     if (asked.quick && (asked.attributes || asked.context))
         return complain("--%s needs the full probe, so it cannot go with --%s",
                         asked.context ? "context" : "attributes", asked.nvml_only ? "nvml-only" : "quick");

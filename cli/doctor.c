@@ -1,10 +1,9 @@
-#include "doctor.h"
-
-#include "base/pattern.h"
-#include "command.h"
 #include "doctor/doctor.h"
+#include "base/pattern.h"
+#include "commands.h"
 #include "gate/expect.h"
 #include "loader/running.h"
+#include "options.h"
 #include "packages/prefix.h"
 #include "page.h"
 #include "probe.h"
@@ -38,40 +37,29 @@ typedef struct options {
     const char *place, *python, *pid, *driver, *html_path;
     kf_gap_list gaps;
     kf_machine *machine;
-    bool all_gpus, json, help;
+    bool all_gpus, json;
 } options;
 
-static bool take_option(options *given, int option) {
-    kf_error error;
-    kf_status status = KF_OK;
-    switch (option) {
-    case 'g': status = kf_setups_add_named(&given->request.setups, optarg, &given->all_gpus, &error); break;
-    case 'e': status = kf_gap_list_read(&given->gaps, optarg, &error); break;
-    case 'p': KF_APPEND(&given->pool, given->request.packages, optarg); break;
-    case 'd': return take_once("--driver", &given->driver);
-    case 'y': return take_once("--python", &given->python);
-    case 'i': return take_once("--pid", &given->pid);
-    case 'H': return take_once("--html", &given->html_path) && may_write_page(optarg);
-    case 'j': return given->json = true;
-    case 'h': return given->help = true;
-    default: return false;
-    }
-    return status == KF_OK || !complain("%s", error.message);
+static kf_status read_gaps(void *gaps, const char *path, kf_error *error) {
+    return kf_gap_list_read(gaps, path, error);
 }
 
-static bool read_options(int argc, char **argv, options *given) {
-    static const struct option known[] = {
-        {"gpu", required_argument, NULL, 'g'},     {"driver", required_argument, NULL, 'd'},
-        {"package", required_argument, NULL, 'p'}, {"python", required_argument, NULL, 'y'},
-        {"pid", required_argument, NULL, 'i'},     {"expect", required_argument, NULL, 'e'},
-        {"html", required_argument, NULL, 'H'},    {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+static bool read_request(command_call *call, options *given) {
+    const option_row rows[] = {
+        {"gpu", .gpus = &given->request.setups, .flag = &given->all_gpus},
+        {"driver", .once = &given->driver},
+        {"package", .each = &given->request.packages},
+        {"python", .once = &given->python},
+        {"pid", .once = &given->pid},
+        {"expect", .parse = read_gaps, .place = &given->gaps},
+        {"html", .once = &given->html_path},
+        {"json", .flag = &given->json},
+        {0},
     };
-    for (int option; (option = next_option(argc, argv, known)) != -1;)
-        if (!take_option(given, option))
-            return false;
-    given->place = optind < argc ? argv[optind] : NULL;
-    if (argc - optind + !!given->python + !!given->pid > 1)
+    if (!read_options(call, help, rows) || (given->html_path && !may_write_page(given->html_path)))
+        return false;
+    given->place = call->operands.count ? call->operands.items[0] : NULL;
+    if (call->operands.count + !!given->python + !!given->pid > 1)
         return !complain("doctor examines one environment: give one of ENV, --python and --pid");
     return !given->all_gpus ||
            !complain("doctor needs particular GPUs; kernfit check --gpu all shows every type");
@@ -196,11 +184,9 @@ static int diagnose(options *given) {
     return finish(&out, saved ? kf_diagnosis_exit_status(&diagnosis) : EXIT_TROUBLE);
 }
 
-int run_doctor(int argc, char **argv) {
+int run_doctor(command_call *call) {
     options given = {.request.system = kf_own_system()};
-    const int status = !read_options(argc, argv, &given) ? EXIT_TROUBLE
-                       : given.help                      ? print_help(help)
-                                                         : diagnose(&given);
+    const int status = read_request(call, &given) ? diagnose(&given) : call->status;
     kf_machine_free(given.machine);
     kf_gap_list_free(&given.gaps);
     free(given.request.setups.items);

@@ -1,7 +1,6 @@
-#include "explain.h"
-
 #include "base/limits.h"
-#include "command.h"
+#include "commands.h"
+#include "options.h"
 #include "report/diagnosis.h"
 #include "report/json.h"
 #include "support/text_file.h"
@@ -28,28 +27,21 @@ static const char help[] =
 typedef struct options {
     kf_setups gpus;
     const char *driver;
-    bool all_gpus, json, help;
+    bool all_gpus, json;
 } options;
 
-static bool read_options(int argc, char **argv, options *given) {
-    static const struct option known[] = {{"gpu", required_argument, NULL, 'g'},
-                                          {"driver", required_argument, NULL, 'd'},
-                                          {"json", no_argument, NULL, 'j'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {NULL, 0, NULL, 0}};
-    for (int option; (option = next_option(argc, argv, known)) != -1;) {
-        kf_error error;
-        if (option == 'g' && kf_setups_add_named(&given->gpus, optarg, &given->all_gpus, &error) != KF_OK)
-            return !complain("%s", error.message);
-        if (option == '?' || (option == 'd' && !take_once("--driver", &given->driver)))
-            return false;
-        given->json |= option == 'j';
-        given->help |= option == 'h';
-    }
-    return !given->all_gpus || !complain("explain needs particular GPUs, not all");
+static bool read_request(command_call *call, options *given) {
+    const option_row rows[] = {
+        {"gpu", .gpus = &given->gpus, .flag = &given->all_gpus},
+        {"driver", .once = &given->driver},
+        {"json", .flag = &given->json},
+        {0},
+    };
+    return read_options(call, help, rows) &&
+           (!given->all_gpus || !complain("explain needs particular GPUs, not all"));
 }
 
-static kf_status read_text(int count, char **words, kf_text *text, kf_error *error) {
+static kf_status read_text(size_t count, const char **words, kf_text *text, kf_error *error) {
     struct stat about;
     const bool is_file =
         count == 1 && (strcmp(*words, "-") == 0 || (strpbrk(*words, "./") && stat(*words, &about) == 0));
@@ -57,10 +49,10 @@ static kf_status read_text(int count, char **words, kf_text *text, kf_error *err
         complain(WHAT_TO_PASTE ", and end with Ctrl-D.");
     if (is_file || !count)
         KF_TRY(kf_text_read_file(count ? *words : "-", KF_MAX_PASTED_BYTES, text, error));
-    for (int i = 0; !is_file && i < count; i++)
+    for (size_t i = 0; !is_file && i < count; i++)
         kf_text_add(text, "%s%s", i ? " " : "", words[i]);
     kf_text_tidy(text);
-    return text->failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 static int explain(const options *given, const char *text, kf_pool *pool) {
@@ -82,17 +74,14 @@ static int explain(const options *given, const char *text, kf_pool *pool) {
                                       : complain("nothing in that text is recognised. " WHAT_TO_PASTE "."));
 }
 
-int run_explain(int argc, char **argv) {
+int run_explain(command_call *call) {
     options given = {0};
     kf_text text = {0};
-    kf_pool pool = {0};
     kf_error error;
-    const int status = !read_options(argc, argv, &given) ? EXIT_TROUBLE
-                       : given.help                      ? print_help(help)
-                       : read_text(argc - optind, argv + optind, &text, &error) != KF_OK
+    const int status = !read_request(call, &given) ? call->status
+                       : read_text(call->operands.count, call->operands.items, &text, &error) != KF_OK
                            ? complain("cannot read the text: %s", error.message)
-                           : explain(&given, kf_text_string(&text), &pool);
-    kf_pool_free(&pool);
+                           : explain(&given, kf_text_string(&text), call->pool);
     kf_text_free(&text);
     free(given.gpus.items);
     return status;

@@ -1,12 +1,10 @@
-#include "extract.h"
-
+#include "report/extract.h"
+#include "commands.h"
 #include "inputs.h"
 #include "interruption.h"
+#include "options.h"
 #include "progress.h"
 #include "report/check.h"
-#include "report/extract.h"
-
-#include <string.h>
 
 static const char help[] =
     "Usage: kernfit extract PATH... [OPTION]...\n"
@@ -18,18 +16,16 @@ static const char help[] =
     "Exit status: 0; 1 when there is no such image; 2 for a wrong call, or a file that cannot be read or\n"
     "written.\n";
 
-static bool take_targets(kf_extraction *extraction, char *list) {
-    char *rest;
-    const size_t before = extraction->targets.count;
-    for (const char *name; (name = strtok_r(list, ",; ", &rest)); list = NULL) {
+static bool take_targets(kf_pool *pool, kf_extraction *extraction, const char *list) {
+    const kf_words names = kf_pool_split(pool, list, ",; ");
+    for (size_t i = 0; i < names.count; i++) {
         kf_target target;
         kf_error error;
-        if (kf_target_parse(name, &target, &error) != KF_OK)
+        if (kf_target_parse(names.items[i], &target, &error) != KF_OK)
             return !complain("%s", error.message);
-        if (!KF_PUSH(extraction->targets, target))
-            return !complain("out of memory");
+        KF_HEAP_APPEND(extraction->targets, target);
     }
-    return extraction->targets.count > before || !complain("--target needs a value");
+    return names.count || !complain("--target needs a value");
 }
 
 static void abandon(void *extraction) {
@@ -58,35 +54,32 @@ static int extract(kf_inputs *inputs, kf_extraction *extraction, bool json) {
     return finish(&out, extraction->written.count ? EXIT_RUNS : EXIT_DOES_NOT_RUN);
 }
 
-static int read_options_and_extract(int argc, char **argv, kf_inputs *inputs, kf_extraction *extraction) {
-    static const struct option options[] = {
-        {"target", required_argument, NULL, 't'},
-        {"output", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        INPUT_OPTIONS,
+static int read_options_and_extract(command_call *call, kf_inputs *inputs, kf_extraction *extraction) {
+    kf_words targets = {0};
+    bool json = false;
+    const option_row options[] = {
+        {"target", .each = &targets},
+        {"output", .once = &extraction->folder},
+        {"json", .flag = &json},
+        INPUT_OPTIONS(inputs),
         {0},
     };
-    bool json = false;
-    for (int option; (option = next_option(argc, argv, options)) != -1;) {
-        if (option == 'h')
-            return print_help(help);
-        if (option == 'j')
-            json = true;
-        else if (option == 'o')
-            extraction->folder = optarg;
-        else if (!(option == 't' ? take_targets(extraction, optarg) : take_input_option(inputs, option)))
+    if (!read_options(call, help, options))
+        return call->status;
+    for (size_t i = 0; i < targets.count; i++)
+        if (!take_targets(call->pool, extraction, targets.items[i]))
             return EXIT_TROUBLE;
-    }
+    if (!extraction->folder)
+        extraction->folder = ".";
     if (!*extraction->folder)
         return complain("--output needs a folder");
-    return take_paths(inputs, argc, argv) ? extract(inputs, extraction, json) : EXIT_TROUBLE;
+    return take_paths(call, inputs) ? extract(inputs, extraction, json) : EXIT_TROUBLE;
 }
 
-int run_extract(int argc, char **argv) {
+int run_extract(command_call *call) {
     kf_inputs inputs = {0};
-    kf_extraction extraction = {.folder = ".", .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
-    const int status = read_options_and_extract(argc, argv, &inputs, &extraction);
+    kf_extraction extraction = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    const int status = read_options_and_extract(call, &inputs, &extraction);
     kf_extraction_free(&extraction);
     free_inputs(&inputs);
     return status;

@@ -1,11 +1,8 @@
-#include "flags.h"
-
-#include "command.h"
-#include "fleet.h"
-#include "probe.h"
 #include "report/flags.h"
-#include "survey/setups.h"
-#include "target/versions.h"
+#include "commands.h"
+#include "fleet.h"
+#include "options.h"
+#include "probe.h"
 
 #include <stdlib.h>
 
@@ -28,42 +25,27 @@ typedef struct request {
     kf_tool tool;
     const char *driver, *fleet_path;
     kf_fleet fleet;
-    bool all_gpus, json, help;
+    bool all_gpus, json;
 } request;
 
-static bool read_options(int argc, char **argv, request *asked) {
-    static const struct option options[] = {
-        {"gpu", required_argument, NULL, 'g'},
-        {"driver", required_argument, NULL, 'd'},
-        {"for", required_argument, NULL, 'f'},
-        {"toolkit", required_argument, NULL, 'T'},
-        {"no-ptx", no_argument, NULL, 'n'},
-        {"json", no_argument, NULL, 'j'},
-        {"fleet", required_argument, NULL, 'F'},
-        {"help", no_argument, NULL, 'h'},
+static kf_status parse_tool(void *tool, const char *name, kf_error *error) {
+    return kf_tool_parse(name, tool, error);
+}
+
+static bool read_request(command_call *call, request *asked) {
+    const option_row options[] = {
+        {"gpu", .gpus = &asked->setups, .flag = &asked->all_gpus},
+        {"fleet", .once = &asked->fleet_path},
+        {"driver", .once = &asked->driver},
+        {"for", .parse = parse_tool, .place = &asked->tool},
+        {"toolkit", .parse = parse_toolkit, .place = &asked->options.toolkit},
+        {"no-ptx", .flag = &asked->options.no_ptx},
+        {"json", .flag = &asked->json},
         {0},
     };
-    kf_error error;
-    for (int option; (option = next_option(argc, argv, options)) != -1;) {
-        kf_status status = KF_OK;
-        switch (option) {
-        case 'g': status = kf_setups_add_named(&asked->setups, optarg, &asked->all_gpus, &error); break;
-        case 'f': status = kf_tool_parse(optarg, &asked->tool, &error); break;
-        case 'T': status = kf_toolkit_parse(optarg, &asked->options.toolkit, &error); break;
-        case 'd': asked->driver = optarg; break;
-        case 'n': asked->options.no_ptx = true; break;
-        case 'j': asked->json = true; break;
-        case 'F':
-            if (!take_once("--fleet", &asked->fleet_path))
-                return false;
-            break;
-        case 'h': return asked->help = true;
-        default: return false;
-        }
-        if (status != KF_OK)
-            return !complain("%s", error.message);
-    }
-    return optind == argc || !complain("flags does not take '%s'; name GPUs with --gpu", argv[optind]);
+    return read_options(call, help, options) &&
+           (!call->operands.count ||
+            !complain("flags does not take '%s'; name GPUs with --gpu", call->operands.items[0]));
 }
 
 static kf_status use_this_machine(kf_setups *setups, kf_error *error) {
@@ -87,7 +69,7 @@ static int print_flags(const request *asked, const kf_flags *flags) {
 }
 
 /* Says which machines the flags may not cover, since their GPUs are not known. */
-static kf_status note_broken_machines(const kf_fleet *fleet, kf_flags *flags, kf_error *error) {
+static void note_broken_machines(const kf_fleet *fleet, kf_flags *flags) {
     for (size_t i = 0; i < fleet->unjudged.count; i++) {
         const kf_unjudged *group = &fleet->unjudged.items[i];
         if (!group->broken)
@@ -95,13 +77,8 @@ static kf_status note_broken_machines(const kf_fleet *fleet, kf_flags *flags, kf
         kf_text text = {0};
         kf_text_add(&text, "Left out as %s, with no GPU to go by, ", group->state);
         kf_text_add_hosts(&text, &group->hosts, true);
-        char *note = kf_text_take(&text);
-        if (!note || !KF_PUSH(flags->notes, note)) {
-            free(note);
-            return KF_FAIL_MEMORY(error);
-        }
+        KF_HEAP_APPEND(flags->notes, kf_text_take(&text));
     }
-    return KF_OK;
 }
 
 /* An AMD GPU that is only ever beside one of NVIDIA's, as in a Ryzen, does not make a second build necessary.
@@ -129,7 +106,8 @@ static kf_status plan(request *asked, kf_flags *flags, kf_error *error) {
         KF_TRY(use_this_machine(&asked->setups, error));
     KF_TRY(kf_setups_override(&asked->setups, asked->driver, NULL, error));
     KF_TRY(kf_setups_plan_flags(&asked->setups, asked->all_gpus, asked->options, flags, error));
-    return note_broken_machines(&asked->fleet, flags, error);
+    note_broken_machines(&asked->fleet, flags);
+    return KF_OK;
 }
 
 static int answer(request *asked) {
@@ -141,11 +119,9 @@ static int answer(request *asked) {
     return status;
 }
 
-int run_flags(int argc, char **argv) {
+int run_flags(command_call *call) {
     request asked = {0};
-    int status = EXIT_TROUBLE;
-    if (read_options(argc, argv, &asked))
-        status = asked.help ? print_help(help) : answer(&asked);
+    const int status = read_request(call, &asked) ? answer(&asked) : call->status;
     free(asked.setups.items);
     kf_fleet_free(&asked.fleet);
     return status;

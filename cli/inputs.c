@@ -5,50 +5,30 @@
 #include "python.h"
 #include "system.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static bool add_word(kf_words *words, const char *word) {
-    return KF_PUSH(*words, word) || !complain("out of memory");
-}
-
-bool take_input_option(kf_inputs *inputs, int option) {
-    switch (option) {
-    case OPTION_PACKAGE: return add_word(&inputs->packages, optarg);
-    case OPTION_PYTHON: return take_once("--python", &inputs->python);
-    case OPTION_INCLUDE: return add_word(&inputs->include, optarg);
-    case OPTION_EXCLUDE: return add_word(&inputs->exclude, optarg);
-    case OPTION_DEPS: return inputs->deps = true;
-    case OPTION_DEEP: return inputs->deep = true;
-    default: return false;
-    }
-}
-
-static bool take_packages(kf_inputs *inputs) {
+static bool take_packages(kf_pool *pool, kf_inputs *inputs) {
     kf_error error;
-    inputs->installed = calloc(1, sizeof *inputs->installed);
-    if (!inputs->installed)
-        return !complain("out of memory");
+    inputs->installed = kf_pool_allocate(pool, sizeof *inputs->installed);
     return find_python_packages(&inputs->packages, inputs->python, inputs->installed, &error) == KF_OK ||
            !complain("%s", error.message);
 }
 
-bool take_paths(kf_inputs *inputs, int argc, char **argv) {
-    for (int i = optind; i < argc; i++)
-        if (!add_operand(&inputs->paths, argv[i]))
-            return !complain("out of memory");
+bool take_paths(const command_call *call, kf_inputs *inputs) {
+    for (size_t i = 0; i < call->operands.count; i++)
+        add_operand(call->pool, &inputs->paths, call->operands.items[i]);
     if (inputs->packages.count)
-        return take_packages(inputs);
+        return take_packages(call->pool, inputs);
     /* People type `kernfit check torch`. */
     const char *first = inputs->paths.count == 1 ? inputs->paths.items[0] : "";
     if (*first && !strpbrk(first, "./") && strcmp(first, "-") != 0 && access(first, F_OK) != 0)
         complain("if %s is a Python package, use kernfit doctor --package %s, or kernfit %s --package %s",
-                 first, first, argv[0], first);
+                 first, first, call->name, first);
     if (inputs->python)
         return !complain("--python needs --package");
     if (!inputs->targets && !inputs->paths.count)
-        return !complain("%s needs a file, folder or archive; see kernfit %s --help", argv[0], argv[0]);
+        return !complain("%s needs a file, folder or archive; see kernfit %s --help", call->name, call->name);
     return true;
 }
 
@@ -76,9 +56,4 @@ bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *sur
 void free_inputs(kf_inputs *inputs) {
     if (inputs->installed)
         kf_installed_free(inputs->installed);
-    free(inputs->installed);
-    free(inputs->packages.items);
-    free(inputs->paths.items);
-    free(inputs->include.items);
-    free(inputs->exclude.items);
 }

@@ -2,20 +2,17 @@
 #ifndef KF_CLI_INPUTS_H
 #define KF_CLI_INPUTS_H
 
-#include "command.h"
+#include "options.h"
 #include "scan/examine.h"
 
-/* Above every letter, so that a command can use those for its own options. */
-enum { OPTION_INCLUDE = 256, OPTION_EXCLUDE, OPTION_DEPS, OPTION_DEEP, OPTION_PACKAGE, OPTION_PYTHON };
-
 /* clang-format off */
-#define INPUT_OPTIONS                                     \
-    {"package", required_argument, NULL, OPTION_PACKAGE}, \
-    {"python", required_argument, NULL, OPTION_PYTHON},   \
-    {"include", required_argument, NULL, OPTION_INCLUDE}, \
-    {"exclude", required_argument, NULL, OPTION_EXCLUDE}, \
-    {"deps", no_argument, NULL, OPTION_DEPS},             \
-    {"deep", no_argument, NULL, OPTION_DEEP}
+#define INPUT_OPTIONS(inputs)                 \
+    {"package", .each = &(inputs)->packages}, \
+    {"python", .once = &(inputs)->python},    \
+    {"include", .each = &(inputs)->include},  \
+    {"exclude", .each = &(inputs)->exclude},  \
+    {"deps", .flag = &(inputs)->deps},        \
+    {"deep", .flag = &(inputs)->deep}
 /* clang-format on */
 
 #define INPUT_HELP                                                                                           \
@@ -26,11 +23,8 @@ enum { OPTION_INCLUDE = 256, OPTION_EXCLUDE, OPTION_DEPS, OPTION_DEEP, OPTION_PA
     "  --deps             also read the libraries that each program would load\n"                            \
     "  --deep             also search for loose cubins, gzipped PTX and stubs\n"
 
-/* Takes one of INPUT_OPTIONS. False for any other option, or after a complaint. */
-bool take_input_option(kf_inputs *inputs, int option);
-
-/* Takes the arguments after the options as paths, and finds the packages' files. False after a complaint. */
-bool take_paths(kf_inputs *inputs, int argc, char **argv);
+/* Takes the operands as paths, and finds the packages' files. False after a complaint. */
+bool take_paths(const command_call *call, kf_inputs *inputs);
 
 /* Surveys with progress on a terminal, and complains of each file that could not be read. False after
  * any other complaint. */

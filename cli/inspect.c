@@ -1,7 +1,7 @@
-#include "inspect.h"
-
-#include "inputs.h"
 #include "report/inspect.h"
+#include "commands.h"
+#include "inputs.h"
+#include "options.h"
 #include "survey/setups.h"
 
 #include <stdlib.h>
@@ -45,42 +45,30 @@ static int inspect_as_json(kf_inputs *inputs, kf_questions questions) {
     return status;
 }
 
-static int read_options_and_inspect(int argc, char **argv, kf_inputs *inputs) {
-    static const struct option options[] = {
-        {"images", no_argument, NULL, 'i'},
-        {"kernels", no_argument, NULL, 'K'},
-        {"kernel", required_argument, NULL, 'k'},
-        {"verbose", no_argument, NULL, 'v'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        INPUT_OPTIONS,
-        {0},
-    };
+static int read_options_and_inspect(command_call *call, kf_inputs *inputs) {
     kf_questions questions = {0};
     bool verbose = false;
     bool json = false;
-    for (int option; (option = next_option(argc, argv, options)) != -1;) {
-        switch (option) {
-        case 'i': questions.images = true; break;
-        case 'K': questions.kernels = true; break;
-        case 'k': questions.kernel_pattern = optarg; break;
-        case 'v': verbose = true; break;
-        case 'j': json = true; break;
-        case 'h': return print_help(help);
-        default:
-            if (!take_input_option(inputs, option))
-                return EXIT_TROUBLE;
-        }
-    }
+    const option_row options[] = {
+        {"images", .flag = &questions.images},
+        {"kernels", .flag = &questions.kernels},
+        {"kernel", .once = &questions.kernel_pattern},
+        {"verbose", .flag = &verbose},
+        {"json", .flag = &json},
+        INPUT_OPTIONS(inputs),
+        {0},
+    };
+    if (!read_options(call, help, options))
+        return call->status;
     questions.kernels |= questions.kernel_pattern != NULL;
-    if (!take_paths(inputs, argc, argv))
+    if (!take_paths(call, inputs))
         return EXIT_TROUBLE;
     return json ? inspect_as_json(inputs, questions) : inspect(inputs, &questions, verbose, false);
 }
 
-int run_inspect(int argc, char **argv) {
+int run_inspect(command_call *call) {
     kf_inputs inputs = {0};
-    const int status = read_options_and_inspect(argc, argv, &inputs);
+    const int status = read_options_and_inspect(call, &inputs);
     free_inputs(&inputs);
     return status;
 }

@@ -1,15 +1,15 @@
-#include "rewrite.h"
-
+#include "report/rewrite.h"
+#include "commands.h"
 #include "fleet.h"
 #include "gate/package_rules.h"
 #include "inputs.h"
 #include "interruption.h"
+#include "options.h"
 #include "page.h"
 #include "probe.h"
 #include "progress.h"
 #include "report/check.h"
 #include "report/json.h"
-#include "report/rewrite.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -53,63 +53,34 @@ typedef struct request {
     kf_rewrite_options options;
     const char *driver, *fleet_path, *html_path;
     kf_fleet fleet;
-    bool repairs, in_place, all_gpus, verbose, json, help;
+    bool repairs, in_place, all_gpus, verbose, json;
 } request;
 
-static bool take_option(request *asked, int option) {
-    kf_rewrite_options *options = &asked->options;
-    kf_error error;
-    switch (option) {
-    case 'g':
-        return kf_setups_add_named(&options->setups, optarg, &asked->all_gpus, &error) == KF_OK ||
-               !complain("%s", error.message);
-    case 'd': return take_once("--driver", &asked->driver);
-    case 'F': return take_once("--fleet", &asked->fleet_path);
-    case 'o':
-        return take_once("--output", &options->output) && (*optarg || !complain("--output needs a value"));
-    case 'P': return take_once("--ptxas", &options->ptxas);
-    case 'i': return asked->in_place = true;
-    case 'n': return options->dry_run = true;
-    case 'k': return options->keep_ptx = true;
-    case 'c': return options->compress = true;
-    case 'D': return options->deep = true;
-    case 'v': return asked->verbose = true;
-    case 'H': return take_once("--html", &asked->html_path) && may_write_page(optarg);
-    case 'j': return asked->json = true;
-    case 'h': return asked->help = true;
-    default: return false;
-    }
-}
-
 /* clang-format off */
-#define SHARED_OPTIONS                        \
-    {"gpu", required_argument, NULL, 'g'},    \
-    {"driver", required_argument, NULL, 'd'}, \
-    {"fleet", required_argument, NULL, 'F'},  \
-    {"output", required_argument, NULL, 'o'}, \
-    {"in-place", no_argument, NULL, 'i'},     \
-    {"dry-run", no_argument, NULL, 'n'},      \
-    {"verbose", no_argument, NULL, 'v'},      \
-    {"json", no_argument, NULL, 'j'},         \
-    {"help", no_argument, NULL, 'h'}
+#define SHARED_OPTIONS(asked)                                              \
+    {"gpu", .gpus = &(asked).options.setups, .flag = &(asked).all_gpus},   \
+    {"driver", .once = &(asked).driver},                                   \
+    {"fleet", .once = &(asked).fleet_path},                                \
+    {"output", .once = &(asked).options.output},                           \
+    {"in-place", .flag = &(asked).in_place},                               \
+    {"dry-run", .flag = &(asked).options.dry_run},                         \
+    {"verbose", .flag = &(asked).verbose},                                 \
+    {"json", .flag = &(asked).json}
 /* clang-format on */
 
-static bool read_options(int argc, char **argv, const struct option *known, request *asked) {
+static bool take_request(const command_call *call, request *asked) {
     kf_rewrite_options *options = &asked->options;
-    for (int option; !asked->help && (option = next_option(argc, argv, known)) != -1;)
-        if (!take_option(asked, option))
-            return false;
-    if (asked->help)
-        return true;
-    for (int i = optind; i < argc; i++)
-        if (!KF_PUSH(options->paths, argv[i]))
-            return !complain("out of memory");
+    options->paths = call->operands;
+    if (options->output && !*options->output)
+        return !complain("--output needs a value");
+    if (asked->html_path && !may_write_page(asked->html_path))
+        return false;
     if (!options->paths.count)
-        return !complain("%s needs a file, wheel or folder; see kernfit %s --help", argv[0], argv[0]);
+        return !complain("%s needs a file, wheel or folder; see kernfit %s --help", call->name, call->name);
     if (options->output && asked->in_place)
         return !complain("--output and --in-place each say where the result goes; give one");
     if (!options->output && !asked->in_place && !options->dry_run)
-        return !complain("%s needs --output PATH, --in-place or --dry-run", argv[0]);
+        return !complain("%s needs --output PATH, --in-place or --dry-run", call->name);
     if (asked->fleet_path && options->setups.count)
         return !complain("--fleet names the GPUs, so --gpu cannot go with it");
     return true;
@@ -183,7 +154,6 @@ static int print_report(const request *asked, const kf_rewrite_report *report) {
         kf_rewrite_write_html(&page, &summary);
         failures += !write_page(asked->html_path, &page);
     }
-    out.failed |= explanation.failed;
     kf_text_free(&explanation);
     const int status_if_runs = is_undone ? EXIT_TROUBLE : EXIT_RUNS;
     return finish(&out, failures ? EXIT_TROUBLE : summary.all_run ? status_if_runs : EXIT_DOES_NOT_RUN);
@@ -216,31 +186,30 @@ static int rewrite_and_report(request *asked, rewrite_function *rewrite) {
     return exit_status;
 }
 
-static int run(int argc, char **argv, const struct option *known, const char *help,
-               rewrite_function *rewrite) {
-    request asked = {.repairs = rewrite != kf_slim};
-    int status = EXIT_TROUBLE;
-    if (read_options(argc, argv, known, &asked))
-        status = asked.help ? print_help(help) : rewrite_and_report(&asked, rewrite);
-    free(asked.options.setups.items);
-    free((void *)asked.options.paths.items);
-    kf_fleet_free(&asked.fleet);
+static int run(command_call *call, const char *help, const option_row *options, request *asked) {
+    const int status = read_options(call, help, options) && take_request(call, asked)
+                           ? rewrite_and_report(asked, asked->repairs ? kf_repair : kf_slim)
+                           : call->status;
+    free(asked->options.setups.items);
+    kf_fleet_free(&asked->fleet);
     return status;
 }
 
-int run_slim(int argc, char **argv) {
-    static const struct option options[] = {
-        SHARED_OPTIONS,
-        {"html", required_argument, NULL, 'H'},
-        {"keep-ptx", no_argument, NULL, 'k'},
-        {"compress", no_argument, NULL, 'c'},
-        {"deep", no_argument, NULL, 'D'},
+int run_slim(command_call *call) {
+    request asked = {0};
+    const option_row options[] = {
+        SHARED_OPTIONS(asked),
+        {"html", .once = &asked.html_path},
+        {"keep-ptx", .flag = &asked.options.keep_ptx},
+        {"compress", .flag = &asked.options.compress},
+        {"deep", .flag = &asked.options.deep},
         {0},
     };
-    return run(argc, argv, options, slim_help, kf_slim);
+    return run(call, slim_help, options, &asked);
 }
 
-int run_repair(int argc, char **argv) {
-    static const struct option options[] = {SHARED_OPTIONS, {"ptxas", required_argument, NULL, 'P'}, {0}};
-    return run(argc, argv, options, repair_help, kf_repair);
+int run_repair(command_call *call) {
+    request asked = {.repairs = true};
+    const option_row options[] = {SHARED_OPTIONS(asked), {"ptxas", .once = &asked.options.ptxas}, {0}};
+    return run(call, repair_help, options, &asked);
 }

@@ -32,8 +32,8 @@ void prepare_process(int argc, char **argv) {
     allow_many_open_files();
 }
 
-bool add_operand(kf_words *paths, const char *operand) {
-    return KF_PUSH(*paths, operand);
+void add_operand(kf_pool *pool, kf_words *paths, const char *operand) {
+    KF_APPEND(pool, *paths, operand);
 }
 
 bool read_terminal_width(unsigned short *columns) {

@@ -32,15 +32,16 @@ void prepare_process(int argc, char **argv) {
 }
 
 /* The matches are needed until the command ends. */
-bool add_operand(kf_words *paths, const char *operand) {
+void add_operand(kf_pool *pool, kf_words *paths, const char *operand) {
     glob_t found = {0};
     const bool is_pattern = strpbrk(operand, "*?") && access(operand, F_OK) != 0;
     if (is_pattern && glob(operand, 0, NULL, &found) == GLOB_NOSPACE)
-        return false;
+        kf_out_of_memory();
     for (size_t i = 0; i < found.gl_pathc; i++)
-        if (!KF_PUSH(*paths, found.gl_pathv[i]))
-            return false;
-    return found.gl_pathc || KF_PUSH(*paths, operand);
+        KF_APPEND(pool, *paths, kf_compose(pool, "%s", found.gl_pathv[i]));
+    if (!found.gl_pathc)
+        KF_APPEND(pool, *paths, operand);
+    globfree(&found);
 }
 
 bool read_terminal_width(unsigned short *columns) {

@@ -1,10 +1,7 @@
 /* Targets that run whole commands in this process, down to their reports. */
 #include "fuzz.h"
 
-#include "../cli/check.h"
-#include "../cli/doctor.h"
-#include "../cli/explain.h"
-#include "../cli/inspect.h"
+#include "../cli/commands.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -48,18 +45,14 @@ static void run(const char *line) {
     stderr = open_memstream(&texts[1], &sizes[1]);
     EXPECT(count > 0 && words[0]);
     optind = 0;
-    const int status = (strcmp(words[0], "check") == 0     ? run_check
-                        : strcmp(words[0], "doctor") == 0  ? run_doctor
-                        : strcmp(words[0], "explain") == 0 ? run_explain
-                                                           : run_inspect)(count, words);
+    const int status = run_command(count, words);
     fclose(stdout);
     fclose(stderr);
     stdout = usual[0];
     stderr = usual[1];
 
     EXPECT(status >= 0 && status <= 2 && sizes[0] + sizes[1] > 0);
-    EXPECT(strncmp(texts[1], "kernfit: out of memory", 22) != 0 &&
-           strncmp(texts[1], "kernfit: check does", 19) != 0);
+    EXPECT(strncmp(texts[1], "kernfit: check does", 19) != 0);
     if (sizes[0] && strstr(line, "--json")) {
         json_t *report = json_loadb(texts[0], sizes[0], JSON_REJECT_DUPLICATES, NULL);
         EXPECT(report);

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "base/array.h"
+#include "support/memory.h"
 
 #include <ftw.h>
 #include <locale.h>
@@ -99,6 +100,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     if (!chosen)
         exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
     snprintf(folder, sizeof folder, "%s/kernfit-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    kf_exit_when_memory_runs_out();
     utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     EXPECT(utf8 && mkdtemp(folder) && chdir(folder) == 0 && atexit(remove_folder) == 0);
     return 0;

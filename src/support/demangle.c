@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "support/memory.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -20,7 +21,7 @@ typedef struct spelling {
     jmp_buf way_out;
 } spelling;
 
-static _Thread_local kf_status failure;
+static _Thread_local bool took_too_long;
 
 static void take_piece(const char *piece, size_t size, void *context) {
     spelling *out = context;
@@ -55,25 +56,21 @@ static outcome measure_pack_searches(const char *name) {
 }
 
 char *kf_demangle(const char *name) {
-    if (failure || strncmp(name, "_Z", 2) != 0 ||
+    if (took_too_long || strncmp(name, "_Z", 2) != 0 ||
         strnlen(name, KF_MAX_MANGLED_NAME + 1) > KF_MAX_MANGLED_NAME)
         return NULL;
     const outcome measured = measure_pack_searches(name);
-    if (measured == TOO_LONG)
-        failure = KF_ERROR_LIMIT;
+    took_too_long = measured == TOO_LONG;
     char text[KF_MAX_READABLE_NAME];
     spelling out = {.text = text, .limit = sizeof text};
     if (measured != SPELLED || spell(name, &out) != SPELLED)
         return NULL;
-    char *readable = strndup(text, out.size);
-    failure = readable ? KF_OK : KF_ERROR_MEMORY;
-    return readable;
+    return kf_allocated(strndup(text, out.size));
 }
 
 kf_status kf_demangle_status(kf_error *error) {
-    const kf_status status = failure;
-    failure = KF_OK;
-    if (status == KF_ERROR_LIMIT)
-        return KF_FAIL(error, status, "a kernel's name is past the limit on the time to demangle it");
-    return status == KF_OK ? KF_OK : KF_FAIL_MEMORY(error);
+    if (!took_too_long)
+        return KF_OK;
+    took_too_long = false;
+    return KF_FAIL(error, KF_ERROR_LIMIT, "a kernel's name is past the limit on the time to demangle it");
 }

@@ -3,6 +3,8 @@
 #ifndef KF_SUPPORT_MEMORY_H
 #define KF_SUPPORT_MEMORY_H
 
+#include "base/array.h"
+
 /* Call it first of all. */
 void kf_exit_when_memory_runs_out(void);
 
@@ -16,5 +18,9 @@ static inline void *kf_allocated(void *block) {
         kf_out_of_memory();
     return block;
 }
+
+/* Appends a value to a KF_ARRAY on the heap. It is for an array that grows large, or that no one pool can
+ * own. */
+#define KF_HEAP_APPEND(array, ...) (KF_PUSH(array, __VA_ARGS__) ? (void)0 : kf_out_of_memory())
 
 #endif

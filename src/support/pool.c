@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "formats/reader.h"
-#include "support/memory.h"
 #include "target/words.h"
 
 #include <glob.h>

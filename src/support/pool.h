@@ -3,6 +3,7 @@
 #ifndef KF_SUPPORT_POOL_H
 #define KF_SUPPORT_POOL_H
 
+#include "support/memory.h"
 #include "support/names.h"
 
 typedef struct kf_pool {

@@ -7,6 +7,10 @@ from command import ROOT, run
 from manual import PAGES, examples
 
 
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", text))
+
+
 def test_each_page_with_examples_has_a_test_of_them():
     tests = "".join(
         path.read_text() for path in (ROOT / "tests").glob("*/test_*.py") if path.stem != "test_docs"
@@ -14,13 +18,29 @@ def test_each_page_with_examples_has_a_test_of_them():
     assert [page for page in PAGES if examples(page) and f'"{page}"' not in tests] == []
 
 
+def options_by_command():
+    commands = re.findall(r"^  ([a-z]+) ", run("--help").stdout, re.MULTILINE)
+    assert {"check", "doctor", "repair"} <= set(commands)
+    return {command: options_in(run(command, "--help").stdout) | {"--help"} for command in commands}
+
+
 def test_every_option_in_the_manual_exists():
-    known = "".join(
-        run(command, "--help").stdout for command in ("check", "inspect", "extract", "devices", "flags")
-    )
-    text = "".join(PAGES[name] for name in ("command.md", "inputs.md", "json.md", "release.md", "rules.md"))
-    others = {"--help", "--concat", "--enable", "--offload"}  # The last three are compilers'.
-    assert {option for option in re.findall(r"(?<![\w-])--[a-z]+", text) if option not in known} <= others
+    known, text = options_by_command(), "\n".join(PAGES.values())
+    for command, options in known.items():
+        # A call ends where its code span does, or where the shell starts another command.
+        calls = re.findall(rf"\bkernfit {command}\b((?:(?! -- )[^\n`|;&()])*)", text)
+        assert calls and options_in(" ".join(calls)) - options == set(), command
+    of_other_tools = {"--concat", "--enable-tile", "--offload-arch", "--expt-relaxed-constexpr"}
+    of_other_tools |= {"--exclusive", "--gpus-per-node", "--gc-sections"}
+    alone = options_in(" ".join(re.findall(r"`(--[a-z-]+)", text)))
+    assert alone.difference(of_other_tools, *known.values()) == set()
+
+
+def test_each_command_takes_the_options_that_its_help_lists():
+    for command in options_by_command():
+        for option in re.findall(r"^  (--[a-z-]+)", run(command, "--help").stdout, re.MULTILINE):
+            said = run(command, option, "--help", "--help").stderr
+            assert "does not take" not in said, said
 
 
 def test_every_reason_is_described():

@@ -1,4 +1,7 @@
-"""Each allocation fails in turn. The run must give its usual answer, or say so and exit 2. Nothing may leak."""
+"""Each allocation fails in turn. The run must give its usual answer, or say so and exit 2.
+
+Nothing may leak, except that the command exits on the spot when memory runs out.
+"""
 
 import gzip
 import json
