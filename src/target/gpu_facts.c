@@ -10,21 +10,12 @@
 
 enum { THOR = 110, THOR_BEFORE_RENAMING = 101 };
 
-/* The GPUs whose first driver is later than that of their first toolkit. The source is the list of GPUs in
- * the README of NVIDIA's open kernel modules. A branch goes on gaining models after a later one has begun, so
- * this is only ever a branch. The first row that fits counts. */
+/* The GPUs whose first driver is later than that of their first toolkit. */
 static const struct {
     int capability, driver;
     const char *models; /* usual names, each between commas; NULL for all */
 } late_gpus[] = {
-    {89, 11080, ",GeForce RTX 4090,"},
-    {89, 12020,
-     ",GeForce RTX 4070 SUPER,GeForce RTX 4070 Ti SUPER,GeForce RTX 4080 SUPER,GeForce RTX 4090 D,L2,L20,"},
-    {89, 12000, NULL},
-    {90, 12000, ",H800,"},
-    {90, 12020, ",H200,GH200,H20,"},
-    {103, 13000, NULL},
-    {121, 13000, NULL},
+#include "late_gpus.rows"
 };
 
 /* They come only beside an Arm processor: Grace, Vera, or for the T4G a Graviton. */

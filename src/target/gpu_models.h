@@ -1,4 +1,4 @@
-/* The GPU models that have a name. docs/machines.md gives the sources, and says how to add one. */
+/* The GPU models that have a name. The rows are in data/gpus.toml. */
 #ifndef KF_TARGET_GPU_MODELS_H
 #define KF_TARGET_GPU_MODELS_H
 

@@ -4,14 +4,13 @@
 
 enum { JETSON_BRANCH = 540 };
 
-/* The releases that changed the CUDA version or the modules, and the last for some modules. Sources: the
- * tables of jetson-containers, jetpack-nixos and meta-tegra. */
 static const kf_jetpack jetpacks[] = {
-    {300, 2701, 8000},  {302, 2802, 9000},  {400, 3100, 10000}, {404, 3204, 10020},
-    {406, 3206, 10020}, {500, 3400, 11040}, {501, 3502, 11040}, {600, 3600, 12020},
-    {601, 3604, 12060}, {700, 3800, 13000}, {702, 3900, 13020},
+#include "jetpacks.rows"
 };
-enum { NEWEST_JETPACK = 702, NEWEST_L4T = 3902 };
+
+static const kf_jetpack newest[] = {
+#include "newest_jetpack.rows"
+};
 
 typedef struct module {
     int capability, first, last; /* versions of JetPack; `last` is 0 while there are new ones */
@@ -19,13 +18,12 @@ typedef struct module {
 } module;
 
 static const module modules[] = {
-    {53, 300, 406, 0}, {62, 300, 406, 0}, {72, 400, 501, 0},
-    {87, 500, 0, 700}, {101, 700, 0, 0},  {110, 700, 0, 0},
+#include "jetson_modules.rows"
 };
 
 static int cuda_of(const kf_dotted *version, bool is_l4t) {
     const int number = 100 * version->parts[0] + version->parts[1];
-    if (version->parts[1] >= 100 || number > (is_l4t ? NEWEST_L4T : NEWEST_JETPACK))
+    if (version->parts[1] >= 100 || number > (is_l4t ? newest->l4t : newest->version))
         return 0;
     int cuda = 0;
     for (size_t i = 0; i < KF_COUNT(jetpacks) && (is_l4t ? jetpacks[i].l4t : jetpacks[i].version) <= number;

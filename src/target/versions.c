@@ -7,63 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Sources: the release notes of the PTX ISA, and the driver table of the CUDA Toolkit release notes. The
- * rows from 13.3 on are second-hand. 12.7 had a driver and no toolkit. */
 static const kf_release releases[] = {
-    {6000, 40, 331, NULL, NULL},
-    {6050, 41, 340, NULL, NULL},
-    {7000, 42, 346, NULL, NULL},
-    {7050, 43, 352, NULL, NULL},
-    {8000, 50, 361, NULL, NULL},
-    {9000, 60, 384, "384.81", "385.54"},
-    {9010, 61, 387, "390.46", "391.29"},
-    {9020, 62, 396, "396.26", "397.44"},
-    {10000, 63, 400, "410.48", "411.31"},
-    {10010, 64, 418, "418.39", "418.96"},
-    {10020, 65, 440, "440.33", "441.22"},
-    {11000, 70, 445, "450.51.05", "451.48"},
-    {11010, 71, 455, "455.23", "456.38"},
-    {11020, 72, 460, "460.27.03", "460.82"},
-    {11030, 73, 465, "465.19.01", "465.89"},
-    {11040, 74, 470, "470.42.01", "471.11"},
-    {11050, 75, 495, "495.29.05", "496.04"},
-    {11060, 76, 510, "510.39.01", "511.23"},
-    {11070, 77, 515, "515.43.04", "516.01"},
-    {11080, 78, 520, "520.61.05", "520.06"},
-    {12000, 80, 525, "525.60.13", "527.41"},
-    {12010, 81, 530, "530.30.02", "531.14"},
-    {12020, 82, 535, "535.54.03", "536.25"},
-    {12030, 83, 545, "545.23.06", "545.84"},
-    {12040, 84, 550, "550.54.14", "551.61"},
-    {12050, 85, 555, "555.42.02", "555.85"},
-    {12060, 85, 560, "560.28.03", "560.76"},
-    {12070, 86, 565, NULL, NULL},
-    {12080, 87, 570, "570.26", "570.65"},
-    {12090, 88, 575, "575.51.03", "576.02"},
-    {13000, 90, 580, "580.65.06", NULL},
-    {13010, 91, 590, "590.44.01", NULL},
-    {13020, 92, 595, "595.45.04", NULL},
-    {13030, 93, 610, "610.43.02", NULL},
-    {13040, 94, 615, NULL, NULL},
-    {13050, 95, 620, NULL, NULL},
+#include "cuda_releases.rows"
 };
 
-/* Sources: NVIDIA's "CUDA Toolkit, Driver, and Architecture Matrix", and the PTX ISA release notes. */
 static const kf_architecture architectures[] = {
-    {"Fermi", 20, 3000, 8000, 9010, false},     {"Fermi", 21, 3020, 8000, 9010, false},
-    {"Kepler", 30, 4020, 10020, 11040, false},  {"Kepler", 32, 6000, 10020, 0, true},
-    {"Kepler", 35, 5000, 11080, 11040, false},  {"Kepler", 37, 6050, 11080, 11040, false},
-    {"Maxwell", 50, 6000, 12090, 13000, false}, {"Maxwell", 52, 6050, 12090, 13000, false},
-    {"Maxwell", 53, 7000, 12090, 0, true},      {"Pascal", 60, 8000, 12090, 13000, false},
-    {"Pascal", 61, 8000, 12090, 13000, false},  {"Pascal", 62, 8000, 12090, 0, true},
-    {"Volta", 70, 9000, 12090, 13000, false},   {"Volta", 72, 9010, 12090, 0, true},
-    {"Turing", 75, 10000, 0, 0, false},         {"Ampere", 80, 11000, 0, 0, false},
-    {"Ampere", 86, 11010, 0, 0, false},         {"Ampere", 87, 11040, 0, 0, true},
-    {"Ampere", 88, 13000, 0, 0, false},         {"Ada Lovelace", 89, 11080, 0, 0, false},
-    {"Hopper", 90, 11080, 0, 0, false},         {"Blackwell", 100, 12080, 0, 0, false},
-    {"Blackwell", 101, 12080, 12090, 0, true},  {"Blackwell", 103, 12090, 0, 0, false},
-    {"Rubin", 107, 13040, 0, 0, false},         {"Blackwell", 110, 13000, 0, 0, true},
-    {"Blackwell", 120, 12080, 0, 0, false},     {"Blackwell", 121, 12090, 0, 0, false},
+#include "architectures.rows"
 };
 
 enum { FIRST_EXACT_SUFFIX = 12000, FIRST_FAMILY_SUFFIX = 12090, NUMBERS_IN_A_BRANCH = 5 };
