@@ -2,9 +2,9 @@
 
 import datetime
 import subprocess
-import tomllib
 
 import pytest
+import tomllib
 from command import ROOT
 
 HEAD = """checked = 2027-01-02

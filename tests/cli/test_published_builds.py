@@ -1,8 +1,7 @@
 """What doctor and explain say from the table of published builds."""
 
-import tomllib
-
 import pytest
+import tomllib
 from command import ROOT, run_json
 from forged_environments import Environment
 
