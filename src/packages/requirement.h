@@ -13,9 +13,9 @@ const char *kf_python_name_read(const char *text, char name[KF_PYTHON_NAME_SIZE]
 
 /* The condition after a requirement's semicolon. `variables` are "name=value". It is undecided when it cannot
  * be read, or depends on a variable that is not given: `false and unknown` is false. */
-kf_truth kf_marker_truth(const char *marker, const kf_words *variables, const char *extra);
+kf_truth kf_marker_truth(const char *text, const kf_words *variables, const char *extra);
 
 /* A condition that is undecided holds, so that no installed dependency is left out. */
-bool kf_marker_holds(const char *marker, const kf_words *variables, const char *extra);
+bool kf_marker_holds(const char *text, const kf_words *variables, const char *extra);
 
 #endif
