@@ -1,0 +1,172 @@
+#include "doctor/code_findings.h"
+
+#include "advice/jetson.h"
+#include "advice/result.h"
+#include "base/limits.h"
+#include "doctor/machine_faults.h"
+#include "doctor/other_build.h"
+#include "doctor/vendors.h"
+#include "doctor/verdict_words.h"
+#include "loader/gpu_libraries.h"
+#include "target/words.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The driver compiles about 1 MiB of PTX a second, and only the modules that are used. */
+#define NOTICEABLE_PTX (32 * KF_MIB)
+
+/* The usual cause needs no list of targets. NULL for any other. */
+static const char *range_of_gpus(kf_pool *pool, const kf_file *file, const kf_result *result, kf_target gpu) {
+    int oldest = INT_MAX;
+    int newest = 0;
+    for (size_t i = 0; i < file->targets.count; i++) {
+        const kf_target target = file->targets.items[i].target;
+        if (target.kind == KF_CODE_SASS || target.kind == KF_CODE_PTX) {
+            oldest = KF_MIN(oldest, target.arch);
+            newest = KF_MAX(newest, target.arch);
+        }
+    }
+    if (result->reason != KF_REASON_NO_IMAGE || kf_full_result_of(result)->lost_code_to_slimming ||
+        gpu.kind != KF_CODE_SASS || oldest >= newest || (gpu.arch >= oldest && gpu.arch / 10 <= newest / 10))
+        return NULL;
+    return kf_compose(pool, "It has code for GPUs from %d.%d to %d.%d.", oldest / 10, oldest % 10,
+                      newest / 10, newest % 10);
+}
+
+static const char *cause_in(kf_examination *exam, const kf_examined *examined, const kf_part *at,
+                            size_t setup, const kf_result *result) {
+    kf_pool *pool = exam->pool;
+    char capability[KF_TARGET_NAME_SIZE];
+    const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
+    const char *name = !owner ? at->path
+                       : owner == examined->package
+                           ? kf_file_name(at->path)
+                           : kf_compose(pool, "%s of %s", kf_file_name(at->path), kf_label_of(pool, owner));
+    const kf_gpu *gpu = &exam->request->setups.items[setup].gpu;
+    const char *range = range_of_gpus(pool, at->file, result, gpu->target);
+    const bool is_drivers = kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD;
+    return kf_compose(pool, "%s %s on %s%s. %s", name,
+                      result->verdict == KF_VERDICT_FAILS     ? "does not run"
+                      : result->verdict == KF_VERDICT_PARTIAL ? "runs only in part"
+                                                              : "may not run",
+                      kf_gpu_capability(gpu, capability), is_drivers ? " with this driver" : "",
+                      range ? range : kf_advice_as_text(pool, result, KF_ADVICE_CAUSE));
+}
+
+static bool is_due_to(const kf_result *result, kf_reason reason) {
+    return result->reasons >> reason & 1;
+}
+
+static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const kf_part *at,
+                       const kf_result *result) {
+    kf_pool *pool = exam->pool;
+    const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
+    const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
+    kf_cure cure = {0};
+    if (owner && kf_full_result_of(result)->lost_code_to_slimming)
+        cure = kf_cure_by_reinstalling(exam, at->asset->owner);
+    else if (owner && owner != examined->package && kf_requirement_broken_by(examined, owner))
+        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(examined, owner)->text));
+    else if (owner && older_cudnn && strcmp(owner->name, "nvidia_cudnn_cu12") == 0)
+        cure = (kf_cure){"Go back to the last cuDNN that has code for this GPU.",
+                         kf_pip_install(pool, &exam->installer, "", KF_ONE_WORD(older_cudnn))};
+    else if (owner == examined->package ||
+             (owner && examined->package->framework && result->reason != KF_REASON_NO_IMAGE))
+        cure = kf_cure_by_other_build(exam, examined);
+    const kf_target gpu = exam->request->setups.items[0].gpu.target;
+    if (cure.command && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
+        !kf_is_past_last_jetpack(gpu, result->oldest_driver)) {
+        kf_text branch = {0};
+        kf_text_add_driver_for(&branch, gpu, result->oldest_driver);
+        cure.fix = kf_compose(pool, "Update the driver to %s. Or, with this driver: %c%s",
+                              kf_pool_take(pool, &branch), kf_lower(*cure.fix), cure.fix + (*cure.fix != 0));
+    }
+    cure = kf_with_amd_setting(pool, result, cure);
+    if (!cure.fix)
+        cure.fix = kf_advice_as_text(pool, result, KF_ADVICE_FIX);
+    return cure;
+}
+
+void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const kf_code_totals *sum,
+                            size_t setup) {
+    const kf_part *at = sum->worst;
+    const kf_result *result = sum->result;
+    kf_finding finding;
+    const char *message = cause_in(exam, examined, at, setup, result);
+    const bool by_setting =
+        is_due_to(result, KF_REASON_JIT_DISABLED) || is_due_to(result, KF_REASON_JIT_FORCED);
+    if (kf_driver_misses_gpu(exam->pool, &exam->request->setups.items[setup], &finding)) {
+        kf_remark(examined, KF_HEALTH_BROKEN, "It needs a driver that supports the GPU.");
+    } else if (exam->request->has_other_vendor && is_due_to(result, KF_REASON_OTHER_VENDOR)) {
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
+                  "It is for this machine's other kind of GPU; --gpu names that one.");
+        examined->is_settled = true;
+    } else if (kf_kind_of_failure(result) == KF_FINDING_MACHINE) {
+        kf_add_finding(
+            exam, examined,
+            (kf_finding){
+                KF_FINDING_MACHINE, true, message,
+                .cure = {kf_advice_as_text(exam->pool, result, KF_ADVICE_FIX),
+                         by_setting
+                             ? "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"
+                             : NULL}});
+    } else if (at->link && kf_is_shadowing(examined, at->link)) {
+        kf_report_shadowing(exam, examined, at->link, "which does not run on this GPU and driver");
+    } else {
+        kf_add_finding(exam, examined,
+                       (kf_finding){kf_kind_of_failure(result), true, message,
+                                    .cure = cure_of(exam, examined, at, result),
+                                    .alternative = kf_offer_of_repair(exam->pool, &sum->repair)});
+    }
+}
+
+void kf_report_unreadable_code(kf_examination *exam, kf_examined *examined, const kf_part *at,
+                               const char *problem) {
+    const kf_asset *asset = at->asset;
+    if (asset && asset->listed_size && asset->listed_size != asset->size)
+        kf_add_finding(
+            exam, examined,
+            (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
+                         kf_compose(exam->pool,
+                                    "%s has %" PRIu64 " bytes, and %s lists %" PRIu64 ". It cannot be read.",
+                                    kf_file_name(at->path), asset->size,
+                                    kf_label_of(exam->pool, asset->owner), asset->listed_size),
+                         .cure = kf_cure_by_reinstalling(exam, asset->owner)});
+    else
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
+                  kf_compose(exam->pool, "%s cannot be read: %s.", at->path, problem));
+}
+
+void kf_report_lesser_code(kf_examination *exam, kf_examined *examined, const kf_code_totals *sum,
+                           size_t setup) {
+    kf_pool *pool = exam->pool;
+    char capability[KF_TARGET_NAME_SIZE];
+    kf_gpu_capability(&exam->request->setups.items[setup].gpu, capability);
+    if (sum->worst)
+        kf_remark(examined, KF_HEALTH_UNKNOWN, cause_in(exam, examined, sum->worst, setup, sum->result));
+    if (sum->optional.count)
+        kf_add_finding(exam, examined,
+                       (kf_finding){KF_FINDING_OPTIONAL_CODE, false,
+                                    .message = kf_compose(
+                                        pool, "Some code in %s does not run on %s. It is probably optional.",
+                                        kf_pool_list(pool, &sum->optional, 3), capability)});
+    if (sum->jit_bytes >= NOTICEABLE_PTX) {
+        kf_text size = {0};
+        kf_text_add_size(&size, sum->jit_bytes);
+        const char *limit = getenv("CUDA_CACHE_MAXSIZE");
+        kf_add_finding(
+            exam, examined,
+            (kf_finding){
+                KF_FINDING_SLOW_START, false,
+                kf_compose(
+                    pool,
+                    "The driver must compile up to %s of its PTX for %s, so the first run starts slowly.",
+                    kf_pool_take(pool, &size), capability),
+                .cure = {"Later runs use the driver's cache, if it is large enough.",
+                         limit ? NULL : "export CUDA_CACHE_MAXSIZE=4294967296"},
+                .alternative = kf_offer_of_repair(pool, &sum->repair)});
+    }
+}
