@@ -14,10 +14,20 @@ void kf_adviser_end(kf_adviser *adviser, kf_advice_kind kind) {
     }
 }
 
-void kf_adviser_end_into(kf_adviser *adviser, kf_advice_kind kind, uint64_t *set) {
+/* The bit that stands for the advice being written. */
+static uint64_t next_bit(const kf_adviser *adviser) {
     const size_t index = adviser->result->advice.count;
-    *set |= index < 64 ? (uint64_t)1 << index : 0;
+    return index < 64 ? (uint64_t)1 << index : 0;
+}
+
+void kf_adviser_end_into(kf_adviser *adviser, kf_advice_kind kind, uint64_t *set) {
+    *set |= adviser->text.size ? next_bit(adviser) : 0;
     kf_adviser_end(adviser, kind);
+}
+
+void kf_adviser_label_fix(kf_adviser *adviser) {
+    adviser->result->labelled |= next_bit(adviser);
+    kf_text_add(&adviser->text, KF_FIX_LABEL);
 }
 
 void kf_text_add_expected_gap(kf_text *text, const char *reason) {
@@ -71,7 +81,8 @@ static void advise_on_processor(kf_adviser *adviser) {
     kf_text_add(&adviser->text, "It is built for %s processors, and this machine has an %s one.",
                 kf_host_processor_name(adviser->judgement->contents->processor), needed);
     kf_adviser_end(adviser, KF_ADVICE_CAUSE);
-    kf_text_add(&adviser->text, "Fix: install its build for %s.", needed);
+    kf_adviser_label_fix(adviser);
+    kf_text_add(&adviser->text, "install its build for %s.", needed);
     kf_adviser_end(adviser, KF_ADVICE_FIX);
 }
 

@@ -26,8 +26,11 @@ typedef struct kf_adviser {
 /* Ends the advice being written, if there is any. */
 void kf_adviser_end(kf_adviser *adviser, kf_advice_kind kind);
 
-/* Likewise for advice that a short report leaves out. `set` is one of the result's sets of such advice. */
+/* Likewise, and puts it into one of the result's sets of advice. */
 void kf_adviser_end_into(kf_adviser *adviser, kf_advice_kind kind, uint64_t *set);
+
+/* Starts the advice with KF_FIX_LABEL. A small letter follows. */
+void kf_adviser_label_fix(kf_adviser *adviser);
 
 static inline bool kf_adviser_has(const kf_adviser *adviser, kf_reason reason) {
     return adviser->summary->reasons & KF_BIT(reason);

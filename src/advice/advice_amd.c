@@ -50,14 +50,14 @@ bool kf_advise_amd_features(kf_adviser *adviser) {
         const bool is_possible = gpu.arch < FIRST_RDNA || wanted.xnack != KF_FEATURE_ON;
         if (!is_possible || !would_run(adviser, wanted))
             continue;
-        kf_text_add(&adviser->text, "Fix: ");
+        kf_adviser_label_fix(adviser);
         if (changes & XNACK)
             add_xnack(&adviser->text, wanted);
         kf_text_add(&adviser->text, "%s", changes == (XNACK | SRAMECC) ? ", and " : "");
         if (changes & SRAMECC)
             add_sramecc(&adviser->text, wanted);
         kf_text_add(&adviser->text, ".");
-        kf_adviser_end(adviser, KF_ADVICE_FIX);
+        kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->feature_switch);
         return true;
     }
     return false;
@@ -96,10 +96,10 @@ void kf_advise_amd_override(kf_adviser *adviser) {
                     "Or set HSA_OVERRIDE_GFX_VERSION=%x.%d.%d, so that the GPU passes for %s. That is "
                     "unofficial: it often works, but kernels may crash or give wrong results.",
                     KF_AMD_VERSION_PARTS(best.arch), kf_target_name(best, name));
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->workarounds);
     if (kf_amd_is_integrated(gpu.arch))
         kf_text_add(
             &adviser->text,
             "Or, if the machine also has an AMD card, hide this integrated GPU with ROCR_VISIBLE_DEVICES.");
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->workarounds);
 }

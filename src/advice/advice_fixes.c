@@ -1,6 +1,7 @@
 /* What to change: first for someone who only installs, then for someone who builds. */
 #include "advice/advice.h"
 
+#include "advice/driver_fix.h"
 #include "advice/flags.h"
 #include "advice/jetson.h"
 #include "target/forward_compatibility.h"
@@ -13,36 +14,10 @@ static void start_fix(kf_adviser *adviser, bool is_alternative) {
     const kf_full_result *result = adviser->result;
     const bool follows =
         result->advice.count && result->advice.items[result->advice.count - 1].kind == KF_ADVICE_FIX;
-    kf_text_add(&adviser->text, "%s", is_alternative ? "Or " : follows ? "And " : "Fix: ");
-}
-
-static void add_driver_upgrade(kf_adviser *adviser, int cuda) {
-    const int gpu = adviser->judgement->gpu.target.arch;
-    const kf_release *release = kf_release_of_cuda(cuda);
-    const int last = kf_drivers_for_gpu(gpu).newest;
-    kf_text *text = &adviser->text;
-    if (kf_is_jetson(gpu)) {
-        kf_text_add_jetpack_upgrade(text, adviser->judgement->gpu.target, cuda);
-        return;
-    }
-    kf_text_add(text, "update the driver to ");
-    kf_text_add_driver_branch(text, cuda);
-    if (cuda != last && cuda <= release->cuda)
-        kf_text_add(text, " or newer");
-    if (release->linux_driver && cuda == release->cuda) {
-        const bool first_of_11 = cuda == KF_CUDA_MINOR_COMPATIBLE;
-        kf_text_add(text, ", from %s on Linux",
-                    first_of_11 ? KF_FIRST_COMPATIBLE_LINUX : release->linux_driver);
-        if (release->windows_driver)
-            kf_text_add(text, " and %s on Windows",
-                        first_of_11 ? KF_FIRST_COMPATIBLE_WINDOWS : release->windows_driver);
-    }
-    kf_text_add(text, ".");
-    if (last) {
-        kf_text_add(text, " Go no further than ");
-        kf_text_add_driver_branch(text, last);
-        kf_text_add(text, ", the last for this GPU.");
-    }
+    if (is_alternative || follows)
+        kf_text_add(&adviser->text, "%s", is_alternative ? "Or " : "And ");
+    else
+        kf_adviser_label_fix(adviser);
 }
 
 /* The target to build: the GPU's own, with the suffix that the near misses have. */
@@ -147,7 +122,8 @@ static bool add_setting_fix(kf_adviser *adviser) {
     const kf_reason_facts *facts;
     for (size_t i = 0; (facts = kf_reason_by_priority(i)); i++)
         if (facts->fix && kf_adviser_has(adviser, facts->reason)) {
-            kf_text_add(&adviser->text, "Fix: %s", facts->fix);
+            kf_adviser_label_fix(adviser);
+            kf_text_add(&adviser->text, "%s", facts->fix);
             kf_adviser_end(adviser, KF_ADVICE_FIX);
             any = true;
         }
@@ -203,17 +179,17 @@ static void add_nvidia_fixes(kf_adviser *adviser) {
         reasons & (KF_BIT(KF_REASON_DRIVER_PREDATES_GPU) | KF_BIT(KF_REASON_DRIVER_DROPPED_GPU));
     bool solved = add_setting_fix(adviser) && !(reasons & (lacks_code | newer_driver_helps));
     if (kf_adviser_has(adviser, KF_REASON_DRIVER_DROPPED_GPU)) {
-        kf_text_add(&adviser->text, "Fix: go back to driver ");
-        kf_text_add_driver_branch(&adviser->text, driver_cuda = drivers.newest);
-        kf_text_add(&adviser->text, ".");
+        kf_adviser_label_fix(adviser);
+        kf_text_add_older_driver(&adviser->text, judgement->gpu.target);
+        driver_cuda = drivers.newest;
         solved = driver_is_enough;
     } else if (driver_is_enough && (reasons & (newer_driver_helps | lacks_code))) {
         start_fix(adviser, false);
-        add_driver_upgrade(adviser, needed);
+        kf_text_add_newer_driver(&adviser->text, judgement->gpu.target, needed);
         solved = true;
     } else if (unsupported) {
         start_fix(adviser, false);
-        add_driver_upgrade(adviser, driver_cuda = drivers.oldest);
+        kf_text_add_newer_driver(&adviser->text, judgement->gpu.target, driver_cuda = drivers.oldest);
     }
     kf_adviser_end(adviser, KF_ADVICE_FIX);
     kf_advise_repair(adviser);
@@ -229,8 +205,9 @@ static void add_amd_fixes(kf_adviser *adviser) {
     char name[KF_TARGET_NAME_SIZE];
     kf_target_name(processor, name);
     const bool is_feature = kf_advise_amd_features(adviser);
-    kf_text_add(&adviser->text, "%s install a ROCm build that includes %s%s.",
-                is_feature ? "Or" : "Fix:", name, is_feature ? " with no feature named" : "");
+    start_fix(adviser, is_feature);
+    kf_text_add(&adviser->text, "install a ROCm build that includes %s%s.", name,
+                is_feature ? " with no feature named" : "");
     kf_adviser_end(adviser, KF_ADVICE_FIX);
     if (!is_feature)
         kf_advise_amd_override(adviser);

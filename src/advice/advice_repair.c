@@ -32,20 +32,17 @@ void kf_advise_repair(kf_adviser *adviser) {
     if (!compiles && !recompresses)
         return;
     char gpu[KF_TARGET_NAME_SIZE];
-    kf_text options = {0};
-    kf_text_add(&options, "--gpu %s", kf_gpu_capability(&judgement->gpu, gpu));
-    if (judgement->driver_is_given)
-        kf_text_add(&options, " --driver " KF_CUDA_FORMAT, KF_CUDA_PARTS(judgement->driver.cuda));
-    kf_text_add(&options, " --in-place");
     kf_text command = {0};
     kf_text_add(&command, "kernfit repair ");
     kf_text_add_shell_path(&command, judgement->repair_path);
-    kf_text_add(&command, " %s", kf_text_string(&options));
+    kf_text_add(&command, " --gpu %s", kf_gpu_capability(&judgement->gpu, gpu));
+    if (judgement->driver_is_given)
+        kf_text_add(&command, " --driver " KF_CUDA_FORMAT, KF_CUDA_PARTS(judgement->driver.cuda));
+    kf_text_add(&command, " --in-place");
     kf_text_add(
         &adviser->text, "%s %s: %s",
         judgement->verdict == KF_VERDICT_JIT ? "To start faster with this build," : "Or keep this build, and",
         compiles ? "compile its PTX ahead of time" : "store its code without zstd", kf_text_string(&command));
-    adviser->text.failed |= !(adviser->result->repair_options = kf_text_take(&options));
     adviser->text.failed |= !(adviser->result->repair_command = kf_text_take(&command));
     kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->repair_offer);
 }

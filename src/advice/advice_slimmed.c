@@ -35,7 +35,8 @@ bool kf_advise_slimmed(kf_adviser *adviser) {
         return false;
     adviser->result->lost_code_to_slimming = true;
     kf_advise_error(adviser);
-    kf_text_add(&adviser->text, "Fix: reinstall it, or the package that it came with.");
+    kf_adviser_label_fix(adviser);
+    kf_text_add(&adviser->text, "reinstall it, or the package that it came with.");
     kf_adviser_end(adviser, KF_ADVICE_FIX);
     return true;
 }

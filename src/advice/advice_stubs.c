@@ -41,21 +41,20 @@ void kf_advise_stub_fix(kf_adviser *adviser) {
         stubs->target.arch == gpu && (!needs_exact || stubs->target.suffix == KF_SUFFIX_EXACT);
     kf_text *text = &adviser->text;
     char name[KF_TARGET_NAME_SIZE];
+    kf_adviser_label_fix(adviser);
     if (has_real && real.arch != gpu &&
         (real.arch > gpu || was_built_for_gpu || (needs_exact && real.arch / 10 != gpu / 10))) {
-        kf_text_add(text,
-                    "Fix: use a GPU of compute capability %d.%d, or a kernel that was written for this one.",
+        kf_text_add(text, "use a GPU of compute capability %d.%d, or a kernel that was written for this one.",
                     real.arch / 10, real.arch % 10);
     } else if (needs_exact && gpu < FIRST_EXACT_TARGET) {
         kf_text_add(
             text,
-            "Fix: use a GPU of compute capability 9.0 or newer, and build for its a target, such as sm_90a.");
+            "use a GPU of compute capability 9.0 or newer, and build for its a target, such as sm_90a.");
     } else if (was_built_for_gpu && !has_real) {
-        kf_text_add(text,
-                    "Fix: see which targets its source supports. It may need a newer GPU, or an a target.");
+        kf_text_add(text, "see which targets its source supports. It may need a newer GPU, or an a target.");
     } else {
         const kf_target target = own_target(adviser, needs_exact ? KF_SUFFIX_EXACT : KF_SUFFIX_NONE);
-        kf_text_add(text, "Fix: if its source supports %s, rebuild with ", kf_target_name(target, name));
+        kf_text_add(text, "if its source supports %s, rebuild with ", kf_target_name(target, name));
         kf_text_add_flags_for_all_tools(text, target);
     }
     kf_adviser_end(adviser, KF_ADVICE_FIX);

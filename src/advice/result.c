@@ -18,7 +18,7 @@ void kf_result_free(kf_result *result) {
     free(full->trial);
     kf_result_free(full->with_new_driver);
     free(full->repair_command);
-    free(full->repair_options);
+
     free((void *)result->expected_gap);
     free(full);
 }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "verdict/judgement.h"
 
+#define KF_FIX_LABEL "Fix: "
+
 typedef struct kf_full_result {
     kf_result summary; /* first, so that a pointer to one is a pointer to the other */
     kf_standing standing;
@@ -16,10 +18,14 @@ typedef struct kf_full_result {
     kf_trial *trial; /* may be NULL */
     kf_result *
         with_new_driver; /* the result under a driver that is new enough, if that was asked for and differs */
-    uint64_t build_flags,
-        details; /* the advice that is only for who builds the file, or only for the curious, as bits */
-    uint64_t repair_offer;                 /* the advice that offers `repair`, as a bit */
-    char *repair_command, *repair_options; /* the options follow the path; both are NULL with no offer */
+    /* Sets of advice, with a bit for each. */
+    uint64_t build_flags;    /* only for who builds the file */
+    uint64_t details;        /* only for the curious */
+    uint64_t labelled;       /* it starts with KF_FIX_LABEL */
+    uint64_t feature_switch; /* of an AMD GPU, with which the code loads as it is */
+    uint64_t workarounds;    /* settings of ROCm that may do in place of another build */
+    uint64_t repair_offer;
+    char *repair_command; /* NULL with no offer */
     bool lost_code_to_slimming;
     size_t other_owners; /* see kf_result_share */
 } kf_full_result;

@@ -1,7 +1,6 @@
 /* bitsandbytes ships a library for each version of CUDA, and opens the one that is named after PyTorch's. */
 #include "doctor/examination.h"
 
-#include "base/limits.h"
 #include "packages/version.h"
 #include "target/words.h"
 
@@ -25,9 +24,8 @@ static int nearest_build(const kf_package *package, int wanted) {
 }
 
 /* Later releases fall back on another build for the same major version. */
-static bool falls_back(kf_pool *pool, const kf_package *package) {
-    const char *path = kf_compose(pool, "%s/bitsandbytes/cextension.py", package->site);
-    return strstr(kf_pool_read(pool, path, KF_MIB), "_find_cuda_libs");
+static bool falls_back(const kf_examination *exam, const kf_package *package) {
+    return strstr(kf_peek(exam, package->site, "bitsandbytes/cextension.py"), "_find_cuda_libs");
 }
 
 void kf_check_bitsandbytes(kf_examination *exam, kf_examined *examined) {
@@ -35,22 +33,24 @@ void kf_check_bitsandbytes(kf_examination *exam, kf_examined *examined) {
     const kf_package *package = examined->package;
     const kf_package *torch = kf_package_named(&exam->inventory, "torch");
     const char *cuda = torch && strcmp(package->name, "bitsandbytes") == 0 && !package->conda_name
-                           ? kf_version_stated_by_torch(pool, torch, "cuda")
+                           ? kf_version_stated_by_torch(exam, torch, "cuda")
                            : NULL;
     if (!cuda)
         return;
-    const char *setting = getenv("BNB_CUDA_VERSION");
+    const char *setting = kf_setting(exam, "BNB_CUDA_VERSION");
     int chosen;
     const bool is_chosen = setting && kf_skip_number(&setting, &chosen);
     const int wanted =
         is_chosen ? chosen : (int)(kf_version_part(cuda, 0) % 100 * 10 + kf_version_part(cuda, 1) % 10);
     const int nearest = nearest_build(package, wanted);
-    if (nearest < 0 || nearest == wanted || (nearest && !is_chosen && falls_back(pool, package)))
+    if (nearest < 0 || nearest == wanted || (nearest && !is_chosen && falls_back(exam, package)))
         return;
-    const kf_cure cure = is_chosen ? (kf_cure){"Let it choose by PyTorch's CUDA.", "unset BNB_CUDA_VERSION"}
-                         : nearest ? (kf_cure){"Make it use its nearest build, or install a newer release.",
-                                               kf_compose(pool, "export BNB_CUDA_VERSION=%d", nearest)}
-                                   : kf_cure_by_other_release(exam, package, torch);
+    const kf_cure cure =
+        is_chosen ? (kf_cure){"Let it choose by PyTorch's CUDA.",
+                              kf_step_for(pool, KF_STEP_UNSET, "BNB_CUDA_VERSION")}
+        : nearest ? (kf_cure){"Make it use its nearest build, or install a newer release.",
+                              kf_step_to_set(pool, "BNB_CUDA_VERSION", kf_compose(pool, "%d", nearest))}
+                  : kf_cure_by_other_release(exam, package, torch);
     kf_add_finding(
         exam, examined,
         (kf_finding){KF_FINDING_VERSION_CONFLICT, true,

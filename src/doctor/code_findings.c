@@ -1,18 +1,13 @@
 #include "doctor/code_findings.h"
 
-#include "advice/jetson.h"
 #include "advice/result.h"
 #include "base/limits.h"
-#include "doctor/machine_faults.h"
 #include "doctor/other_build.h"
-#include "doctor/vendors.h"
-#include "doctor/verdict_words.h"
 #include "loader/gpu_libraries.h"
 #include "target/words.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The driver compiles about 1 MiB of PTX a second, and only the modules that are used. */
@@ -53,15 +48,14 @@ static const char *cause_in(kf_examination *exam, const kf_examined *examined, c
                       : result->verdict == KF_VERDICT_PARTIAL ? "runs only in part"
                                                               : "may not run",
                       kf_gpu_capability(gpu, capability), is_drivers ? " with this driver" : "",
-                      range ? range : kf_advice_as_text(pool, result, KF_ADVICE_CAUSE));
+                      range ? range : kf_cause_of_failure(pool, result));
 }
 
 static bool is_due_to(const kf_result *result, kf_reason reason) {
     return result->reasons >> reason & 1;
 }
 
-static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const kf_part *at,
-                       const kf_result *result) {
+static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const kf_part *at, size_t setup, const kf_result *result) {
     kf_pool *pool = exam->pool;
     const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
     const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
@@ -69,25 +63,14 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const 
     if (owner && kf_full_result_of(result)->lost_code_to_slimming)
         cure = kf_cure_by_reinstalling(exam, at->asset->owner);
     else if (owner && owner != examined->package && kf_requirement_broken_by(examined, owner))
-        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(examined, owner)->text));
+        cure = kf_cure_by_requirements(exam, &KF_WORDS(kf_requirement_broken_by(examined, owner)->text));
     else if (owner && older_cudnn && strcmp(owner->name, "nvidia_cudnn_cu12") == 0)
         cure = (kf_cure){"Go back to the last cuDNN that has code for this GPU.",
-                         kf_pip_install(pool, &exam->installer, "", KF_ONE_WORD(older_cudnn))};
+                         kf_step_for(pool, KF_STEP_INSTALL, older_cudnn)};
     else if (owner == examined->package ||
              (owner && examined->package->framework && result->reason != KF_REASON_NO_IMAGE))
         cure = kf_cure_by_other_build(exam, examined);
-    const kf_target gpu = exam->request->setups.items[0].gpu.target;
-    if (cure.command && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
-        !kf_is_past_last_jetpack(gpu, result->oldest_driver)) {
-        kf_text branch = {0};
-        kf_text_add_driver_for(&branch, gpu, result->oldest_driver);
-        cure.fix = kf_compose(pool, "Update the driver to %s. Or, with this driver: %c%s",
-                              kf_pool_take(pool, &branch), kf_lower(*cure.fix), cure.fix + (*cure.fix != 0));
-    }
-    cure = kf_with_amd_setting(pool, result, cure);
-    if (!cure.fix)
-        cure.fix = kf_advice_as_text(pool, result, KF_ADVICE_FIX);
-    return cure;
+    return kf_widen_cure(pool, result, &exam->request->setups.items[setup], cure);
 }
 
 void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const kf_code_totals *sum,
@@ -96,8 +79,6 @@ void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const k
     const kf_result *result = sum->result;
     kf_finding finding;
     const char *message = cause_in(exam, examined, at, setup, result);
-    const bool by_setting =
-        is_due_to(result, KF_REASON_JIT_DISABLED) || is_due_to(result, KF_REASON_JIT_FORCED);
     if (kf_driver_misses_gpu(exam->pool, &exam->request->setups.items[setup], &finding)) {
         kf_remark(examined, KF_HEALTH_BROKEN, "It needs a driver that supports the GPU.");
     } else if (exam->request->has_other_vendor && is_due_to(result, KF_REASON_OTHER_VENDOR)) {
@@ -109,17 +90,14 @@ void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const k
             exam, examined,
             (kf_finding){
                 KF_FINDING_MACHINE, true, message,
-                .cure = {kf_advice_as_text(exam->pool, result, KF_ADVICE_FIX),
-                         by_setting
-                             ? "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"
-                             : NULL}});
+                .cure = kf_general_cure(exam->pool, result)});
     } else if (at->link && kf_is_shadowing(examined, at->link)) {
         kf_report_shadowing(exam, examined, at->link, "which does not run on this GPU and driver");
     } else {
         kf_add_finding(exam, examined,
                        (kf_finding){kf_kind_of_failure(result), true, message,
-                                    .cure = cure_of(exam, examined, at, result),
-                                    .alternative = kf_offer_of_repair(exam->pool, &sum->repair)});
+                                    .cure = cure_of(exam, examined, at, setup, result),
+                                    .alternative = kf_cure_by_repair(exam->pool, kf_tree_of(exam), &sum->repair, &exam->request->setups.items[setup])});
     }
 }
 
@@ -156,7 +134,7 @@ void kf_report_lesser_code(kf_examination *exam, kf_examined *examined, const kf
     if (sum->jit_bytes >= NOTICEABLE_PTX) {
         kf_text size = {0};
         kf_text_add_size(&size, sum->jit_bytes);
-        const char *limit = getenv("CUDA_CACHE_MAXSIZE");
+        const char *limit = kf_setting(exam, "CUDA_CACHE_MAXSIZE");
         kf_add_finding(
             exam, examined,
             (kf_finding){
@@ -166,7 +144,7 @@ void kf_report_lesser_code(kf_examination *exam, kf_examined *examined, const kf
                     "The driver must compile up to %s of its PTX for %s, so the first run starts slowly.",
                     kf_pool_take(pool, &size), capability),
                 .cure = {"Later runs use the driver's cache, if it is large enough.",
-                         limit ? NULL : "export CUDA_CACHE_MAXSIZE=4294967296"},
-                .alternative = kf_offer_of_repair(pool, &sum->repair)});
+                         limit ? NULL : kf_step_to_set(pool, "CUDA_CACHE_MAXSIZE", "4294967296")},
+                .alternative = kf_cure_by_repair(exam->pool, kf_tree_of(exam), &sum->repair, &exam->request->setups.items[setup])});
     }
 }

@@ -3,7 +3,7 @@
 #define KF_DOCTOR_CODE_FINDINGS_H
 
 #include "doctor/examination.h"
-#include "doctor/repair_offer.h"
+#include "doctor/failures.h"
 
 /* A file that bears on a package. */
 typedef struct kf_part {

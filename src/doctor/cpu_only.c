@@ -14,8 +14,8 @@ static bool has_all_files(const kf_examination *exam, const kf_package *package)
 
 /* What PyTorch says of itself counts even where its libraries are not listed. */
 static bool torch_states_a_gpu(const kf_examination *exam, const kf_package *package) {
-    return kf_version_stated_by_torch(exam->pool, package, "cuda") ||
-           kf_version_stated_by_torch(exam->pool, package, "hip");
+    return kf_version_stated_by_torch(exam, package, "cuda") ||
+           kf_version_stated_by_torch(exam, package, "hip");
 }
 
 static bool has_device_code(const kf_examination *exam, const kf_examined *examined) {

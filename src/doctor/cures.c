@@ -2,31 +2,31 @@
 #include "doctor/examination.h"
 
 #include "advice/flags.h"
-#include "base/limits.h"
 #include "doctor/other_build.h"
 #include "packages/prefix.h"
 #include "packages/version.h"
-#include "support/json_file.h"
 #include "target/versions.h"
 #include "target/words.h"
 
 #include <string.h>
 
-/* The index that a build such as 2.6.0+cu124 came from; empty for one from PyPI. */
+/* The index that a build such as 2.6.0+cu124 came from; NULL for one from PyPI. */
 static const char *index_of(kf_pool *pool, const kf_package *package) {
     const char *local = strchr(package->version, '+');
     const kf_family family = kf_family_of(package);
     const bool is_torch = family == KF_FAMILY_TORCH || family == KF_FAMILY_TORCH_COMPANION;
     return is_torch && local && kf_list_matches("cu1?? rocm?.* cpu", local + 1)
                ? kf_torch_index(pool, local + 1, package->version)
-               : "";
+               : NULL;
 }
 
 /* Where a package that is from no index was installed from; NULL for the others. */
-static const char *origin_of(kf_pool *pool, const kf_package *package) {
+static const char *origin_of(const kf_examination *exam, const kf_package *package) {
+    kf_pool *pool = exam->pool;
     json_t *record = NULL;
     if (package->metadata)
-        kf_json_read_file(kf_compose(pool, "%s/direct_url.json", package->metadata), &record, NULL);
+        kf_tree_read_json(kf_tree_of(exam), kf_compose(pool, "%s/direct_url.json", package->metadata),
+                          &record, NULL);
     const char *url = json_string_value(json_object_get(record, "url"));
     const char *commit = json_string_value(json_object_get(json_object_get(record, "vcs_info"), "commit_id"));
     const char *origin = !url || !kf_list_matches("file://* http*://* ssh://*", url) ? NULL
@@ -41,25 +41,15 @@ kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package)
     const char *fix = kf_compose(pool, "Install %s again.", package->title);
     if (package->is_folder)
         return (kf_cure){fix, NULL};
-    if (package->conda_name && strncmp(exam->installer.conda_install, "pixi", strlen("pixi")) == 0)
-        return (kf_cure){fix, kf_compose(pool, "pixi reinstall%s %s",
-                                         exam->installer.conda_install + strlen("pixi add"),
-                                         kf_quoted(pool, package->conda_name))};
     if (package->conda_name)
-        return (kf_cure){
-            fix, kf_compose(pool, "%s --force-reinstall",
-                            kf_conda_install(pool, &exam->installer,
-                                             KF_ONE_WORD(kf_compose(pool, "%s=%s", package->conda_name,
-                                                                    package->version))))};
-    return (kf_cure){fix, kf_compose(pool, "%s%s",
-                                     kf_pip_install(pool, &exam->installer, "--force-reinstall --no-deps",
-                                                    KF_ONE_WORD(kf_pinned(pool, package))),
-                                     index_of(pool, package))};
+        return (kf_cure){fix, kf_step_for(pool, KF_STEP_CONDA_REINSTALL,
+                                          kf_compose(pool, "%s=%s", package->conda_name, package->version))};
+    return (kf_cure){fix, kf_step_new(pool, (kf_step){KF_STEP_REINSTALL, KF_WORDS(kf_pinned(pool, package)),
+                                                      .index = index_of(pool, package)})};
 }
 
 kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements) {
-    return (kf_cure){"Install what it requires.",
-                     kf_pip_install(exam->pool, &exam->installer, "", requirements)};
+    return (kf_cure){"Install what it requires.", kf_step_for_all(exam->pool, KF_STEP_INSTALL, requirements)};
 }
 
 /* The toolkits whose code runs on every setup. */
@@ -106,27 +96,22 @@ static const char *ggml_options(kf_examination *exam) {
                       list);
 }
 
-/* `variable` is NAME=value, already quoted. A wheel that was installed by its path has no source to build. */
-static const char *rebuild_command(kf_examination *exam, const kf_package *package, const char *variable,
-                                   const char *more) {
-    kf_pool *pool = exam->pool;
-    const char *origin = origin_of(pool, package);
+/* Completes a step that has the settings. A wheel that was installed by its path has no source to build. */
+static const kf_step *rebuild(kf_examination *exam, const kf_package *package, kf_step step) {
+    const char *origin = origin_of(exam, package);
     if (package->conda_name || (origin && kf_list_matches("*.whl", origin)))
         return NULL;
-    const char *options =
-        kf_compose(pool, "--force-reinstall --no-deps --no-cache-dir%s%s%s", more,
-                   origin ? "" : " --no-binary ", origin ? "" : kf_quoted(pool, package->title));
-    return kf_compose(pool, "%s %s", variable,
-                      kf_pip_install(pool, &exam->installer, options,
-                                     KF_ONE_WORD(origin ? origin : kf_pinned(pool, package))));
+    step.kind = KF_STEP_REBUILD;
+    step.words = KF_WORDS(origin ? origin : kf_pinned(exam->pool, package));
+    step.shunned_wheel = origin ? NULL : package->title;
+    return kf_step_new(exam->pool, step);
 }
 
 static kf_cure rebuild_extension(kf_examination *exam, const kf_package *extension, const char *fix) {
-    const char *list = architectures(exam, KF_TOOL_TORCH);
-    const char *variable =
-        kf_compose(exam->pool, "%s=%s", is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
-                   kf_quoted(exam->pool, list));
-    return (kf_cure){fix, *list ? rebuild_command(exam, extension, variable, " --no-build-isolation") : NULL};
+    const kf_step step = {.variable = is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
+                          .value = architectures(exam, KF_TOOL_TORCH),
+                          .builds_in_place = true};
+    return (kf_cure){fix, *step.value ? rebuild(exam, extension, step) : NULL};
 }
 
 static const char *version_if_installed(const kf_examination *exam, const char *name) {
@@ -150,10 +135,8 @@ static kf_wish wish_for(const kf_examination *exam, const kf_package *package, i
 }
 
 /* Only a wheel that was made for publishing has a tag of manylinux. */
-static bool is_published_binary(kf_pool *pool, const kf_package *package) {
-    return package->metadata &&
-           strstr(kf_pool_read(pool, kf_compose(pool, "%s/WHEEL", package->metadata), KF_MIB / 16),
-                  "manylinux");
+static bool is_published_binary(const kf_examination *exam, const kf_package *package) {
+    return package->metadata && strstr(kf_peek(exam, package->metadata, "WHEEL"), "manylinux");
 }
 
 /* The versions of PyTorch that a package always requires; empty for any. */
@@ -187,7 +170,7 @@ static kf_cure by_pinned_torch(kf_examination *exam, const kf_package *extension
     return (kf_cure){kf_compose(exam->pool,
                                 "Install the PyTorch that it requires. To keep this one, change %s instead.",
                                 extension->title),
-                     kf_other_build(exam->pool, &exam->installer, &wish, &present).command};
+                     kf_other_build(exam->pool, &wish, &present).steps};
 }
 
 kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extension, const kf_package *torch) {
@@ -205,7 +188,7 @@ kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extensi
     return (kf_cure){
         kf_compose(pool, "Install %s release that goes with %s. If there is none, build it from its source.",
                    is_too_new ? "an older" : "a newer", kf_label_of(pool, torch)),
-        kf_pip_install(pool, &exam->installer, "", &packages)};
+        kf_step_for_all(pool, KF_STEP_INSTALL, &packages)};
 }
 
 kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_package *extension) {
@@ -217,25 +200,22 @@ kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_package *extens
     const char *fix =
         kf_compose(pool, "Install the %s that goes with %s.", extension->title, kf_label_of(pool, torch));
     const bool is_companion = kf_family_of(extension) == KF_FAMILY_TORCH_COMPANION;
-    if (!is_companion && !extension->conda_name && !origin_of(pool, extension)) {
+    if (!is_companion && !extension->conda_name && !origin_of(exam, extension)) {
         const kf_cure pinned = torch->conda_name ? (kf_cure){0} : by_pinned_torch(exam, extension, torch);
-        if (pinned.command)
+        if (kf_has_command(pinned.steps))
             return pinned;
-        if (is_published_binary(pool, extension))
+        if (is_published_binary(exam, extension))
             return kf_cure_by_other_release(exam, extension, torch);
     }
     if (!is_companion)
         return rebuild_extension(exam, extension,
                                  kf_compose(pool, "%s If none is published, build it from its source:", fix));
     if (torch->conda_name)
-        return (kf_cure){fix,
-                         kf_conda_install(pool, &exam->installer,
-                                          KF_ONE_WORD(kf_compose(pool, "%s=*=*cuda*", extension->title)))};
+        return (kf_cure){
+            fix, kf_step_for(pool, KF_STEP_CONDA_INSTALL, kf_compose(pool, "%s=*=*cuda*", extension->title))};
     const char *matching = kf_companion_of_torch(pool, extension->title, torch->version);
-    return (kf_cure){fix, kf_compose(pool, "%s%s",
-                                     kf_pip_install(pool, &exam->installer, "--force-reinstall --no-deps",
-                                                    KF_ONE_WORD(matching)),
-                                     index_of(pool, torch))};
+    return (kf_cure){fix, kf_step_new(pool, (kf_step){KF_STEP_REINSTALL, KF_WORDS(matching),
+                                                      .index = index_of(pool, torch)})};
 }
 
 /* conda-forge builds each release for every GPU that its CUDA can target, so only that version matters. */
@@ -262,7 +242,7 @@ static kf_cure other_conda_build(kf_examination *exam, const kf_package *package
                          KF_CUDA_PARTS(KF_MAX(toolkits.oldest, KF_CUDA_MINOR_COMPATIBLE)),
                          toolkits.newest ? kf_compose(pool, ",<%d", toolkits.newest / 1000 + 1) : ""));
     return (kf_cure){"Install a build for a CUDA that suits this GPU and driver.",
-                     kf_conda_install(pool, &exam->installer, &packages)};
+                     kf_step_for_all(pool, KF_STEP_CONDA_INSTALL, &packages)};
 }
 
 static kf_cure other_wheel(kf_examination *exam, const kf_examined *examined) {
@@ -270,14 +250,13 @@ static kf_cure other_wheel(kf_examination *exam, const kf_examined *examined) {
     const kf_package *package = examined->package;
     kf_wish wish = wish_for(exam, package, kf_cuda_major_beside(exam, package));
     if (wish.family == KF_FAMILY_TORCH)
-        wish.stated = kf_builds_stated_by_torch(
-            pool, kf_pool_read(pool, kf_compose(pool, "%s/torch/cuda/__init__.py", package->site), KF_MIB),
-            wish.version);
+        wish.stated = kf_builds_stated_by_torch(pool, kf_peek(exam, package->site, "torch/cuda/__init__.py"),
+                                                wish.version);
     kf_present present = companions_present(exam);
     for (size_t i = 0; i < examined->used.count; i++)
         if (kf_whole_of(examined->used.items[i]) == package)
             KF_APPEND(pool, present.distributions, examined->used.items[i]->title);
-    return kf_other_build(pool, &exam->installer, &wish, &present);
+    return kf_other_build(pool, &wish, &present);
 }
 
 static bool has_ggml(const kf_examined *examined) {
@@ -298,9 +277,7 @@ kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined
         return other_conda_build(exam, package);
     if (family == KF_FAMILY_LLAMA_CPP)
         return (kf_cure){
-            build,
-            rebuild_command(exam, package,
-                            kf_compose(pool, "CMAKE_ARGS=%s", kf_quoted(pool, ggml_options(exam))), "")};
+            build, rebuild(exam, package, (kf_step){.variable = "CMAKE_ARGS", .value = ggml_options(exam)})};
     if (family == KF_FAMILY_TORCH_COMPANION)
         return kf_cure_by_matching_torch(exam, package);
     if (family != KF_FAMILY_OTHER && family != KF_FAMILY_TRITON)

@@ -2,7 +2,8 @@
 #ifndef KF_DOCTOR_DIAGNOSIS_H
 #define KF_DOCTOR_DIAGNOSIS_H
 
-#include "support/pool.h"
+#include "fix/cure.h"
+#include "fix/installer.h"
 #include "survey/setups.h"
 
 typedef enum kf_finding_kind {
@@ -23,19 +24,13 @@ typedef enum kf_finding_kind {
     KF_FINDING_PROGRAM, /* only from `explain`: a fault of the program itself, or a lack of memory */
 } kf_finding_kind;
 
-typedef struct kf_cure {
-    const char *fix;     /* whole sentences; may be NULL */
-    const char *command; /* for the environment's shell; NULL where none will do */
-} kf_cure;
-
 typedef struct kf_finding {
     kf_finding_kind kind;
     bool is_error;
     const char *message;
     kf_cure cure;
-    const char *package;     /* NULL for the machine */
-    const char *alternative; /* a sentence that offers another cure; may be NULL */
-    const char *powershell;  /* for Windows, the command as PowerShell needs it, if that differs from cmd */
+    const char *package; /* NULL for the machine */
+    kf_cure alternative; /* another cure, whose words lead up to its command; may be empty */
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;
@@ -58,6 +53,7 @@ typedef struct kf_package_health {
 typedef struct kf_diagnosis {
     const char *subject;
     kf_setups setups;
+    kf_installer installer; /* for which the cures are spelled */
     KF_ARRAY(kf_package_health) packages;
     kf_finding_list findings;
     kf_words notes;

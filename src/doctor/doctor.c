@@ -1,7 +1,6 @@
 #include "doctor/examination.h"
 
 #include "doctor/vendors.h"
-#include "doctor/windows_commands.h"
 #include "loader/gpu_libraries.h"
 #include "packages/prefix.h"
 #include "packages/windows_prefix.h"
@@ -48,8 +47,9 @@ static void take_inventory(kf_examination *exam) {
         by_uv += strcmp(inventory->packages.items[i]->installer, "uv") == 0;
         by_pip += strcmp(inventory->packages.items[i]->installer, "pip") == 0;
     }
-    exam->installer =
-        kf_installer_of(exam->pool, request->prefix, python.program, request->is_active, by_uv > by_pip);
+    exam->diagnosis->installer = kf_installer_of(exam->pool, request->system.tree, request->prefix,
+                                                 python.program, request->is_active, by_uv > by_pip);
+    exam->diagnosis->installer.is_windows = inventory->is_windows;
 }
 
 static kf_status choose_packages(kf_examination *exam, kf_error *error) {
@@ -142,8 +142,6 @@ static bool deserves_line(const kf_examination *exam, const kf_examined *examine
 static void conclude(kf_examination *exam) {
     kf_diagnosis *diagnosis = exam->diagnosis;
     weigh_cpu_only(exam);
-    if (exam->inventory.is_windows)
-        kf_spell_for_windows(exam->pool, &diagnosis->findings);
     for (size_t i = 0; i < exam->packages.count; i++) {
         kf_examined *examined = &exam->packages.items[i];
         if (!deserves_line(exam, examined))

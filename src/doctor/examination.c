@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "doctor/other_build.h"
+#include "fix/spelling.h"
 
 #include <string.h>
 
@@ -24,11 +25,13 @@ static kf_health health_after(const kf_finding *finding) {
     return limits ? KF_HEALTH_LIMITED : KF_HEALTH_OK;
 }
 
-static bool has_same_cause(const kf_finding *left, const kf_finding *right) {
+static bool has_same_cause(kf_pool *pool, const kf_finding *left, const kf_finding *right) {
     if (left->kind != right->kind || left->is_error < right->is_error)
         return false;
-    if (left->cure.command && right->cure.command)
-        return strcmp(left->cure.command, right->cure.command) == 0;
+    const kf_installer any = {0};
+    if (kf_has_command(left->cure.steps) && kf_has_command(right->cure.steps))
+        return strcmp(kf_spell_steps(pool, left->cure.steps, &any, KF_SHELL_POSIX),
+                      kf_spell_steps(pool, right->cure.steps, &any, KF_SHELL_POSIX)) == 0;
     /* All CPU-only builds get the same words, but each is a fault of its own. */
     return left->kind != KF_FINDING_CPU_ONLY && strcmp(left->message, right->message) == 0;
 }
@@ -37,7 +40,7 @@ void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding find
     kf_finding_list *findings = &exam->diagnosis->findings;
     const char *remark = NULL;
     for (size_t i = 0; examined && !remark && i < findings->count; i++)
-        if (findings->items[i].package && has_same_cause(&findings->items[i], &finding))
+        if (findings->items[i].package && has_same_cause(exam->pool, &findings->items[i], &finding))
             remark = kf_compose(exam->pool, "It has the same problem as %s.", findings->items[i].package);
     if (examined) {
         finding.package = examined->package->title;
@@ -61,6 +64,10 @@ const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_ex
     return came_along ? kf_examined_as(exam, kf_package_named(&exam->inventory, "torch")) : NULL;
 }
 
+const char *kf_peek(const kf_examination *exam, const char *folder, const char *name) {
+    return kf_tree_peek(exam->pool, kf_tree_of(exam), kf_pool_join(exam->pool, folder, name), KF_MIB);
+}
+
 const char *kf_label_of(kf_pool *pool, const kf_package *package) {
     return *package->version ? kf_compose(pool, "%s %s", package->title, package->version) : package->title;
 }
@@ -72,8 +79,10 @@ const char *kf_pinned(kf_pool *pool, const kf_package *package) {
 }
 
 /* The line is `cuda = '12.8'`, or `cuda: Optional[str] = None`. */
-const char *kf_version_stated_by_torch(kf_pool *pool, const kf_package *torch, const char *name) {
-    const char *text = kf_pool_read(pool, kf_compose(pool, "%s/torch/version.py", torch->site), KF_MIB);
+const char *kf_version_stated_by_torch(const kf_examination *exam, const kf_package *torch,
+                                       const char *name) {
+    kf_pool *pool = exam->pool;
+    const char *text = kf_peek(exam, torch->site, "torch/version.py");
     const char *line = strstr(kf_compose(pool, "\n%s", text), kf_compose(pool, "\n%s", name));
     const char *quote = line ? strpbrk(line + 1, "'\"\n") : NULL;
     const size_t size = quote && *quote != '\n' ? strspn(quote + 1, "0123456789.") : 0;

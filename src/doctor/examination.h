@@ -3,7 +3,6 @@
 #define KF_DOCTOR_EXAMINATION_H
 
 #include "doctor/doctor.h"
-#include "fix/installer.h"
 #include "packages/linkage.h"
 
 /* A package that gets a line in the report, with its plug-ins and the libraries that it loads. */
@@ -23,7 +22,6 @@ typedef struct kf_examination {
     const kf_doctor_request *request;
     kf_diagnosis *diagnosis;
     kf_inventory inventory;
-    kf_installer installer;
     kf_host_processor processor; /* of the machine that is asked about */
     KF_ARRAY(kf_examined) packages;
     kf_survey survey;
@@ -75,6 +73,22 @@ void kf_report_shadowing(kf_examination *exam, kf_examined *examined, const kf_l
 /* The first requirement of the package, or of what it uses, that `installed` does not meet; NULL if none. */
 const kf_requirement *kf_requirement_broken_by(const kf_examined *examined, const kf_package *installed);
 
+/* The environment's files and variables. */
+static inline const kf_tree *kf_tree_of(const kf_examination *exam) {
+    return exam->request->system.tree;
+}
+
+static inline const char *kf_setting(const kf_examination *exam, const char *variable) {
+    return kf_variable(&exam->request->system, variable);
+}
+
+static inline const char *kf_real_path_in(const kf_examination *exam, const char *path) {
+    return kf_tree_real_path(exam->pool, kf_tree_of(exam), path);
+}
+
+/* The start of a small text file; empty when it cannot be read. */
+const char *kf_peek(const kf_examination *exam, const char *folder, const char *name);
+
 static inline const char *kf_search_variable(const kf_examination *exam) {
     return exam->inventory.is_windows ? "PATH" : "LD_LIBRARY_PATH";
 }
@@ -90,7 +104,7 @@ kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extensi
 kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements);
 
 /* What torch/version.py says of "cuda" or "hip", such as "12.8"; NULL when it has no such version. */
-const char *kf_version_stated_by_torch(kf_pool *pool, const kf_package *torch, const char *name);
+const char *kf_version_stated_by_torch(const kf_examination *exam, const kf_package *torch, const char *name);
 
 /* The major version of CUDA that the environment's other packages use; 0 when there is none. */
 int kf_cuda_major_beside(const kf_examination *exam, const kf_package *package);

@@ -2,10 +2,8 @@
 
 #include "advice/flags.h"
 #include "advice/reasons.h"
-#include "doctor/machine_faults.h"
+#include "doctor/failures.h"
 #include "doctor/reported_facts.h"
-#include "doctor/verdict_words.h"
-#include "doctor/windows_commands.h"
 #include "target/versions.h"
 #include "target/words.h"
 
@@ -40,7 +38,7 @@ static void read_lines(kf_pool *pool, const char *text, kf_explanation *explanat
 static kf_cure other_build(kf_pool *pool, const kf_reported *facts, const kf_setups *setups) {
     const kf_wish wish = {facts->family, kf_public_version(pool, facts->version), setups, facts->processor,
                           facts->python, .is_windows = facts->is_windows};
-    return kf_other_build(pool, &KF_PLAIN_PIP, &wish, &facts->present);
+    return kf_other_build(pool, &wish, &facts->present);
 }
 
 static kf_result *judge_build(const kf_reported *facts, const kf_setup *setup) {
@@ -73,9 +71,8 @@ static kf_finding judge(kf_pool *pool, const kf_reported *facts, const kf_setup 
     if (facts->is_cpu_only)
         finding = (kf_finding){KF_FINDING_CPU_ONLY, true, .message = "This PyTorch is a CPU-only build."};
     else if (result && result->verdict >= KF_VERDICT_PARTIAL)
-        finding =
-            (kf_finding){kf_kind_of_failure(result), true, kf_advice_as_text(pool, result, KF_ADVICE_CAUSE),
-                         .cure.fix = kf_advice_as_text(pool, result, KF_ADVICE_FIX)};
+        finding = (kf_finding){kf_kind_of_failure(result), true, kf_cause_of_failure(pool, result),
+                               .cure = kf_general_cure(pool, result)};
     else if (!result)
         judge_toolkit(pool, facts, setup, &finding);
     explanation->has_verdict |= result || finding.message;
@@ -171,7 +168,6 @@ bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf
     explanation->build = *facts.version ? kf_compose(pool, "%s %s", facts.name, facts.version) : NULL;
     give_verdict(pool, &facts, explanation);
     add_notes(pool, &facts, explanation);
-    if (facts.is_windows)
-        kf_spell_for_windows(pool, &explanation->findings);
+    explanation->installer.is_windows = facts.is_windows;
     return is_recognised;
 }

@@ -2,7 +2,6 @@
 #include "doctor/explain.h"
 
 #include "base/pattern.h"
-#include "fix/installer.h"
 #include "loader/gpu_libraries.h"
 #include "packages/frameworks.h"
 #include "packages/version.h"
@@ -59,14 +58,12 @@ static kf_finding missing_library(kf_pool *pool, const char *name) {
         : kf_list_matches("libtorch* libc10*", name)
             ? "It is part of PyTorch, which is missing, CPU-only, or was not imported first."
             : "It is not installed, or its folder is not on LD_LIBRARY_PATH.";
-    return (kf_finding){KF_FINDING_MISSING_LIBRARY, true,
-                        kf_compose(pool, "The loader cannot find %s. %s", name, whose),
-                        .cure = {has_wheel ? "Install a build of the package for the CUDA that you have, or "
-                                             "else the library. kernfit doctor tells which."
-                                           : DOCTOR,
-                                 has_wheel ? kf_pip_install(pool, &KF_PLAIN_PIP, "",
-                                                            KF_ONE_WORD(kf_wheel_name(pool, library, major)))
-                                           : NULL}};
+    return (kf_finding){
+        KF_FINDING_MISSING_LIBRARY, true, kf_compose(pool, "The loader cannot find %s. %s", name, whose),
+        .cure = {has_wheel ? "Install a build of the package for the CUDA that you have, or "
+                             "else the library. kernfit doctor tells which."
+                           : DOCTOR,
+                 has_wheel ? kf_step_for(pool, KF_STEP_INSTALL, kf_wheel_name(pool, library, major)) : NULL}};
 }
 
 static bool has_any(kf_pool *pool, const char *lower_line, const char *patterns) {

@@ -34,9 +34,11 @@ bool kf_report_missing_dll(kf_examination *exam, kf_examined *examined, const kf
         !link->unused) {
         finding.message = kf_compose(pool, "%s needs %s, which cannot be found.", needer, link->name);
         finding.cure = (kf_cure){"Install Microsoft's Visual C++ Redistributable.",
-                                 "winget install --exact --id Microsoft.VCRedist.2015+.x64"};
+                                 kf_step_for_all(pool, KF_STEP_RUN,
+                                                 &KF_WORDS("winget", "install", "--exact", "--id",
+                                                           "Microsoft.VCRedist.2015+.x64"))};
     } else if (copy) {
-        const char *folder = kf_pool_folder(pool, kf_pool_real_path(pool, copy));
+        const char *folder = kf_pool_folder(pool, kf_real_path_in(exam, copy));
         finding.message = kf_compose(
             pool, "%s needs %s. It is in %s, but Python does not search %s for the DLLs of an extension.",
             needer, link->name, folder, link->passed_over ? "PATH" : "there");

@@ -82,21 +82,6 @@ static kf_words unmet_requirements(kf_examination *exam, const kf_examined *exam
     return wanted;
 }
 
-static const char *extended_path(const kf_examination *exam, const kf_words *folders) {
-    kf_pool *pool = exam->pool;
-    const char *list = "";
-    for (size_t i = 0; i < folders->count; i++)
-        list = kf_compose(pool, "%s%s%s", list,
-                          !i                           ? ""
-                          : exam->inventory.is_windows ? ";"
-                                                       : ":",
-                          folders->items[i]);
-    if (exam->inventory.is_windows)
-        return kf_compose(pool, "export PATH=%s$PATH", kf_quoted(pool, kf_compose(pool, "%s;", list)));
-    return kf_compose(pool, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
-                      kf_quoted(pool, list));
-}
-
 static kf_cure without_wheels(kf_examination *exam, const kf_link *link, int cuda_major) {
     const char *start = "Install it with the system's package manager, or add its folder";
     if (cuda_major)
@@ -120,7 +105,7 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *examined, cons
         const kf_cuda_library *library = kf_cuda_library_named(link->name);
         const kf_asset *copy = link->is_borrowed ? link->asset : link->unused;
         if (copy && copy->exists) {
-            kf_pool_add_once(pool, &folders, kf_pool_folder(pool, kf_pool_real_path(pool, copy->path)));
+            kf_pool_add_once(pool, &folders, kf_pool_folder(pool, kf_real_path_in(exam, copy->path)));
             continue;
         }
         if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !package->metadata)
@@ -134,21 +119,22 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *examined, cons
                     "Another package needs %s, which has another version of it. A newer release may use "
                     "that one.",
                     kf_label_of(pool, other)),
-                kf_pip_install(pool, &exam->installer, "--upgrade", KF_ONE_WORD(package->title))};
+                kf_step_for(pool, KF_STEP_UPGRADE, package->title)};
         const bool is_cudnn = strcmp(library->stem, "cudnn") == 0;
         kf_pool_add_once(pool, &wheels,
                          is_cudnn ? kf_compose(pool, "%s==%ld.*", wheel,
                                                kf_version_part(kf_library_version(link->name), 0))
                                   : kf_wheel_requirement(pool, library, major, 0));
         kf_pool_add_once(pool, &folders,
-                         kf_compose(pool, "%s/%s", kf_pool_real_path(pool, package->site),
+                         kf_compose(pool, "%s/%s", kf_real_path_in(exam, package->site),
                                     (exam->inventory.is_windows ? kf_wheel_folder_of_dlls
                                                                 : kf_wheel_folder)(pool, library, major)));
     }
     return (kf_cure){wheels.count ? "Install NVIDIA's wheels, and tell the loader where they are."
                                   : "It is here, but the loader does not look in its folder.",
-                     kf_then(pool, wheels.count ? kf_pip_install(pool, &exam->installer, "", &wheels) : NULL,
-                             extended_path(exam, &folders))};
+                     kf_then(pool, kf_step_for_all(pool, KF_STEP_INSTALL, &wheels),
+                             kf_step_new(pool, (kf_step){KF_STEP_PREPEND, folders,
+                                                         .variable = kf_search_variable(exam)}))};
 }
 
 static kf_cure by_conda(kf_examination *exam, const kf_examined *examined, const links *missing) {
@@ -161,7 +147,7 @@ static kf_cure by_conda(kf_examination *exam, const kf_examined *examined, const
     KF_APPEND(exam->pool, packages,
               kf_compose(exam->pool, "%s=%s", examined->package->conda_name, examined->package->version));
     return (kf_cure){"Install the packages that have them.",
-                     kf_conda_install(exam->pool, &exam->installer, &packages)};
+                     kf_step_for_all(exam->pool, KF_STEP_CONDA_INSTALL, &packages)};
 }
 
 static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const links *missing) {
@@ -171,7 +157,7 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
     if (kf_list_matches("libc10* libtorch* c10*.dll torch_*.dll", first->name) &&
         !examined->package->is_folder)
         return examined->package->links_with ? kf_cure_by_matching_torch(exam, examined->package)
-                                             : kf_cure_by_requirements(exam, KF_ONE_WORD("torch"));
+                                             : kf_cure_by_requirements(exam, &KF_WORDS("torch"));
     if (examined->package->conda_name)
         return by_conda(exam, examined, missing);
     kf_words wanted =

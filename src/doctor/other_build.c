@@ -1,6 +1,5 @@
 #include "doctor/other_build.h"
 
-#include "advice/jetson.h"
 #include "packages/version.h"
 #include "target/versions.h"
 #include "verdict/version_bounds.h"
@@ -24,9 +23,8 @@ const char *kf_companion_of_torch(kf_pool *pool, const char *companion, const ch
 }
 
 const char *kf_torch_index(kf_pool *pool, const char *variant, const char *version) {
-    const char *url = kf_compose(pool, "https://download.pytorch.org/whl/%s%s",
-                                 strstr(version, "dev") ? "nightly/" : "", variant);
-    return kf_compose(pool, " --index-url %s", kf_quoted(pool, url));
+    return kf_compose(pool, "https://download.pytorch.org/whl/%s%s", strstr(version, "dev") ? "nightly/" : "",
+                      variant);
 }
 
 /* Source: cuDNN's release notes. PyTorch's builds for those GPUs stay on 9.10 too. */
@@ -50,14 +48,16 @@ static void add_companion(kf_pool *pool, kf_words *packages, const char *name, c
               keeps ? kf_compose(pool, "%s==%s", name, kf_public_version(pool, installed)) : matching);
 }
 
-static const char *torch_command(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
-                                 const kf_present *present, const kf_suited_build *pick) {
+static const kf_step *torch_steps(kf_pool *pool, const kf_wish *wish, const kf_present *present,
+                                  const kf_suited_build *pick) {
     kf_words packages = {0};
     KF_APPEND(pool, packages, kf_compose(pool, "torch==%s", pick->version));
     add_companion(pool, &packages, "torchvision", present->torchvision, wish, pick);
     add_companion(pool, &packages, "torchaudio", present->torchaudio, wish, pick);
-    return kf_compose(pool, "%s%s", kf_pip_install(pool, installer, "--force-reinstall", &packages),
-                      pick->is_on_pypi ? "" : kf_torch_index(pool, pick->build->variant, pick->version));
+    return kf_step_new(pool, (kf_step){KF_STEP_REPLACE, packages,
+                                       .index = pick->is_on_pypi ? NULL
+                                                                 : kf_torch_index(pool, pick->build->variant,
+                                                                                  pick->version)});
 }
 
 /* The extra "cuda" of ONNX Runtime 1.27 names packages that do not exist, so no installer can resolve it. */
@@ -78,8 +78,8 @@ static const char *extras_of(const kf_suited_build *pick) {
 }
 
 /* Builds under other names share their files, so the old ones go first. */
-static const char *renamed_command(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
-                                   const kf_present *present, const kf_suited_build *pick) {
+static const kf_step *renamed_steps(kf_pool *pool, const kf_wish *wish, const kf_present *present,
+                                    const kf_suited_build *pick) {
     const kf_build *build = pick->build;
     const bool is_jax = build->family == KF_FAMILY_JAX;
     kf_words packages = {0};
@@ -94,60 +94,56 @@ static const char *renamed_command(kf_pool *pool, const kf_installer *installer,
     for (size_t i = 0; i < present->distributions.count; i++)
         if (!kf_list_matches("jax jaxlib", present->distributions.items[i]))
             KF_APPEND(pool, obsolete, present->distributions.items[i]);
-    return kf_then(pool, kf_pip_uninstall(pool, installer, &obsolete),
-                   kf_pip_install(pool, installer, "", &packages));
+    return kf_then(pool, kf_step_for_all(pool, KF_STEP_UNINSTALL, &obsolete),
+                   kf_step_for_all(pool, KF_STEP_INSTALL, &packages));
 }
 
-static const char *without_a_build(kf_pool *pool, const kf_wish *wish) {
+static kf_cure without_a_build(kf_pool *pool, const kf_wish *wish) {
     kf_setups updated = {0};
     for (size_t i = 0; i < wish->setups->count; i++)
         KF_APPEND(pool, updated, (kf_setup){.gpu = wish->setups->items[i].gpu});
     kf_wish later = *wish;
     later.setups = &updated;
     const kf_suited_build pick = kf_choose_build(&later);
-    kf_text text = {0};
-    if (pick.build) {
-        kf_text_add(&text, "No published build runs on this GPU under this driver. Update the driver to ");
-        kf_text_add_driver_for(&text, updated.count ? updated.items[0].gpu.target : (kf_target){0},
-                               pick.build->cuda);
-        kf_text_add(&text, ", and run kernfit doctor again.");
-    } else {
-        const bool is_amd = wish->setups->count && wish->setups->items[0].gpu.target.kind == KF_CODE_AMD;
-        kf_text_add(
-            &text, "kernfit knows of no published build for this GPU%s. %s",
+    const kf_target gpu = updated.count ? updated.items[0].gpu.target : (kf_target){0};
+    if (pick.build && pick.build->cuda)
+        return (kf_cure){"No published build runs on this GPU under this driver. Under a newer one, kernfit "
+                         "doctor names a build.",
+                         kf_step_to_driver(pool, gpu, pick.build->cuda)};
+    return (kf_cure){
+        kf_compose(
+            pool, "kernfit knows of no published build for this GPU%s. %s",
             wish->python ? kf_compose(pool, " and Python 3.%d", wish->python) : "",
-            is_amd ? "AMD's own packages and images for ROCm may have one; otherwise build it from source."
-                   : "Build it from source, or use a container image made for this machine.");
-    }
-    return kf_pool_take(pool, &text);
+            gpu.kind == KF_CODE_AMD
+                ? "AMD's own packages and images for ROCm may have one; otherwise build it from source."
+                : "Build it from source, or use a container image made for this machine."),
+        NULL};
 }
 
-static kf_cure best_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
-                          const kf_present *present) {
+static kf_cure best_build(kf_pool *pool, const kf_wish *wish, const kf_present *present) {
     /* Sources: the installation pages of both. TensorFlow had such builds until 2.10. */
     if (wish->is_windows && (wish->family == KF_FAMILY_JAX || wish->family == KF_FAMILY_TENSORFLOW))
         return (kf_cure){
             "It has no GPU build for Windows. Install it under WSL2, which uses the same driver.", NULL};
     const kf_suited_build pick = kf_choose_build(wish);
     if (!pick.build)
-        return (kf_cure){without_a_build(pool, wish), NULL};
+        return without_a_build(pool, wish);
     const int cuda = pick.build->cuda;
     const char *platform = !cuda ? "ROCm"
                            : wish->family == KF_FAMILY_TORCH
                                ? kf_compose(pool, "CUDA " KF_CUDA_FORMAT, KF_CUDA_PARTS(cuda))
                                : kf_compose(pool, "CUDA %d", cuda / 1000);
-    return (kf_cure){strcmp(pick.version, wish->version) == 0
-                         ? kf_compose(pool, "Install the same release, built for %s.", platform)
-                         : kf_compose(pool, "Install release %s, built for %s.", pick.version, platform),
-                     (wish->family == KF_FAMILY_TORCH ? torch_command : renamed_command)(
-                         pool, installer, wish, present, &pick)};
+    return (kf_cure){
+        strcmp(pick.version, wish->version) == 0
+            ? kf_compose(pool, "Install the same release, built for %s.", platform)
+            : kf_compose(pool, "Install release %s, built for %s.", pick.version, platform),
+        (wish->family == KF_FAMILY_TORCH ? torch_steps : renamed_steps)(pool, wish, present, &pick)};
 }
 
-kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
-                       const kf_present *present) {
+kf_cure kf_other_build(kf_pool *pool, const kf_wish *wish, const kf_present *present) {
     kf_wish whole = *wish;
     whole.unwanted = present->torchaudio ? kf_companion_named("torchaudio")->lacks_builds : NULL;
-    kf_cure cure = best_build(pool, installer, &whole, present);
+    kf_cure cure = best_build(pool, &whole, present);
     const char *note = kf_past_builds_note(pool, wish->family, wish->version);
     cure.fix = note ? kf_compose(pool, "%s %s", cure.fix, note) : cure.fix;
     return cure;

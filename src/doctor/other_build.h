@@ -4,7 +4,6 @@
 
 #include "doctor/builds.h"
 #include "doctor/diagnosis.h"
-#include "fix/installer.h"
 
 /* What is installed now, and has to go or come along. */
 typedef struct kf_present {
@@ -13,14 +12,13 @@ typedef struct kf_present {
 } kf_present;
 
 /* Where no build suits, the fix says what would help, and there is no command. */
-kf_cure kf_other_build(kf_pool *pool, const kf_installer *installer, const kf_wish *wish,
-                       const kf_present *present);
+kf_cure kf_other_build(kf_pool *pool, const kf_wish *wish, const kf_present *present);
 
 /* "torchvision==0.21.0" for that companion of torch 2.6.0. Its bare name where the releases are not in step.
  */
 const char *kf_companion_of_torch(kf_pool *pool, const char *companion, const char *torch_version);
 
-/* " --index-url URL" for one of PyTorch's builds, such as cu126. */
+/* The URL of the index for one of PyTorch's builds, such as cu126. */
 const char *kf_torch_index(kf_pool *pool, const char *variant, const char *version);
 
 /* The requirement that keeps to a cuDNN with code for all of the GPUs; NULL when the newest has it. */

@@ -2,21 +2,19 @@
 #include "doctor/examination.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-static double installed_at(kf_pool *pool, const kf_package *package) {
-    struct stat about;
-    return package->metadata && stat(kf_compose(pool, "%s/RECORD", package->metadata), &about) == 0
-               ? (double)about.st_ctime
+static int64_t installed_at(const kf_examination *exam, const kf_package *package) {
+    return package->metadata
+               ? kf_tree_stat(kf_tree_of(exam), kf_pool_join(exam->pool, package->metadata, "RECORD")).changed
                : 0;
 }
 
-static bool has_overwritten(kf_pool *pool, const kf_asset *winner, const kf_asset *loser) {
+static bool has_overwritten(const kf_examination *exam, const kf_asset *winner, const kf_asset *loser) {
     if (strcmp(winner->path, loser->path) != 0 || winner->owner == loser->owner || !*winner->digest ||
         !*loser->digest || strcmp(winner->digest, loser->digest) == 0 || winner->listed_size != winner->size)
         return false;
     return loser->listed_size != loser->size ||
-           installed_at(pool, winner->owner) >= installed_at(pool, loser->owner);
+           installed_at(exam, winner->owner) >= installed_at(exam, loser->owner);
 }
 
 static kf_examined *first_user_of(const kf_examination *exam, const kf_package *package) {
@@ -33,8 +31,8 @@ static kf_cure keep_only(kf_examination *exam, const kf_package *kept, const kf_
             pool,
             "Keep only %s. It must be installed again, since removing the other takes the shared files away.",
             kept->title),
-        kf_then(pool, kf_pip_uninstall(pool, &exam->installer, KF_ONE_WORD(other->title)),
-                kf_cure_by_reinstalling(exam, kept).command)};
+        kf_then(pool, kf_step_for(pool, KF_STEP_UNINSTALL, other->title),
+                kf_cure_by_reinstalling(exam, kept).steps)};
 }
 
 /* NVIDIA's wheels of cuDNN and NCCL for two major versions of CUDA share their paths. */
@@ -107,9 +105,9 @@ void kf_check_overwritten_files(kf_examination *exam) {
         for (size_t j = i + 1; j < KF_MIN(assets->count, i + MOST_OWNERS) && assets->items[i]->exists &&
                                assets->items[j]->inode == assets->items[i]->inode;
              j++) {
-            if (has_overwritten(exam->pool, assets->items[i], assets->items[j]))
+            if (has_overwritten(exam, assets->items[i], assets->items[j]))
                 report(exam, assets->items[i], assets->items[j], &reported);
-            else if (has_overwritten(exam->pool, assets->items[j], assets->items[i]))
+            else if (has_overwritten(exam, assets->items[j], assets->items[i]))
                 report(exam, assets->items[j], assets->items[i], &reported);
         }
 }

@@ -107,9 +107,11 @@ static bool is_refused(const kf_package *owner, const kf_requirement *requiremen
 
 /* Most requirements serve only some functions. One that the package's first file imports stops all of them.
  */
-static bool is_imported_first(kf_pool *pool, const kf_package *owner, const kf_requirement *requirement) {
-    const char *source =
-        kf_pool_read(pool, kf_compose(pool, "%s/%s/__init__.py", owner->site, owner->name), KF_MIB / 64);
+static bool is_imported_first(const kf_examination *exam, const kf_package *owner,
+                              const kf_requirement *requirement) {
+    kf_pool *pool = exam->pool;
+    const char *source = kf_tree_peek(
+        pool, kf_tree_of(exam), kf_compose(pool, "%s/%s/__init__.py", owner->site, owner->name), KF_MIB / 64);
     return strstr(source, kf_compose(pool, "\nimport %s\n", requirement->name)) ||
            strstr(source, kf_compose(pool, "\nimport %s as ", requirement->name)) ||
            strstr(source, kf_compose(pool, "\nfrom %s import ", requirement->name));
@@ -119,8 +121,10 @@ static bool is_cured_already(const kf_examination *exam, const kf_examined *exam
                              const kf_requirement *requirement) {
     for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
         const kf_finding *finding = &exam->diagnosis->findings.items[i];
-        if (finding->cure.command && strstr(finding->cure.command, requirement->text))
-            return true;
+        for (const kf_step *step = finding->cure.steps; step; step = step->next)
+            for (size_t w = 0; w < step->words.count; w++)
+                if (strstr(step->words.items[w], requirement->text))
+                    return true;
     }
     return requirement->installed && requirement->installed == examined->package->links_with;
 }
@@ -143,7 +147,7 @@ void kf_check_requirements(kf_examination *exam, kf_examined *examined) {
             const bool is_error = is_refused(owner, requirement) ||
                                   (is_absent && !finding.is_error &&
                                    (kf_is_part_of(requirement->name, examined->package->name) ||
-                                    is_imported_first(pool, owner, requirement)));
+                                    is_imported_first(exam, owner, requirement)));
             if (!finding.message || is_error > finding.is_error)
                 finding.message = conflict(pool, examined, owner, requirement);
             finding.is_error |= is_error;

@@ -2,7 +2,6 @@
 #include "doctor/examination.h"
 
 #include "advice/flags.h"
-#include "base/limits.h"
 #include "loader/gpu_libraries.h"
 #include "packages/compilers.h"
 #include "packages/prefix.h"
@@ -66,9 +65,8 @@ static const char *ptxas_wheel(kf_pool *pool, kf_span span, const char **folder)
 }
 
 /* From which capability on Triton uses its second ptxas. Its source says so in the body of get_ptxas. */
-static int second_ptxas_from(kf_pool *pool, const char *site) {
-    const char *source =
-        kf_pool_read(pool, kf_compose(pool, "%s/triton/backends/nvidia/compiler.py", site), KF_MIB);
+static int second_ptxas_from(const kf_examination *exam, const char *site) {
+    const char *source = kf_peek(exam, site, "triton/backends/nvidia/compiler.py");
     const char *body = strstr(source, "def get_ptxas(");
     const char *rest = body ? strpbrk(body + strcspn(body, "\n"), "<>") : NULL;
     int capability = FIRST_BLACKWELL;
@@ -82,12 +80,10 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_package *tr
     kf_pool *pool = exam->pool;
     /* Sources: Triton's release notes, and its check of the version of ptxas. */
     if (setup->gpu.target.arch >= FIRST_BLACKWELL && kf_version_meets(triton->version, "<3.3"))
-        return (kf_cure){
-            triton->is_required ? "Triton knows this GPU from 3.3 on, which comes with PyTorch 2.7."
-                                : "Triton knows this GPU from 3.3 on.",
-            triton->is_required
-                ? NULL
-                : kf_pip_install(pool, &exam->installer, "--upgrade", KF_ONE_WORD(triton->title))};
+        return (kf_cure){triton->is_required
+                             ? "Triton knows this GPU from 3.3 on, which comes with PyTorch 2.7."
+                             : "Triton knows this GPU from 3.3 on.",
+                         triton->is_required ? NULL : kf_step_for(pool, KF_STEP_UPGRADE, triton->title)};
     kf_span span = suitable_versions(setup);
     span.newest = kf_tighter_bound(span.newest, kf_version_meets(triton->version, "<3.5") ? LAST_CUDA_12 : 0);
     const char *fix = kf_compose(pool, "Set %s to a ptxas that suits this GPU and driver.", variable);
@@ -96,26 +92,24 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_package *tr
     for (size_t i = 0; runs_here && i < found.count; i++) {
         const int version = kf_compiler_version(exam->request->system.tree, found.items[i]);
         if (version && is_within(span, version))
-            return (kf_cure){fix, kf_compose(pool, "export %s=%s", variable,
-                                             kf_quoted(pool, kf_pool_real_path(pool, found.items[i])))};
+            return (kf_cure){fix, kf_step_to_set(pool, variable, kf_real_path_in(exam, found.items[i]))};
     }
     const char *folder;
     const char *wheel = ptxas_wheel(pool, span, &folder);
     if (!wheel)
         return (kf_cure){fix, NULL};
-    const char *path = kf_compose(pool, "%s/%s/bin/ptxas", kf_pool_real_path(pool, triton->site), folder);
-    return (kf_cure){fix, kf_compose(pool, "%s && export %s=%s",
-                                     kf_pip_install(pool, &exam->installer, "", KF_ONE_WORD(wheel)), variable,
-                                     kf_quoted(pool, path))};
+    const char *path = kf_compose(pool, "%s/%s/bin/ptxas", kf_real_path_in(exam, triton->site), folder);
+    return (kf_cure){
+        fix, kf_then(pool, kf_step_for(pool, KF_STEP_INSTALL, wheel), kf_step_to_set(pool, variable, path))};
 }
 
 static void check_triton(kf_examination *exam, kf_examined *examined, const kf_setup *setup) {
     kf_pool *pool = exam->pool;
     const kf_package *triton = examined->package;
     const kf_words own = kf_ptxas_of_triton(pool, exam->request->system.tree, triton->site);
-    const bool uses_second = own.count > 1 && setup->gpu.target.arch >= second_ptxas_from(pool, triton->site);
+    const bool uses_second = own.count > 1 && setup->gpu.target.arch >= second_ptxas_from(exam, triton->site);
     const char *variable = uses_second ? "TRITON_PTXAS_BLACKWELL_PATH" : "TRITON_PTXAS_PATH";
-    const char *chosen = getenv(variable);
+    const char *chosen = kf_setting(exam, variable);
     compiler it = {kf_compose(pool, "The ptxas in %s", variable),
                    chosen ? kf_compiler_version(exam->request->system.tree, chosen) : 0, setup};
     if (!it.version && own.count)
@@ -132,19 +126,20 @@ static void check_xla(kf_examination *exam, kf_examined *examined, const kf_setu
     kf_pool *pool = exam->pool;
     const kf_package *package = examined->package;
     const int major = kf_cuda_major_of(&exam->inventory, package);
-    const char *flags = getenv("XLA_FLAGS");
+    const char *flags = kf_setting(exam, "XLA_FLAGS");
     const char *flag = flags ? strstr(flags, "xla_gpu_cuda_data_dir=") : NULL;
     kf_words found =
-        flag ? kf_pool_glob(pool,
+        flag ? kf_tree_glob(pool, kf_tree_of(exam),
                             kf_pool_copy(pool, strchr(flag, '=') + 1, strcspn(strchr(flag, '=') + 1, " ")),
                             "bin/ptxas")
              : (kf_words){0};
     const bool is_flagged = found.count > 0;
     found = found.count ? found
-                        : kf_pool_glob(pool, package->site,
+                        : kf_tree_glob(pool, kf_tree_of(exam), package->site,
                                        major >= 13 ? "nvidia/cu13/bin/ptxas" : "nvidia/cuda_nvcc/bin/ptxas");
-    found =
-        found.count || !package->conda_name ? found : kf_pool_glob(pool, exam->request->prefix, "bin/ptxas");
+    found = found.count || !package->conda_name
+                ? found
+                : kf_tree_glob(pool, kf_tree_of(exam), exam->request->prefix, "bin/ptxas");
     found = found.count ? found : kf_ptxas_of_toolkits(pool, &exam->request->system);
     if (!found.count)
         return;
@@ -160,7 +155,7 @@ static void check_xla(kf_examination *exam, kf_examined *examined, const kf_setu
     report(exam, examined, &it, true,
            (kf_cure){is_flagged ? "Take --xla_gpu_cuda_data_dir out of XLA_FLAGS."
                                 : "Install a ptxas that suits this GPU and driver.",
-                     wheel ? kf_pip_install(pool, &exam->installer, "", KF_ONE_WORD(wheel)) : NULL});
+                     wheel ? kf_step_for(pool, KF_STEP_INSTALL, wheel) : NULL});
 }
 
 /* The version of a wheel or of the file's name is that of CUDA, and spares reading 100 MB. */
@@ -189,14 +184,13 @@ static void check_library(kf_examination *exam, kf_examined *examined, const kf_
                                it.version < needed && needed / 1000 == it.version / 1000;
     kf_cure cure = newer_will_do && kf_family_of(examined->package) != KF_FAMILY_TORCH
                        ? (kf_cure){"Install a newer one.",
-                                   kf_pip_install(pool, &exam->installer, "",
-                                                  KF_ONE_WORD(kf_compose(pool, "%s>=" KF_CUDA_FORMAT ",<%d",
-                                                                         owner->title, KF_CUDA_PARTS(needed),
-                                                                         needed / 1000 + 1)))}
+                                   kf_step_for(pool, KF_STEP_INSTALL,
+                                               kf_compose(pool, "%s>=" KF_CUDA_FORMAT ",<%d", owner->title,
+                                                          KF_CUDA_PARTS(needed), needed / 1000 + 1))}
                    : owner && framework ? kf_cure_by_other_build(exam, examined)
                                         : (kf_cure){0};
     if (owner && kf_requirement_broken_by(examined, owner))
-        cure = kf_cure_by_requirements(exam, KF_ONE_WORD(kf_requirement_broken_by(examined, owner)->text));
+        cure = kf_cure_by_requirements(exam, &KF_WORDS(kf_requirement_broken_by(examined, owner)->text));
     cure.fix = cure.fix ? cure.fix : "Use a CUDA that suits this GPU and driver.";
     /* Most packages compile only a few of their kernels this way. CuPy compiles nearly all. */
     report(exam, examined, &it, is_nvrtc && framework && kf_list_matches(framework->opens, "nvrtc"), cure);

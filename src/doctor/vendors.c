@@ -1,9 +1,5 @@
 #include "doctor/vendors.h"
 
-#include "doctor/verdict_words.h"
-
-#include <string.h>
-
 kf_setups kf_setups_of_vendor(kf_pool *pool, const kf_setups *setups, kf_vendor vendor) {
     kf_setups kept = {0};
     for (size_t i = 0; i < setups->count; i++)
@@ -18,17 +14,4 @@ kf_vendor kf_main_vendor(const kf_survey *survey) {
          file++)
         lead = lead + kf_file_has_vendor(file, KF_VENDOR_AMD) - kf_file_has_vendor(file, KF_VENDOR_NVIDIA);
     return lead > survey->files.count ? KF_VENDOR_AMD : KF_VENDOR_NVIDIA;
-}
-
-kf_cure kf_with_amd_setting(kf_pool *pool, const kf_result *result, kf_cure cure) {
-    const kf_advice *advice;
-    for (size_t i = 0; cure.fix && (advice = kf_result_advice(result, i)); i++) {
-        if (advice->kind != KF_ADVICE_FIX)
-            continue;
-        if (strstr(advice->text, "turn xnack") || strstr(advice->text, "turn sramecc"))
-            return (kf_cure){kf_advice_as_text(pool, result, KF_ADVICE_FIX), NULL};
-        if (strstr(advice->text, "HSA_OVERRIDE_GFX_VERSION") || strstr(advice->text, "ROCR_VISIBLE_DEVICES"))
-            cure.fix = kf_compose(pool, "%s %s", cure.fix, advice->text);
-    }
-    return cure;
 }

@@ -2,10 +2,8 @@
 #include "doctor/examination.h"
 
 #include "loader/gpu_libraries.h"
-#include "packages/prefix.h"
 #include "packages/version.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool kf_is_shadowing(const kf_examined *examined, const kf_link *link) {
@@ -14,22 +12,23 @@ bool kf_is_shadowing(const kf_examined *examined, const kf_link *link) {
 }
 
 /* The variable without the entries that lead to a file of this name. */
-static const char *without(kf_pool *pool, const kf_link *link) {
+static const kf_step *without(const kf_examination *exam, const kf_link *link) {
+    kf_pool *pool = exam->pool;
     const bool lists_files = strcmp(link->variable, "LD_PRELOAD") == 0;
     const char *separators = lists_files ? ": " : ":;";
     const char *kept = "";
-    for (const char *list = getenv(link->variable); list && *(list += strspn(list, separators));
+    for (const char *list = kf_setting(exam, link->variable); list && *(list += strspn(list, separators));
          list += strcspn(list, separators)) {
         const char *entry = kf_pool_copy(pool, list, strcspn(list, separators));
-        const char *file = kf_pool_real_path(pool, kf_compose(pool, "%s/%s", entry, link->name));
+        const char *file = kf_real_path_in(exam, kf_compose(pool, "%s/%s", entry, link->name));
         const bool hides = lists_files ? strcmp(entry, link->name) == 0
-                                       : kf_exists_in(pool, entry, link->name) &&
-                                             strcmp(file, kf_pool_real_path(pool, link->unused->path)) != 0;
+                                       : kf_tree_has(kf_tree_of(exam), file) &&
+                                             strcmp(file, kf_real_path_in(exam, link->unused->path)) != 0;
         if (!hides)
             kept = kf_compose(pool, "%s%s%s", kept, *kept ? ":" : "", entry);
     }
-    return *kept ? kf_compose(pool, "export %s=%s", link->variable, kf_quoted(pool, kept))
-                 : kf_compose(pool, "unset %s", link->variable);
+    return *kept ? kf_step_to_set(pool, link->variable, kept)
+                 : kf_step_for(pool, KF_STEP_UNSET, link->variable);
 }
 
 void kf_report_shadowing(kf_examination *exam, kf_examined *examined, const kf_link *link,
@@ -43,7 +42,7 @@ void kf_report_shadowing(kf_examination *exam, kf_examined *examined, const kf_l
                                 effect ? effect : "which may be of another version"),
                      .cure = {kf_compose(pool, "Take it out of %s, here and in the shell's start-up files.",
                                          link->variable),
-                              without(pool, link)}});
+                              without(exam, link)}});
 }
 
 /* NVIDIA's symbols for nvJitLink end in the release that brought them, as __nvJitLinkComplete_12_4 does. */
@@ -66,10 +65,10 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
                                        : NULL;
     broken = broken || !needer ? broken : kf_requirement_broken_by(examined, needer);
     if (broken)
-        return kf_cure_by_requirements(exam, KF_ONE_WORD(broken->text));
-    if (kf_list_matches("GLIBCXX_* CXXABI_*", version) && exam->installer.conda_install)
+        return kf_cure_by_requirements(exam, &KF_WORDS(broken->text));
+    if (kf_list_matches("GLIBCXX_* CXXABI_*", version) && exam->diagnosis->installer.conda)
         return (kf_cure){"Install a newer C++ library.",
-                         kf_conda_install(pool, &exam->installer, KF_ONE_WORD("libstdcxx-ng>=14"))};
+                         kf_step_for(pool, KF_STEP_CONDA_INSTALL, "libstdcxx-ng>=14")};
     if (kf_list_matches("GLIBC* CXXABI_*", version))
         return (kf_cure){
             "It was built for a newer Linux. Use a newer system or container, or a build for this one.",
@@ -80,8 +79,8 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
         kf_is_vendor_package(provider->name)) {
         const char *release = release_with(pool, provider, &unbound->import);
         return (kf_cure){kf_compose(pool, "Install a newer %s.", provider->title),
-                         kf_pip_install(pool, &exam->installer, release ? "" : "--upgrade",
-                                        KF_ONE_WORD(release ? release : provider->title))};
+                         release ? kf_step_for(pool, KF_STEP_INSTALL, release)
+                                 : kf_step_for(pool, KF_STEP_UPGRADE, provider->title)};
     }
     if (unbound->provider && !provider)
         return (kf_cure){kf_compose(pool, "Install a newer version of that library, or put one first on %s.",

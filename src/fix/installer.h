@@ -1,33 +1,30 @@
-/* Commands for the tool that manages an environment. Every word that goes into one is quoted. */
+/* Where a cure is carried out: the tools that manage an environment, and how a command reaches it. */
 #ifndef KF_FIX_INSTALLER_H
 #define KF_FIX_INSTALLER_H
 
-#include "support/pool.h"
+#include "tree/tree.h"
 
+typedef enum kf_pip_tool {
+    KF_PIP,
+    KF_PIP_OUTSIDE, /* the environment has none of its own */
+    KF_PIP_OF_UV,
+} kf_pip_tool;
+
+typedef enum kf_conda_tool { KF_NO_CONDA, KF_CONDA, KF_MAMBA, KF_MICROMAMBA, KF_PIXI } kf_conda_tool;
+
+/* All zeros is plain pip, in a POSIX shell. */
 typedef struct kf_installer {
-    const char *pip;           /* "pip", "uv pip" or "ENV/bin/python -m pip" */
-    const char *pip_place;     /* options that name the environment, each after a space */
-    const char *conda_install; /* NULL outside a conda environment */
+    kf_pip_tool pip;
+    kf_conda_tool conda;
+    /* What each tool must be told; NULL where it finds the environment by itself. */
+    const char *python;
+    const char *conda_place; /* the environment's folder, or for pixi the project's */
+    bool is_windows;         /* so that commands are for cmd and PowerShell */
 } kf_installer;
 
-#define KF_PLAIN_PIP ((kf_installer){"pip", "", NULL})
-
-/* `prefix` and `python` may be NULL. An environment that is not the active one is named in each command. */
-kf_installer kf_installer_of(kf_pool *pool, const char *prefix, const char *python, bool is_active,
-                             bool prefers_uv);
-
-/* One word of a shell command. */
-const char *kf_quoted(kf_pool *pool, const char *word);
-
-/* `options` is put in as it stands, and may be empty. */
-const char *kf_pip_install(kf_pool *pool, const kf_installer *installer, const char *options,
-                           const kf_words *packages);
-const char *kf_pip_uninstall(kf_pool *pool, const kf_installer *installer, const kf_words *packages);
-const char *kf_conda_install(kf_pool *pool, const kf_installer *installer, const kf_words *packages);
-
-/* "FIRST && SECOND". Either may be NULL. */
-const char *kf_then(kf_pool *pool, const char *first, const char *second);
-
-#define KF_ONE_WORD(word) (&(kf_words){(const char *[]){word}, 1, 1})
+/* `prefix` and `python` are paths in the tree, and may be NULL. An environment that is not the active one is
+ * named in each command. */
+kf_installer kf_installer_of(kf_pool *pool, const kf_tree *tree, const char *prefix, const char *python,
+                             bool is_active, bool prefers_uv);
 
 #endif

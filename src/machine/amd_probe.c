@@ -97,6 +97,7 @@ static kf_status list_visible(kf_probe *probe, const kf_kfd_view *view, kf_error
     const char *hider = kf_select_visible_amd(&selection, view);
     if (hider) {
         SUMMARY->state = KF_MACHINE_HIDDEN;
+        snprintf(probe->machine->amd_hider, sizeof probe->machine->amd_hider, "%s", hider);
         CAUSE("%s=\"%.200s\" hides every AMD GPU. This machine has %u.", hider, getenv(hider),
               (unsigned)view->gpus.count);
         FIX("Unset it, or list indices from 0. HIP's variables count among the GPUs that "

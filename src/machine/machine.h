@@ -21,8 +21,16 @@ typedef struct kf_device_record {
 
 typedef struct kf_machine_record {
     kf_machine summary;
+    char amd_hider[sizeof "ROCR_VISIBLE_DEVICES"]; /* the variable that hides all of AMD's GPUs; may be empty
+                                                    */
     kf_device_record devices[];
 } kf_machine_record;
+
+/* For a machine in the state KF_MACHINE_HIDDEN, the variable that hides its GPUs. */
+static inline const char *kf_hiding_variable(const kf_machine *machine) {
+    const char *of_amd = ((const kf_machine_record *)machine)->amd_hider;
+    return *of_amd ? of_amd : "CUDA_VISIBLE_DEVICES";
+}
 
 static inline size_t kf_machine_record_size(size_t device_count) {
     return sizeof(kf_machine_record) + device_count * sizeof(kf_device_record);

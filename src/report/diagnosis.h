@@ -11,7 +11,6 @@ void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *d
 void kf_diagnosis_write_html(kf_text *out, const kf_diagnosis *diagnosis);
 void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanation *explanation);
 
-/* NULL when memory runs out. */
 json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis);
 json_t *kf_explanation_json(const kf_explanation *explanation);
 

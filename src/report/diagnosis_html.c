@@ -1,11 +1,37 @@
 #include "report/diagnosis.h"
 
+#include "fix/spelling.h"
 #include "report/check.h"
 #include "report/html_page.h"
 
 static void write_paragraph(kf_text *out, const char *start, const char *untrusted) {
     kf_text_add(out, "%s", start);
     kf_html_add_text(out, untrusted);
+}
+
+static void write_command(kf_text *out, const char *start, const char *command) {
+    if (!command)
+        return;
+    kf_text_add(out, "%s<pre class=command>", start);
+    kf_html_add_text(out, command);
+    kf_text_add(out, "</pre>");
+}
+
+static void write_finding(kf_text *out, const kf_finding *finding, const kf_installer *installer) {
+    kf_pool pool = {0};
+    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, installer);
+    const kf_spelled alternative = kf_spell_cure(&pool, &finding->alternative, installer);
+    write_paragraph(out, finding->is_error ? "<div class=trouble><p>" : "<div class=trouble><p>Warning: ",
+                    finding->message);
+    if (cure.fix)
+        write_paragraph(out, "<p class=fix>Fix: ", cure.fix);
+    write_command(out, "", cure.command);
+    write_command(out, "<p>In PowerShell:", cure.powershell);
+    if (alternative.command)
+        write_paragraph(out, "<p class=fix>", alternative.fix);
+    write_command(out, "", alternative.command);
+    kf_text_add(out, "</div>\n");
+    kf_pool_free(&pool);
 }
 
 static void write_section(kf_text *out, const kf_diagnosis *diagnosis, const kf_package_health *package,
@@ -19,21 +45,8 @@ static void write_section(kf_text *out, const kf_diagnosis *diagnosis, const kf_
         write_paragraph(out, "<p>", package->remark);
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const kf_finding *finding = &diagnosis->findings.items[i];
-        if (finding->package != owner)
-            continue;
-        write_paragraph(out, finding->is_error ? "<div class=trouble><p>" : "<div class=trouble><p>Warning: ",
-                        finding->message);
-        if (finding->cure.fix)
-            write_paragraph(out, "<p class=fix>Fix: ", finding->cure.fix);
-        if (finding->cure.command) {
-            write_paragraph(out, "<pre class=command>", finding->cure.command);
-            kf_text_add(out, "</pre>");
-        }
-        if (finding->powershell) {
-            write_paragraph(out, "<p>In PowerShell:<pre class=command>", finding->powershell);
-            kf_text_add(out, "</pre>");
-        }
-        kf_text_add(out, "</div>\n");
+        if (finding->package == owner)
+            write_finding(out, finding, &diagnosis->installer);
     }
     kf_text_add(out, "</section>\n");
 }

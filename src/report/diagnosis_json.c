@@ -1,62 +1,62 @@
 #include "report/diagnosis.h"
 
+#include "fix/spelling.h"
 #include "report/json.h"
 
-static json_t *findings_json(const kf_finding_list *findings) {
+static json_t *findings_json(const kf_finding_list *findings, const kf_installer *installer) {
+    kf_pool pool = {0};
     json_t *all = json_array();
-    int failed = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const kf_finding *finding = &findings->items[i];
-        failed |= json_array_append_new(
-            all,
-            json_pack("{ss ss so so so so so so}", "kind", kf_finding_kind_name(finding->kind), "severity",
-                      finding->is_error ? "error" : "warning", "package", kf_json_text(finding->package),
-                      "message", kf_json_text(finding->message), "fix", kf_json_text(finding->cure.fix),
-                      "command", kf_json_text(finding->cure.command), "alternative",
-                      kf_json_text(finding->alternative), "powershell", kf_json_text(finding->powershell)));
+        const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, installer);
+        json_array_append_new(
+            all, json_pack("{ss ss so so so so so so}", "kind", kf_finding_kind_name(finding->kind),
+                           "severity", finding->is_error ? "error" : "warning", "package",
+                           kf_json_text(finding->package), "message", kf_json_text(finding->message), "fix",
+                           kf_json_text(cure.fix), "command", kf_json_text(cure.command), "alternative",
+                           kf_json_text(kf_spell_in_one(&pool, &finding->alternative, installer)),
+                           "powershell", kf_json_text(cure.powershell)));
     }
-    return kf_json_unless_failed(all, failed);
+    kf_pool_free(&pool);
+    return all;
 }
 
 static json_t *notes_json(const kf_words *notes) {
     json_t *all = json_array();
-    int failed = 0;
     for (size_t i = 0; i < notes->count; i++)
-        failed |= json_array_append_new(all, kf_json_text(notes->items[i]));
-    return kf_json_unless_failed(all, failed);
+        json_array_append_new(all, kf_json_text(notes->items[i]));
+    return all;
 }
 
 static json_t *setups_json(const kf_setups *setups) {
     json_t *all = json_array();
-    int failed = 0;
     for (size_t i = 0; i < setups->count; i++) {
         const kf_setup *setup = &setups->items[i];
         char capability[KF_TARGET_NAME_SIZE];
-        failed |= json_array_append_new(
-            all, json_pack("{ss so so so}", "gpu", kf_gpu_capability(&setup->gpu, capability), "gpu_name",
-                           kf_json_text(*setup->gpu.name ? setup->gpu.name : NULL), "driver",
-                           kf_json_cuda(setup->driver.cuda), "driver_version",
-                           kf_json_text(*setup->driver.version ? setup->driver.version : NULL)));
+        json_array_append_new(all,
+                              json_pack("{ss so so so}", "gpu", kf_gpu_capability(&setup->gpu, capability),
+                                        "gpu_name", kf_json_text(*setup->gpu.name ? setup->gpu.name : NULL),
+                                        "driver", kf_json_cuda(setup->driver.cuda), "driver_version",
+                                        kf_json_text(*setup->driver.version ? setup->driver.version : NULL)));
     }
-    return kf_json_unless_failed(all, failed);
+    return all;
 }
 
 static json_t *packages_json(const kf_diagnosis *diagnosis) {
     json_t *all = json_array();
-    int failed = 0;
     for (size_t i = 0; i < diagnosis->packages.count; i++) {
         const kf_package_health *package = &diagnosis->packages.items[i];
-        failed |= json_array_append_new(
-            all, json_pack("{so so ss so}", "name", kf_json_text(package->name), "version",
-                           kf_json_text(*package->version ? package->version : NULL), "status",
-                           kf_health_name(package->health), "remark", kf_json_text(package->remark)));
+        json_array_append_new(all, json_pack("{so so ss so}", "name", kf_json_text(package->name), "version",
+                                             kf_json_text(*package->version ? package->version : NULL),
+                                             "status", kf_health_name(package->health), "remark",
+                                             kf_json_text(package->remark)));
     }
-    return kf_json_unless_failed(all, failed);
+    return all;
 }
 
 /* The Python module prints this, so that the layout exists once. */
 static json_t *text_json(kf_text *text) {
-    json_t *value = text->failed ? NULL : json_string(kf_text_string(text));
+    json_t *value = json_string(kf_text_string(text));
     kf_text_free(text);
     return value;
 }
@@ -67,7 +67,8 @@ json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis) {
     return json_pack("{si sb so so so so so so}", "schema", KF_JSON_SCHEMA, "ok",
                      kf_diagnosis_exit_status(diagnosis) == 0, "environment",
                      kf_json_text(diagnosis->subject), "setups", setups_json(&diagnosis->setups), "packages",
-                     packages_json(diagnosis), "findings", findings_json(&diagnosis->findings), "notes",
+                     packages_json(diagnosis), "findings",
+                     findings_json(&diagnosis->findings, &diagnosis->installer), "notes",
                      notes_json(&diagnosis->notes), "text", text_json(&text));
 }
 
@@ -81,6 +82,6 @@ json_t *kf_explanation_json(const kf_explanation *explanation) {
                      gpu ? kf_gpu_capability(gpu, capability) : NULL, "driver",
                      kf_json_cuda(explanation->driver.cuda), "build", kf_json_text(explanation->build),
                      "verdict", explanation->has_verdict ? kf_verdict_name(explanation->verdict) : NULL,
-                     "findings", findings_json(&explanation->findings), "notes",
+                     "findings", findings_json(&explanation->findings, &explanation->installer), "notes",
                      notes_json(&explanation->notes), "text", text_json(&text));
 }

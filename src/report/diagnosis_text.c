@@ -1,5 +1,6 @@
 #include "report/diagnosis.h"
 
+#include "fix/spelling.h"
 #include "report/check.h"
 
 #include <string.h>
@@ -12,7 +13,6 @@ static void write_paragraph(kf_text *out, kf_style style, int indent, const char
     kf_text_add(&text, "%s", start);
     kf_text_add_printable(&text, untrusted);
     kf_text_add_paragraph(out, style, indent, kf_text_string(&text));
-    out->failed |= text.failed;
     kf_text_free(&text);
 }
 
@@ -24,18 +24,22 @@ static void write_command(kf_text *out, kf_style style, int indent, const char *
 }
 
 static void write_finding(kf_text *out, kf_style style, int indent, const kf_finding *finding,
-                          const char *start) {
+                          const kf_installer *installer, const char *start) {
+    kf_pool pool = {0};
+    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, installer);
+    const char *alternative = kf_spell_in_one(&pool, &finding->alternative, installer);
     write_paragraph(out, style, indent, start, finding->message);
-    if (finding->cure.fix)
-        write_paragraph(out, style, indent, "Fix: ", finding->cure.fix);
-    if (finding->cure.command)
-        write_command(out, style, indent, finding->cure.command);
-    if (finding->powershell) {
+    if (cure.fix)
+        write_paragraph(out, style, indent, "Fix: ", cure.fix);
+    if (cure.command)
+        write_command(out, style, indent, cure.command);
+    if (cure.powershell) {
         write_paragraph(out, style, indent, "In PowerShell:", "");
-        write_command(out, style, indent, finding->powershell);
+        write_command(out, style, indent, cure.powershell);
     }
-    if (finding->alternative)
-        write_paragraph(out, (kf_style){0}, indent, "", finding->alternative);
+    if (alternative)
+        write_paragraph(out, (kf_style){0}, indent, "", alternative);
+    kf_pool_free(&pool);
 }
 
 static void write_notes(kf_text *out, kf_style style, const kf_words *notes) {
@@ -55,7 +59,8 @@ static void write_findings(kf_text *out, kf_style style, const kf_diagnosis *dia
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const kf_finding *finding = &diagnosis->findings.items[i];
         if (finding->package == package)
-            write_finding(out, style, INDENT, finding, finding->is_error ? "" : "Warning: ");
+            write_finding(out, style, INDENT, finding, &diagnosis->installer,
+                          finding->is_error ? "" : "Warning: ");
     }
 }
 
@@ -132,7 +137,7 @@ void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanatio
         write_verdict(out, style, explanation);
     for (size_t i = 0; i < explanation->findings.count; i++) {
         kf_text_add(out, "%s", out->size ? "\n" : "");
-        write_finding(out, style, 0, &explanation->findings.items[i], "");
+        write_finding(out, style, 0, &explanation->findings.items[i], &explanation->installer, "");
     }
     write_notes(out, style, &explanation->notes);
 }

@@ -1,0 +1,75 @@
+/* A cure is data: the reason in words, and the steps that carry it out. A step names no tool and no shell;
+ * spelling.h turns steps into a command when they are printed. All of it lives in a pool, and never changes.
+ */
+#ifndef KF_FIX_CURE_H
+#define KF_FIX_CURE_H
+
+#include "support/pool.h"
+
+#include <kernfit/target.h>
+
+typedef enum kf_step_kind {
+    /* The words are Python's requirements, such as "jax[cuda12]==0.5.0". */
+    KF_STEP_INSTALL,
+    KF_STEP_UPGRADE,   /* to the newest release */
+    KF_STEP_REPLACE,   /* with another build, perhaps of the same release, and with all that it requires */
+    KF_STEP_REINSTALL, /* these alone, even though they seem to be there */
+    KF_STEP_REBUILD,   /* one, from its source, with `variable` set to `value` meanwhile */
+    KF_STEP_UNINSTALL,
+    /* The words are conda's specifications, such as "pytorch=2.6=*cuda*". */
+    KF_STEP_CONDA_INSTALL,
+    KF_STEP_CONDA_REINSTALL,
+    KF_STEP_SET,     /* `variable` to `value` */
+    KF_STEP_UNSET,   /* the words are variables */
+    KF_STEP_PREPEND, /* the words are folders, which go before those that `variable` lists */
+    KF_STEP_RUN,     /* the words are a program and its arguments */
+    /* No command does these on every system, so they are put in words. */
+    KF_STEP_NEWER_DRIVER, /* for `gpu`, that supports `cuda` */
+    KF_STEP_OLDER_DRIVER, /* the last one for `gpu` */
+} kf_step_kind;
+
+/* A list of steps is its first step, and NULL is the empty one. */
+typedef struct kf_step {
+    kf_step_kind kind;
+    kf_words words;
+    const char *index; /* the URL that packages come from; NULL for the installer's own */
+    const char *variable, *value;
+    const char *shunned_wheel; /* of a rebuild: the package whose wheel the index would give in its place */
+    bool builds_in_place;      /* a rebuild uses the installed packages, and not an environment of its own */
+    kf_target gpu;
+    int cuda;
+ bool is_enough; /* of a change of driver: the other steps are then only for who keeps the driver */
+ const struct kf_step *next;
+} kf_step;
+
+typedef struct kf_cure {
+    const char *fix;             /* whole sentences; may be NULL */
+    const kf_step *steps;        /* may be NULL */
+    
+} kf_cure;
+
+/* Copies the step and its list of words into the pool. */
+const kf_step *kf_step_new(kf_pool *pool, kf_step step);
+
+/* The usual steps. With no words, the second gives NULL. */
+const kf_step *kf_step_for(kf_pool *pool, kf_step_kind kind, const char *word);
+const kf_step *kf_step_for_all(kf_pool *pool, kf_step_kind kind, const kf_words *words);
+const kf_step *kf_step_to_set(kf_pool *pool, const char *variable, const char *value);
+const kf_step *kf_step_to_driver(kf_pool *pool, kf_target gpu, int cuda);
+
+/* One list of steps after another. */
+const kf_step *kf_then(kf_pool *pool, const kf_step *first, const kf_step *second);
+
+static inline bool kf_changes_driver(const kf_step *step) {
+    return step->kind == KF_STEP_NEWER_DRIVER || step->kind == KF_STEP_OLDER_DRIVER;
+}
+
+/* Whether there is something to type. */
+bool kf_has_command(const kf_step *steps);
+
+/* A list that lasts until the end of the block. */
+#define KF_WORDS(...)                                                                                        \
+    ((kf_words){.items = (const char *[]){__VA_ARGS__},                                                      \
+                .count = sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *)})
+
+#endif

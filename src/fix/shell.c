@@ -1,0 +1,125 @@
+#include "fix/shell.h"
+
+#include <string.h>
+
+#define PLAIN_ON_WINDOWS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.:/\\"
+
+/* The PowerShell that comes with Windows has no &&. */
+static void start_command(kf_line *line) {
+    if (line->text.size && !line->awaits_program)
+        kf_text_add(&line->text, "%s", line->shell == KF_SHELL_POWERSHELL ? "; " : " && ");
+    line->awaits_program = false;
+}
+
+static void add_within_quotes(kf_line *line, const char *word, bool is_path) {
+    line->is_unsafe |= !kf_can_quote_for_windows(word);
+    for (; *word; word++)
+        kf_text_add_bytes(&line->text, is_path && *word == '/' ? "\\" : word, 1);
+}
+
+static void add_word(kf_line *line, const char *word, bool is_path) {
+    if (line->shell == KF_SHELL_POSIX) {
+        kf_text_add_shell_word(&line->text, word);
+    } else if (*word && !word[strspn(word, PLAIN_ON_WINDOWS)] && !(is_path && strchr(word, '/'))) {
+        kf_text_add(&line->text, "%s", word);
+    } else {
+        const char *quote = *word && !word[strspn(word, PLAIN_ON_WINDOWS)] ? "" : "\"";
+        kf_text_add(&line->text, "%s", quote);
+        add_within_quotes(line, word, is_path);
+        kf_text_add(&line->text, "%s", quote);
+    }
+}
+
+void kf_line_add(kf_line *line, const char *argument) {
+    kf_text_add(&line->text, " ");
+    add_word(line, argument, false);
+}
+
+void kf_line_add_option(kf_line *line, const char *option, const char *value) {
+    if (!value)
+        return;
+    kf_line_add(line, option);
+    kf_line_add(line, value);
+}
+
+/* PowerShell prints a word that starts with a quote instead of running it, so the quote comes later. */
+static const char *add_windows_root(kf_line *line, const char *path) {
+    const bool has_drive = path[1] == ':' && path[2] == '/' && strchr(PLAIN_ON_WINDOWS, *path);
+    const size_t size = has_drive ? 3 : strncmp(path, "./", 2) == 0 ? 2 : strspn(path, "/");
+    kf_text_add(&line->text, "%s", size ? "" : ".\\");
+    for (size_t i = 0; i < size; i++)
+        kf_text_add(&line->text, "%c", path[i] == '/' ? '\\' : path[i]);
+    return path + size;
+}
+
+void kf_line_run(kf_line *line, const char *program) {
+    start_command(line);
+    const bool has_root = line->shell != KF_SHELL_POSIX && strchr(program, '/');
+    add_word(line, has_root ? add_windows_root(line, program) : program, true);
+}
+
+/* The value follows, and then a closing quote. */
+static void start_windows_setting(kf_line *line, const char *variable) {
+    start_command(line);
+    kf_text_add(&line->text, line->shell == KF_SHELL_CMD ? "set \"%s=" : "$env:%s = \"", variable);
+}
+
+void kf_line_set(kf_line *line, const char *variable, const char *value) {
+    if (line->shell == KF_SHELL_POSIX) {
+        start_command(line);
+        kf_text_add(&line->text, "export %s=", variable);
+        add_word(line, value, false);
+    } else {
+        start_windows_setting(line, variable);
+        add_within_quotes(line, value, false);
+        kf_text_add(&line->text, "\"");
+    }
+}
+
+void kf_line_set_for_next(kf_line *line, const char *variable, const char *value) {
+    if (line->shell != KF_SHELL_POSIX) {
+        kf_line_set(line, variable, value);
+        return;
+    }
+    start_command(line);
+    kf_text_add(&line->text, "%s=", variable);
+    add_word(line, value, false);
+    kf_text_add(&line->text, " ");
+    line->awaits_program = true;
+}
+
+void kf_line_unset(kf_line *line, const kf_words *variables) {
+    if (line->shell == KF_SHELL_POSIX)
+        kf_line_run(line, "unset");
+    for (size_t i = 0; i < variables->count; i++) {
+        if (line->shell == KF_SHELL_POSIX) {
+            kf_line_add(line, variables->items[i]);
+        } else {
+            start_command(line);
+            kf_text_add(&line->text, line->shell == KF_SHELL_CMD ? "set \"%s=\"" : "$env:%s = $null",
+                        variables->items[i]);
+        }
+    }
+}
+
+void kf_line_prepend(kf_line *line, const char *variable, const kf_words *folders) {
+    const bool is_posix = line->shell == KF_SHELL_POSIX;
+    kf_text list = {0};
+    for (size_t i = 0; i < folders->count; i++)
+        kf_text_add(&list, is_posix ? "%s%s" : "%s%s;", is_posix && i ? ":" : "", folders->items[i]);
+    if (is_posix) {
+        /* An empty entry would stand for the current folder. */
+        kf_line_set(line, variable, kf_text_string(&list));
+        kf_text_add(&line->text, "${%s:+:$%s}", variable, variable);
+    } else {
+        start_windows_setting(line, variable);
+        add_within_quotes(line, kf_text_string(&list), true);
+        kf_text_add(&line->text, line->shell == KF_SHELL_CMD ? "%%%s%%\"" : "$env:%s\"", variable);
+    }
+    kf_text_free(&list);
+}
+
+const char *kf_line_take(kf_pool *pool, kf_line *line) {
+    const char *command = kf_pool_take(pool, &line->text);
+    return *command && !line->is_unsafe ? command : NULL;
+}
