@@ -120,6 +120,7 @@ static kf_status use_process(options *given, kf_error *error) {
     kf_running running;
     KF_TRY(kf_running_read(pool, given->pid, &running, error));
     KF_TRY(kf_running_adopt_variables(pool, &running, error));
+    request->system = kf_own_system();
     request->subject = kf_compose(pool, "process %s", given->pid);
     request->running = running.libraries;
     if (!kf_pattern_matches("python*", kf_file_name(running.program))) {

@@ -91,7 +91,7 @@ static const char *lacking_in_list(kf_pool *pool, const kf_pe *needer, uint64_t 
     kf_view table = {0};
     const uint64_t offset = kf_pe_offset_of(provider, provider->exports_address);
     const bool is_known = offset && provider->exports_size >= EXPORTS_HEADER_SIZE &&
-                          kf_view_open(provider->file, offset, provider->exports_size, "it", &table, NULL);
+                          kf_view_open(provider->file, offset, provider->exports_size, "it", &table, NULL) == KF_OK;
     const char *lacking = NULL;
     uint8_t entry[8];
     for (size_t i = 0; is_known && !lacking && i < MOST_EXPORTS &&
