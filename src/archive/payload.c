@@ -78,12 +78,12 @@ static kf_status measure_elf(kf_range file, uint64_t *end, kf_range *python_data
     const kf_status status = kf_elf_open(file, &elf, error);
     *end = elf.header.sections_offset + elf.section_count * elf.header.section_size;
     for (size_t i = 0; i < elf.section_count; i++)
-        if (elf.sections[i].type != 0 && elf.sections[i].type != KF_SECTION_NO_BYTES)
+        if (elf.sections[i].type != 0 && elf.sections[i].type != KF_SHT_NOBITS)
             *end = KF_MAX(*end, elf.sections[i].offset + elf.sections[i].size);
     for (size_t i = 0; i < elf.segment_count; i++)
         *end = KF_MAX(*end, elf.segments[i].offset + elf.segments[i].size);
     const kf_elf_section *section = kf_elf_find_section(&elf, "pydata");
-    if (section && section->type == KF_SECTION_DATA)
+    if (section && section->type == KF_SHT_PROGBITS)
         *python_data = (kf_range){file.source, file.offset + section->offset, section->size};
     kf_elf_close(&elf);
     return status;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ABI_OF_VERSION_4 = 2, METADATA_NOTE = 32, SYMBOL_FUNCTION = 2 };
+enum { ABI_OF_VERSION_4 = 2, METADATA_NOTE = 32 };
 
 kf_target kf_amdgpu_target(const kf_elf_header *header) {
     static const uint8_t settings[] = {KF_FEATURE_ANY, KF_FEATURE_ANY, KF_FEATURE_OFF, KF_FEATURE_ON};
@@ -106,7 +106,7 @@ static kf_status list_functions(const kf_elf *elf, const kf_elf_symbols *symbols
     uint64_t name_bytes = 0;
     for (size_t i = 0; i < symbols->count; i++) {
         const kf_elf_symbol symbol = kf_elf_symbol_at(symbols, i);
-        if (symbol.type != SYMBOL_FUNCTION || !symbol.name)
+        if (symbol.type != KF_STT_FUNC || !symbol.name)
             continue;
         KF_TRY(kf_elf_count_name(elf, symbol.name, &name_bytes, error));
         list->functions[list->function_count++] = symbol;
@@ -116,8 +116,7 @@ static kf_status list_functions(const kf_elf *elf, const kf_elf_symbols *symbols
 }
 
 kf_status kf_amdgpu_kernels(const kf_elf *elf, kf_kernel_visitor visit, void *context, kf_error *error) {
-    const uint32_t table =
-        elf->header.type == KF_ELF_RELOCATABLE ? KF_SECTION_SYMBOLS : KF_SECTION_DYNAMIC_SYMBOLS;
+    const uint32_t table = elf->header.type == KF_ET_REL ? KF_SHT_SYMTAB : KF_SHT_DYNSYM;
     kf_elf_symbols symbols;
     listing list = {.visit = visit, .context = context};
     kf_status status = kf_elf_symbols_open(elf, table, &symbols, error);

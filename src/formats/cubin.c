@@ -19,7 +19,7 @@ enum {
     ATTRIBUTE_DRIVER_CALLS = 0x46,
     LONGEST_STUB_INFO = 4096
 };
-enum { SYMBOL_FUNCTION = 2, SYMBOL_KERNEL = 0x10, SYMBOL_EXTENDED_SECTION = 0xffff };
+enum { SYMBOL_KERNEL = 0x10 };
 
 typedef struct attribute {
     uint8_t name;
@@ -96,7 +96,7 @@ kf_status kf_cubin_describe(const kf_elf *elf, kf_image *image, kf_error *error)
         return KF_DAMAGED(error, "a cubin has no sections");
     for (size_t i = 0; i < elf->section_count; i++) {
         const kf_elf_section *section = &elf->sections[i];
-        if (section->type == KF_SECTION_DATA && (section->flags & KF_SECTION_CODE) &&
+        if (section->type == KF_SHT_PROGBITS && (section->flags & KF_SHF_EXECINSTR) &&
             !kf_range_holds(elf->file, section->offset, section->size))
             return KF_DAMAGED(error, "a kernel's code lies outside its cubin");
     }
@@ -213,10 +213,10 @@ static kf_status visit_kernels(const kf_elf *elf, listing *list, kf_kernel_visit
     uint64_t name_bytes = 0;
     for (size_t i = 0; i < list->symbols.count; i++) {
         const kf_elf_symbol symbol = kf_elf_symbol_at(&list->symbols, i);
-        if (symbol.type != SYMBOL_FUNCTION || !(symbol.other & SYMBOL_KERNEL) || symbol.section == 0)
+        if (symbol.type != KF_STT_FUNC || !(symbol.other & SYMBOL_KERNEL) || symbol.section == 0)
             continue;
         size_t code = symbol.section;
-        if (code == SYMBOL_EXTENDED_SECTION && i < list->extended_sections.size / 4)
+        if (code == KF_SHN_XINDEX && i < list->extended_sections.size / 4)
             code = kf_u32(list->extended_sections.bytes + i * 4);
         if (!symbol.name || code >= elf->section_count)
             return KF_DAMAGED(error, "a kernel's symbol points outside its cubin");
@@ -240,7 +240,7 @@ static kf_status visit_kernels(const kf_elf *elf, listing *list, kf_kernel_visit
 }
 
 static kf_status open_listing(const kf_elf *elf, listing *list, kf_error *error) {
-    KF_TRY(kf_elf_symbols_open(elf, KF_SECTION_SYMBOLS, &list->symbols, error));
+    KF_TRY(kf_elf_symbols_open(elf, KF_SHT_SYMTAB, &list->symbols, error));
     KF_TRY(kf_elf_view(elf, kf_elf_find_section(elf, ".nv.info"), &list->attributes, error));
     KF_TRY(kf_elf_view(elf, kf_elf_find_section(elf, ".symtab_shndx"), &list->extended_sections, error));
     list->by_symbol = calloc(list->symbols.count + 1, sizeof *list->by_symbol);

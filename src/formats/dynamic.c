@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 
-enum { TAG_STRINGS = 5, MAX_ENTRIES = 4096 };
+enum { MAX_ENTRIES = 4096 };
 
 static uint64_t word_at(const kf_dynamic *dynamic, size_t index) {
     return dynamic->elf->header.is_64 ? kf_u64(dynamic->table.bytes + index * 8)
@@ -24,16 +24,16 @@ kf_status kf_dynamic_open(const kf_elf *elf, kf_dynamic *dynamic, kf_error *erro
     *dynamic = (kf_dynamic){.elf = elf};
     /* A separate debug file keeps the headers of what it no longer holds. */
     const kf_elf_section *section = kf_elf_find_section(elf, ".dynamic");
-    if (section && section->type == KF_SECTION_NO_BYTES)
+    if (section && section->type == KF_SHT_NOBITS)
         return KF_OK;
     const size_t entry_size = elf->header.is_64 ? 16 : 8;
     for (size_t i = 0; i < elf->segment_count && !dynamic->table.bytes; i++) {
         const kf_elf_segment *segment = &elf->segments[i];
         /* patchelf can leave an address where the offset should be. The loader goes by the address. */
         uint64_t offset = segment->offset;
-        if (segment->type == KF_SEGMENT_DYNAMIC && offset > elf->file.size)
+        if (segment->type == KF_PT_DYNAMIC && offset > elf->file.size)
             kf_elf_offset_of(elf, segment->address, &offset);
-        if (segment->type == KF_SEGMENT_DYNAMIC)
+        if (segment->type == KF_PT_DYNAMIC)
             KF_TRY(kf_view_open(elf->file, offset, KF_MIN(segment->size, MAX_ENTRIES * entry_size),
                                 "the dynamic table", &dynamic->table, error));
     }
@@ -41,7 +41,7 @@ kf_status kf_dynamic_open(const kf_elf *elf, kf_dynamic *dynamic, kf_error *erro
         return KF_OK;
     while (dynamic->count < dynamic->table.size / entry_size && kf_dynamic_tag(dynamic, dynamic->count) != 0)
         dynamic->count++;
-    if (!kf_elf_offset_of(elf, kf_dynamic_find(dynamic, TAG_STRINGS), &dynamic->strings_offset))
+    if (!kf_elf_offset_of(elf, kf_dynamic_find(dynamic, KF_DT_STRTAB), &dynamic->strings_offset))
         dynamic->count = 0;
     return KF_OK;
 }

@@ -4,15 +4,6 @@
 
 #include "formats/elf.h"
 
-enum {
-    KF_DYNAMIC_NEEDED = 1,
-    KF_DYNAMIC_RELOCATIONS = 7,
-    KF_DYNAMIC_RELOCATIONS_SIZE = 8,
-    KF_DYNAMIC_SONAME = 14,
-    KF_DYNAMIC_RPATH = 15,
-    KF_DYNAMIC_RUNPATH = 29
-};
-
 typedef struct kf_dynamic {
     const kf_elf *elf;
     kf_view table;

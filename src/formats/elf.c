@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXTENDED_INDEX = 0xffff };
-
 /* Reads the fields of a record in order. Addresses, offsets and sizes are as wide as the class. */
 typedef struct fields {
     const uint8_t *next;
@@ -108,7 +106,7 @@ kf_status kf_elf_open_segments(kf_range file, kf_elf *elf, kf_error *error) {
 static kf_status parse_sections(kf_elf *elf, const kf_view *table, size_t names_index, kf_error *error) {
     const size_t size = elf->header.section_size;
     /* Device files have sections of their own types that state a size and take no space. */
-    const bool is_host = elf->header.machine != KF_ELF_CUDA;
+    const bool is_host = elf->header.machine != KF_EM_CUDA;
     if (names_index >= elf->section_count)
         return KF_DAMAGED(error, "the section names are said to be in a section that does not exist");
     const kf_elf_section names = parse_section(table->bytes + names_index * size, elf->header.is_64);
@@ -121,7 +119,7 @@ static kf_status parse_sections(kf_elf *elf, const kf_view *table, size_t names_
         if (!section->name)
             return KF_DAMAGED(error, "the name of section %zu lies outside the table of names", i);
         kf_range unused;
-        if (section->type != 0 && section->type != KF_SECTION_NO_BYTES && is_host)
+        if (section->type != 0 && section->type != KF_SHT_NOBITS && is_host)
             KF_TRY(kf_slice(elf->file, section->offset, section->size, "a section", &unused, error));
     }
     return KF_OK;
@@ -148,7 +146,7 @@ kf_status kf_elf_open(kf_range file, kf_elf *elf, kf_error *error) {
                         &table, error));
     elf->sections = calloc((size_t)count, sizeof *elf->sections);
     elf->section_count = elf->sections ? (size_t)count : 0;
-    const size_t names_index = header->names_index == EXTENDED_INDEX ? first.link : header->names_index;
+    const size_t names_index = header->names_index == KF_SHN_XINDEX ? first.link : header->names_index;
     const kf_status status =
         elf->sections ? parse_sections(elf, &table, names_index, error) : KF_FAIL_MEMORY(error);
     kf_view_close(&table);
@@ -173,7 +171,7 @@ const kf_elf_section *kf_elf_find_section(const kf_elf *elf, const char *name) {
 
 kf_status kf_elf_view(const kf_elf *elf, const kf_elf_section *section, kf_view *view, kf_error *error) {
     *view = (kf_view){0};
-    if (!section || section->type == KF_SECTION_NO_BYTES)
+    if (!section || section->type == KF_SHT_NOBITS)
         return KF_OK;
     return kf_view_open(elf->file, section->offset, section->size, "a section", view, error);
 }
@@ -181,7 +179,7 @@ kf_status kf_elf_view(const kf_elf *elf, const kf_elf_section *section, kf_view 
 bool kf_elf_offset_of(const kf_elf *elf, uint64_t address, uint64_t *offset) {
     for (size_t i = 0; i < elf->segment_count; i++) {
         const kf_elf_segment *segment = &elf->segments[i];
-        if (segment->type == KF_SEGMENT_LOADED && address - segment->address < segment->size) {
+        if (segment->type == KF_PT_LOAD && address - segment->address < segment->size) {
             *offset = segment->offset + (address - segment->address);
             return true;
         }

@@ -2,23 +2,12 @@
 #ifndef KF_FORMATS_ELF_H
 #define KF_FORMATS_ELF_H
 
+#include "base/elf_constants.h"
 #include "formats/reader.h"
 
 #define KF_ELF_MAGIC "\177ELF"
 
 enum { KF_ELF_HEADER_SIZE = 64 };
-enum { KF_ELF_RELOCATABLE = 1 };
-enum { KF_ELF_CUDA = 190, KF_ELF_AMDGPU = 224 };
-enum {
-    KF_SECTION_DATA = 1,
-    KF_SECTION_SYMBOLS = 2,
-    KF_SECTION_NO_BYTES = 8,
-    KF_SECTION_DYNAMIC_SYMBOLS = 11,
-    KF_SECTION_VENDOR_TYPES = 0x70000000
-};
-enum { KF_SECTION_LOADED = 2, KF_SECTION_CODE = 4 };
-enum { KF_SEGMENT_LOADED = 1, KF_SEGMENT_DYNAMIC = 2 };
-enum { KF_SEGMENT_WRITABLE = 2 };
 
 typedef struct kf_elf_header {
     bool is_64;

@@ -9,66 +9,55 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8, KIND_TILE = 0x80, KIND_CONCATENATED = 0x100 };
-enum {
-    FLAG_DEBUG = 0x2,
-    FLAG_OTHER_COMPRESSION = 0x1000 | 0x4000,
-    FLAG_LZ4 = 0x2000,
-    FLAG_ZSTD = 0x8000,
-    FLAG_SCRAMBLED = 0x10000,
-    FLAG_EXACT = 0x100000,
-    FLAG_FAMILY = 0x200000,
-};
-
 enum { MAX_ARCH = 999 };
 
 static kf_target target_of(unsigned kind, uint32_t arch, uint64_t flags) {
     kf_target target = {.arch = (int32_t)arch};
-    if (flags & FLAG_EXACT)
+    if (flags & KF_FLAG_EXACT)
         target.suffix = KF_SUFFIX_EXACT;
-    else if (flags & FLAG_FAMILY)
+    else if (flags & KF_FLAG_FAMILY)
         target.suffix = KF_SUFFIX_FAMILY;
     switch (kind) {
-    case KIND_PTX: target.kind = KF_CODE_PTX; return target;
-    case KIND_CUBIN: target.kind = KF_CODE_SASS; return target;
-    case KIND_LTO: target.kind = KF_CODE_LTO; return target;
-    case KIND_TILE: target.kind = KF_CODE_TILE; return target;
+    case KF_KIND_PTX: target.kind = KF_CODE_PTX; return target;
+    case KF_KIND_CUBIN: target.kind = KF_CODE_SASS; return target;
+    case KF_KIND_LTO: target.kind = KF_CODE_LTO; return target;
+    case KF_KIND_TILE: target.kind = KF_CODE_TILE; return target;
     default: return (kf_target){0};
     }
 }
 
 static kf_compression compression_of(uint64_t flags) {
-    if (flags & FLAG_ZSTD)
+    if (flags & KF_FLAG_ZSTD)
         return KF_COMPRESSION_ZSTD;
-    if (flags & FLAG_LZ4)
+    if (flags & KF_FLAG_LZ4)
         return KF_COMPRESSION_LZ4;
-    return flags & FLAG_OTHER_COMPRESSION ? KF_COMPRESSION_OTHER : KF_COMPRESSION_NONE;
+    return flags & KF_FLAG_OTHER_COMPRESSION ? KF_COMPRESSION_OTHER : KF_COMPRESSION_NONE;
 }
 
 /* False unless the header's sizes and target make sense. */
 static bool parse_image(const uint8_t *bytes, kf_image *parsed) {
-    const uint64_t payload_size = kf_u64(bytes + 8);
-    const uint64_t flags = kf_u64(bytes + 40);
+    const uint64_t payload_size = kf_u64(bytes + KF_ENTRY_PAYLOAD_SIZE);
+    const uint64_t flags = kf_u64(bytes + KF_ENTRY_FLAGS);
     kf_image image = {
-        .target = target_of(kf_u16(bytes), kf_u32(bytes + 28), flags),
+        .target = target_of(kf_u16(bytes), kf_u32(bytes + KF_ENTRY_ARCH), flags),
         .compression = compression_of(flags),
-        .offset = kf_u32(bytes + 4),
+        .offset = kf_u32(bytes + KF_ENTRY_HEADER_SIZE),
         .stored_size = payload_size,
         .size = payload_size,
-        .debug = flags & FLAG_DEBUG,
+        .debug = flags & KF_FLAG_DEBUG,
     };
     const bool understood = image.target.kind != KF_CODE_UNKNOWN;
     image.opaque = !understood || image.target.kind == KF_CODE_LTO || image.target.kind == KF_CODE_TILE ||
-                   (flags & FLAG_SCRAMBLED) || image.compression == KF_COMPRESSION_OTHER;
+                   (flags & KF_FLAG_SCRAMBLED) || image.compression == KF_COMPRESSION_OTHER;
     if (image.compression != KF_COMPRESSION_NONE && understood) {
-        image.stored_size = kf_u32(bytes + 16);
-        image.size = kf_u64(bytes + 56);
+        image.stored_size = kf_u32(bytes + KF_ENTRY_COMPRESSED_SIZE);
+        image.size = kf_u64(bytes + KF_ENTRY_DECOMPRESSED_SIZE);
     }
     if (image.stored_size > payload_size || (uint32_t)image.target.arch > MAX_ARCH)
         return false;
-    const int minor = kf_u16(bytes + 24);
+    const int minor = kf_u16(bytes + KF_ENTRY_CODE_MINOR);
     if (image.target.kind == KF_CODE_PTX) {
-        image.ptx_version = kf_u16(bytes + 26) * 10 + minor;
+        image.ptx_version = kf_u16(bytes + KF_ENTRY_CODE_MAJOR) * 10 + minor;
         image.toolkit = kf_ptx_toolkit(image.ptx_version);
     } else if (image.target.kind == KF_CODE_SASS) {
         image.oldest_toolkit = kf_cubin_oldest_toolkit(image.target, minor);
@@ -80,21 +69,23 @@ static bool parse_image(const uint8_t *bytes, kf_image *parsed) {
 }
 
 bool kf_fatbin_parse_entry(const uint8_t *bytes, uint64_t room, kf_fatbin_entry *entry) {
-    const uint32_t header_size = kf_u32(bytes + 4);
-    const uint64_t payload_size = kf_u64(bytes + 8);
+    const uint32_t header_size = kf_u32(bytes + KF_ENTRY_HEADER_SIZE);
+    const uint64_t payload_size = kf_u64(bytes + KF_ENTRY_PAYLOAD_SIZE);
     if (header_size < KF_FATBIN_ENTRY_SIZE || header_size > room || payload_size > room - header_size)
         return false;
-    *entry = (kf_fatbin_entry){.size = header_size + payload_size, .options_descriptor = kf_u32(bytes + 20)};
+    *entry = (kf_fatbin_entry){.size = header_size + payload_size,
+                               .options_descriptor = kf_u32(bytes + KF_ENTRY_DESCRIPTOR)};
     return parse_image(bytes, &entry->image);
 }
 
 /* An image's header is followed by its identifier, and by a descriptor that points to its options. */
 static uint64_t size_with_tail(const kf_view *header) {
     const uint8_t *bytes = header->bytes;
-    const uint64_t descriptor = kf_u32(bytes + 20);
+    const uint64_t descriptor = kf_u32(bytes + KF_ENTRY_DESCRIPTOR);
     uint64_t end = KF_FATBIN_ENTRY_SIZE;
-    if (kf_u32(bytes + 32))
-        end = KF_MAX(end, (uint64_t)kf_u32(bytes + 32) + kf_u32(bytes + 36) + 1);
+    if (kf_u32(bytes + KF_ENTRY_IDENTIFIER))
+        end = KF_MAX(end, (uint64_t)kf_u32(bytes + KF_ENTRY_IDENTIFIER) +
+                              kf_u32(bytes + KF_ENTRY_IDENTIFIER_SIZE) + 1);
     if (descriptor && descriptor + 8 <= header->size)
         end = KF_MAX(end, KF_MAX(descriptor + 8,
                                  (uint64_t)kf_u32(bytes + descriptor) + kf_u32(bytes + descriptor + 4)));
@@ -105,10 +96,10 @@ static uint64_t size_with_tail(const kf_view *header) {
  * the header gives the image's place among the decompressed bytes. */
 static kf_status add_concatenated(kf_view headers, kf_image whole, kf_contents *contents, kf_error *error) {
     const uint8_t *own = headers.bytes;
-    const uint64_t total = kf_u64(own + 56);
+    const uint64_t total = kf_u64(own + KF_ENTRY_DECOMPRESSED_SIZE);
     size_t at = KF_FATBIN_ENTRY_SIZE + 8;
-    bool valid =
-        headers.size >= at && kf_u32(own + 16) <= whole.stored_size && kf_u32(own + KF_FATBIN_ENTRY_SIZE);
+    bool valid = headers.size >= at && kf_u32(own + KF_ENTRY_COMPRESSED_SIZE) <= whole.stored_size &&
+                 kf_u32(own + KF_FATBIN_ENTRY_SIZE);
     for (uint32_t left = valid ? kf_u32(own + KF_FATBIN_ENTRY_SIZE) : 0; valid && left; left--) {
         kf_image image;
         valid = at + KF_FATBIN_ENTRY_SIZE <= headers.size && parse_image(own + at, &image) &&
@@ -118,7 +109,7 @@ static kf_status add_concatenated(kf_view headers, kf_image whole, kf_contents *
             break;
         image.bundle_offset = image.offset;
         image.offset = whole.offset;
-        image.stored_size = kf_u32(own + 16);
+        image.stored_size = kf_u32(own + KF_ENTRY_COMPRESSED_SIZE);
         image.compression = whole.compression;
         image.concatenated = true;
         KF_TRY(kf_contents_add_image(contents, image, error));
@@ -133,7 +124,7 @@ static kf_status add_concatenated(kf_view headers, kf_image whole, kf_contents *
 }
 
 static bool is_readable_concatenation(const uint8_t *bytes, const kf_image *image) {
-    return kf_u16(bytes) == KIND_CONCATENATED && !(kf_u64(bytes + 40) & FLAG_SCRAMBLED) &&
+    return kf_u16(bytes) == KF_KIND_CONCATENATED && !(kf_u64(bytes + KF_ENTRY_FLAGS) & KF_FLAG_SCRAMBLED) &&
            (image->compression == KF_COMPRESSION_ZSTD || image->compression == KF_COMPRESSION_LZ4);
 }
 
@@ -244,7 +235,7 @@ kf_status kf_fatbin_has_relocatable_ptx(kf_range file, const kf_module *module, 
         KF_TRY(kf_read(file, at, bytes, sizeof bytes, "a fatbin entry", error));
         if (!kf_fatbin_parse_entry(bytes, file.size - at, &entry))
             return KF_DAMAGED(error, "a fatbin changed while it was being read");
-        if ((entry.image.target.kind == KF_CODE_PTX || kf_u16(bytes) == KIND_CONCATENATED) &&
+        if ((entry.image.target.kind == KF_CODE_PTX || kf_u16(bytes) == KF_KIND_CONCATENATED) &&
             entry.options_descriptor) {
             kf_view header;
             KF_TRY(kf_view_open(file, at, entry.image.offset, "a fatbin entry", &header, error));

@@ -11,6 +11,38 @@
 
 enum { KF_FATBIN_HEADER_SIZE = 16, KF_FATBIN_ENTRY_SIZE = 64, KF_FATBIN_PAYLOAD_PEEK = 64 };
 
+enum { KF_FATBIN_ALIGNMENT = 8 };
+
+/* The fields of an entry's header, by their offsets. */
+enum {
+    KF_ENTRY_KIND = 0,
+    KF_ENTRY_VERSION = 2,
+    KF_ENTRY_HEADER_SIZE = 4,
+    KF_ENTRY_PAYLOAD_SIZE = 8,
+    KF_ENTRY_COMPRESSED_SIZE = 16,
+    KF_ENTRY_DESCRIPTOR = 20,
+    KF_ENTRY_CODE_MINOR = 24,
+    KF_ENTRY_CODE_MAJOR = 26,
+    KF_ENTRY_ARCH = 28,
+    KF_ENTRY_IDENTIFIER = 32,
+    KF_ENTRY_IDENTIFIER_SIZE = 36,
+    KF_ENTRY_FLAGS = 40,
+    KF_ENTRY_DECOMPRESSED_SIZE = 56,
+};
+enum { KF_KIND_PTX = 1, KF_KIND_CUBIN = 2, KF_KIND_LTO = 8, KF_KIND_INDEX = 0x20 };
+enum { KF_KIND_TILE = 0x80, KF_KIND_CONCATENATED = 0x100 };
+enum {
+    KF_FLAG_DEBUG = 0x2,
+    KF_FLAGS_OF_HOST_AND_DEBUG = 0x7f,
+    KF_FLAG_OTHER_COMPRESSION = 0x1000 | 0x4000,
+    KF_FLAG_LZ4 = 0x2000,
+    KF_FLAG_ZSTD = 0x8000,
+    KF_FLAG_SCRAMBLED = 0x10000,
+    KF_FLAG_EXACT = 0x100000,
+    KF_FLAG_FAMILY = 0x200000,
+    KF_FLAG_MERCURY = 0x1000000,
+};
+
 typedef struct kf_fatbin_entry {
     kf_image image; /* its offset counts from the start of the entry */
     uint64_t size;  /* header and payload */

@@ -16,11 +16,11 @@ enum { NAME_SIZE = 256, RELOCATION_SIZE = 24 };
 static kf_status read_imports(const kf_dynamic *dynamic, kf_contents *contents, kf_error *error) {
     for (size_t i = 0; i < dynamic->count; i++) {
         const uint64_t tag = kf_dynamic_tag(dynamic, i);
-        if (tag != KF_DYNAMIC_NEEDED && tag != KF_DYNAMIC_SONAME)
+        if (tag != KF_DT_NEEDED && tag != KF_DT_SONAME)
             continue;
         char name[NAME_SIZE];
         KF_TRY(kf_dynamic_string(dynamic, i, name, sizeof name, error));
-        if (tag == KF_DYNAMIC_NEEDED) {
+        if (tag == KF_DT_NEEDED) {
             kf_cudart_note_import(name, &contents->info);
             continue;
         }
@@ -32,8 +32,8 @@ static kf_status read_imports(const kf_dynamic *dynamic, kf_contents *contents, 
 }
 
 static bool may_hide_fatbins(const kf_elf_section *section) {
-    return section->type == KF_SECTION_DATA && (section->flags & KF_SECTION_LOADED) &&
-           !(section->flags & KF_SECTION_CODE) && strncmp(section->name, ".eh_frame", 9) != 0 &&
+    return section->type == KF_SHT_PROGBITS && (section->flags & KF_SHF_ALLOC) &&
+           !(section->flags & KF_SHF_EXECINSTR) && strncmp(section->name, ".eh_frame", 9) != 0 &&
            strncmp(section->name, ".gcc_except_table", 17) != 0;
 }
 
@@ -43,7 +43,7 @@ static kf_status read_sections(const kf_elf *elf, kf_section_walk *walk, kf_erro
     for (size_t i = 0; i < elf->section_count; i++) {
         const kf_elf_section *section = &elf->sections[i];
         const kf_range bytes = {elf->file.source, elf->file.offset + section->offset, section->size};
-        const bool has_bytes = section->type != 0 && section->type != KF_SECTION_NO_BYTES;
+        const bool has_bytes = section->type != 0 && section->type != KF_SHT_NOBITS;
         char name[NAME_SIZE] = {0};
         memcpy(name, section->name, strnlen(section->name, sizeof name - 1));
         if (has_bytes && (kf_section_is_device_code(name) || may_hide_fatbins(section)))
@@ -59,7 +59,7 @@ static kf_status read_segments(const kf_elf *elf, kf_section_walk *walk, kf_erro
     for (size_t i = 0; i < elf->segment_count; i++) {
         const kf_elf_segment *segment = &elf->segments[i];
         kf_range bytes;
-        if (segment->type != KF_SEGMENT_LOADED || segment->size == 0)
+        if (segment->type != KF_PT_LOAD || segment->size == 0)
             continue;
         KF_TRY(kf_slice(elf->file, segment->offset, segment->size, "a segment", &bytes, error));
         read_to = KF_MAX(read_to, segment->offset + segment->size);
@@ -79,10 +79,9 @@ static int compare_to_wrapper(const void *offset, const void *wrapper) {
 /* lld leaves a pointer zero, and states it only as the addend of its relocation. */
 static kf_status relocate_wrappers(const kf_dynamic *dynamic, kf_wrappers *wrappers, kf_error *error) {
     const kf_elf *elf = dynamic->elf;
-    const uint64_t size = kf_dynamic_find(dynamic, KF_DYNAMIC_RELOCATIONS_SIZE);
+    const uint64_t size = kf_dynamic_find(dynamic, KF_DT_RELASZ);
     uint64_t start;
-    if (!elf->header.is_64 ||
-        !kf_elf_offset_of(elf, kf_dynamic_find(dynamic, KF_DYNAMIC_RELOCATIONS), &start))
+    if (!elf->header.is_64 || !kf_elf_offset_of(elf, kf_dynamic_find(dynamic, KF_DT_RELA), &start))
         return KF_OK;
     kf_window window = {.range = elf->file};
     kf_status status = KF_OK;
@@ -129,7 +128,7 @@ static kf_status read_contents(const kf_dynamic *dynamic, kf_section_walk *walk,
     KF_TRY(read_imports(dynamic, contents, error));
     KF_TRY((has_names ? read_sections : read_segments)(elf, walk, error));
     KF_TRY(kf_section_walk_finish(walk, error));
-    if (elf->header.type == KF_ELF_RELOCATABLE && contents->modules.count == 0)
+    if (elf->header.type == KF_ET_REL && contents->modules.count == 0)
         KF_TRY(kf_refuse_gcc_lto(elf, error));
     KF_TRY(follow_wrappers(dynamic, wrappers, error));
     if (!has_names)

@@ -18,9 +18,9 @@ static bool starts_with(const uint8_t *bytes, size_t size, const char *magic) {
 kf_format kf_identify(const uint8_t *bytes, size_t size) {
     if (starts_with(bytes, size, KF_ELF_MAGIC)) {
         const unsigned machine = size >= 20 ? kf_u16(bytes + 18) : 0;
-        if (machine == KF_ELF_CUDA)
+        if (machine == KF_EM_CUDA)
             return KF_FORMAT_CUBIN;
-        if (machine == KF_ELF_AMDGPU)
+        if (machine == KF_EM_AMDGPU)
             return KF_FORMAT_AMDGPU;
         const bool big_endian = size > 5 && bytes[5] == 2;
         return big_endian ? KF_FORMAT_UNKNOWN : KF_FORMAT_ELF;

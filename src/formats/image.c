@@ -21,8 +21,8 @@ typedef struct visitor {
 static kf_status read_elf(kf_range bytes, kf_image *image, visitor kernels, kf_error *error) {
     kf_elf elf;
     kf_status status = kf_elf_open(bytes, &elf, error);
-    const bool is_amd = elf.header.machine == KF_ELF_AMDGPU;
-    if (status == KF_OK && !is_amd && elf.header.machine != KF_ELF_CUDA)
+    const bool is_amd = elf.header.machine == KF_EM_AMDGPU;
+    if (status == KF_OK && !is_amd && elf.header.machine != KF_EM_CUDA)
         status = KF_DAMAGED(error, "an image is an ELF file, but not one for a GPU");
     if (status == KF_OK && is_amd)
         image->target = kf_amdgpu_target(&elf.header);

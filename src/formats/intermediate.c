@@ -82,7 +82,7 @@ kf_status kf_refuse_gcc_lto(const kf_elf *elf, kf_error *error) {
     for (const kf_elf_section *section = elf->sections; section < elf->sections + elf->section_count;
          section++)
         for (size_t i = 0; i < KF_COUNT(prefixes); i++) {
-            if (section->type != KF_SECTION_DATA ||
+            if (section->type != KF_SHT_PROGBITS ||
                 strncmp(section->name, prefixes[i], strlen(prefixes[i])) != 0)
                 continue;
             if (section->size > unread)

@@ -18,7 +18,7 @@ enum { FIRST_GUNZIP = 4096, GROWTH = 8 };
 typedef kf_status describer(kf_range rest, kf_image *image, uint64_t *effort, kf_error *error);
 
 static bool parse_cubin_header(const uint8_t *bytes, kf_elf_header *header) {
-    return kf_elf_parse_header(bytes, header) && header->machine == KF_ELF_CUDA;
+    return kf_elf_parse_header(bytes, header) && header->machine == KF_EM_CUDA;
 }
 
 static kf_status describe_plain(kf_range rest, kf_image *image, uint64_t *effort, kf_error *error) {
@@ -33,7 +33,7 @@ static kf_status describe_plain(kf_range rest, kf_image *image, uint64_t *effort
     kf_elf elf;
     const kf_status status = kf_elf_open(rest, &elf, error);
     for (size_t i = 0; i < elf.section_count; i++)
-        if (elf.sections[i].type != KF_SECTION_NO_BYTES && elf.sections[i].type < KF_SECTION_VENDOR_TYPES)
+        if (elf.sections[i].type != KF_SHT_NOBITS && elf.sections[i].type < KF_SHT_LOPROC)
             size = KF_MAX(size, elf.sections[i].offset + elf.sections[i].size);
     *effort += elf.section_count * header.section_size + elf.names.size;
     kf_elf_close(&elf);

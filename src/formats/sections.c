@@ -1,5 +1,6 @@
 #include "formats/sections.h"
 
+#include "base/elf_constants.h"
 #include "base/limits.h"
 #include "formats/bundle.h"
 #include "formats/cudart.h"
@@ -20,9 +21,9 @@ typedef struct device_section {
 } device_section;
 
 static const device_section device_sections[] = {
-    {".nv_fatbin", kf_fatbin_read_all, KF_ROLE_REGISTERED},
-    {"__nv_relfatbin", kf_fatbin_read_all, KF_ROLE_LINK_INPUT},
-    {".hip_fatbin", kf_bundle_read_all, KF_ROLE_REGISTERED},
+    {KF_NV_FATBIN, kf_fatbin_read_all, KF_ROLE_REGISTERED},
+    {KF_NV_RELFATBIN, kf_fatbin_read_all, KF_ROLE_LINK_INPUT},
+    {KF_HIP_FATBIN, kf_bundle_read_all, KF_ROLE_REGISTERED},
     {".llvm.offloading", kf_offload_read_all, KF_ROLE_REGISTERED},
     {".rocm_kpack_ref", kf_kpack_read_reference, KF_ROLE_REGISTERED},
     {".kpackrf", kf_kpack_read_reference, KF_ROLE_REGISTERED},
@@ -89,7 +90,7 @@ kf_status kf_section_read(kf_section_walk *walk, const char *name, kf_range byte
     if (is_bundle_entry(name))
         return read_bundle_entry(name + sizeof KF_BUNDLE_MAGIC - 1, bytes, &walk->bundle_is_open,
                                  walk->contents, error);
-    if (is_named(name, ".nvFatBinSegment"))
+    if (is_named(name, KF_NV_FATBIN_SEGMENT))
         return kf_wrappers_find(bytes, &walk->wrappers, error);
     const size_t before = walk->contents->modules.count;
     const device_section *known = find_device_section(name);

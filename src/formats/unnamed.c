@@ -92,7 +92,7 @@ static kf_status is_relocatable(kf_range file, const kf_contents *contents, cons
     uint8_t *bytes = malloc((size_t)image->size);
     const kf_status status = bytes ? kf_image_read(file.source, image, bytes, error) : KF_FAIL_MEMORY(error);
     kf_elf_header header;
-    *answer = status == KF_OK && kf_elf_parse_header(bytes, &header) && header.type == KF_ELF_RELOCATABLE;
+    *answer = status == KF_OK && kf_elf_parse_header(bytes, &header) && header.type == KF_ET_REL;
     free(bytes);
     return status == KF_ERROR_UNSUPPORTED ? KF_OK : status;
 }

@@ -20,10 +20,10 @@ bool kf_driver_defines(const char *name, size_t size) {
 
 kf_status kf_cubin_needs_link(const kf_elf *elf, bool *answer, kf_error *error) {
     *answer = false;
-    if (elf->header.type != KF_ELF_RELOCATABLE)
+    if (elf->header.type != KF_ET_REL)
         return KF_OK;
     kf_elf_symbols symbols = {0};
-    const kf_status status = kf_elf_symbols_open(elf, KF_SECTION_SYMBOLS, &symbols, error);
+    const kf_status status = kf_elf_symbols_open(elf, KF_SHT_SYMTAB, &symbols, error);
     for (size_t i = 0; status == KF_OK && !*answer && i < symbols.count; i++) {
         const kf_elf_symbol symbol = kf_elf_symbol_at(&symbols, i);
         /* Dynamic shared memory is declared extern too. */

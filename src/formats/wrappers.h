@@ -7,6 +7,7 @@
 #include "formats/reader.h"
 
 #define KF_WRAPPER_MAGIC "\xb1\x43\x62\x46"
+#define KF_HIP_WRAPPER_MAGIC "FPIH"
 
 enum { KF_WRAPPER_SIZE = 24, KF_WRAPPER_POINTER = 8, KF_WRAPPER_PLAIN = 1, KF_WRAPPER_LINKED = 2 };
 

@@ -3,7 +3,6 @@
 
 #include "formats/identify.h"
 #include "rewrite/elf/host_writer.h"
-#include "rewrite/plan/confirm.h"
 #include "support/demangle.h"
 
 #include <stdlib.h>

@@ -2,11 +2,8 @@
 #include "rewrite/slim.h"
 
 #include "base/limits.h"
-#include "rewrite/containers/fatbin_writer.h"
-#include "rewrite/plan/confirm.h"
-#include "rewrite/plan/recode.h"
-#include "rewrite/plan/slim_losses.h"
-#include "rewrite/plan/slim_selection.h"
+#include "rewrite/containers/modules.h"
+#include "rewrite/plan/selection.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
 #include "verdict/version_bounds.h"
@@ -169,8 +166,8 @@ kf_status kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer
     };
     bool unused;
     KF_TRY(kf_setups_add_named(&slimmer->every_type, "all", &unused, error));
-    return kf_list_loaders(&options->setups, options->keep_ptx, &slimmer->loaders) ? KF_OK
-                                                                                   : KF_FAIL_MEMORY(error);
+    slimmer->loaders = kf_list_loaders(&options->setups, options->keep_ptx);
+    return KF_OK;
 }
 
 void kf_slimmer_close(kf_slimmer *slimmer) {

@@ -2,7 +2,7 @@
 #ifndef KF_REWRITE_SLIM_H
 #define KF_REWRITE_SLIM_H
 
-#include "rewrite/plan/loaders.h"
+#include "rewrite/plan/selection.h"
 #include "rewrite/rewriter.h"
 
 typedef struct kf_slimmer {

@@ -1,5 +1,6 @@
 #include "target/host.h"
 
+#include "base/elf_constants.h"
 #include "target/words.h"
 
 kf_host_processor kf_host_processor_parse(const char *text) {
@@ -29,8 +30,8 @@ kf_host_processor kf_this_host_processor(void) {
 }
 
 kf_host_processor kf_processor_of_machine(uint16_t machine) {
-    enum { ELF_X86_64 = 62, ELF_AARCH64 = 183, PE_X86_64 = 0x8664, PE_AARCH64 = 0xaa64 };
-    if (machine == ELF_X86_64 || machine == PE_X86_64)
+    enum { PE_X86_64 = 0x8664, PE_AARCH64 = 0xaa64 };
+    if (machine == KF_EM_X86_64 || machine == PE_X86_64)
         return KF_HOST_X86_64;
-    return machine == ELF_AARCH64 || machine == PE_AARCH64 ? KF_HOST_AARCH64 : KF_HOST_UNKNOWN;
+    return machine == KF_EM_AARCH64 || machine == PE_AARCH64 ? KF_HOST_AARCH64 : KF_HOST_UNKNOWN;
 }

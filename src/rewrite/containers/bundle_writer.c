@@ -1,9 +1,9 @@
-#include "rewrite/containers/bundle_writer.h"
+#include "rewrite/containers/modules.h"
 
 #include "base/limits.h"
 #include "formats/bundle.h"
 #include "formats/decompress.h"
-#include "rewrite/plan/recode.h"
+#include "support/memory.h"
 
 #include <md5.h>
 #include <stdlib.h>
@@ -19,8 +19,7 @@ kf_status kf_bundle_measure(kf_range file, uint64_t offset, uint64_t *size, kf_e
     const kf_status status = kf_bundle_read(file, &end, (kf_module){0}, &unused, &cause);
     kf_contents_free(&unused);
     *size = status == KF_OK ? end - offset : 0;
-    return status == KF_ERROR_MEMORY || status == KF_ERROR_IO ? KF_FAIL(error, status, "%s", cause.message)
-                                                              : KF_OK;
+    return status == KF_ERROR_IO ? KF_FAIL(error, status, "%s", cause.message) : KF_OK;
 }
 
 typedef struct entry {
@@ -31,8 +30,7 @@ typedef struct entry {
 typedef KF_ARRAY(entry) entries;
 
 /* The reader made an image of each entry that has a GPU's target and some bytes, in order. */
-static kf_status list_kept(const kf_plan *plan, size_t module, kf_range plain, entries *kept,
-                           kf_error *error) {
+static kf_status list_kept(kf_plan *plan, size_t module, kf_range plain, entries *kept, kf_error *error) {
     uint8_t bytes[HEADER_SIZE];
     KF_TRY(kf_read(plain, 0, bytes, HEADER_SIZE, "a bundle's header", error));
     uint64_t at = HEADER_SIZE;
@@ -48,21 +46,18 @@ static kf_status list_kept(const kf_plan *plan, size_t module, kf_range plain, e
         const bool is_image = kf_bundle_target(each.id, &target) && each.size;
         if (is_image && image == kf_plan_module(plan, module)->image_count)
             return KF_DAMAGED(error, "a bundle changed while it was being read");
-        if (!(is_image && kf_plan_changes(plan, module)[image++].dropped) && !KF_PUSH(*kept, each))
-            return KF_FAIL_MEMORY(error);
+        if (!(is_image && kf_plan_changes(plan, module)[image++].dropped))
+            KF_APPEND(&plan->pool, *kept, each);
     }
     return KF_OK;
 }
 
-static kf_status lay_out(kf_plan *plan, size_t module, kf_range plain, const entries *kept, kf_pieces *out,
-                         kf_error *error) {
+static void lay_out(kf_plan *plan, size_t module, kf_range plain, const entries *kept, kf_pieces *out) {
     size_t size = HEADER_SIZE + KF_SLIM_RECORD_SIZE;
     for (size_t i = 0; i < kept->count; i++)
         size += ENTRY_SIZE + (size_t)kept->items[i].id_size;
     size = (size_t)kf_align(size, KF_BUNDLE_ALIGNMENT);
-    uint8_t *directory = kf_blocks_new(&plan->blocks, size);
-    if (!directory)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *directory = kf_pool_allocate(&plan->pool, size);
     memcpy(directory, KF_BUNDLE_MAGIC, MAGIC_SIZE);
     kf_put(directory + MAGIC_SIZE, kept->count, 8);
     if (plan->modules[module].has_record)
@@ -79,17 +74,14 @@ static kf_status lay_out(kf_plan *plan, size_t module, kf_range plain, const ent
         next += ENTRY_SIZE + each->id_size;
         kf_pieces_add_range(out, plain, each->offset, each->size);
     }
-    return out->failed ? KF_FAIL_MEMORY(error) : KF_OK;
 }
 
 static kf_status rebuild_plain(kf_plan *plan, size_t module, kf_range plain, kf_pieces *out,
                                kf_error *error) {
     entries kept = {0};
-    kf_status status = list_kept(plan, module, plain, &kept, error);
-    if (status == KF_OK)
-        status = lay_out(plan, module, plain, &kept, out, error);
-    free(kept.items);
-    return status;
+    KF_TRY(list_kept(plan, module, plain, &kept, error));
+    lay_out(plan, module, plain, &kept, out);
+    return KF_OK;
 }
 
 /* Version 1 of the header states the plain size, and the later ones the total size before it. */
@@ -97,9 +89,7 @@ static kf_status add_compressed(kf_plan *plan, const uint8_t *old_header, size_t
                                 const uint8_t *plain, size_t size, kf_pieces *out, kf_error *error) {
     kf_payload payload;
     KF_TRY(kf_compress(KF_COMPRESSION_ZSTD, true, plain, size, plan->scratch, &payload, error));
-    uint8_t *header = kf_blocks_new(&plan->blocks, header_size);
-    if (!header)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *header = kf_pool_allocate(&plan->pool, header_size);
     const unsigned version = kf_u16(old_header + 4);
     const size_t width = version == 3 ? 8 : 4;
     memcpy(header, old_header, 8);
@@ -120,9 +110,7 @@ static kf_status recompress(kf_plan *plan, size_t module, const uint8_t *header,
                             const kf_source *plain, kf_error *error) {
     kf_pieces pieces = {0};
     kf_status status = rebuild_plain(plan, module, kf_range_of(plain), &pieces, error);
-    uint8_t *joined = status == KF_OK ? malloc((size_t)pieces.size + 1) : NULL;
-    if (status == KF_OK && !joined)
-        status = KF_FAIL_MEMORY(error);
+    uint8_t *joined = kf_allocated(malloc((size_t)pieces.size + 1));
     for (size_t i = 0, at = 0; status == KF_OK && i < pieces.list.count;
          at += pieces.list.items[i++].range.size)
         status = kf_piece_read(&pieces.list.items[i], 0, joined + at, (size_t)pieces.list.items[i].range.size,
@@ -148,9 +136,7 @@ kf_status kf_bundle_rebuild(kf_plan *plan, size_t module, kf_error *error) {
     const uint64_t size = kf_u16(header + 4) == 3 ? kf_u64(sizes_end - 8) : kf_u32(sizes_end - 4);
     if (size > KF_MAX_IMAGE_BYTES)
         return KF_REFUSE(error, "a compressed bundle is past the limit for one image");
-    uint8_t *bytes = malloc((size_t)size + 1);
-    if (!bytes)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *bytes = kf_allocated(malloc((size_t)size + 1));
     const kf_source plain = kf_source_of_memory(bytes, (size_t)size);
     const kf_range stored = {bundle.source, image->offset, image->stored_size};
     kf_status status = kf_decompress(KF_COMPRESSION_ZSTD, stored, bytes, (size_t)size, error);

@@ -1,11 +1,9 @@
-#include "rewrite/containers/fatbin_writer.h"
+#include "rewrite/containers/modules.h"
 
 #include "formats/fatbin.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { KIND_INDEX = 0x20, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
 
 typedef struct entry {
     uint64_t offset, header_size, size;
@@ -23,14 +21,11 @@ static kf_status next_entry(const kf_plan *plan, size_t module, entry *current, 
         return KF_OK;
     uint8_t bytes[KF_FATBIN_ENTRY_SIZE];
     KF_TRY(kf_read(plan->file, at, bytes, sizeof bytes, "a fatbin entry", error));
-    const uint64_t payload_size = kf_u64(bytes + KF_ENTRY_PAYLOAD_SIZE);
-    current->kind = kf_u16(bytes + KF_ENTRY_KIND);
-    current->header_size = kf_u32(bytes + KF_ENTRY_HEADER_SIZE);
-    if (current->header_size < sizeof bytes || current->header_size > room ||
-        payload_size > room - current->header_size)
+    kf_fatbin_entry parsed;
+    if (!kf_fatbin_parse_entry(bytes, room, &parsed))
         return KF_DAMAGED(error, "a fatbin changed while it was being read");
-    current->size = current->header_size + payload_size;
-    if (current->kind != KF_ENTRY_PTX && current->kind != KF_ENTRY_CUBIN && current->kind != KF_ENTRY_LTO)
+    *current = (entry){at, parsed.image.offset, parsed.size, kf_u16(bytes + KF_ENTRY_KIND), SIZE_MAX};
+    if (current->kind != KF_KIND_PTX && current->kind != KF_KIND_CUBIN && current->kind != KF_KIND_LTO)
         return KF_OK;
     for (size_t i = 0; i < kf_plan_module(plan, module)->image_count; i++)
         if (kf_plan_images(plan, module)[i].offset == at + current->header_size)
@@ -46,7 +41,7 @@ kf_status kf_fatbin_entry_headers(const kf_plan *plan, size_t module, kf_range *
         KF_TRY(next_entry(plan, module, &each, error));
         if (each.image != SIZE_MAX)
             headers[each.image] = (kf_range){plan->file.source, each.offset, each.header_size};
-    } while (each.size && each.kind != KIND_INDEX);
+    } while (each.size && each.kind != KF_KIND_INDEX);
     if (each.size)
         memset(headers, 0, size);
     return KF_OK;
@@ -55,9 +50,9 @@ kf_status kf_fatbin_entry_headers(const kf_plan *plan, size_t module, kf_range *
 void kf_fatbin_add_entry(kf_pieces *entries, uint8_t *header, size_t header_size, kf_payload payload) {
     const bool compressed = payload.compression != KF_COMPRESSION_NONE;
     const uint64_t padded = kf_align(payload.stored.size, KF_FATBIN_ALIGNMENT);
-    uint64_t flags = kf_u64(header + KF_ENTRY_FLAGS) & ~(uint64_t)(FLAG_LZ4 | FLAG_ZSTD);
+    uint64_t flags = kf_u64(header + KF_ENTRY_FLAGS) & ~(uint64_t)(KF_FLAG_LZ4 | KF_FLAG_ZSTD);
     if (compressed)
-        flags |= payload.compression == KF_COMPRESSION_ZSTD ? FLAG_ZSTD : FLAG_LZ4;
+        flags |= payload.compression == KF_COMPRESSION_ZSTD ? KF_FLAG_ZSTD : KF_FLAG_LZ4;
     kf_put(header + KF_ENTRY_FLAGS, flags, 8);
     kf_put(header + KF_ENTRY_HEADER_SIZE, header_size, 4);
     kf_put(header + KF_ENTRY_PAYLOAD_SIZE, padded, 8);
@@ -72,9 +67,7 @@ void kf_fatbin_add_entry(kf_pieces *entries, uint8_t *header, size_t header_size
 static kf_status add_changed_entry(kf_plan *plan, const entry *old, kf_payload recoded, bool with_record,
                                    kf_pieces *content, kf_error *error) {
     const size_t header_size = (size_t)old->header_size + (with_record ? KF_SLIM_RECORD_SIZE : 0);
-    uint8_t *header = kf_blocks_new(&plan->blocks, header_size);
-    if (!header)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *header = kf_pool_allocate(&plan->pool, header_size);
     KF_TRY(kf_read(plan->file, old->offset, header, (size_t)old->header_size, "a fatbin entry", error));
     if (with_record)
         kf_slim_record_encode(&plan->record, header + old->header_size);
@@ -90,9 +83,7 @@ static kf_status add_changed_entry(kf_plan *plan, const entry *old, kf_payload r
 
 kf_status kf_fatbin_rebuild(kf_plan *plan, size_t module, kf_error *error) {
     kf_module_plan *own = &plan->modules[module];
-    uint8_t *header = kf_blocks_new(&plan->blocks, KF_FATBIN_HEADER_SIZE + KF_SLIM_RECORD_SIZE);
-    if (!header)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *header = kf_pool_allocate(&plan->pool, KF_FATBIN_HEADER_SIZE + KF_SLIM_RECORD_SIZE);
     kf_pieces_add_bytes(&own->content, header, KF_FATBIN_HEADER_SIZE);
     bool record_is_due = own->has_record;
     entry each = {0};

@@ -22,7 +22,7 @@ typedef struct library {
     kf_rewriting *file;
     KF_ARRAY(member) members;
     kf_scratch scratch;
-    kf_blocks blocks;
+    kf_pool pool;
     bool has_bsd_names;
     kf_slim_record record;
 } library;
@@ -40,8 +40,7 @@ static kf_status list_members(library *archive, kf_error *error) {
         KF_TRY(kf_slice(input, at + HEADER_SIZE, (uint64_t)size, "a member", &found.file.input, error));
         archive->has_bsd_names |=
             strncmp(found.header, "#1/", 3) == 0 || strncmp(found.header, "__.SYMDEF", 9) == 0;
-        if (!KF_PUSH(archive->members, found))
-            return KF_FAIL_MEMORY(error);
+        KF_APPEND(&archive->pool, archive->members, found);
         at = kf_align(at + HEADER_SIZE + (uint64_t)size, 2);
     }
     return KF_OK;
@@ -79,18 +78,14 @@ static kf_status rewrite_used_member(void *context, size_t index, kf_error *erro
 static kf_status empty_unused_objects(library *archive, kf_error *error) {
     KF_ARRAY(kf_rewriting *) objects = {0};
     bool has_candidate = false;
-    if (!KF_RESERVE(objects, archive->members.count + 1))
-        return KF_FAIL_MEMORY(error);
     for (size_t i = 0; i < archive->members.count; i++) {
         member *each = &archive->members.items[i];
         has_candidate |= each->change.nothing_loads;
         if (each->change.fate != KF_FATE_NO_CODE && !each->change.is_unreadable)
-            objects.items[objects.count++] = &each->file;
+            KF_APPEND(&archive->pool, objects, &each->file);
     }
-    const kf_status status =
-        has_candidate ? kf_find_unused_objects(archive->file, objects.items, objects.count, error) : KF_OK;
-    free((void *)objects.items);
-    KF_TRY(status);
+    if (has_candidate)
+        KF_TRY(kf_find_unused_objects(archive->file, objects.items, objects.count, error));
     for (size_t i = 0; i < archive->members.count; i++)
         if (archive->members.items[i].file.is_for_other_gpus)
             KF_TRY(rewrite_member(archive, i, error));
@@ -146,9 +141,7 @@ static kf_status add_contents(library *archive, size_t index, kf_pieces *output,
     }
     if (input.size > KF_MAX_TABLE_BYTES)
         return KF_REFUSE(error, "its index of symbols is past the limit for one table");
-    uint8_t *table = kf_blocks_new(&archive->blocks, (size_t)input.size);
-    if (!table)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *table = kf_pool_allocate(&archive->pool, (size_t)input.size);
     kf_pieces_add_bytes(output, table, input.size);
     KF_TRY(kf_read(input, 0, table, (size_t)input.size, "the index of symbols", error));
     return update_index(archive, table, (size_t)input.size, is_wide ? 8 : 4, index == 0, error);
@@ -221,8 +214,7 @@ kf_status kf_rewrite_static_library(kf_rewriting *file, kf_error *error) {
     kf_pieces_free(&output);
     for (size_t i = 0; i < archive.members.count; i++)
         kf_change_free(&archive.members.items[i].change);
-    free(archive.members.items);
-    kf_blocks_free(&archive.blocks);
+    kf_pool_free(&archive.pool);
     kf_scratch_close(&archive.scratch);
     return status;
 }

@@ -1,4 +1,5 @@
-#include "rewrite/elf/code_references.h"
+/* Looks for addresses in host code. */
+#include "rewrite/elf/elf_tables.h"
 
 #include <string.h>
 
@@ -68,8 +69,8 @@ kf_status kf_visit_code_references(const kf_elf *elf, const kf_section_header *s
             break;
         const code text = {view.bytes, size,   KF_WINDOW_SIZE - LOOK_AHEAD, section->address + at,
                            visit,      context};
-        (elf->header.machine == KF_ELF_AARCH64 ? visit_aarch64 : visit_x86_relative)(&text);
-        if (elf->header.machine == KF_ELF_X86_64 && elf->header.type == KF_ELF_EXECUTABLE)
+        (elf->header.machine == KF_EM_AARCH64 ? visit_aarch64 : visit_x86_relative)(&text);
+        if (elf->header.machine == KF_EM_X86_64 && elf->header.type == KF_ET_EXEC)
             visit_x86_absolute(&text);
     }
     kf_window_close(&window);

@@ -2,39 +2,36 @@
  * to those, so they can move out of the way. */
 #include "rewrite/elf/elf_layout.h"
 
-#include <string.h>
-
-enum { SEGMENT_OF_INTERPRETER = 3, DYNAMIC_ENTRY_SIZE = 16, LARGEST_ALIGNMENT = 64 };
+enum { DYNAMIC_ENTRY_SIZE = 16, LARGEST_ALIGNMENT = 64 };
 
 /* patchelf adds headers to a library without looking for sections that are listed out of order. In an
  * executable at a fixed address it does look, and makes its own room. */
 enum { SPARE_HEADERS = 8 };
 
-/* DT_HASH, DT_STRTAB, DT_SYMTAB, DT_GNU_HASH, DT_VERSYM, DT_VERDEF and DT_VERNEED. */
-static const uint64_t table_tags[] = {4, 5, 6, 0x6ffffef5, 0x6ffffff0, 0x6ffffffc, 0x6ffffffe};
+static const uint64_t table_tags[] = {KF_DT_HASH,   KF_DT_STRTAB, KF_DT_SYMTAB, KF_DT_GNU_HASH,
+                                      KF_DT_VERSYM, KF_DT_VERDEF, KF_DT_VERNEED};
 
 static bool can_move(const kf_host_elf *host, const kf_dynamic *dynamic, const kf_section_header *section) {
-    bool is_known = section->type == KF_SECTION_NOTE;
+    bool is_known = section->type == KF_SHT_NOTE;
     for (size_t i = 0; i < KF_COUNT(table_tags); i++)
         is_known |= kf_dynamic_find(dynamic, table_tags[i]) == section->address;
     for (size_t i = 0; i < host->segments.count; i++)
-        is_known |= host->segments.items[i].type == SEGMENT_OF_INTERPRETER &&
-                    host->segments.items[i].offset == section->offset;
+        is_known |=
+            host->segments.items[i].type == KF_PT_INTERP && host->segments.items[i].offset == section->offset;
     return is_known && section->address && section->alignment <= LARGEST_ALIGNMENT;
 }
 
 /* Stands for the room that moved sections left in an executable. Its name is the end of ".interp". */
 static kf_section_header *find_filler(const kf_host_elf *host) {
     const kf_elf_section *found = kf_elf_find_section(&host->elf, "interp");
-    return found && host->elf.header.type == KF_ELF_EXECUTABLE
-               ? &host->sections.items[found - host->elf.sections]
-               : NULL;
+    return found && host->elf.header.type == KF_ET_EXEC ? &host->sections.items[found - host->elf.sections]
+                                                        : NULL;
 }
 
 static const kf_program_header *loaded_segment_at(const kf_host_elf *host, uint64_t offset) {
     for (size_t i = 0; i < host->segments.count; i++) {
         const kf_program_header *segment = &host->segments.items[i];
-        if (segment->type == KF_SEGMENT_LOADED && offset - segment->offset < segment->file_size)
+        if (segment->type == KF_PT_LOAD && offset - segment->offset < segment->file_size)
             return segment;
     }
     return NULL;
@@ -78,14 +75,14 @@ static void patch_tags(kf_elf_layout *layout, const kf_dynamic *dynamic) {
     const kf_host_elf *host = layout->host;
     uint64_t table = 0;
     for (size_t i = 0; i < host->segments.count; i++)
-        table = host->segments.items[i].type == KF_SEGMENT_DYNAMIC ? host->segments.items[i].offset : table;
+        table = host->segments.items[i].type == KF_PT_DYNAMIC ? host->segments.items[i].offset : table;
     for (size_t i = 0; i < dynamic->count; i++) {
         const uint64_t address = kf_u64(dynamic->table.bytes + i * DYNAMIC_ENTRY_SIZE + 8);
         for (size_t tag = 0; tag < KF_COUNT(table_tags); tag++)
             if (kf_dynamic_tag(dynamic, i) == table_tags[tag] &&
                 address - layout->moved_address < layout->moved.end - layout->moved.start)
-                kf_host_elf_patch_pointer(host, &layout->patched, table + i * DYNAMIC_ENTRY_SIZE + 8,
-                                          address + layout->moved_by);
+                kf_patch_with_pointer(&layout->patched, table + i * DYNAMIC_ENTRY_SIZE + 8,
+                                      address + layout->moved_by);
     }
 }
 
@@ -148,8 +145,8 @@ static void fill_spare_room(kf_elf_layout *layout, uint64_t table_end) {
     const uint64_t end = layout->moved.end || !filler ? layout->moved.end : filler->offset + filler->size;
     if (!filler && interpreter && end > table_end) {
         const uint32_t name = host->sections.items[interpreter - host->elf.sections].name + 1;
-        (void)KF_PUSH(host->sections,
-                      (kf_section_header){name, KF_SECTION_DATA, KF_SECTION_LOADED, .alignment = 1});
+        KF_APPEND(&host->plan->pool, host->sections,
+                  (kf_section_header){name, KF_SHT_PROGBITS, KF_SHF_ALLOC, .alignment = 1});
         filler = &host->sections.items[host->sections.count - 1];
     }
     if (!filler)
@@ -166,7 +163,7 @@ kf_status kf_elf_make_header_room(kf_elf_layout *layout, size_t count, bool *don
     kf_dynamic dynamic = {0};
     const kf_status status = kf_dynamic_open(&host->elf, &dynamic, error);
     *done = false;
-    const size_t most = host->elf.header.type == KF_ELF_EXECUTABLE ? 0 : SPARE_HEADERS;
+    const size_t most = host->elf.header.type == KF_ET_EXEC ? 0 : SPARE_HEADERS;
     for (size_t spare = most + 1; status == KF_OK && !*done && spare--;) {
         const kf_interval wanted = {table + host->segments.count * sizeof(kf_program_header),
                                     table + (count + spare) * sizeof(kf_program_header)};
@@ -175,7 +172,7 @@ kf_status kf_elf_make_header_room(kf_elf_layout *layout, size_t count, bool *don
     }
     if (*done)
         patch_tags(layout, &dynamic);
-    if (*done && host->elf.header.type == KF_ELF_EXECUTABLE)
+    if (*done && host->elf.header.type == KF_ET_EXEC)
         fill_spare_room(layout, table + count * sizeof(kf_program_header));
     kf_dynamic_close(&dynamic);
     return status;

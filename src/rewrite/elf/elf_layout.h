@@ -33,7 +33,7 @@ static inline kf_interval kf_segment_interval(const kf_program_header *segment) 
 }
 
 /* Finds the gaps that repacking left in the loaded segments. */
-kf_status kf_elf_find_gaps(kf_elf_layout *layout, kf_error *error);
+void kf_elf_find_gaps(kf_elf_layout *layout);
 
 /* Makes room for `count` program headers where the table is, since strip puts it nowhere else. The sections
  * in the way move into a gap, or to the new segment. `*done` is false when they cannot. */
@@ -43,10 +43,6 @@ kf_status kf_elf_make_header_room(kf_elf_layout *layout, size_t count, bool *don
 uint64_t kf_elf_offset_after_cuts(const kf_elf_layout *layout, uint64_t offset);
 
 /* Splits the segments at the gaps, adds the new one, and gives all their final offsets. */
-kf_status kf_elf_rebuild_segments(kf_elf_layout *layout, kf_error *error);
-
-/* Rewrites a library or executable. No address changes, but those of movable modules and the loader's tables.
- */
-kf_status kf_linked_lay_out(kf_host_elf *host, kf_pieces *output, kf_error *error);
+void kf_elf_rebuild_segments(kf_elf_layout *layout);
 
 #endif

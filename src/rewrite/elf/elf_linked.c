@@ -1,6 +1,5 @@
 #include "rewrite/elf/elf_layout.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 64 * 1024, MAX_SECTION_PARTS = 8, TABLE_ALIGNMENT = 8 };
@@ -12,7 +11,7 @@ static kf_status measure(kf_elf_layout *layout, kf_error *error) {
     uint64_t last_address = 0;
     for (size_t i = 0; i < host->segments.count; i++) {
         const kf_program_header *segment = &host->segments.items[i];
-        if (segment->type != KF_SEGMENT_LOADED)
+        if (segment->type != KF_PT_LOAD)
             continue;
         if (segment->memory_size < segment->file_size || (segment->address | segment->memory_size) >> 48)
             return KF_REFUSE(error, "one of its segments cannot be loaded");
@@ -23,7 +22,7 @@ static kf_status measure(kf_elf_layout *layout, kf_error *error) {
     for (size_t i = 0; i < host->sections.count; i++)
         layout->page_size = KF_MAX(layout->page_size, KF_MIN(largest, host->sections.items[i].alignment));
     if (!last_address || layout->page_size & (layout->page_size - 1) || layout->page_size >> 32 ||
-        host->sections.count + host->packings.count * MAX_SECTION_PARTS >= KF_FIRST_SPECIAL_SECTION)
+        host->sections.count + host->packings.count * MAX_SECTION_PARTS >= KF_SHN_LORESERVE)
         return KF_REFUSE(error, "its segments or sections are laid out in an unusual way");
     const uint64_t table = host->elf.header.sections_offset;
     const bool table_is_last =
@@ -54,8 +53,8 @@ static uint64_t distance_of_content(const kf_plan *plan, const kf_packing *packi
 
 /* Adds the fixed modules that the content does not hold. One that lies far from the rest gets a section
  * header of its own, so that what is between can be cut out. */
-static kf_status add_left_over(kf_elf_layout *layout, const kf_packing *packing, kf_section_header old,
-                               bool has_moved_away, kf_pieces *bytes, kf_error *error) {
+static void add_left_over(kf_elf_layout *layout, const kf_packing *packing, kf_section_header old,
+                          bool has_moved_away, kf_pieces *bytes) {
     kf_host_elf *host = layout->host;
     size_t current = has_moved_away ? SIZE_MAX : packing->section;
     for (size_t i = packing->first_left_over, parts = 0; i < packing->end; i++) {
@@ -67,8 +66,7 @@ static kf_status add_left_over(kf_elf_layout *layout, const kf_packing *packing,
             (distance - bytes->size >= 2 * layout->page_size && parts < MAX_SECTION_PARTS)) {
             current = host->sections.count;
             parts++;
-            if (!KF_PUSH(host->sections, old))
-                return KF_FAIL_MEMORY(error);
+            KF_APPEND(&host->plan->pool, host->sections, old);
             place_section(&host->sections.items[current], module->offset, 0);
         }
         kf_pieces_pad_to(bytes, distance);
@@ -77,7 +75,6 @@ static kf_status add_left_over(kf_elf_layout *layout, const kf_packing *packing,
         host->sections.items[current].size =
             module->offset + module->size - host->sections.items[current].offset;
     }
-    return KF_OK;
 }
 
 /* Replaces the packing's content with all that is to lie in the section's old place. */
@@ -87,7 +84,7 @@ static kf_status repack(kf_elf_layout *layout, kf_packing *packing, kf_error *er
     const kf_section_header old = *section;
     KF_TRY(kf_pack(plan, packing, true, error));
     const bool moves_away = packing->content.size > packing->size;
-    if (moves_away && (section->flags & KF_SECTION_WRITABLE))
+    if (moves_away && (section->flags & KF_SHF_WRITE))
         return KF_REFUSE(error, "its device code is in a writable section");
     kf_pieces bytes = {0};
     kf_pieces *holder = moves_away ? &layout->appended : &bytes;
@@ -106,10 +103,10 @@ static kf_status repack(kf_elf_layout *layout, kf_packing *packing, kf_error *er
         plan->modules[i].new_offset = kf_packing_holds(plan, packing, i)
                                           ? section->offset + plan->modules[i].new_offset
                                           : plan->modules[i].offset;
-    const kf_status status = add_left_over(layout, packing, old, moves_away, &bytes, error);
+    add_left_over(layout, packing, old, moves_away, &bytes);
     kf_pieces_free(&packing->content);
     packing->content = bytes;
-    return status;
+    return KF_OK;
 }
 
 static uint64_t address_of(const kf_host_elf *host, size_t module) {
@@ -151,9 +148,7 @@ static kf_status patch_symbols(kf_elf_layout *layout, const kf_section_header *t
         memcpy(&symbol, view.bytes, sizeof symbol);
         move_symbol(layout, &symbol);
         if (memcmp(&symbol, view.bytes, sizeof symbol) != 0)
-            kf_patch_with_bytes(&layout->patched, at,
-                                kf_blocks_copy(&layout->host->plan->blocks, &symbol, sizeof symbol),
-                                sizeof symbol);
+            kf_patch_with_copy(&layout->patched, at, &symbol, sizeof symbol);
     }
     kf_window_close(&window);
     return status;
@@ -163,10 +158,10 @@ static kf_status patch_references(kf_elf_layout *layout, kf_error *error) {
     const kf_host_elf *host = layout->host;
     for (size_t i = 0; i < host->pointers.count; i++)
         if (host->plan->modules[host->pointers.items[i].module].freedom == KF_MOVABLE)
-            kf_host_elf_patch_pointer(host, &layout->patched, host->pointers.items[i].offset,
-                                      address_of(host, host->pointers.items[i].module));
+            kf_patch_with_pointer(&layout->patched, host->pointers.items[i].offset,
+                                  address_of(host, host->pointers.items[i].module));
     for (size_t i = 0; i < host->sections.count; i++)
-        if (host->sections.items[i].type == KF_SECTION_SYMBOLS)
+        if (host->sections.items[i].type == KF_SHT_SYMTAB)
             return patch_symbols(layout, &host->sections.items[i], error);
     return KF_OK;
 }
@@ -189,15 +184,14 @@ static void patch_device_code(kf_elf_layout *layout) {
 
 /* No loader needs a segment of notes, and the notes keep their sections. */
 static bool drop_note_segments(kf_host_elf *host, size_t wanted) {
-    enum { SEGMENT_OF_NOTES = 4 };
     size_t count = 0;
     for (size_t i = 0; i < host->segments.count; i++)
-        count += host->segments.items[i].type == SEGMENT_OF_NOTES;
+        count += host->segments.items[i].type == KF_PT_NOTE;
     if (count < wanted)
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < host->segments.count; i++)
-        if (wanted && host->segments.items[i].type == SEGMENT_OF_NOTES)
+        if (wanted && host->segments.items[i].type == KF_PT_NOTE)
             wanted--;
         else
             host->segments.items[kept++] = host->segments.items[i];
@@ -207,7 +201,7 @@ static bool drop_note_segments(kf_host_elf *host, size_t wanted) {
 
 /* A gap for which there is no header stays in the file as zeros. */
 static kf_status plan_segments(kf_elf_layout *layout, kf_error *error) {
-    KF_TRY(kf_elf_find_gaps(layout, error));
+    kf_elf_find_gaps(layout);
     for (;; layout->gaps.count--) {
         const size_t added = layout->gaps.count + (layout->appended.size > 0);
         bool has_room = true;
@@ -225,7 +219,7 @@ static kf_status patch_headers(kf_elf_layout *layout, uint64_t sections_offset, 
     const uint64_t table = host->elf.header.segments_offset;
     const uint64_t old_end =
         KF_MAX(table + host->segments.count * sizeof(kf_program_header), layout->moved.end);
-    KF_TRY(kf_elf_rebuild_segments(layout, error));
+    kf_elf_rebuild_segments(layout);
     const uint64_t size = host->segments.count * sizeof(kf_program_header);
     kf_patch_with_bytes(&layout->patched, table, host->segments.items, size);
     kf_patch_with_piece(&layout->patched, table + size,
@@ -286,10 +280,8 @@ static kf_status lay_out(kf_elf_layout *layout, kf_pieces *output, kf_error *err
 }
 
 kf_status kf_linked_lay_out(kf_host_elf *host, kf_pieces *output, kf_error *error) {
-    kf_elf_layout layout = {.host = host, .patched.file = host->plan->file};
+    kf_elf_layout layout = {.host = host, .patched = {&host->plan->pool, .file = host->plan->file}};
     const kf_status status = lay_out(&layout, output, error);
-    free(layout.patched.patches.items);
-    free(layout.gaps.items);
     kf_pieces_free(&layout.appended);
     return status;
 }

@@ -1,11 +1,9 @@
-#include "rewrite/elf/elf_object.h"
-
-#include "rewrite/elf/elf_references.h"
+/* Rewrites a relocatable ELF file. */
+#include "rewrite/elf/elf_tables.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { X86_64_ABSOLUTE = 1, AARCH64_ABSOLUTE = 257, EXTENDED_INDEXES = 18 };
 enum { TABLE_ALIGNMENT = 8 };
 
 typedef struct symbols {
@@ -20,13 +18,13 @@ static kf_status read_symbols(const kf_host_elf *host, symbols *table, kf_error 
     uint64_t extended_count = 0;
     for (size_t i = 0; i < host->sections.count; i++) {
         const kf_section_header *section = &host->sections.items[i];
-        if (section->type == KF_SECTION_SYMBOLS) {
+        if (section->type == KF_SHT_SYMTAB) {
             if (table->items)
                 return KF_REFUSE(error, "it has two symbol tables");
             KF_TRY(kf_host_elf_copy(host, section->offset, section->size, &table->items, error));
             table->count = (size_t)section->size / sizeof(kf_symbol_entry);
             table->offset = section->offset;
-        } else if (section->type == EXTENDED_INDEXES) {
+        } else if (section->type == KF_SHT_SYMTAB_SHNDX) {
             KF_TRY(kf_host_elf_copy(host, section->offset, section->size, &table->extended, error));
             extended_count = section->size / sizeof(uint32_t);
         }
@@ -39,9 +37,9 @@ static kf_packing *packing_of_symbol(const kf_host_elf *host, const symbols *tab
     if (symbol >= table->count)
         return NULL;
     const size_t section = table->items[symbol].section;
-    if (section == UINT16_MAX && table->extended)
+    if (section == KF_SHN_XINDEX && table->extended)
         return kf_packing_of_section(host, table->extended[symbol]);
-    return section < KF_FIRST_SPECIAL_SECTION ? kf_packing_of_section(host, section) : NULL;
+    return section < KF_SHN_LORESERVE ? kf_packing_of_section(host, section) : NULL;
 }
 
 static void limit_all(kf_plan *plan, const kf_packing *packing, kf_freedom freedom) {
@@ -55,24 +53,24 @@ static size_t module_starting_at(const kf_plan *plan, const kf_packing *packing,
                                                                                             : SIZE_MAX;
 }
 
-static kf_status note_relocation(kf_host_elf *host, const symbols *table, const kf_section_header *section,
-                                 uint64_t at, kf_relocation relocation, kf_error *error) {
+static void note_relocation(kf_host_elf *host, const symbols *table, const kf_section_header *section,
+                            uint64_t at, kf_relocation relocation) {
     const kf_packing *packing = packing_of_symbol(host, table, relocation.symbol);
     if (!packing)
-        return KF_OK;
+        return;
     const kf_symbol_entry *symbol = &table->items[relocation.symbol];
     const size_t module = module_starting_at(host->plan, packing, symbol->value + relocation.addend);
-    const uint32_t absolute = host->elf.header.machine == KF_ELF_X86_64 ? X86_64_ABSOLUTE : AARCH64_ABSOLUTE;
-    const bool is_debug_information = !(host->sections.items[section->info].flags & KF_SECTION_LOADED);
+    const uint32_t absolute = host->elf.header.machine == KF_EM_X86_64 ? KF_R_X86_64_64 : KF_R_AARCH64_ABS64;
+    const bool is_debug_information = !(host->sections.items[section->info].flags & KF_SHF_ALLOC);
     if (module == SIZE_MAX || relocation.type != absolute ||
         !(is_debug_information || kf_holds_wrappers(host->elf.sections[section->info].name))) {
         limit_all(host->plan, packing, module == SIZE_MAX ? KF_FROZEN : KF_FIXED);
-        return KF_OK;
+        return;
     }
     const size_t base =
         kf_is_section_symbol(symbol) ? SIZE_MAX : module_starting_at(host->plan, packing, symbol->value);
     const kf_pointer pointer = {section->offset + at + offsetof(kf_relocation, addend), module, base};
-    return KF_PUSH(host->pointers, pointer) ? KF_OK : KF_FAIL_MEMORY(error);
+    KF_APPEND(&host->plan->pool, host->pointers, pointer);
 }
 
 static kf_status note_relocations(kf_host_elf *host, const symbols *table, const kf_section_header *section,
@@ -81,23 +79,21 @@ static kf_status note_relocations(kf_host_elf *host, const symbols *table, const
         return KF_REFUSE(error, "it has relocations inside its device code");
     kf_view view;
     KF_TRY(kf_view_open(host->elf.file, section->offset, section->size, "relocations", &view, error));
-    kf_status status = KF_OK;
-    for (size_t at = 0; status == KF_OK && view.size - at >= sizeof(kf_relocation);
-         at += sizeof(kf_relocation)) {
+    for (size_t at = 0; view.size - at >= sizeof(kf_relocation); at += sizeof(kf_relocation)) {
         kf_relocation relocation;
         memcpy(&relocation, view.bytes + at, sizeof relocation);
-        status = note_relocation(host, table, section, at, relocation, error);
+        note_relocation(host, table, section, at, relocation);
     }
     kf_view_close(&view);
-    return status;
+    return KF_OK;
 }
 
 /* Relocations without addends, and LLVM's compact ones. */
 static bool has_other_relocations(const kf_host_elf *host, size_t index) {
     const kf_section_header *section = &host->sections.items[index];
     return strncmp(host->elf.sections[index].name, ".crel", 5) == 0 ||
-           (section->type == KF_SECTION_RELOCATIONS_WITHOUT_ADDENDS && section->info < host->sections.count &&
-            (host->sections.items[section->info].flags & KF_SECTION_LOADED));
+           (section->type == KF_SHT_REL && section->info < host->sections.count &&
+            (host->sections.items[section->info].flags & KF_SHF_ALLOC));
 }
 
 kf_status kf_object_find_references(kf_host_elf *host, kf_error *error) {
@@ -120,7 +116,7 @@ kf_status kf_object_find_references(kf_host_elf *host, kf_error *error) {
     for (size_t i = 0; i < host->sections.count; i++) {
         if (has_other_relocations(host, i))
             return KF_REFUSE(error, "it has relocations of an unusual form");
-        if (host->sections.items[i].type == KF_SECTION_RELOCATIONS)
+        if (host->sections.items[i].type == KF_SHT_RELA)
             KF_TRY(note_relocations(host, &table, &host->sections.items[i], error));
     }
     return KF_OK;
@@ -136,8 +132,7 @@ static kf_status patch_references(const kf_host_elf *host, kf_patched *patched, 
         const kf_pointer *pointer = &host->pointers.items[i];
         const uint64_t base = pointer->base == SIZE_MAX ? 0 : modules[pointer->base].new_offset;
         if (modules[pointer->module].freedom == KF_MOVABLE)
-            kf_host_elf_patch_pointer(host, patched, pointer->offset,
-                                      modules[pointer->module].new_offset - base);
+            kf_patch_with_pointer(patched, pointer->offset, modules[pointer->module].new_offset - base);
     }
     symbols table;
     KF_TRY(read_symbols(host, &table, error));
@@ -202,9 +197,7 @@ static kf_status lay_out(kf_host_elf *host, const kf_patched *patched, kf_pieces
     const size_t count = host->sections.count;
     uint8_t *header;
     KF_TRY(kf_host_elf_copy(host, 0, KF_ELF_HEADER_SIZE, &header, error));
-    kf_section_header **order = malloc(count * sizeof(kf_section_header *));
-    if (!order)
-        return KF_FAIL_MEMORY(error);
+    kf_section_header **order = kf_pool_allocate(&host->plan->pool, count * sizeof(kf_section_header *));
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         order[i] = &host->sections.items[i];
@@ -214,7 +207,6 @@ static kf_status lay_out(kf_host_elf *host, const kf_patched *patched, kf_pieces
     kf_pieces_add_bytes(output, header, KF_ELF_HEADER_SIZE);
     for (size_t i = 0; total <= patched->file.size && i < count; i++)
         add_section(host, patched, order[i], output);
-    free((void *)order);
     kf_pieces_pad_to(output, kf_align(output->size, TABLE_ALIGNMENT));
     kf_put(header + KF_ELF_SECTIONS_OFFSET, output->size, 8);
     kf_pieces_add_bytes(output, host->sections.items, count * sizeof(kf_section_header));
@@ -222,10 +214,7 @@ static kf_status lay_out(kf_host_elf *host, const kf_patched *patched, kf_pieces
 }
 
 kf_status kf_object_lay_out(kf_host_elf *host, kf_pieces *output, kf_error *error) {
-    kf_patched patched = {.file = host->plan->file};
-    kf_status status = patch(host, &patched, error);
-    if (status == KF_OK)
-        status = lay_out(host, &patched, output, error);
-    free(patched.patches.items);
-    return status;
+    kf_patched patched = {&host->plan->pool, .file = host->plan->file};
+    KF_TRY(patch(host, &patched, error));
+    return lay_out(host, &patched, output, error);
 }

@@ -1,15 +1,10 @@
-#include "rewrite/elf/elf_references.h"
+/* What refers to the containers of a linked ELF file. */
+#include "rewrite/elf/elf_tables.h"
 
 #include "formats/wrappers.h"
-#include "rewrite/elf/code_references.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define HIP_WRAPPER_MAGIC "FPIH"
-
-enum { X86_64_RELATIVE = 8, AARCH64_RELATIVE = 1027, DYNAMIC_PACKED_RELOCATIONS = 36 };
-enum { DYNAMIC_ANDROID_RELOCATIONS = 0x60000011 };
 
 /* The pointer in one wrapper. */
 typedef struct slot {
@@ -24,7 +19,7 @@ typedef struct search {
 } search;
 
 bool kf_holds_wrappers(const char *name) {
-    return strcmp(name, ".nvFatBinSegment") == 0 || strcmp(name, ".hipFatBinSegment") == 0;
+    return strcmp(name, KF_NV_FATBIN_SEGMENT) == 0 || strcmp(name, KF_HIP_FATBIN_SEGMENT) == 0;
 }
 
 /* The module that holds an address; SIZE_MAX when none does. */
@@ -58,14 +53,13 @@ static void note_possible_reference(void *host, uint64_t address) {
         note_reference(host, address);
 }
 
-static kf_status add_pointer(kf_host_elf *host, uint64_t offset, uint64_t address, kf_error *error) {
+static void add_pointer(kf_host_elf *host, uint64_t offset, uint64_t address) {
     bool is_start;
     const size_t module = module_at(host, address, &is_start);
     if (is_start)
-        return KF_PUSH(host->pointers, (kf_pointer){offset, module, SIZE_MAX}) ? KF_OK
-                                                                               : KF_FAIL_MEMORY(error);
-    note_reference(host, address);
-    return KF_OK;
+        KF_APPEND(&host->plan->pool, host->pointers, (kf_pointer){offset, module, SIZE_MAX});
+    else
+        note_reference(host, address);
 }
 
 /* Takes the record that is `at` bytes into a section. */
@@ -90,12 +84,14 @@ static kf_status visit_records(search *state, const kf_section_header *section, 
 
 static kf_status visit_wrapper(search *state, const kf_section_header *section, uint64_t at,
                                const uint8_t *bytes, kf_error *error) {
-    if (memcmp(bytes, KF_WRAPPER_MAGIC, 4) != 0 && memcmp(bytes, HIP_WRAPPER_MAGIC, 4) != 0)
+    (void)error;
+    if (memcmp(bytes, KF_WRAPPER_MAGIC, 4) != 0 && memcmp(bytes, KF_HIP_WRAPPER_MAGIC, 4) != 0)
         return KF_OK;
     at += KF_WRAPPER_POINTER;
     const slot found = {section->address + at, section->offset + at, kf_u64(bytes + KF_WRAPPER_POINTER),
                         false};
-    return KF_PUSH(state->slots, found) ? KF_OK : KF_FAIL_MEMORY(error);
+    KF_APPEND(&state->host->plan->pool, state->slots, found);
+    return KF_OK;
 }
 
 static int compare_slots(const void *left, const void *right) {
@@ -110,7 +106,8 @@ static kf_status visit_relocation(search *state, const kf_section_header *sectio
     kf_relocation relocation;
     memcpy(&relocation, bytes, sizeof relocation);
     const bool is_relative =
-        relocation.type == (host->elf.header.machine == KF_ELF_X86_64 ? X86_64_RELATIVE : AARCH64_RELATIVE);
+        relocation.type ==
+        (host->elf.header.machine == KF_EM_X86_64 ? KF_R_X86_64_RELATIVE : KF_R_AARCH64_RELATIVE);
     bool unused;
     if (relocation.type && module_at(host, relocation.offset, &unused) != SIZE_MAX)
         return KF_REFUSE(error, "it has relocations inside its device code");
@@ -127,9 +124,9 @@ static kf_status visit_relocation(search *state, const kf_section_header *sectio
         return KF_OK;
     }
     if (wrapper->stored == relocation.addend)
-        KF_TRY(add_pointer(host, wrapper->offset, relocation.addend, error));
-    return add_pointer(host, section->offset + at + offsetof(kf_relocation, addend), relocation.addend,
-                       error);
+        add_pointer(host, wrapper->offset, relocation.addend);
+    add_pointer(host, section->offset + at + offsetof(kf_relocation, addend), relocation.addend);
+    return KF_OK;
 }
 
 static kf_status visit_symbol(search *state, const kf_section_header *section, uint64_t at,
@@ -152,35 +149,31 @@ static kf_status visit_word(search *state, const kf_section_header *section, uin
 static kf_status search_section(search *state, size_t index, kf_error *error) {
     kf_host_elf *host = state->host;
     const kf_section_header *section = &host->sections.items[index];
-    const bool is_executable = host->elf.header.type == KF_ELF_EXECUTABLE;
-    if (!(section->flags & KF_SECTION_LOADED) || !kf_section_has_bytes(section) ||
+    const bool is_executable = host->elf.header.type == KF_ET_EXEC;
+    if (!(section->flags & KF_SHF_ALLOC) || !kf_section_has_bytes(section) ||
         kf_packing_of_section(host, index) || kf_holds_wrappers(host->elf.sections[index].name))
         return KF_OK;
-    if (section->type == KF_SECTION_RELOCATIONS)
+    if (section->type == KF_SHT_RELA)
         return visit_records(state, section, sizeof(kf_relocation), sizeof(kf_relocation), visit_relocation,
                              error);
-    if (section->type == KF_SECTION_DYNAMIC_SYMBOLS)
+    if (section->type == KF_SHT_DYNSYM)
         return visit_records(state, section, sizeof(kf_symbol_entry), sizeof(kf_symbol_entry), visit_symbol,
                              error);
-    if (section->flags & KF_SECTION_CODE)
+    if (section->flags & KF_SHF_EXECINSTR)
         return kf_visit_code_references(&host->elf, section, note_possible_reference, host, error);
-    if (state->pointers_are_stored && (is_executable || (section->flags & KF_SECTION_WRITABLE)))
+    if (state->pointers_are_stored && (is_executable || (section->flags & KF_SHF_WRITE)))
         return visit_records(state, section, 8, 8, visit_word, error);
     return KF_OK;
 }
 
-static kf_status fix_modules_without_wrappers(const kf_host_elf *host, kf_error *error) {
+static void fix_modules_without_wrappers(const kf_host_elf *host) {
     kf_plan *plan = host->plan;
-    bool *wrapped = calloc(kf_plan_module_count(plan) + 1, sizeof *wrapped);
-    if (!wrapped)
-        return KF_FAIL_MEMORY(error);
+    bool *wrapped = kf_pool_allocate(&plan->pool, kf_plan_module_count(plan) * sizeof *wrapped);
     for (size_t i = 0; i < host->pointers.count; i++)
         wrapped[host->pointers.items[i].module] = true;
     for (size_t i = 0; i < kf_plan_module_count(plan); i++)
         if (!wrapped[i])
             plan->modules[i].freedom = KF_MIN(plan->modules[i].freedom, KF_FIXED);
-    free(wrapped);
-    return KF_OK;
 }
 
 static kf_status find_references(search *state, kf_error *error) {
@@ -195,8 +188,9 @@ static kf_status find_references(search *state, kf_error *error) {
         KF_TRY(search_section(state, i, error));
     for (size_t i = 0; state->pointers_are_stored && i < state->slots.count; i++)
         if (!state->slots.items[i].has_relocation)
-            KF_TRY(add_pointer(host, state->slots.items[i].offset, state->slots.items[i].stored, error));
-    return fix_modules_without_wrappers(host, error);
+            add_pointer(host, state->slots.items[i].offset, state->slots.items[i].stored);
+    fix_modules_without_wrappers(host);
+    return KF_OK;
 }
 
 kf_status kf_linked_find_references(kf_host_elf *host, kf_error *error) {
@@ -206,13 +200,10 @@ kf_status kf_linked_find_references(kf_host_elf *host, kf_error *error) {
     kf_status status = kf_dynamic_open(&host->elf, &dynamic, error);
     search state = {.host = host};
     if (status == KF_OK)
-        state.pointers_are_stored = host->elf.header.type == KF_ELF_EXECUTABLE ||
-                                    kf_dynamic_find(&dynamic, DYNAMIC_PACKED_RELOCATIONS);
-    if (status == KF_OK && kf_dynamic_find(&dynamic, DYNAMIC_ANDROID_RELOCATIONS))
+        state.pointers_are_stored =
+            host->elf.header.type == KF_ET_EXEC || kf_dynamic_find(&dynamic, KF_DT_RELR);
+    if (status == KF_OK && kf_dynamic_find(&dynamic, KF_DT_ANDROID_RELA))
         status = KF_REFUSE(error, "it has relocations of an unusual form");
     kf_dynamic_close(&dynamic);
-    if (status == KF_OK)
-        status = find_references(&state, error);
-    free(state.slots.items);
-    return status;
+    return status == KF_OK ? find_references(&state, error) : status;
 }

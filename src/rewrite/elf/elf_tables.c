@@ -1,25 +1,22 @@
 #include "rewrite/elf/elf_tables.h"
 
 #include "base/limits.h"
-#include "rewrite/elf/elf_object.h"
-#include "rewrite/elf/elf_references.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PACKINGS = 64, MAX_TRAILING_ZEROS = 64 * 1024 };
 
 static bool is_packed_section(const char *name) {
-    return strcmp(name, ".nv_fatbin") == 0 || strcmp(name, "__nv_relfatbin") == 0 ||
-           strcmp(name, ".hip_fatbin") == 0;
+    return strcmp(name, KF_NV_FATBIN) == 0 || strcmp(name, KF_NV_RELFATBIN) == 0 ||
+           strcmp(name, KF_HIP_FATBIN) == 0;
 }
 
 static kf_status read_tables(kf_host_elf *host, kf_error *error) {
     const kf_elf *elf = &host->elf;
     const kf_elf_header *header = &elf->header;
-    if (!header->is_64 || (header->machine != KF_ELF_X86_64 && header->machine != KF_ELF_AARCH64))
+    if (!header->is_64 || (header->machine != KF_EM_X86_64 && header->machine != KF_EM_AARCH64))
         return KF_REFUSE(error, "it is neither for x86-64 nor for AArch64");
-    if (header->type < KF_ELF_RELOCATABLE || header->type > KF_ELF_SHARED)
+    if (header->type < KF_ET_REL || header->type > KF_ET_DYN)
         return KF_REFUSE(error, "it is no library, executable or object");
     if (!elf->section_count || !elf->names.size)
         return KF_REFUSE(error, "it has no section headers");
@@ -28,11 +25,11 @@ static kf_status read_tables(kf_host_elf *host, kf_error *error) {
         return KF_REFUSE(error, "its headers have an unusual size");
     if (elf->segment_count > KF_MAX_SEGMENTS)
         return KF_REFUSE(error, "it has more than the limit of %d segments", KF_MAX_SEGMENTS);
-    if (!KF_RESERVE(host->sections, elf->section_count) ||
-        !KF_RESERVE(host->segments, elf->segment_count + 1))
-        return KF_FAIL_MEMORY(error);
-    host->sections.count = elf->section_count;
-    host->segments.count = elf->segment_count;
+    kf_pool *pool = &host->plan->pool;
+    host->sections.items = kf_pool_allocate(pool, elf->section_count * sizeof(kf_section_header));
+    host->segments.items = kf_pool_allocate(pool, elf->segment_count * sizeof(kf_program_header));
+    host->sections.count = host->sections.capacity = elf->section_count;
+    host->segments.count = host->segments.capacity = elf->segment_count;
     KF_TRY(kf_read(elf->file, header->sections_offset, host->sections.items,
                    elf->section_count * sizeof(kf_section_header), "the section headers", error));
     return kf_read(elf->file, elf->segment_count ? header->segments_offset : 0, host->segments.items,
@@ -84,8 +81,8 @@ static kf_status find_packings(kf_host_elf *host, kf_error *error) {
         kf_packing packing;
         KF_TRY(kf_packing_open(plan, section->offset, section->size, &packing, error));
         packing.section = i;
-        if (packing.first < packing.end && !KF_PUSH(host->packings, packing))
-            return KF_FAIL_MEMORY(error);
+        if (packing.first < packing.end)
+            KF_APPEND(&plan->pool, host->packings, packing);
     }
     return KF_OK;
 }
@@ -95,18 +92,13 @@ kf_status kf_host_elf_open(kf_plan *plan, kf_host_elf *host, kf_error *error) {
     KF_TRY(kf_elf_open(plan->file, &host->elf, error));
     KF_TRY(read_tables(host, error));
     KF_TRY(refuse_appended_data(host, error));
-    KF_TRY(find_packings(host, error));
-    plan->is_object = host->elf.header.type == KF_ELF_RELOCATABLE;
-    return (plan->is_object ? kf_object_find_references : kf_linked_find_references)(host, error);
+    plan->is_object = host->elf.header.type == KF_ET_REL;
+    return find_packings(host, error);
 }
 
 void kf_host_elf_close(kf_host_elf *host) {
     for (size_t i = 0; i < host->packings.count; i++)
         kf_pieces_free(&host->packings.items[i].content);
-    free(host->packings.items);
-    free(host->pointers.items);
-    free(host->sections.items);
-    free(host->segments.items);
     kf_elf_close(&host->elf);
 }
 
@@ -129,14 +121,7 @@ kf_status kf_host_elf_copy(const kf_host_elf *host, uint64_t offset, uint64_t si
                            kf_error *error) {
     if (size > KF_MAX_TABLE_BYTES)
         return KF_REFUSE(error, "one of its tables is past the limit");
-    uint8_t *copy = kf_blocks_new(&host->plan->blocks, (size_t)size);
+    uint8_t *copy = kf_pool_allocate(&host->plan->pool, (size_t)size);
     memcpy(copy_address, &copy, sizeof copy);
-    return copy ? kf_read(host->elf.file, offset, copy, (size_t)size, "a table", error)
-                : KF_FAIL_MEMORY(error);
-}
-
-void kf_host_elf_patch_pointer(const kf_host_elf *host, kf_patched *patched, uint64_t offset,
-                               uint64_t value) {
-    kf_patch_with_bytes(patched, offset, kf_blocks_copy(&host->plan->blocks, &value, sizeof value),
-                        sizeof value);
+    return kf_read(host->elf.file, offset, copy, (size_t)size, "a table", error);
 }

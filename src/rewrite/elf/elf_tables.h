@@ -33,10 +33,6 @@ typedef struct kf_relocation {
     uint64_t addend;
 } kf_relocation;
 
-enum { KF_ELF_EXECUTABLE = 2, KF_ELF_SHARED = 3, KF_ELF_X86_64 = 62, KF_ELF_AARCH64 = 183 };
-enum { KF_SECTION_RELOCATIONS = 4, KF_SECTION_NOTE = 7, KF_SECTION_RELOCATIONS_WITHOUT_ADDENDS = 9 };
-enum { KF_SECTION_WRITABLE = 1, KF_FIRST_SPECIAL_SECTION = 0xff00 };
-
 /* Offsets in the file's header. */
 enum {
     KF_ELF_SEGMENTS_OFFSET = 32,
@@ -61,16 +57,16 @@ typedef struct kf_host_elf {
     KF_ARRAY(kf_pointer) pointers;
 } kf_host_elf;
 
-/* Reads the headers, and gives each module its freedom. Close it in any case. */
+/* Reads the headers, and makes the modules in its sections of device code movable. Close it in any case. */
 kf_status kf_host_elf_open(kf_plan *plan, kf_host_elf *host, kf_error *error);
 void kf_host_elf_close(kf_host_elf *host);
 
 static inline bool kf_section_has_bytes(const kf_section_header *section) {
-    return section->type != 0 && section->type != KF_SECTION_NO_BYTES;
+    return section->type != 0 && section->type != KF_SHT_NOBITS;
 }
 
 static inline bool kf_is_section_symbol(const kf_symbol_entry *symbol) {
-    return (symbol->info & 0xf) == 3;
+    return (symbol->info & 0xf) == KF_STT_SECTION;
 }
 
 /* NULL unless the section holds device code. */
@@ -83,6 +79,28 @@ size_t kf_packing_module_at(const kf_plan *plan, const kf_packing *packing, uint
 kf_status kf_host_elf_copy(const kf_host_elf *host, uint64_t offset, uint64_t size, void *copy_address,
                            kf_error *error);
 
-void kf_host_elf_patch_pointer(const kf_host_elf *host, kf_patched *patched, uint64_t offset, uint64_t value);
+static inline void kf_patch_with_pointer(kf_patched *patched, uint64_t offset, uint64_t value) {
+    kf_patch_with_copy(patched, offset, &value, sizeof value);
+}
+
+/* Whether the section of this name holds the wrappers through which CUDA or HIP registers modules. */
+bool kf_holds_wrappers(const char *name);
+
+/* Each fills the pointers, and takes freedom from the modules that anything else may refer to. In a linked
+ * file, a container may move only if a wrapper points to it. An object's relocations show every reference. */
+kf_status kf_linked_find_references(kf_host_elf *host, kf_error *error);
+kf_status kf_object_find_references(kf_host_elf *host, kf_error *error);
+
+typedef void kf_address_visitor(void *context, uint64_t address);
+
+/* The addresses that host code may take. A compiler can fold a wrapper's pointer into an instruction, which
+ * no table shows afterwards. This is no disassembler: it may report numbers that are not addresses. */
+kf_status kf_visit_code_references(const kf_elf *elf, const kf_section_header *section,
+                                   kf_address_visitor *visit, void *context, kf_error *error);
+
+/* Each gives the new file. An object's sections change size. In a library or executable no address changes,
+ * but those of movable modules and the loader's tables. */
+kf_status kf_object_lay_out(kf_host_elf *host, kf_pieces *output, kf_error *error);
+kf_status kf_linked_lay_out(kf_host_elf *host, kf_pieces *output, kf_error *error);
 
 #endif

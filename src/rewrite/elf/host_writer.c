@@ -1,10 +1,5 @@
 #include "rewrite/elf/host_writer.h"
 
-#include "rewrite/elf/elf_layout.h"
-#include "rewrite/elf/elf_object.h"
-
-#include <stdlib.h>
-
 /* Offsets from the start of a PE file, and then from its optional header. */
 enum {
     PE_HEADER_POINTER = 60,
@@ -41,7 +36,9 @@ static kf_status open_windows_file(kf_host_writer *writer, kf_error *error) {
 kf_status kf_host_writer_open(kf_plan *plan, kf_host_writer *writer, kf_error *error) {
     *writer = (kf_host_writer){.plan = plan};
     switch (plan->binary->contents.info.format) {
-    case KF_FORMAT_ELF: return kf_host_elf_open(plan, &writer->elf, error);
+    case KF_FORMAT_ELF:
+        KF_TRY(kf_host_elf_open(plan, &writer->elf, error));
+        return (plan->is_object ? kf_object_find_references : kf_linked_find_references)(&writer->elf, error);
     case KF_FORMAT_PE:
     case KF_FORMAT_COFF: return open_windows_file(writer, error);
     case KF_FORMAT_FATBIN:
@@ -73,10 +70,16 @@ kf_status kf_host_writer_lay_out(kf_host_writer *writer, kf_pieces *output, kf_e
         kf_pieces_add_all(output, &writer->whole_file.content);
         return KF_OK;
     }
-    kf_patched patched = {.file = plan->file};
-    const kf_status status = patch_windows_file(writer, &patched, error);
-    if (status == KF_OK)
-        kf_pieces_add_patched(output, &patched, 0, plan->file.size);
-    free(patched.patches.items);
-    return status;
+    kf_patched patched = {&plan->pool, .file = plan->file};
+    KF_TRY(patch_windows_file(writer, &patched, error));
+    kf_pieces_add_patched(output, &patched, 0, plan->file.size);
+    return KF_OK;
+}
+
+kf_status kf_confirm_wrappers(const kf_host_elf *old, const kf_host_elf *written, kf_error *error) {
+    bool same = old->pointers.count == written->pointers.count;
+    for (size_t i = 0; same && i < old->pointers.count; i++)
+        same = kf_written_module(old->plan, old->pointers.items[i].module, written->plan) ==
+               written->pointers.items[i].module;
+    return same ? KF_OK : KF_REFUSE(error, "a wrapper points to another module");
 }

@@ -18,4 +18,7 @@ void kf_host_writer_close(kf_host_writer *writer);
 /* Gives the new file, once the plan's modules are built. The pieces live as long as the writer. */
 kf_status kf_host_writer_lay_out(kf_host_writer *writer, kf_pieces *output, kf_error *error);
 
+/* Each wrapper points to the module that it did. */
+kf_status kf_confirm_wrappers(const kf_host_elf *old, const kf_host_elf *written, kf_error *error);
+
 #endif

@@ -1,4 +1,5 @@
-#include "rewrite/plan/confirm.h"
+/* Holds a written binary against the plan that it came from. */
+#include "rewrite/plan/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,12 +87,4 @@ kf_status kf_confirm_images(const kf_plan *plan, const kf_plan *written, kf_erro
             return KF_REFUSE(error, "module %zu differs", i);
     }
     return KF_OK;
-}
-
-kf_status kf_confirm_wrappers(const kf_host_elf *old, const kf_host_elf *written, kf_error *error) {
-    bool same = old->pointers.count == written->pointers.count;
-    for (size_t i = 0; same && i < old->pointers.count; i++)
-        same = kf_written_module(old->plan, old->pointers.items[i].module, written->plan) ==
-               written->pointers.items[i].module;
-    return same ? KF_OK : KF_REFUSE(error, "a wrapper points to another module");
 }

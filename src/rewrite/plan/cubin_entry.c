@@ -1,13 +1,11 @@
-#include "rewrite/plan/cubin_entry.h"
+#include "rewrite/plan/plan.h"
 
 #include "formats/elf.h"
 #include "formats/fatbin.h"
-#include "rewrite/containers/fatbin_writer.h"
-#include "rewrite/plan/recode.h"
+#include "rewrite/containers/modules.h"
 
 #include <string.h>
 
-enum { HOST_AND_DEBUG_FLAGS = 0x7f, FLAG_EXACT = 0x100000, FLAG_FAMILY = 0x200000, FLAG_MERCURY = 0x1000000 };
 enum {
     ENTRY_VERSION = 0x101,
     DESCRIPTOR_SIZE = 8,
@@ -16,11 +14,11 @@ enum {
 };
 
 static uint64_t flags_of(const kf_elf *cubin, kf_target target) {
-    uint64_t flags = target.suffix == KF_SUFFIX_EXACT    ? FLAG_EXACT
-                     : target.suffix == KF_SUFFIX_FAMILY ? FLAG_FAMILY
+    uint64_t flags = target.suffix == KF_SUFFIX_EXACT    ? KF_FLAG_EXACT
+                     : target.suffix == KF_SUFFIX_FAMILY ? KF_FLAG_FAMILY
                                                          : 0;
     for (size_t i = 0; i < cubin->section_count; i++)
-        flags |= strncmp(cubin->sections[i].name, ".nv.merc.", 9) == 0 ? FLAG_MERCURY : 0;
+        flags |= strncmp(cubin->sections[i].name, ".nv.merc.", 9) == 0 ? KF_FLAG_MERCURY : 0;
     return flags;
 }
 
@@ -34,10 +32,8 @@ static kf_status add_entry(kf_plan *plan, size_t module, const kf_elf *cubin, kf
     const size_t copy = KF_FATBIN_ENTRY_SIZE + DESCRIPTOR_SIZE;
     const size_t size =
         compat ? (size_t)kf_align(copy + 1 + compat->size, KF_FATBIN_ALIGNMENT) : KF_FATBIN_ENTRY_SIZE;
-    uint8_t *header = kf_blocks_new(&plan->blocks, size);
-    if (!header)
-        return KF_FAIL_MEMORY(error);
-    kf_put(header + KF_ENTRY_KIND, KF_ENTRY_CUBIN, 2);
+    uint8_t *header = kf_pool_allocate(&plan->pool, size);
+    kf_put(header + KF_ENTRY_KIND, KF_KIND_CUBIN, 2);
     kf_put(header + KF_ENTRY_VERSION, ENTRY_VERSION, 2);
     kf_put(header + KF_ENTRY_CODE_MINOR, cubin->header.abi_version, 2);
     kf_put(header + KF_ENTRY_CODE_MAJOR, 1, 2);
@@ -65,7 +61,7 @@ kf_status kf_add_cubin_entry(kf_plan *plan, size_t module, const kf_view *cubin,
     kf_elf elf;
     kf_status status = kf_elf_open(kf_range_of(&source), &elf, error);
     if (status == KF_OK)
-        status = add_entry(plan, module, &elf, target, flags & HOST_AND_DEBUG_FLAGS, payload, error);
+        status = add_entry(plan, module, &elf, target, flags & KF_FLAGS_OF_HOST_AND_DEBUG, payload, error);
     kf_elf_close(&elf);
     return status;
 }

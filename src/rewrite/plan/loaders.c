@@ -1,36 +1,40 @@
-#include "rewrite/plan/loaders.h"
+/* Every pair of GPU and driver that the named setups stand for. */
+#include "rewrite/plan/selection.h"
 
+#include "support/memory.h"
 #include "target/versions.h"
 
 #include <string.h>
 
-static bool add(kf_loaders *loaders, kf_target gpu, int cuda, bool force_jit) {
-    const kf_loader loader = {gpu, {.cuda = cuda, .force_jit = force_jit}};
+static void add(kf_loaders *loaders, kf_target gpu, int cuda, bool force_jit) {
     for (size_t i = 0; i < loaders->count; i++) {
         const kf_loader *known = &loaders->items[i];
         if (memcmp(&known->gpu, &gpu, sizeof gpu) == 0 && known->driver.cuda == cuda &&
             known->driver.force_jit == force_jit)
-            return true;
+            return;
     }
-    return KF_PUSH(*loaders, loader);
+    KF_HEAP_APPEND(*loaders, (kf_loader){gpu, {.cuda = cuda, .force_jit = force_jit}});
 }
 
-static bool add_setup(kf_loaders *loaders, const kf_setup *setup) {
-    const kf_target gpu = setup->gpu.target;
-    if (gpu.kind != KF_CODE_SASS)
-        return add(loaders, gpu, 0, false);
-    bool ok = add(loaders, gpu, setup->driver.cuda, false) &&
-              add(loaders, gpu, setup->driver.cuda, setup->driver.force_jit);
+static void add_for_nvidia(kf_loaders *loaders, kf_target gpu, const kf_driver *driver) {
+    add(loaders, gpu, driver->cuda, false);
+    add(loaders, gpu, driver->cuda, driver->force_jit);
     const kf_release *previous = NULL;
-    for (const kf_release *release = kf_newest_release(); ok && !setup->driver.cuda && release != previous;
+    for (const kf_release *release = kf_newest_release(); !driver->cuda && release != previous;
          previous = release, release = kf_release_of_cuda(release->cuda - 1))
-        ok = add(loaders, gpu, release->cuda, false);
-    return ok;
+        add(loaders, gpu, release->cuda, false);
 }
 
-bool kf_list_loaders(const kf_setups *setups, bool future, kf_loaders *loaders) {
-    for (size_t i = 0; i < setups->count; i++)
-        if (!add_setup(loaders, &setups->items[i]))
-            return false;
-    return !future || add(loaders, (kf_target){.kind = KF_CODE_SASS, .arch = KF_FUTURE_CAPABILITY}, 0, false);
+kf_loaders kf_list_loaders(const kf_setups *setups, bool future) {
+    kf_loaders loaders = {0};
+    for (size_t i = 0; i < setups->count; i++) {
+        const kf_setup *each = &setups->items[i];
+        if (each->gpu.target.kind == KF_CODE_SASS)
+            add_for_nvidia(&loaders, each->gpu.target, &each->driver);
+        else
+            add(&loaders, each->gpu.target, 0, false);
+    }
+    if (future)
+        add(&loaders, (kf_target){.kind = KF_CODE_SASS, .arch = KF_FUTURE_CAPABILITY}, 0, false);
+    return loaders;
 }

@@ -1,7 +1,6 @@
 #include "rewrite/plan/packing.h"
 
-#include "rewrite/containers/bundle_writer.h"
-#include "rewrite/containers/fatbin_writer.h"
+#include "rewrite/containers/modules.h"
 
 static kf_status holds_only_zeros(const kf_plan *plan, uint64_t start, uint64_t end, bool *only_zeros,
                                   kf_error *error) {
@@ -77,5 +76,5 @@ kf_status kf_pack(kf_plan *plan, kf_packing *packing, bool around_fixed, kf_erro
         if (moves)
             add_at(packing, module, kf_align(packing->content.size, packing->alignment));
     }
-    return packing->content.failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }

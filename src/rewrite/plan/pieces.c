@@ -1,29 +1,11 @@
 #include "rewrite/plan/pieces.h"
 
+#include "support/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { DISK_BLOCK = 4096 };
-
-uint8_t *kf_blocks_new(kf_blocks *blocks, size_t size) {
-    void *block = calloc(1, size + 1);
-    if (block && KF_PUSH(*blocks, block))
-        return block;
-    free(block);
-    return NULL;
-}
-
-uint8_t *kf_blocks_copy(kf_blocks *blocks, const void *bytes, size_t size) {
-    uint8_t *block = kf_blocks_new(blocks, size);
-    return block ? memcpy(block, bytes, size) : NULL;
-}
-
-void kf_blocks_free(kf_blocks *blocks) {
-    for (size_t i = 0; i < blocks->count; i++)
-        free(blocks->items[i]);
-    free(blocks->items);
-    *blocks = (kf_blocks){0};
-}
 
 uint64_t kf_pieces_hole_bytes(const kf_pieces *pieces) {
     uint64_t holes = 0;
@@ -48,11 +30,10 @@ void kf_pieces_add(kf_pieces *pieces, kf_piece piece) {
     if (last && continues(last, &piece))
         last->range.size += piece.range.size;
     else if (piece.range.size)
-        pieces->failed |= !KF_PUSH(pieces->list, piece);
+        KF_HEAP_APPEND(pieces->list, piece);
 }
 
 void kf_pieces_add_all(kf_pieces *pieces, const kf_pieces *more) {
-    pieces->failed |= more->failed;
     for (size_t i = 0; i < more->list.count; i++)
         kf_pieces_add(pieces, more->list.items[i]);
 }
@@ -62,7 +43,6 @@ void kf_pieces_add_range(kf_pieces *pieces, kf_range whole, uint64_t offset, uin
 }
 
 void kf_pieces_add_bytes(kf_pieces *pieces, const void *bytes, uint64_t size) {
-    pieces->failed |= !bytes;
     kf_pieces_add(pieces, (kf_piece){.range.size = size, .bytes = bytes});
 }
 
@@ -87,12 +67,15 @@ kf_status kf_piece_read(const kf_piece *piece, uint64_t offset, void *out, size_
 
 void kf_patch_with_piece(kf_patched *patched, uint64_t offset, kf_piece piece) {
     if (piece.range.size)
-        patched->failed |= !KF_PUSH(patched->patches, (kf_patch){offset, piece});
+        KF_APPEND(patched->pool, patched->patches, (kf_patch){offset, piece});
 }
 
 void kf_patch_with_bytes(kf_patched *patched, uint64_t offset, const void *bytes, uint64_t size) {
-    patched->failed |= !bytes;
     kf_patch_with_piece(patched, offset, (kf_piece){.range.size = size, .bytes = bytes});
+}
+
+void kf_patch_with_copy(kf_patched *patched, uint64_t offset, const void *bytes, size_t size) {
+    kf_patch_with_bytes(patched, offset, kf_pool_copy(patched->pool, bytes, size), size);
 }
 
 /* The bytes of a piece from `start` up to `end`. */
@@ -105,7 +88,6 @@ static kf_piece part_of(kf_piece piece, uint64_t start, uint64_t end) {
 
 void kf_patch_around(kf_patched *patched, uint64_t offset, uint64_t size, const kf_pieces *content,
                      uint64_t spared_start, uint64_t spared_end) {
-    patched->failed |= content->failed;
     for (size_t i = 0; i <= content->list.count; i++) {
         const kf_piece piece =
             i < content->list.count ? content->list.items[i] : (kf_piece){.range.size = size - content->size};
@@ -128,8 +110,6 @@ static uint64_t end_of(const kf_patch *patch) {
 }
 
 kf_status kf_patched_finish(kf_patched *patched, kf_error *error) {
-    if (patched->failed)
-        return KF_FAIL_MEMORY(error);
     kf_patch *patches = patched->patches.items;
     if (patches)
         qsort(patches, patched->patches.count, sizeof *patches, compare_patches);

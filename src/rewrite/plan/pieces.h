@@ -2,36 +2,30 @@
 #ifndef KF_REWRITE_PLAN_PIECES_H
 #define KF_REWRITE_PLAN_PIECES_H
 
-#include "base/array.h"
 #include "formats/reader.h"
+#include "support/pool.h"
 
 typedef struct kf_piece {
     kf_range range;       /* with no source, only its size counts */
     const uint8_t *bytes; /* with neither these nor a source, the piece is zeros */
 } kf_piece;
 
-/* A failed allocation is remembered, so that a writer checks once, at the end. */
 typedef struct kf_pieces {
     KF_ARRAY(kf_piece) list;
     uint64_t size;
-    bool failed;
+    bool failed; /* never; it goes with its last readers */
 } kf_pieces;
 
-/* Owns the new bytes that pieces point to. */
-typedef KF_ARRAY(void *) kf_blocks;
-
-/* Zeroed memory that lives until kf_blocks_free. NULL when memory runs out. */
-uint8_t *kf_blocks_new(kf_blocks *blocks, size_t size);
-uint8_t *kf_blocks_copy(kf_blocks *blocks, const void *bytes, size_t size);
-void kf_blocks_free(kf_blocks *blocks);
+/* Old names of a pool, which go with their last use in the zip writer. */
+#define kf_blocks kf_pool
+#define kf_blocks_copy(pool, bytes, size) kf_pool_copy(pool, (const char *)(bytes), size)
+#define kf_blocks_free kf_pool_free
 
 void kf_pieces_add(kf_pieces *pieces, kf_piece piece);
 void kf_pieces_add_all(kf_pieces *pieces, const kf_pieces *more);
 
 /* `offset` counts from the start of `whole`. */
 void kf_pieces_add_range(kf_pieces *pieces, kf_range whole, uint64_t offset, uint64_t size);
-
-/* NULL marks the pieces as failed. */
 void kf_pieces_add_bytes(kf_pieces *pieces, const void *bytes, uint64_t size);
 
 /* Adds zeros until the size is `size`. */
@@ -52,13 +46,16 @@ typedef struct kf_patch {
 
 /* A file in which some ranges are overwritten. */
 typedef struct kf_patched {
+    kf_pool *pool;
     kf_range file;
     KF_ARRAY(kf_patch) patches;
-    bool failed;
 } kf_patched;
 
 void kf_patch_with_piece(kf_patched *patched, uint64_t offset, kf_piece piece);
 void kf_patch_with_bytes(kf_patched *patched, uint64_t offset, const void *bytes, uint64_t size);
+
+/* The same for bytes that do not last. */
+void kf_patch_with_copy(kf_patched *patched, uint64_t offset, const void *bytes, size_t size);
 
 /* Overwrites `size` bytes with `content`, which is no longer, and then with zeros. The range from
  * `spared_start` up to `spared_end` is left to another patch. */

@@ -4,8 +4,8 @@
 #include "formats/bundle.h"
 #include "formats/fatbin.h"
 #include "formats/loose_cubins.h"
-#include "rewrite/containers/bundle_writer.h"
-#include "rewrite/containers/fatbin_writer.h"
+#include "rewrite/containers/modules.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -31,10 +31,8 @@ kf_status kf_plan_open(kf_range range, const char *path, bool deep, kf_plan *pla
     KF_TRY(kf_binary_from_range(file, path, &plan->binary, error));
     if (deep)
         KF_TRY(kf_binary_add_loose_cubins(plan->binary, file, error));
-    plan->modules = calloc(kf_plan_module_count(plan) + 1, sizeof *plan->modules);
-    plan->images = calloc(plan->binary->contents.images.count + 1, sizeof *plan->images);
-    if (!plan->modules || !plan->images)
-        return KF_FAIL_MEMORY(error);
+    plan->modules = kf_pool_allocate(&plan->pool, kf_plan_module_count(plan) * sizeof *plan->modules);
+    plan->images = kf_pool_allocate(&plan->pool, plan->binary->contents.images.count * sizeof *plan->images);
     for (size_t i = 0; i < kf_plan_module_count(plan); i++)
         KF_TRY(measure(plan, i, error));
     return KF_OK;
@@ -48,10 +46,8 @@ void kf_plan_free(kf_plan *plan) {
     for (kf_result **result = plan->results; result && *result; result++)
         kf_result_free(*result);
     free(plan->results);
-    free(plan->modules);
-    free(plan->images);
     kf_binary_close(plan->binary);
-    kf_blocks_free(&plan->blocks);
+    kf_pool_free(&plan->pool);
 }
 
 size_t kf_plan_module_from(const kf_plan *plan, uint64_t offset) {
@@ -105,7 +101,7 @@ static kf_status build(kf_plan *plan, size_t module, kf_error *error) {
     else if (format == KF_FORMAT_BUNDLE)
         KF_TRY(kf_bundle_rebuild(plan, module, error));
     /* What remains is a loose cubin that was dropped, which leaves nothing. */
-    return own->content.failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 static bool can_carry_record(const kf_plan *plan, size_t module) {
@@ -157,8 +153,8 @@ kf_status kf_read_whole_image(const kf_binary *binary, size_t image, uint8_t **b
     const uint64_t size = kf_binary_image(binary, image)->size;
     if (size > KF_MAX_IMAGE_BYTES)
         return KF_REFUSE(error, "an image is past the limit for one image");
-    uint8_t *read = malloc((size_t)size + 1);
-    const kf_status status = read ? kf_binary_read_image(binary, image, read, error) : KF_FAIL_MEMORY(error);
+    uint8_t *read = kf_allocated(malloc((size_t)size + 1));
+    const kf_status status = kf_binary_read_image(binary, image, read, error);
     if (status != KF_OK) {
         free(read);
         return status;

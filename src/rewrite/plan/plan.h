@@ -49,7 +49,7 @@ typedef struct kf_plan {
     kf_slim_record record;   /* empty when none is to be written */
     bool is_object;          /* it is yet to be linked */
     bool must_not_grow;
-    kf_blocks blocks;
+    kf_pool pool;        /* also for the writers, and for the new bytes that pieces point to */
     kf_scratch *scratch; /* for new payloads */
     kf_result **results; /* of the input, one for each setup, and then NULL */
 } kf_plan;
@@ -99,5 +99,26 @@ kf_status kf_plan_patch_all(const kf_plan *plan, kf_freedom freedom, kf_patched 
 
 /* An image, decompressed, with a NUL after it. The caller frees it. */
 kf_status kf_read_whole_image(const kf_binary *binary, size_t image, uint8_t **bytes, kf_error *error);
+
+/* Stores `bytes` in the scratch file, with zstd or LZ4; or as they are, when that is no larger. A bundle has
+ * no such choice, and passes `always`. */
+kf_status kf_compress(kf_compression compression, bool always, const void *bytes, size_t size,
+                      kf_scratch *scratch, kf_payload *payload, kf_error *error);
+
+/* An image of the plan's binary in another compression. */
+kf_status kf_recode(const kf_plan *plan, size_t image, kf_compression compression, kf_payload *payload,
+                    kf_error *error);
+
+/* Adds a cubin to a module, as fatbinary would write it. `model` is the header of the entry that it was made
+ * from. */
+kf_status kf_add_cubin_entry(kf_plan *plan, size_t module, const kf_view *cubin, kf_target target,
+                             kf_range model, kf_error *error);
+
+/* The module of `written` that one of `plan` became; SIZE_MAX when there is none. */
+size_t kf_written_module(const kf_plan *plan, size_t module, const kf_plan *written);
+
+/* Holds a written binary, read back like any other, against its plan. Each module has its role, and starts
+ * with the images that were to stay, in order and byte for byte. */
+kf_status kf_confirm_images(const kf_plan *plan, const kf_plan *written, kf_error *error);
 
 #endif

@@ -1,6 +1,8 @@
-#include "rewrite/plan/recode.h"
+/* Compresses images. */
+#include "rewrite/plan/plan.h"
 
 #include "base/limits.h"
+#include "support/memory.h"
 
 #include <lz4.h>
 #include <stdlib.h>
@@ -14,18 +16,16 @@ kf_status kf_compress(kf_compression compression, bool always, const void *bytes
     if (size > KF_MAX_IMAGE_BYTES)
         return KF_REFUSE(error, "an image is past the limit for one image");
     const size_t room = KF_MAX(ZSTD_compressBound(size), (size_t)LZ4_compressBound((int)size));
-    char *packed = malloc(room);
-    if (!packed)
-        return KF_FAIL_MEMORY(error);
+    char *packed = kf_allocated(malloc(room));
     const size_t packed_size = compression == KF_COMPRESSION_ZSTD
                                    ? ZSTD_compress(packed, room, bytes, size, ZSTD_LEVEL)
                                    : (size_t)LZ4_compress_default(bytes, packed, (int)size, (int)room);
+    if (ZSTD_isError(packed_size))
+        kf_out_of_memory();
     const bool pays = always || packed_size < size;
     *payload = (kf_payload){.compression = pays ? compression : KF_COMPRESSION_NONE, .size = size};
-    const kf_status status = ZSTD_isError(packed_size)
-                                 ? KF_FAIL_MEMORY(error)
-                                 : kf_scratch_add(scratch, pays ? packed : bytes, pays ? packed_size : size,
-                                                  &payload->stored, error);
+    const kf_status status =
+        kf_scratch_add(scratch, pays ? packed : bytes, pays ? packed_size : size, &payload->stored, error);
     free(packed);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "rewrite/plan/slim_losses.h"
+#include "rewrite/plan/selection.h"
 
 #include "base/limits.h"
 #include "target/target.h"

@@ -1,7 +1,7 @@
-#include "rewrite/plan/slim_selection.h"
+#include "rewrite/plan/selection.h"
 
 #include "base/limits.h"
-#include "rewrite/containers/fatbin_writer.h"
+#include "rewrite/containers/modules.h"
 #include "verdict/fit.h"
 
 #include <stdlib.h>

@@ -2,8 +2,7 @@
 
 #include "advice/flags.h"
 #include "base/limits.h"
-#include "rewrite/containers/fatbin_writer.h"
-#include "rewrite/plan/cubin_entry.h"
+#include "rewrite/containers/modules.h"
 #include "rewrite/repair/ptxas_options.h"
 
 #include <stdlib.h>

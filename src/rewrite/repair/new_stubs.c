@@ -1,7 +1,6 @@
 #include "rewrite/repair/new_stubs.h"
 
 #include "formats/stub.h"
-#include "rewrite/plan/confirm.h"
 #include "support/demangle.h"
 #include "verdict/kernels.h"
 

@@ -1,6 +1,6 @@
 #include "rewrite/repair/ptxas_options.h"
 
-#include "rewrite/containers/fatbin_writer.h"
+#include "rewrite/containers/modules.h"
 
 #include <ctype.h>
 #include <string.h>

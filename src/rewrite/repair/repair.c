@@ -7,8 +7,6 @@
 #include "advice/flags.h"
 #include "advice/reasons.h"
 #include "advice/result.h"
-#include "rewrite/plan/confirm.h"
-#include "rewrite/plan/recode.h"
 #include "rewrite/repair/new_stubs.h"
 #include "support/demangle.h"
 #include "target/versions.h"
