@@ -29,8 +29,9 @@ typedef struct kf_finding {
     bool is_error;
     const char *message;
     kf_cure cure;
-    const char *package; /* NULL for the machine */
-    kf_cure alternative; /* another cure, whose words lead up to its command; may be empty */
+    const char *package;    /* NULL for the machine */
+    kf_cure alternative;    /* another cure, whose words lead up to its command; may be empty */
+    kf_installer installer; /* for which both are spelled */
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;
@@ -53,7 +54,7 @@ typedef struct kf_package_health {
 typedef struct kf_diagnosis {
     const char *subject;
     kf_setups setups;
-    kf_installer installer; /* for which the cures are spelled */
+
     KF_ARRAY(kf_package_health) packages;
     kf_finding_list findings;
     kf_words notes;

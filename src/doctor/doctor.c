@@ -47,9 +47,9 @@ static void take_inventory(kf_examination *exam) {
         by_uv += strcmp(inventory->packages.items[i]->installer, "uv") == 0;
         by_pip += strcmp(inventory->packages.items[i]->installer, "pip") == 0;
     }
-    exam->diagnosis->installer = kf_installer_of(exam->pool, request->system.tree, request->prefix,
-                                                 python.program, request->is_active, by_uv > by_pip);
-    exam->diagnosis->installer.is_windows = inventory->is_windows;
+    exam->installer = kf_installer_of(exam->pool, request->system.tree, request->prefix, python.program,
+                                      request->is_active, by_uv > by_pip);
+    exam->installer.is_windows = inventory->is_windows;
 }
 
 static kf_status choose_packages(kf_examination *exam, kf_error *error) {
@@ -70,8 +70,8 @@ static kf_status choose_packages(kf_examination *exam, kf_error *error) {
         KF_APPEND(exam->pool, chosen, named.items[i]);
     for (size_t i = 0; i < chosen.count; i++) {
         kf_package *package = chosen.items[i];
-        KF_APPEND(exam->pool, exam->packages,
-                  (kf_examined){package, kf_packages_used_by(&exam->inventory, package),
+        kf_examination_add(
+            exam, (kf_examined){package, kf_packages_used_by(&exam->inventory, package),
                                 .was_named = package->is_folder || kf_packages_include(&named, package)});
     }
     return KF_OK;

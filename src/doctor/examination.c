@@ -25,37 +25,56 @@ static kf_health health_after(const kf_finding *finding) {
     return limits ? KF_HEALTH_LIMITED : KF_HEALTH_OK;
 }
 
-static bool has_same_cause(kf_pool *pool, const kf_finding *left, const kf_finding *right) {
-    if (left->kind != right->kind || left->is_error < right->is_error)
-        return false;
-    const kf_installer any = {0};
-    if (kf_has_command(left->cure.steps) && kf_has_command(right->cure.steps))
-        return strcmp(kf_spell_steps(pool, left->cure.steps, &any, KF_SHELL_POSIX),
-                      kf_spell_steps(pool, right->cure.steps, &any, KF_SHELL_POSIX)) == 0;
-    /* All CPU-only builds get the same words, but each is a fault of its own. */
-    return left->kind != KF_FINDING_CPU_ONLY && strcmp(left->message, right->message) == 0;
+/* Findings have the same cause when the same command cures them, or else when they have the same words. All
+ * CPU-only builds get the same words, but each is a fault of its own. */
+static const char *cause_of(const kf_examination *exam, const kf_finding *finding) {
+    const char *command = kf_spell_steps(exam->pool, finding->cure.steps, &exam->installer, KF_SHELL_POSIX);
+    return kf_compose(exam->pool, "%d %s %s", (int)finding->kind, command ? command : finding->message,
+                      !command && finding->kind == KF_FINDING_CPU_ONLY ? finding->package : "");
+}
+
+/* The earlier finding that makes this one needless; NULL when it is the first of its cause. */
+static const kf_finding *earlier_finding(kf_examination *exam, const kf_finding *finding) {
+    void **slot = kf_map_at(exam->pool, &exam->causes, cause_of(exam, finding));
+    const kf_finding *earlier = *slot;
+    if (earlier && earlier->is_error >= finding->is_error)
+        return earlier;
+    *slot = memcpy(kf_pool_allocate(exam->pool, sizeof *finding), finding, sizeof *finding);
+    return NULL;
 }
 
 void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding finding) {
-    kf_finding_list *findings = &exam->diagnosis->findings;
-    const char *remark = NULL;
-    for (size_t i = 0; examined && !remark && i < findings->count; i++)
-        if (findings->items[i].package && has_same_cause(exam->pool, &findings->items[i], &finding))
-            remark = kf_compose(exam->pool, "It has the same problem as %s.", findings->items[i].package);
+    finding.installer = exam->installer;
+    finding.package = examined ? examined->package->title : NULL;
+    const kf_finding *earlier = examined ? earlier_finding(exam, &finding) : NULL;
     if (examined) {
-        finding.package = examined->package->title;
-        examined->has_finding |= !remark;
-        kf_remark(examined, health_after(&finding), remark);
+        examined->has_finding |= !earlier;
+        kf_remark(examined, health_after(&finding),
+                  earlier ? kf_compose(exam->pool, "It has the same problem as %s.", earlier->package)
+                          : NULL);
     }
-    if (!remark)
-        KF_APPEND(exam->pool, *findings, finding);
+    if (earlier)
+        return;
+    KF_APPEND(exam->pool, exam->diagnosis->findings, finding);
+    for (const kf_step *step = finding.cure.steps; step; step = step->next)
+        for (size_t i = 0; step->kind != KF_STEP_UNINSTALL && i < step->words.count; i++)
+            kf_map_add(exam->pool, &exam->wanted, step->words.items[i]);
+}
+
+bool kf_is_wanted_already(const kf_examination *exam, const char *requirement) {
+    return kf_map_get(&exam->wanted, requirement);
+}
+
+void kf_examination_add(kf_examination *exam, kf_examined examined) {
+    size_t *place = kf_pool_allocate(exam->pool, sizeof *place);
+    *place = exam->packages.count;
+    *kf_map_at_bytes(exam->pool, &exam->places, &examined.package->index, sizeof(size_t)) = place;
+    KF_APPEND(exam->pool, exam->packages, examined);
 }
 
 kf_examined *kf_examined_as(const kf_examination *exam, const kf_package *package) {
-    for (size_t i = 0; i < exam->packages.count; i++)
-        if (exam->packages.items[i].package == package)
-            return &exam->packages.items[i];
-    return NULL;
+    const size_t *place = package ? kf_map_get_bytes(&exam->places, &package->index, sizeof(size_t)) : NULL;
+    return place ? &exam->packages.items[*place] : NULL;
 }
 
 const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *examined) {

@@ -4,6 +4,7 @@
 
 #include "doctor/doctor.h"
 #include "packages/linkage.h"
+#include "support/map.h"
 
 /* A package that gets a line in the report, with its plug-ins and the libraries that it loads. */
 typedef struct kf_examined {
@@ -22,10 +23,17 @@ typedef struct kf_examination {
     const kf_doctor_request *request;
     kf_diagnosis *diagnosis;
     kf_inventory inventory;
+    kf_installer installer;
     kf_host_processor processor; /* of the machine that is asked about */
     KF_ARRAY(kf_examined) packages;
     kf_survey survey;
+    kf_map places; /* of the examined packages, by their index */
+    kf_map causes; /* the findings so far, by what would make a later one the same */
+    kf_map wanted; /* the words of their steps */
 } kf_examination;
+
+/* Add all packages before the first check, since they move. */
+void kf_examination_add(kf_examination *exam, kf_examined examined);
 
 /* Adds a finding, and sets the package's health by it. `examined` is NULL for the machine. A cause that an
  * earlier package has shown is not shown again. */
@@ -33,6 +41,9 @@ void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding find
 
 /* Makes the package's health at least this bad, with a remark in place of a finding. */
 void kf_remark(kf_examined *examined, kf_health health, const char *remark);
+
+/* Whether the cure of a finding so far installs this requirement. */
+bool kf_is_wanted_already(const kf_examination *exam, const char *requirement);
 
 /* NULL for a package that has no line of its own. */
 kf_examined *kf_examined_as(const kf_examination *exam, const kf_package *package);

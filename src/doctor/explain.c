@@ -168,6 +168,7 @@ bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf
     explanation->build = *facts.version ? kf_compose(pool, "%s %s", facts.name, facts.version) : NULL;
     give_verdict(pool, &facts, explanation);
     add_notes(pool, &facts, explanation);
-    explanation->installer.is_windows = facts.is_windows;
+    for (size_t i = 0; i < explanation->findings.count; i++)
+        explanation->findings.items[i].installer.is_windows = facts.is_windows;
     return is_recognised;
 }

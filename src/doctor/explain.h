@@ -12,7 +12,6 @@ typedef struct kf_explanation {
     bool has_verdict;
     kf_verdict verdict;
     kf_finding_list findings;
-    kf_installer installer;
     kf_words notes;
 } kf_explanation;
 

@@ -119,14 +119,8 @@ static bool is_imported_first(const kf_examination *exam, const kf_package *owne
 
 static bool is_cured_already(const kf_examination *exam, const kf_examined *examined,
                              const kf_requirement *requirement) {
-    for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
-        const kf_finding *finding = &exam->diagnosis->findings.items[i];
-        for (const kf_step *step = finding->cure.steps; step; step = step->next)
-            for (size_t w = 0; w < step->words.count; w++)
-                if (strstr(step->words.items[w], requirement->text))
-                    return true;
-    }
-    return requirement->installed && requirement->installed == examined->package->links_with;
+    return kf_is_wanted_already(exam, requirement->text) ||
+           (requirement->installed && requirement->installed == examined->package->links_with);
 }
 
 void kf_check_requirements(kf_examination *exam, kf_examined *examined) {

@@ -66,7 +66,7 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
     broken = broken || !needer ? broken : kf_requirement_broken_by(examined, needer);
     if (broken)
         return kf_cure_by_requirements(exam, &KF_WORDS(broken->text));
-    if (kf_list_matches("GLIBCXX_* CXXABI_*", version) && exam->diagnosis->installer.conda)
+    if (kf_list_matches("GLIBCXX_* CXXABI_*", version) && exam->installer.conda)
         return (kf_cure){"Install a newer C++ library.",
                          kf_step_for(pool, KF_STEP_CONDA_INSTALL, "libstdcxx-ng>=14")};
     if (kf_list_matches("GLIBC* CXXABI_*", version))

@@ -17,10 +17,10 @@ static void write_command(kf_text *out, const char *start, const char *command) 
     kf_text_add(out, "</pre>");
 }
 
-static void write_finding(kf_text *out, const kf_finding *finding, const kf_installer *installer) {
+static void write_finding(kf_text *out, const kf_finding *finding) {
     kf_pool pool = {0};
-    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, installer);
-    const kf_spelled alternative = kf_spell_cure(&pool, &finding->alternative, installer);
+    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, &finding->installer);
+    const kf_spelled alternative = kf_spell_cure(&pool, &finding->alternative, &finding->installer);
     write_paragraph(out, finding->is_error ? "<div class=trouble><p>" : "<div class=trouble><p>Warning: ",
                     finding->message);
     if (cure.fix)
@@ -46,7 +46,7 @@ static void write_section(kf_text *out, const kf_diagnosis *diagnosis, const kf_
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const kf_finding *finding = &diagnosis->findings.items[i];
         if (finding->package == owner)
-            write_finding(out, finding, &diagnosis->installer);
+            write_finding(out, finding);
     }
     kf_text_add(out, "</section>\n");
 }

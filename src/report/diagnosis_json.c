@@ -3,18 +3,18 @@
 #include "fix/spelling.h"
 #include "report/json.h"
 
-static json_t *findings_json(const kf_finding_list *findings, const kf_installer *installer) {
+static json_t *findings_json(const kf_finding_list *findings) {
     kf_pool pool = {0};
     json_t *all = json_array();
     for (size_t i = 0; i < findings->count; i++) {
         const kf_finding *finding = &findings->items[i];
-        const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, installer);
+        const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, &finding->installer);
         json_array_append_new(
             all, json_pack("{ss ss so so so so so so}", "kind", kf_finding_kind_name(finding->kind),
                            "severity", finding->is_error ? "error" : "warning", "package",
                            kf_json_text(finding->package), "message", kf_json_text(finding->message), "fix",
                            kf_json_text(cure.fix), "command", kf_json_text(cure.command), "alternative",
-                           kf_json_text(kf_spell_in_one(&pool, &finding->alternative, installer)),
+                           kf_json_text(kf_spell_in_one(&pool, &finding->alternative, &finding->installer)),
                            "powershell", kf_json_text(cure.powershell)));
     }
     kf_pool_free(&pool);
@@ -67,8 +67,7 @@ json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis) {
     return json_pack("{si sb so so so so so so}", "schema", KF_JSON_SCHEMA, "ok",
                      kf_diagnosis_exit_status(diagnosis) == 0, "environment",
                      kf_json_text(diagnosis->subject), "setups", setups_json(&diagnosis->setups), "packages",
-                     packages_json(diagnosis), "findings",
-                     findings_json(&diagnosis->findings, &diagnosis->installer), "notes",
+                     packages_json(diagnosis), "findings", findings_json(&diagnosis->findings), "notes",
                      notes_json(&diagnosis->notes), "text", text_json(&text));
 }
 
@@ -82,6 +81,6 @@ json_t *kf_explanation_json(const kf_explanation *explanation) {
                      gpu ? kf_gpu_capability(gpu, capability) : NULL, "driver",
                      kf_json_cuda(explanation->driver.cuda), "build", kf_json_text(explanation->build),
                      "verdict", explanation->has_verdict ? kf_verdict_name(explanation->verdict) : NULL,
-                     "findings", findings_json(&explanation->findings, &explanation->installer), "notes",
+                     "findings", findings_json(&explanation->findings), "notes",
                      notes_json(&explanation->notes), "text", text_json(&text));
 }

@@ -24,10 +24,10 @@ static void write_command(kf_text *out, kf_style style, int indent, const char *
 }
 
 static void write_finding(kf_text *out, kf_style style, int indent, const kf_finding *finding,
-                          const kf_installer *installer, const char *start) {
+                          const char *start) {
     kf_pool pool = {0};
-    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, installer);
-    const char *alternative = kf_spell_in_one(&pool, &finding->alternative, installer);
+    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, &finding->installer);
+    const char *alternative = kf_spell_in_one(&pool, &finding->alternative, &finding->installer);
     write_paragraph(out, style, indent, start, finding->message);
     if (cure.fix)
         write_paragraph(out, style, indent, "Fix: ", cure.fix);
@@ -59,8 +59,7 @@ static void write_findings(kf_text *out, kf_style style, const kf_diagnosis *dia
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const kf_finding *finding = &diagnosis->findings.items[i];
         if (finding->package == package)
-            write_finding(out, style, INDENT, finding, &diagnosis->installer,
-                          finding->is_error ? "" : "Warning: ");
+            write_finding(out, style, INDENT, finding, finding->is_error ? "" : "Warning: ");
     }
 }
 
@@ -137,7 +136,7 @@ void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanatio
         write_verdict(out, style, explanation);
     for (size_t i = 0; i < explanation->findings.count; i++) {
         kf_text_add(out, "%s", out->size ? "\n" : "");
-        write_finding(out, style, 0, &explanation->findings.items[i], &explanation->installer, "");
+        write_finding(out, style, 0, &explanation->findings.items[i], "");
     }
     write_notes(out, style, &explanation->notes);
 }
