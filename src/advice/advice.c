@@ -4,32 +4,6 @@
 
 #include <stdlib.h>
 
-void kf_adviser_end(kf_adviser *adviser, kf_advice_kind kind) {
-    if (adviser->text.size == 0 && !adviser->text.failed)
-        return;
-    char *text = kf_text_take(&adviser->text);
-    if (!text || !KF_PUSH(adviser->result->advice, (kf_advice){kind, text})) {
-        free(text);
-        adviser->status = KF_FAIL_MEMORY(adviser->judgement->error);
-    }
-}
-
-/* The bit that stands for the advice being written. */
-static uint64_t next_bit(const kf_adviser *adviser) {
-    const size_t index = adviser->result->advice.count;
-    return index < 64 ? (uint64_t)1 << index : 0;
-}
-
-void kf_adviser_end_into(kf_adviser *adviser, kf_advice_kind kind, uint64_t *set) {
-    *set |= adviser->text.size ? next_bit(adviser) : 0;
-    kf_adviser_end(adviser, kind);
-}
-
-void kf_adviser_label_fix(kf_adviser *adviser) {
-    adviser->result->labelled |= next_bit(adviser);
-    kf_text_add(&adviser->text, KF_FIX_LABEL);
-}
-
 void kf_text_add_expected_gap(kf_text *text, const char *reason) {
     kf_text_add(text, "This is an expected gap, and does not count: ");
     kf_text_add_printable(text, reason);
@@ -48,31 +22,6 @@ static bool gather_unfit(kf_adviser *adviser) {
             return false;
     }
     return true;
-}
-
-static bool openmp_is_missing(const kf_adviser *adviser) {
-    const kf_judgement *judgement = adviser->judgement;
-    for (size_t i = 0; i < kf_module_count(judgement); i++)
-        if (kf_module_at(judgement, i)->openmp && adviser->result->loads[i].outcome == KF_OUTCOME_MISSING)
-            return true;
-    return false;
-}
-
-void kf_advise_error(kf_adviser *adviser) {
-    const kf_result *summary = adviser->summary;
-    kf_text *text = &adviser->text;
-    if (summary->reason == KF_REASON_TRIAL_FAILED)
-        return;
-    if (summary->cuda_error)
-        kf_text_add(text, "You would see: %s (%d)", kf_cuda_error_text(summary->cuda_error),
-                    summary->cuda_error);
-    else if (openmp_is_missing(adviser))
-        kf_text_add(
-            text, "You would see no error: an OpenMP program with no fitting image silently runs on the CPU. "
-                  "OMP_TARGET_OFFLOAD=MANDATORY turns that into an error.");
-    else if (summary->missing && adviser->judgement->gpu.target.kind == KF_CODE_AMD)
-        kf_text_add(text, "You would see: hipErrorInvalidDeviceFunction, or hipErrorNoBinaryForGpu");
-    kf_adviser_end(adviser, KF_ADVICE_ERROR);
 }
 
 /* The file must be replaced whatever else is wrong with it, so nothing else is said. */

@@ -43,9 +43,6 @@ void kf_advise_error(kf_adviser *adviser);
 /* Adds the first few of these kernels, whose names are sorted. */
 void kf_adviser_add_kernels(kf_adviser *adviser, char *const *mangled, size_t count);
 
-/* "-gencode ... (CMake: ...; PyTorch: ...)". */
-void kf_text_add_flags_for_all_tools(kf_text *text, kf_target target);
-
 void kf_advise_causes(kf_adviser *adviser);
 void kf_advise_fixes(kf_adviser *adviser);
 bool kf_advise_amd_features(kf_adviser *adviser); /* false when switching one would not help */

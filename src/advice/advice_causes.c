@@ -207,3 +207,28 @@ void kf_advise_causes(kf_adviser *adviser) {
     if (adviser->summary->verdict == KF_VERDICT_JIT)
         add_jit(adviser);
 }
+
+static bool openmp_is_missing(const kf_adviser *adviser) {
+    const kf_judgement *judgement = adviser->judgement;
+    for (size_t i = 0; i < kf_module_count(judgement); i++)
+        if (kf_module_at(judgement, i)->openmp && adviser->result->loads[i].outcome == KF_OUTCOME_MISSING)
+            return true;
+    return false;
+}
+
+void kf_advise_error(kf_adviser *adviser) {
+    const kf_result *summary = adviser->summary;
+    kf_text *text = &adviser->text;
+    if (summary->reason == KF_REASON_TRIAL_FAILED)
+        return;
+    if (summary->cuda_error)
+        kf_text_add(text, "You would see: %s (%d)", kf_cuda_error_text(summary->cuda_error),
+                    summary->cuda_error);
+    else if (openmp_is_missing(adviser))
+        kf_text_add(
+            text, "You would see no error: an OpenMP program with no fitting image silently runs on the CPU. "
+                  "OMP_TARGET_OFFLOAD=MANDATORY turns that into an error.");
+    else if (summary->missing && adviser->judgement->gpu.target.kind == KF_CODE_AMD)
+        kf_text_add(text, "You would see: hipErrorInvalidDeviceFunction, or hipErrorNoBinaryForGpu");
+    kf_adviser_end(adviser, KF_ADVICE_ERROR);
+}

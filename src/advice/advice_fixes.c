@@ -55,16 +55,6 @@ static void add_toolkits(kf_text *text, kf_span span) {
                     KF_CUDA_PARTS(span.newest));
 }
 
-void kf_text_add_flags_for_all_tools(kf_text *text, kf_target target) {
-    const bool is_amd = target.kind == KF_CODE_AMD;
-    kf_text_add_flags(text, KF_TOOL_NVCC, &target, 1, false);
-    kf_text_add(text, " (CMake: %s", is_amd ? "CMAKE_HIP_ARCHITECTURES=" : "");
-    kf_text_add_flags(text, KF_TOOL_CMAKE, &target, 1, false);
-    kf_text_add(text, "; PyTorch: %s=", is_amd ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST");
-    kf_text_add_flags(text, KF_TOOL_TORCH, &target, 1, false);
-    kf_text_add(text, ")");
-}
-
 static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver_cuda) {
     const kf_judgement *judgement = adviser->judgement;
     const kf_target target = target_to_build(adviser, driver_cuda);

@@ -1,6 +1,7 @@
 /* Kernels that load, and do nothing. */
 #include "advice/advice.h"
 
+#include "advice/flags.h"
 #include "target/target.h"
 
 enum { FIRST_EXACT_TARGET = 90 };

@@ -24,16 +24,6 @@ kf_target kf_own_target(kf_target gpu, int driver_cuda) {
     return gpu;
 }
 
-int kf_newest_toolkit_for(const kf_driver *driver) {
-    const kf_release *release = kf_newest_release();
-    if (kf_driver_runs_toolkit(driver, release->cuda))
-        return 0;
-    while (release->cuda > driver->cuda && !kf_driver_runs_toolkit(driver, release->cuda) &&
-           release != kf_release_of_cuda(0))
-        release--;
-    return release->cuda;
-}
-
 kf_span kf_toolkits_for_target(kf_target target, const kf_driver *driver) {
     return (kf_span){kf_first_toolkit(target), kf_tighter_bound(kf_toolkits_for_gpu(target.arch).newest,
                                                                 kf_newest_toolkit_for(driver))};

@@ -42,6 +42,9 @@ kf_status kf_tool_parse(const char *text, kf_tool *tool, kf_error *error);
  * stands for hipcc. With `ptx`, the last target also gets PTX. */
 void kf_text_add_flags(kf_text *text, kf_tool tool, const kf_target *targets, size_t count, bool ptx);
 
+/* "-gencode ... (CMake: ...; PyTorch: ...)". */
+void kf_text_add_flags_for_all_tools(kf_text *text, kf_target target);
+
 /* A GPU's own machine code, under the name that toolkits of the driver's time use. */
 kf_target kf_own_target(kf_target gpu, int driver_cuda);
 

@@ -6,6 +6,16 @@
 
 #include <stdlib.h>
 
+int kf_newest_toolkit_for(const kf_driver *driver) {
+    const kf_release *release = kf_newest_release();
+    if (kf_driver_runs_toolkit(driver, release->cuda))
+        return 0;
+    while (release->cuda > driver->cuda && !kf_driver_runs_toolkit(driver, release->cuda) &&
+           release != kf_release_of_cuda(0))
+        release--;
+    return release->cuda;
+}
+
 typedef struct writer {
     kf_flags *flags;
     const kf_driver *oldest_driver; /* NULL when none is given */

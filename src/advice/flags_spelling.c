@@ -51,3 +51,13 @@ void kf_text_add_flags(kf_text *text, kf_tool tool, const kf_target *targets, si
         kf_text_add(text, " --no-cuda-include-ptx=all%s%s", ptx ? " --cuda-include-ptx=" : "",
                     ptx ? name : "");
 }
+
+void kf_text_add_flags_for_all_tools(kf_text *text, kf_target target) {
+    const bool is_amd = target.kind == KF_CODE_AMD;
+    kf_text_add_flags(text, KF_TOOL_NVCC, &target, 1, false);
+    kf_text_add(text, " (CMake: %s", is_amd ? "CMAKE_HIP_ARCHITECTURES=" : "");
+    kf_text_add_flags(text, KF_TOOL_CMAKE, &target, 1, false);
+    kf_text_add(text, "; PyTorch: %s=", is_amd ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST");
+    kf_text_add_flags(text, KF_TOOL_TORCH, &target, 1, false);
+    kf_text_add(text, ")");
+}

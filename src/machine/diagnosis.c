@@ -161,14 +161,6 @@ static void explain_no_permission(kf_probe *probe) {
         "ask for a GPU when starting it.");
 }
 
-void kf_probe_quote_error(kf_probe *probe) {
-    const int error = SUMMARY->cuda_error;
-    const char *words = NULL;
-    if (!probe->cuda.call.error_string || probe->cuda.call.error_string(error, &words) || !words)
-        words = "error";
-    CAUSE("The driver does not start: %.200s (%d).", words, error);
-}
-
 static void explain_driver_error(kf_probe *probe) {
     const int error = SUMMARY->cuda_error;
     kf_probe_quote_error(probe);

@@ -7,18 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool kf_probe_has_compat_library(const kf_probe *probe) {
-    return strstr(probe->cuda.library.path, "/compat") != NULL;
-}
-
-const kf_pci_card *kf_probe_find_card(const kf_probe *probe, unsigned vendor) {
-    const kf_pci_card *found = NULL;
-    for (const kf_pci_card *card = probe->cards.items; card < probe->cards.items + probe->cards.count; card++)
-        if (card->vendor == vendor && (!found || strcmp(found->driver, "nvidia") == 0))
-            found = card;
-    return found;
-}
-
 /* Stubs from before that error number existed fail with other numbers. */
 static bool is_stub(const kf_libcuda *cuda, int version_result) {
     return version_result == KF_CUDA_STUB_LIBRARY ||

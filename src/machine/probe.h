@@ -7,6 +7,8 @@
 #include "machine/nvml.h"
 #include "machine/system.h"
 
+#include <string.h>
+
 typedef struct kf_probe {
     kf_probe_options options;    /* system_root is never NULL */
     const char *visible_devices; /* the variable; NULL when it is not set */
@@ -33,16 +35,21 @@ void kf_probe_diagnose(kf_probe *probe);
 /* Writes them on WSL2, a Jetson or Windows. False where those of a desktop Linux will do. */
 bool kf_probe_explain_platform(kf_probe *probe);
 
-/* Adds the driver's own words for its error to the cause. */
-void kf_probe_quote_error(kf_probe *probe);
-
 /* Comes last, since it may replace the state, the cause and the fix. */
 kf_status kf_probe_add_amd(kf_probe *probe, kf_error *error);
 
 /* A card of this vendor; NULL when there is none. One that NVIDIA's driver does not hold is preferred. */
-const kf_pci_card *kf_probe_find_card(const kf_probe *probe, unsigned vendor);
+static inline const kf_pci_card *kf_probe_find_card(const kf_probe *probe, unsigned vendor) {
+    const kf_pci_card *found = NULL;
+    for (const kf_pci_card *card = probe->cards.items; card < probe->cards.items + probe->cards.count; card++)
+        if (card->vendor == vendor && (!found || strcmp(found->driver, "nvidia") == 0))
+            found = card;
+    return found;
+}
 
 /* Whether libcuda sits in a folder of the forward-compatibility package. */
-bool kf_probe_has_compat_library(const kf_probe *probe);
+static inline bool kf_probe_has_compat_library(const kf_probe *probe) {
+    return strstr(probe->cuda.library.path, "/compat") != NULL;
+}
 
 #endif

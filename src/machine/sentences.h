@@ -25,4 +25,13 @@ static inline char *kf_continuation(char *text, size_t size) {
 #define CAUSE(...) ADD_SENTENCE(SUMMARY->cause, __VA_ARGS__)
 #define FIX(...) ADD_SENTENCE(SUMMARY->fix, __VA_ARGS__)
 
+/* Adds the driver's own words for its error to the cause. */
+static inline void kf_probe_quote_error(kf_probe *probe) {
+    const int error = SUMMARY->cuda_error;
+    const char *words = NULL;
+    if (!probe->cuda.call.error_string || probe->cuda.call.error_string(error, &words) || !words)
+        words = "error";
+    CAUSE("The driver does not start: %.200s (%d).", words, error);
+}
+
 #endif

@@ -18,7 +18,7 @@ typedef struct kf_target_list {
 /* A toolkit of 0 stands for the newest. Free `targets.items` in any case. */
 kf_status kf_target_list_parse(const char *text, int toolkit, kf_target_list *list, kf_error *error);
 
-/* The rest is shared with nvcc_flags.c. */
+/* The rest is in target_words.c, and also serves nvcc_flags.c. */
 
 /* Steps over the next word. Quotes, brackets, commas and semicolons separate words, as spaces do. */
 bool kf_next_list_word(const char **text, char word[KF_LIST_WORD_SIZE]);
