@@ -5,6 +5,7 @@
 #include "base/windows.h"
 #include "formats/binary.h"
 #include "probe.h"
+#include "support/memory.h"
 #include "support/temporary_file.h"
 #include "trial.h"
 
@@ -53,15 +54,9 @@ static _Noreturn void leave(bool succeeded) {
     abort();
 }
 
-static void *need(void *allocated) {
-    if (!allocated)
-        leave(false);
-    return allocated;
-}
-
 /* Reads the start of `rest`, and leaves what follows it. */
 static void *take(kf_source *rest, size_t size) {
-    void *bytes = need(malloc(size + 1));
+    void *bytes = kf_allocated(malloc(size + 1));
     if (kf_read(kf_range_of(rest), 0, bytes, size, "the request", NULL) != KF_OK)
         leave(false);
     rest->start += size;
@@ -70,20 +65,21 @@ static void *take(kf_source *rest, size_t size) {
 }
 
 static void serve_trial(const request *head, kf_source rest, FILE *out) {
-    kf_binary *binary = need(kf_binary_new(rest, head->format));
+    kf_binary *binary = kf_allocated(kf_binary_new(rest, head->format));
     binary->contents.modules.count = head->module_count;
     binary->contents.images.count = head->image_count;
     binary->contents.modules.items = take(&binary->source, head->module_count * sizeof(kf_module));
     binary->contents.images.items = take(&binary->source, head->image_count * sizeof(kf_image));
     const bool *wanted = take(&binary->source, head->module_count * sizeof(bool));
-    try_and_send(&(trial_task){binary, head->ordinal, wanted, need(kf_trial_new(head->module_count)), NULL},
-                 out);
+    try_and_send(
+        &(trial_task){binary, head->ordinal, wanted, kf_allocated(kf_trial_new(head->module_count)), NULL},
+        out);
 }
 
 void serve_child_request(void) {
     /* A crash must not open a dialogue, and what a driver prints must stay out of the answer. */
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-    FILE *out = need(fdopen(dup(STDOUT_FILENO), "wb"));
+    FILE *out = kf_allocated(fdopen(dup(STDOUT_FILENO), "wb"));
     dup2(open("NUL", O_WRONLY), STDOUT_FILENO);
     struct stat about;
     if (fstat(STDIN_FILENO, &about) != 0)

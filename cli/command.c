@@ -31,11 +31,12 @@ static void write_out(const kf_text *out) {
         write_error = errno;
 }
 
-void flush_when_large(kf_text *out) {
+bool flush_when_large(kf_text *out) {
     if (out->size >= LARGE_REPORT) {
         write_out(out);
         out->size = 0;
     }
+    return !write_error;
 }
 
 int finish(kf_text *out, int status) {

@@ -22,8 +22,8 @@ int complain(const char *format, ...) KF_PRINTF(1);
 /* Writes `out` to standard output and frees it. Returns `status`, or EXIT_TROUBLE if it cannot be written. */
 int finish(kf_text *out, int status);
 
-/* Writes out and empties a report that has grown large. `finish` reports a failure. */
-void flush_when_large(kf_text *out);
+/* Writes out and empties a report that has grown large. False after a failure, which `finish` reports. */
+bool flush_when_large(kf_text *out);
 
 int print_help(const char *help);
 

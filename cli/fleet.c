@@ -41,7 +41,6 @@ int print_for_scheduler(scheduler kind, const kf_check_report *report) {
         complain("of the fleet's machines, %s", kf_text_string(&summary));
     if (report->preamble)
         complain("%s", report->preamble);
-    out.failed |= summary.failed;
     kf_text_free(&summary);
     return finish(&out, (int)report->decision->answer);
 }

@@ -10,12 +10,11 @@
 static bool append_summary(const char *path, const kf_check_report *report) {
     kf_text summary = {0};
     kf_check_write_job_summary(&summary, report);
-    FILE *file = summary.failed ? NULL : fopen(path, "ab");
+    FILE *file = fopen(path, "ab");
     const bool written = file && fwrite(summary.data, 1, summary.size, file) == summary.size;
     const bool saved = file && fclose(file) == 0 && written;
     if (!saved)
-        complain("cannot write the job summary %s: %s", path,
-                 summary.failed ? "out of memory" : strerror(errno));
+        complain("cannot write the job summary %s: %s", path, strerror(errno));
     kf_text_free(&summary);
     return saved;
 }

@@ -128,9 +128,7 @@ static void find_failure(kf_trial *trial) {
 
 kf_status try_load(const void *machine, kf_binary *binary, const kf_setup *setup, const kf_result *untried,
                    kf_trial *trial, kf_error *error) {
-    bool *wanted = calloc(trial->module_count + 1, sizeof *wanted);
-    if (!wanted)
-        return KF_FAIL_MEMORY(error);
+    bool *wanted = kf_allocated(calloc(trial->module_count + 1, sizeof *wanted));
     const bool is_nvidia = untried->reason != KF_REASON_OTHER_VENDOR;
     for (size_t i = 0; is_nvidia && i < trial->module_count; i++)
         wanted[i] = is_worth_trying(binary, untried, i);

@@ -4,12 +4,11 @@
 
 #include "report/check.h"
 
-/* NULL when memory runs out. */
 json_t *kf_comparison_json(const kf_comparison *comparison, const kf_survey *survey);
 
 void kf_comparison_write_text(kf_text *out, const kf_check_report *report);
 
-/* The "supports" list of `inspect`, from which a baseline is read. NULL when memory runs out. */
+/* The "supports" list of `inspect`, from which a baseline is read. */
 json_t *kf_supports_json(const kf_survey *survey, const kf_file *file);
 
 #endif

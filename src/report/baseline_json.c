@@ -9,17 +9,15 @@ static json_t *gpu_json(const kf_setup *setup) {
 
 json_t *kf_supports_json(const kf_survey *survey, const kf_file *file) {
     json_t *list = json_array();
-    int failed = 0;
     for (size_t s = 0; s < survey->setups.count; s++) {
         const kf_ruling *ruling = &file->rulings[s];
         const bool may_run = ruling->verdict != KF_VERDICT_FAILS && ruling->verdict != KF_VERDICT_NONE;
-        failed |= json_array_append_new(
-            list, json_pack("{so ss so so}", "gpu", gpu_json(&survey->setups.items[s]), "verdict",
-                            kf_verdict_name(ruling->verdict), "oldest_driver",
-                            kf_json_cuda(may_run ? ruling->result->oldest_driver : 0), "expected_gap",
-                            kf_json_text(ruling->expected_gap)));
+        kf_json_append(list, json_pack("{so ss so so}", "gpu", gpu_json(&survey->setups.items[s]), "verdict",
+                                       kf_verdict_name(ruling->verdict), "oldest_driver",
+                                       kf_json_cuda(may_run ? ruling->result->oldest_driver : 0),
+                                       "expected_gap", kf_json_text(ruling->expected_gap)));
     }
-    return kf_json_unless_failed(list, failed);
+    return list;
 }
 
 static json_t *loss_json(const kf_survey *survey, const kf_loss *loss) {
@@ -36,10 +34,8 @@ static json_t *loss_json(const kf_survey *survey, const kf_loss *loss) {
 
 json_t *kf_comparison_json(const kf_comparison *comparison, const kf_survey *survey) {
     json_t *losses = json_array();
-    int failed = 0;
     for (size_t i = 0; i < comparison->losses.count; i++)
-        failed |= json_array_append_new(losses, loss_json(survey, &comparison->losses.items[i]));
-    return kf_json_unless_failed(json_pack("{so so so}", "path", kf_json_text(comparison->baseline->path),
-                                           "losses", losses, "gone", kf_json_words(&comparison->gone)),
-                                 failed);
+        kf_json_append(losses, loss_json(survey, &comparison->losses.items[i]));
+    return json_pack("{so so so}", "path", kf_json_text(comparison->baseline->path), "losses", losses, "gone",
+                     kf_json_words(&comparison->gone));
 }

@@ -34,7 +34,6 @@ static inline bool kf_report_is_detailed(const kf_check_report *report) {
 /* "GeForce GTX 1080 (6.1), driver 580.95 (CUDA 13.0)". */
 void kf_text_add_setup(kf_text *text, const kf_setup *setup);
 
-/* NULL when memory runs out. */
 json_t *kf_check_json(const kf_check_report *report);
 
 /* The files on each setup. */

@@ -14,7 +14,7 @@ void kf_write_once(kf_check_writer *writer, int indent, kf_advice advice) {
         if (strcmp(writer->warnings.items[i], advice.text) == 0)
             return;
     if (advice.kind == KF_ADVICE_WARNING)
-        writer->out->failed |= !KF_PUSH(writer->warnings, advice.text);
+        KF_HEAP_APPEND(writer->warnings, advice.text);
     kf_text_add_paragraph(writer->out, writer->report->style, indent, advice.text);
 }
 
@@ -140,8 +140,7 @@ static void write_setups(kf_text *out, const kf_check_report *report) {
     for (size_t s = 0; s < report->survey->setups.count; s++) {
         const size_t start = out->size;
         kf_write_setup(&writer, s);
-        const bool several_lines =
-            !out->failed && strchr(out->data + start, '\n') != out->data + out->size - 1;
+        const bool several_lines = strchr(out->data + start, '\n') != out->data + out->size - 1;
         if (several_lines && s + 1 < report->survey->setups.count)
             kf_text_add(out, "\n");
     }

@@ -9,9 +9,8 @@
 enum { FILES_SHOWN = 10 };
 
 static void add_path(kf_text *text, const kf_file *file) {
-    char *path = strndup(file->path, kf_shipped_path_size(file));
-    kf_text_add_printable(text, path ? path : "");
-    text->failed |= !path;
+    char *path = kf_allocated(strndup(file->path, kf_shipped_path_size(file)));
+    kf_text_add_printable(text, path);
     free(path);
 }
 
@@ -61,7 +60,6 @@ static void add_sentence(kf_text *text, const kf_shortfall *first, const kf_shor
 
 static void write_paragraph(kf_text *out, kf_style style, kf_text *text) {
     kf_text_add_paragraph(out, style, 2, kf_text_string(text));
-    out->failed |= text->failed;
     kf_text_free(text);
 }
 
@@ -112,26 +110,24 @@ void kf_claims_write_text(kf_text *out, const kf_check_report *report) {
 static json_t *shortfall_json(const kf_shortfall *shortfall) {
     char name[KF_TARGET_NAME_SIZE];
     const kf_file *file = shortfall->file;
-    char *path = file ? strndup(file->path, kf_shipped_path_size(file)) : NULL;
+    char *path = file ? kf_allocated(strndup(file->path, kf_shipped_path_size(file))) : NULL;
     json_t *entry = json_pack("{ss ss}", "target", kf_target_name(shortfall->target, name), "verdict",
                               kf_verdict_name(shortfall->standing.verdict));
-    const int failed = json_object_set_new(entry, "path", kf_json_text(path)) || (file && !path);
+    kf_json_set(entry, "path", kf_json_text(path));
     free(path);
-    return kf_json_unless_failed(entry, failed);
+    return entry;
 }
 
 json_t *kf_claims_json(const kf_claims *claims) {
     char name[KF_TARGET_NAME_SIZE];
     json_t *targets = json_array();
     json_t *missing = json_array();
-    int failed = 0;
     for (size_t i = 0; i < claims->list.targets.count; i++)
-        failed |=
-            json_array_append_new(targets, json_string(kf_target_name(claims->list.targets.items[i], name)));
+        kf_json_append(targets, json_string(kf_target_name(claims->list.targets.items[i], name)));
     for (size_t i = 0; i < claims->shortfalls.count; i++)
-        failed |= json_array_append_new(missing, shortfall_json(&claims->shortfalls.items[i]));
+        kf_json_append(missing, shortfall_json(&claims->shortfalls.items[i]));
     json_t *root = json_object();
-    failed |= json_object_set_new(root, "targets", targets);
-    failed |= json_object_set_new(root, "missing", missing);
-    return kf_json_unless_failed(root, failed);
+    kf_json_set(root, "targets", targets);
+    kf_json_set(root, "missing", missing);
+    return root;
 }

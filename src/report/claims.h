@@ -6,7 +6,6 @@
 
 void kf_claims_write_text(kf_text *out, const kf_check_report *report);
 
-/* NULL when memory runs out. */
 json_t *kf_claims_json(const kf_claims *claims);
 
 #endif

@@ -8,27 +8,14 @@
 
 #include <stdio.h>
 
-/* Each of these takes over `value`. After a failure `*container` is NULL, which fails its own container. */
-
-static void put(json_t **container, const char *key, json_t *value) {
-    if ((key ? json_object_set_new(*container, key, value) : json_array_append_new(*container, value)) != 0) {
-        json_decref(*container);
-        *container = NULL;
-    }
-}
-
-static void append(json_t **container, json_t *value) {
-    put(container, NULL, value);
-}
-
-static void put_text(json_t **object, const char *key, const char *text) {
+static void put_text(json_t *object, const char *key, const char *text) {
     if (text && *text)
-        put(object, key, kf_json_text(text));
+        kf_json_set(object, key, kf_json_text(text));
 }
 
-static void put_if_true(json_t **object, const char *key, bool value) {
+static void put_if_true(json_t *object, const char *key, bool value) {
     if (value)
-        put(object, key, json_true());
+        kf_json_set(object, key, json_true());
 }
 
 static json_t *spec_json(const kf_spec *spec, const int64_t *values) {
@@ -40,21 +27,21 @@ static json_t *spec_json(const kf_spec *spec, const int64_t *values) {
         return json_integer(values[0]);
     json_t *list = json_array();
     for (size_t i = 0; i < spec->length; i++)
-        append(&list, json_integer(values[i]));
+        kf_json_append(list, json_integer(values[i]));
     return list;
 }
 
-static void put_peers(json_t **gpu, const kf_device *device) {
+static void put_peers(json_t *gpu, const kf_device *device) {
     json_t *peers = json_array();
     bool answered = false;
     for (int peer = 0; peer < KF_MAX_DEVICES; peer++) {
         const int access = kf_device_peer_access(device, peer);
         answered |= access != KF_ABSENT;
         if (access == 1)
-            append(&peers, json_integer(peer));
+            kf_json_append(peers, json_integer(peer));
     }
     if (answered)
-        put(gpu, "peers", peers);
+        kf_json_set(gpu, "peers", peers);
     else
         json_decref(peers);
 }
@@ -65,7 +52,7 @@ static json_t *attributes_json(const kf_device *device) {
         char key[16];
         snprintf(key, sizeof key, "%d", number);
         if (kf_device_attribute(device, number, &value))
-            put(&attributes, key, json_integer(value));
+            kf_json_set(attributes, key, json_integer(value));
     }
     return attributes;
 }
@@ -73,23 +60,23 @@ static json_t *attributes_json(const kf_device *device) {
 static json_t *gpu_json(const kf_devices_report *report, const kf_device *device) {
     char capability[KF_TARGET_NAME_SIZE];
     json_t *gpu = json_object();
-    put(&gpu, "name", kf_json_text(device->gpu.name));
-    put_text(&gpu, "capability", kf_gpu_capability(&device->gpu, capability));
+    kf_json_set(gpu, "name", kf_json_text(device->gpu.name));
+    put_text(gpu, "capability", kf_gpu_capability(&device->gpu, capability));
     if (report->brief)
         return gpu;
-    put_text(&gpu, "generation", kf_gpu_generation(&device->gpu));
-    put(&gpu, "ordinal", json_integer(device->ordinal));
-    put_text(&gpu, "uuid", device->uuid);
-    put_text(&gpu, "pci_address", device->pci_address);
+    put_text(gpu, "generation", kf_gpu_generation(&device->gpu));
+    kf_json_set(gpu, "ordinal", json_integer(device->ordinal));
+    put_text(gpu, "uuid", device->uuid);
+    put_text(gpu, "pci_address", device->pci_address);
     size_t count;
     for (const kf_spec *spec = kf_specs(&count); count--; spec++) {
         const int64_t *values = kf_spec_values(spec, device);
         if (values)
-            put(&gpu, spec->key, spec_json(spec, values));
+            kf_json_set(gpu, spec->key, spec_json(spec, values));
     }
-    put_peers(&gpu, device);
+    put_peers(gpu, device);
     if (report->attributes)
-        put(&gpu, "attributes", attributes_json(device));
+        kf_json_set(gpu, "attributes", attributes_json(device));
     return gpu;
 }
 
@@ -98,13 +85,13 @@ static json_t *driver_json(const kf_devices_report *report) {
     if (!driver->cuda && !driver->version[0] && !report->machine->library[0])
         return json_null();
     json_t *object = json_object();
-    put(&object, "version", kf_json_text(driver->version[0] ? driver->version : NULL));
-    put(&object, "cuda", kf_json_cuda(driver->cuda));
-    put_if_true(&object, "force_jit", driver->force_jit);
-    put_if_true(&object, "disable_jit", driver->disable_jit);
-    put_if_true(&object, "lacks_jit_compiler", driver->lacks_jit_compiler);
+    kf_json_set(object, "version", kf_json_text(driver->version[0] ? driver->version : NULL));
+    kf_json_set(object, "cuda", kf_json_cuda(driver->cuda));
+    put_if_true(object, "force_jit", driver->force_jit);
+    put_if_true(object, "disable_jit", driver->disable_jit);
+    put_if_true(object, "lacks_jit_compiler", driver->lacks_jit_compiler);
     if (!report->brief)
-        put_text(&object, "library", report->machine->library);
+        put_text(object, "library", report->machine->library);
     return object;
 }
 
@@ -113,29 +100,29 @@ static json_t *doubts_json(uint32_t doubts) {
     json_t *list = json_array();
     for (size_t bit = 0; bit < KF_COUNT(names_by_bit); bit++)
         if (doubts >> bit & 1)
-            append(&list, json_string(names_by_bit[bit]));
+            kf_json_append(list, json_string(names_by_bit[bit]));
     return list;
 }
 
 void kf_devices_write_json(kf_text *out, const kf_devices_report *report) {
     const kf_machine *machine = report->machine;
     json_t *root = json_object();
-    put(&root, "schema", json_integer(KF_JSON_SCHEMA));
-    put(&root, "host", kf_json_text(report->host));
-    put_text(&root, "processor", kf_host_processor_name(kf_this_host_processor()));
-    put_text(&root, "state", kf_machine_state_name(machine->state));
+    kf_json_set(root, "schema", json_integer(KF_JSON_SCHEMA));
+    kf_json_set(root, "host", kf_json_text(report->host));
+    put_text(root, "processor", kf_host_processor_name(kf_this_host_processor()));
+    put_text(root, "state", kf_machine_state_name(machine->state));
     if (!report->brief || machine->state != KF_MACHINE_OK) {
-        put_text(&root, "cause", machine->cause);
-        put_text(&root, "fix", machine->fix);
+        put_text(root, "cause", machine->cause);
+        put_text(root, "fix", machine->fix);
     }
     if (machine->cuda_error)
-        put(&root, "cuda_error", json_integer(machine->cuda_error));
+        kf_json_set(root, "cuda_error", json_integer(machine->cuda_error));
     if (machine->doubts)
-        put(&root, "doubts", doubts_json(machine->doubts));
-    put(&root, "driver", driver_json(report));
+        kf_json_set(root, "doubts", doubts_json(machine->doubts));
+    kf_json_set(root, "driver", driver_json(report));
     json_t *gpus = json_array();
     for (size_t i = 0; i < machine->device_count; i++)
-        append(&gpus, gpu_json(report, kf_machine_device(machine, i)));
-    put(&root, "gpus", gpus);
+        kf_json_append(gpus, gpu_json(report, kf_machine_device(machine, i)));
+    kf_json_set(root, "gpus", gpus);
     kf_json_write(out, root, report->brief);
 }

@@ -4,19 +4,18 @@
 
 void kf_extract_write_json(kf_text *out, const kf_extraction *extraction) {
     json_t *files = json_array();
-    int failed = 0;
     for (size_t i = 0; i < extraction->written.count; i++) {
         const kf_extracted *file = &extraction->written.items[i];
         char target[KF_TARGET_NAME_SIZE];
-        failed |= json_array_append_new(
-            files, json_pack("{so so sI sI ss}", "path", kf_json_text(file->path), "source",
-                             kf_json_text(file->source->path), "module", (json_int_t)file->module, "image",
-                             (json_int_t)file->image, "target", kf_target_name(file->about->target, target)));
+        kf_json_append(files, json_pack("{so so sI sI ss}", "path", kf_json_text(file->path), "source",
+                                        kf_json_text(file->source->path), "module", (json_int_t)file->module,
+                                        "image", (json_int_t)file->image, "target",
+                                        kf_target_name(file->about->target, target)));
     }
     json_t *root = json_pack("{si so sI}", "schema", KF_JSON_SCHEMA, "files", files, "scrambled_images",
                              (json_int_t)extraction->scrambled);
-    failed |= kf_json_add_survey(root, &extraction->survey);
-    kf_json_write(out, kf_json_unless_failed(root, failed), false);
+    kf_json_add_survey(root, &extraction->survey);
+    kf_json_write(out, root, false);
 }
 
 void kf_extract_write_text(kf_text *out, const kf_extraction *extraction) {

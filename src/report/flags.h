@@ -4,7 +4,7 @@
 #include "advice/flags.h"
 #include "report/json.h"
 
-/* "flags" holds the spelling for `tool`, and "for" that of every tool. NULL when memory runs out. */
+/* "flags" holds the spelling for `tool`, and "for" that of every tool. */
 json_t *kf_flags_json(const kf_flags *flags, kf_tool tool);
 
 #endif

@@ -10,7 +10,6 @@ kf_status kf_text_add_slurm_exclude(kf_text *text, const kf_placement *placement
 /* The value of a pod's spec.affinity. Fails if no machine runs it, or one that does has no name. */
 kf_status kf_kubernetes_affinity(const kf_placement *placement, json_t **affinity, kf_error *error);
 
-/* NULL when memory runs out. */
 json_t *kf_fleet_json(const kf_placement *placement);
 
 /* "3 machines: node[01-03]". Unless `whole`, a long list is cut. */

@@ -4,21 +4,19 @@
 
 static json_t *unjudged_json(const kf_fleet *fleet) {
     json_t *groups = json_array();
-    int failed = 0;
     for (size_t i = 0; i < fleet->unjudged.count; i++) {
         const kf_unjudged *group = &fleet->unjudged.items[i];
-        failed |= json_array_append_new(groups,
-                                        json_pack("{so so so}", "state", kf_json_text(group->state), "cause",
-                                                  kf_json_text(*group->cause ? group->cause : NULL), "hosts",
-                                                  kf_json_words(&group->hosts)));
+        kf_json_append(groups, json_pack("{so so so}", "state", kf_json_text(group->state), "cause",
+                                         kf_json_text(*group->cause ? group->cause : NULL), "hosts",
+                                         kf_json_words(&group->hosts)));
     }
-    return kf_json_unless_failed(groups, failed);
+    return groups;
 }
 
 static json_t *slurm_json(const kf_placement *placement) {
     kf_text list = {0};
     const bool named = kf_text_add_slurm_exclude(&list, placement, NULL) == KF_OK;
-    json_t *value = list.failed ? NULL : kf_json_text(named ? kf_text_string(&list) : NULL);
+    json_t *value = kf_json_text(named ? kf_text_string(&list) : NULL);
     kf_text_free(&list);
     return value;
 }
@@ -26,7 +24,7 @@ static json_t *slurm_json(const kf_placement *placement) {
 static json_t *affinity_json(const kf_placement *placement) {
     json_t *affinity;
     const kf_status status = kf_kubernetes_affinity(placement, &affinity, NULL);
-    return status == KF_OK || status == KF_ERROR_MEMORY ? affinity : json_null();
+    return status == KF_OK ? affinity : json_null();
 }
 
 json_t *kf_fleet_json(const kf_placement *placement) {

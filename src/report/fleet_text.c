@@ -18,7 +18,6 @@ void kf_text_add_hosts(kf_text *out, const kf_words *hosts, bool whole) {
     kf_text_add_count(out, hosts->count, "machine");
     kf_text_add(out, ": %.*s%s", (int)(cut ? (size_t)(cut - names) : list.size), names,
                 cut ? ", ... (--verbose lists all)" : "");
-    out->failed |= list.failed;
     kf_text_free(&list);
 }
 

@@ -30,7 +30,6 @@ static void annotate(kf_text *out, const char *level, const kf_file *file, kf_te
         add_escaped(out, message->data, message->size, "%\r\n", "%%%02X");
         kf_text_add(out, "\n");
     }
-    out->failed |= message->failed || path.failed;
     kf_text_free(&path);
     kf_text_free(message);
 }
@@ -45,7 +44,6 @@ static void annotate_setup(kf_text *out, kf_check_writer *writer, size_t setup) 
              : tally.verdict >= KF_VERDICT_UNKNOWN ? "warning"
                                                    : "notice",
              has_cause ? causes.list.items->files->file : NULL, writer->out);
-    out->failed |= causes.failed;
     kf_causes_free(&causes);
 }
 
@@ -93,6 +91,5 @@ void kf_check_write_job_summary(kf_text *out, const kf_check_report *report) {
     kf_text_add(out, "### kernfit: %s\n\n<pre>\n", answers[report->decision->answer]);
     add_escaped(out, kf_text_string(&text), size, "<>&\"'[]`|", "&#%d;");
     kf_text_add(out, "%s</pre>\n\n", size < text.size ? "The rest is too long for a summary.\n" : "");
-    out->failed |= text.failed;
     kf_text_free(&text);
 }

@@ -14,7 +14,7 @@ typedef struct kf_page_row {
     uint64_t package_rank;
 } kf_page_row;
 
-/* The files by package, worst first. The caller frees them. NULL when memory runs out. */
+/* The files by package, worst first. The caller frees them. */
 kf_page_row *kf_page_rows(const kf_survey *survey, size_t *count);
 
 void kf_html_write_packages(kf_text *out, const kf_check_report *report, const kf_page_row *rows,

@@ -18,7 +18,7 @@ void kf_html_write_chart(kf_text *out, const kf_survey *survey) {
     kf_target_set totals = {0};
     for (size_t i = 0; i < survey->files.count; i++)
         for (size_t t = 0; t < survey->files.items[i].targets.count; t++)
-            out->failed |= !kf_target_set_add(&totals, survey->files.items[i].targets.items[t]);
+            kf_target_set_add(&totals, survey->files.items[i].targets.items[t]);
     uint64_t largest = 0;
     for (size_t t = 0; t < totals.count; t++)
         largest = KF_MAX(largest, totals.items[t].stored_bytes);

@@ -16,13 +16,11 @@ void kf_html_add_text(kf_text *out, const char *untrusted) {
     kf_text printable = {0};
     kf_text_add_printable(&printable, untrusted);
     kf_html_add_escaped(out, kf_text_string(&printable));
-    out->failed |= printable.failed;
     kf_text_free(&printable);
 }
 
 void kf_html_take_text(kf_text *out, kf_text *text) {
     kf_html_add_escaped(out, kf_text_string(text));
-    out->failed |= text->failed;
     kf_text_free(text);
 }
 

@@ -10,8 +10,8 @@ typedef struct kf_inspect_report {
     bool images, kernels; /* the survey must have kept them */
     bool verbose;
     kf_style style;
-    /* Called after each kernel, and may empty `out`. */
-    void (*flush)(kf_text *out);
+    /* Called after each kernel, and may empty `out`. False once nobody reads the report. */
+    bool (*flush)(kf_text *out);
 } kf_inspect_report;
 
 void kf_inspect_write_json(kf_text *out, const kf_inspect_report *report);

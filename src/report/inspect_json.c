@@ -25,21 +25,20 @@ static json_t *target_json(kf_target target) {
     return json_string(kf_target_name(target, name));
 }
 
-static int add_targets(json_t *entry, const kf_target_set *targets) {
+static void add_targets(json_t *entry, const kf_target_set *targets) {
     json_t *images = json_object();
     json_t *bytes = json_object();
-    int failed = 0;
     for (size_t i = 0; i < targets->count; i++) {
         const kf_target_total *total = &targets->items[i];
         char name[KF_TARGET_NAME_SIZE];
         kf_target_name(total->target, name);
-        failed |= json_object_set_new(images, name, json_integer((json_int_t)total->images));
-        failed |= json_object_set_new(bytes, name,
-                                      json_pack("{sI sI}", "stored", (json_int_t)total->stored_bytes,
-                                                "decompressed", (json_int_t)total->bytes));
+        kf_json_set(images, name, json_integer((json_int_t)total->images));
+        kf_json_set(bytes, name,
+                    json_pack("{sI sI}", "stored", (json_int_t)total->stored_bytes, "decompressed",
+                              (json_int_t)total->bytes));
     }
-    failed |= json_object_set_new(entry, "targets", images);
-    return failed | json_object_set_new(entry, "bytes", bytes);
+    kf_json_set(entry, "targets", images);
+    kf_json_set(entry, "bytes", bytes);
 }
 
 static json_t *runtime_json(const kf_binary_info *info) {
@@ -62,14 +61,12 @@ static json_t *image_json(const kf_module *module, size_t module_index, const kf
 
 static json_t *images_json(const kf_contents *contents) {
     json_t *list = json_array();
-    int failed = 0;
     for (size_t m = 0; m < contents->modules.count; m++) {
         const kf_module *module = &contents->modules.items[m];
         for (size_t i = 0; i < module->image_count; i++)
-            failed |=
-                json_array_append_new(list, image_json(module, m, &kf_module_images(contents, module)[i], i));
+            kf_json_append(list, image_json(module, m, &kf_module_images(contents, module)[i], i));
     }
-    return kf_json_unless_failed(list, failed);
+    return list;
 }
 
 static json_t *resource_json(const kf_kernel *kernel, uint64_t amount) {
@@ -97,14 +94,13 @@ static json_t *file_json(const kf_inspect_report *report, const kf_file *file) {
                               "toolkit", kf_json_cuda(info->toolkit), "runtime", runtime_json(info),
                               "oldest_driver", kf_json_cuda(file->drivers.oldest), "oldest_driver_for_ptx",
                               kf_json_cuda(file->drivers.newest));
-    int failed = add_targets(entry, &file->targets);
-    failed |= json_object_set_new(entry, "supports", kf_supports_json(report->survey, file));
+    add_targets(entry, &file->targets);
+    kf_json_set(entry, "supports", kf_supports_json(report->survey, file));
     if (report->images)
-        failed |= json_object_set_new(entry, "image_list", images_json(&file->contents));
+        kf_json_set(entry, "image_list", images_json(&file->contents));
     if (report->kernels)
-        failed |=
-            json_object_set_new(entry, "unlisted_images", json_integer((json_int_t)file->unlisted_images));
-    return kf_json_unless_failed(entry, failed);
+        kf_json_set(entry, "unlisted_images", json_integer((json_int_t)file->unlisted_images));
+    return entry;
 }
 
 /* One kernel a line, and never all of them in memory: they can take gigabytes. */
@@ -119,10 +115,11 @@ static void write_with_kernels(kf_text *out, const kf_inspect_report *report, js
         kf_text_add(out, "%s", written++ ? "," : "");
         kf_json_write_unclosed(out, file_json(report, file));
         kf_text_add(out, ",\"kernels\":[\n");
-        for (size_t k = 0; k < file->kernels.count && !out->failed; k++) {
+        for (size_t k = 0; k < file->kernels.count; k++) {
             kf_text_add(out, "%s", k ? "," : "");
             kf_json_write(out, kernel_json(&file->kernels.items[k]), true);
-            report->flush(out);
+            if (!report->flush(out))
+                break;
         }
         kf_text_add(out, "]}\n");
     }
@@ -132,15 +129,15 @@ static void write_with_kernels(kf_text *out, const kf_inspect_report *report, js
 void kf_inspect_write_json(kf_text *out, const kf_inspect_report *report) {
     const kf_survey *survey = report->survey;
     json_t *root = json_pack("{si sb}", "schema", KF_JSON_SCHEMA, "covers_embedded_ptx", true);
-    int failed = report->kernels ? 0 : json_object_set_new(root, "files", json_array());
+    if (!report->kernels)
+        kf_json_set(root, "files", json_array());
     for (size_t i = 0; !report->kernels && i < survey->files.count; i++)
         if (!survey->files.items[i].error)
-            failed |= json_array_append_new(json_object_get(root, "files"),
-                                            file_json(report, &survey->files.items[i]));
-    failed |= json_object_set_new(root, "totals", kf_inspect_totals_json(survey));
-    failed |= kf_json_add_survey(root, survey);
+            kf_json_append(json_object_get(root, "files"), file_json(report, &survey->files.items[i]));
+    kf_json_set(root, "totals", kf_inspect_totals_json(survey));
+    kf_json_add_survey(root, survey);
     if (report->kernels)
-        write_with_kernels(out, report, kf_json_unless_failed(root, failed));
+        write_with_kernels(out, report, root);
     else
-        kf_json_write(out, kf_json_unless_failed(root, failed), false);
+        kf_json_write(out, root, false);
 }

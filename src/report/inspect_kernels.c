@@ -1,5 +1,6 @@
 /* The text of `inspect --kernels`: each kernel once, the largest first, with a line for each image. */
 #include "report/inspect.h"
+#include "support/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,11 +52,7 @@ static void write_row(kf_text *out, const kf_kernel_row *row) {
 
 void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_file *file) {
     const size_t count = file->kernels.count;
-    const kf_kernel_row **rows = calloc(count + 1, sizeof(kf_kernel_row *));
-    if (!rows) {
-        out->failed = true;
-        return;
-    }
+    const kf_kernel_row **rows = kf_allocated(calloc(count + 1, sizeof(kf_kernel_row *)));
     for (size_t i = 0; i < count; i++)
         rows[i] = &file->kernels.items[i];
     qsort(rows, count, sizeof(kf_kernel_row *), compare_rows);
@@ -67,11 +64,12 @@ void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_fi
     else
         kf_text_add(out, "\n  %s\n",
                     file->kernel_totals.count ? "No kernel matches." : "It lists no kernels.");
-    for (size_t i = 0; i < count && !out->failed; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (i == 0 || rows[i]->total != rows[i - 1]->total)
             write_name(out, rows[i]->total);
         write_row(out, rows[i]);
-        report->flush(out);
+        if (!report->flush(out))
+            break;
     }
     free(rows);
     if (file->unlisted_images)

@@ -12,7 +12,6 @@ void kf_write_target_table(kf_text *out, const kf_target_set *targets);
 /* The sums by target, by package and by file. */
 void kf_write_inspect_totals(kf_text *out, const kf_survey *survey);
 
-/* NULL when memory runs out. */
 json_t *kf_inspect_totals_json(const kf_survey *survey);
 
 #endif

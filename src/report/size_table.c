@@ -4,7 +4,6 @@ void kf_text_add_size_column(kf_text *out, uint64_t bytes) {
     kf_text size = {0};
     kf_text_add_size(&size, bytes);
     kf_text_add(out, " %12s", kf_text_string(&size));
-    out->failed |= size.failed;
     kf_text_free(&size);
 }
 

@@ -6,7 +6,6 @@ void kf_write_note(kf_text *out, kf_style style, const char *note) {
     kf_text printable = {0};
     kf_text_add_printable(&printable, note);
     kf_text_add_paragraph(out, style, 0, kf_text_string(&printable));
-    out->failed |= printable.failed;
     kf_text_free(&printable);
 }
 
@@ -24,7 +23,6 @@ static void write_missing(kf_text *out, kf_style style, const kf_missing_library
                            ? ". The versions do not match; kernfit doctor says what to install."
                            : ". Install what is missing, or add its folder to LD_LIBRARY_PATH.");
     kf_write_note(out, style, kf_text_string(&line));
-    out->failed |= line.failed;
     kf_text_free(&line);
 }
 

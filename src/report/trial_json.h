@@ -5,7 +5,7 @@
 
 #include <kernfit/verdict.h>
 
-/* Adds "trial" to a result's entry, if it had one. Not 0 when that failed. */
-int kf_json_add_trial(json_t *entry, const kf_result *result);
+/* Adds "trial" to a result's entry, if it had one. */
+void kf_json_add_trial(json_t *entry, const kf_result *result);
 
 #endif

@@ -51,6 +51,10 @@ const char *kf_pool_copy(kf_pool *pool, const char *bytes, size_t size) {
     return memcpy(kf_pool_allocate(pool, size + 1), bytes, size);
 }
 
+const char *kf_pool_string(kf_pool *pool, const char *text) {
+    return text ? kf_pool_copy(pool, text, strlen(text)) : NULL;
+}
+
 const char *kf_pool_take(kf_pool *pool, kf_text *text) {
     const char *copy = kf_pool_copy(pool, kf_text_string(text), text->size);
     kf_text_free(text);

@@ -16,6 +16,9 @@ void *kf_pool_allocate(kf_pool *pool, size_t size);
 const char *kf_compose(kf_pool *pool, const char *format, ...) KF_PRINTF(2);
 const char *kf_pool_copy(kf_pool *pool, const char *bytes, size_t size);
 
+/* A copy of a string. NULL for NULL. */
+const char *kf_pool_string(kf_pool *pool, const char *text);
+
 /* Moves a string into the pool, and leaves `text` empty. */
 const char *kf_pool_take(kf_pool *pool, kf_text *text);
 

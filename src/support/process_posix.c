@@ -52,7 +52,7 @@ kf_status kf_run_program(const char *const *arguments, bool with_errors, kf_text
     waitpid(child, &status, 0);
     if (exit_status)
         *exit_status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
-    return output->failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 char *kf_own_program(char path[PATH_MAX]) {

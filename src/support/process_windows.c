@@ -77,9 +77,7 @@ void *kf_start_program(const char *const *arguments, void *const streams[3]) {
         add_quoted(&text, arguments[i]);
     wchar_t program[KF_WINDOWS_PATH_LENGTH];
     wchar_t line[KF_WINDOWS_PATH_LENGTH];
-    SetLastError(ERROR_OUTOFMEMORY);
-    const bool ready = !text.failed &&
-                       MultiByteToWideChar(CP_UTF8, 0, text.data, -1, line, KF_WINDOWS_PATH_LENGTH) &&
+    const bool ready = MultiByteToWideChar(CP_UTF8, 0, text.data, -1, line, KF_WINDOWS_PATH_LENGTH) &&
                        find_program(arguments[0], program);
     if (!ready)
         kf_posix_fail();
@@ -109,7 +107,7 @@ kf_status kf_run_program(const char *const *arguments, bool with_errors, kf_text
     CloseHandle(process);
     if (exit_status)
         *exit_status = (int)status;
-    return output->failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 char *kf_own_program(char path[PATH_MAX]) {

@@ -1,7 +1,7 @@
 #ifndef KF_SURVEY_SETUP_H
 #define KF_SURVEY_SETUP_H
 
-#include "support/names.h"
+#include "support/pool.h"
 #include "target/host.h"
 
 #include <kernfit/target.h>
