@@ -1,7 +1,7 @@
 #include "github.h"
 
 #include "command.h"
-#include "report/github.h"
+#include "report/check.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Targets for the binary formats. Each also holds one way to read a file against another. */
 #include "fuzz.h"
 
-#include "archive/lzo.h"
+#include "archive/compression.h"
 #include "base/text.h"
 #include "formats/binary.h"
 #include "formats/loose_cubins.h"

@@ -1,4 +1,4 @@
-#include "archive/ar.h"
+#include "archive/formats.h"
 
 #include "base/array.h"
 

@@ -1,14 +1,8 @@
 #include "archive/archive.h"
 
-#include "archive/ar.h"
-#include "archive/inflate.h"
-#include "archive/squashfs.h"
-#include "archive/unpack.h"
-#include "archive/unreadable.h"
-#include "archive/utf16.h"
-#include "archive/xz.h"
+#include "archive/compression.h"
+#include "archive/formats.h"
 #include "archive/zip.h"
-#include "archive/zstd_frames.h"
 #include "base/array.h"
 
 /* The first that matches is used. */

@@ -1,4 +1,4 @@
-#include "archive/inflate.h"
+#include "archive/compression.h"
 
 #include "base/array.h"
 

@@ -1,5 +1,5 @@
 /* The format is described in Linux's Documentation/staging/lzo.rst. */
-#include "archive/lzo.h"
+#include "archive/compression.h"
 
 #include <string.h>
 

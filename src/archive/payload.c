@@ -1,6 +1,6 @@
 #include "archive/payload.h"
 
-#include "archive/pyinstaller.h"
+#include "archive/formats.h"
 #include "archive/zip.h"
 #include "base/array.h"
 #include "formats/elf.h"

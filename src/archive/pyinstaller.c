@@ -1,5 +1,5 @@
 /* The members come first, then their table, then a trailer. Numbers are big-endian. */
-#include "archive/pyinstaller.h"
+#include "archive/formats.h"
 
 #include "archive/zlib_stream.h"
 #include "base/array.h"

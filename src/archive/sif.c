@@ -1,5 +1,5 @@
 /* A SIF file is a header and a table of descriptors, each of which points to a part. */
-#include "archive/squashfs.h"
+#include "archive/formats.h"
 
 #include "base/limits.h"
 

@@ -1,6 +1,6 @@
 /* libsquashfs reads the tables. A file's blocks are followed here, since the library's reader starts from the
  * first block at every call. */
-#include "archive/squashfs.h"
+#include "archive/formats.h"
 
 #include "archive/squashfs_library.h"
 #include "base/array.h"

@@ -1,6 +1,6 @@
 #include "archive/squashfs_library.h"
 
-#include "archive/lzo.h"
+#include "archive/compression.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

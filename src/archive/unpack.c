@@ -1,6 +1,6 @@
-#include "archive/unpack.h"
+#include "archive/formats.h"
 
-#include "archive/inflate.h"
+#include "archive/compression.h"
 #include "support/names.h"
 
 #include <archive.h>

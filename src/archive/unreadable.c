@@ -1,4 +1,4 @@
-#include "archive/unreadable.h"
+#include "archive/formats.h"
 
 #include "base/array.h"
 #include "formats/search.h"

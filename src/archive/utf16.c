@@ -1,4 +1,4 @@
-#include "archive/utf16.h"
+#include "archive/formats.h"
 
 #include "base/array.h"
 

@@ -1,4 +1,4 @@
-#include "archive/xz.h"
+#include "archive/compression.h"
 
 #include <lzma.h>
 

@@ -1,8 +1,8 @@
 /* The layout is from PKWARE's APPNOTE.TXT, section 4. */
 #include "archive/zip.h"
 
-#include "archive/inflate.h"
-#include "archive/unpack.h"
+#include "archive/compression.h"
+#include "archive/formats.h"
 #include "base/array.h"
 #include "base/limits.h"
 

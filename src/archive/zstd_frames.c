@@ -1,4 +1,4 @@
-#include "archive/zstd_frames.h"
+#include "archive/compression.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>

@@ -1,4 +1,4 @@
-#include "report/baseline.h"
+#include "report/check.h"
 
 #include "report/survey_json.h"
 

@@ -1,4 +1,4 @@
-#include "report/baseline.h"
+#include "report/check.h"
 
 #include "support/names.h"
 

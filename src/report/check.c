@@ -1,4 +1,4 @@
-#include "report/check.h"
+#include "report/check_text.h"
 
 #include "target/versions.h"
 
@@ -22,4 +22,13 @@ void kf_text_add_setup(kf_text *text, const kf_setup *setup) {
                     KF_CUDA_PARTS(driver->cuda));
     kf_text_add(text, "%s%s", driver->force_jit ? ", JIT forced" : "",
                 driver->disable_jit ? ", JIT off" : "");
+}
+
+void kf_write_once(kf_check_writer *writer, int indent, kf_advice advice) {
+    for (size_t i = 0; advice.kind == KF_ADVICE_WARNING && i < writer->warnings.count; i++)
+        if (strcmp(writer->warnings.items[i], advice.text) == 0)
+            return;
+    if (advice.kind == KF_ADVICE_WARNING)
+        KF_HEAP_APPEND(writer->warnings, advice.text);
+    kf_text_add_paragraph(writer->out, writer->report->style, indent, advice.text);
 }

@@ -5,7 +5,6 @@
 #include "advice/reasons.h"
 #include "gate/decision.h"
 #include "report/style.h"
-
 #include <jansson.h>
 
 typedef struct kf_check_report {
@@ -41,5 +40,28 @@ void kf_check_write_text(kf_text *out, const kf_check_report *report);
 
 /* That, or the report on the fleet or against the baseline if there is one. */
 void kf_report_write_text(kf_text *out, const kf_check_report *report);
+
+/* The report of `check --baseline`: what a release lost. */
+
+json_t *kf_comparison_json(const kf_comparison *comparison, const kf_survey *survey);
+
+void kf_comparison_write_text(kf_text *out, const kf_check_report *report);
+
+/* The "supports" list of `inspect`, from which a baseline is read. */
+json_t *kf_supports_json(const kf_survey *survey, const kf_file *file);
+
+/* The report of `check PATH --targets LIST`. */
+
+void kf_claims_write_text(kf_text *out, const kf_check_report *report);
+
+json_t *kf_claims_json(const kf_claims *claims);
+
+/* `check --for github`: annotations and a job summary for GitHub Actions. */
+
+/* Workflow commands, one a line. Nothing else is written, so no name from a file can start a command. */
+void kf_check_write_annotations(kf_text *out, const kf_check_report *report);
+
+/* Markdown, in which the report is preformatted text. */
+void kf_check_write_job_summary(kf_text *out, const kf_check_report *report);
 
 #endif

@@ -1,8 +1,6 @@
 #include "report/check.h"
 
 #include "advice/result.h"
-#include "report/baseline.h"
-#include "report/claims.h"
 #include "report/fleet.h"
 #include "report/survey_json.h"
 #include "report/trial_json.h"

@@ -1,22 +1,10 @@
 #include "report/check_text.h"
 
-#include "report/baseline.h"
-#include "report/claims.h"
-#include "report/fleet.h"
 #include "report/survey_text.h"
 
 #include <stdlib.h>
 
 enum { FILES_IN_FULL = 3 };
-
-void kf_write_once(kf_check_writer *writer, int indent, kf_advice advice) {
-    for (size_t i = 0; advice.kind == KF_ADVICE_WARNING && i < writer->warnings.count; i++)
-        if (strcmp(writer->warnings.items[i], advice.text) == 0)
-            return;
-    if (advice.kind == KF_ADVICE_WARNING)
-        KF_HEAP_APPEND(writer->warnings, advice.text);
-    kf_text_add_paragraph(writer->out, writer->report->style, indent, advice.text);
-}
 
 static void write_advice(kf_check_writer *writer, int indent, const kf_file *file, size_t setup,
                          bool with_fixes) {
@@ -165,15 +153,4 @@ void kf_check_write_text(kf_text *out, const kf_check_report *report) {
         kf_write_no_device_code(out, survey);
     }
     kf_write_survey_notes(out, report->style, survey);
-}
-
-void kf_report_write_text(kf_text *out, const kf_check_report *report) {
-    if (report->comparison)
-        kf_comparison_write_text(out, report);
-    else if (report->placement)
-        kf_fleet_write_text(out, report);
-    else if (report->survey->setups.count || !report->claims)
-        kf_check_write_text(out, report);
-    if (report->claims)
-        kf_claims_write_text(out, report);
 }

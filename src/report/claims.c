@@ -1,4 +1,4 @@
-#include "report/claims.h"
+#include "report/check.h"
 
 #include "report/json.h"
 #include "report/survey_text.h"

@@ -1,4 +1,4 @@
-#include "report/github.h"
+#include "report/check.h"
 
 #include "report/check_text.h"
 #include "report/survey_text.h"

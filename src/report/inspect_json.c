@@ -2,7 +2,7 @@
 
 #include "formats/identify.h"
 #include "formats/stub.h"
-#include "report/baseline.h"
+#include "report/check.h"
 #include "report/inspect_totals.h"
 #include "report/survey_json.h"
 
