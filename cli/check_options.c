@@ -198,7 +198,6 @@ bool read_check_options(command_call *call, check_request *request) {
 }
 
 void free_check_request(check_request *request) {
-    free_inputs(&request->inputs);
     free(request->setups.items);
     kf_baseline_free(&request->baseline);
     kf_claims_free(&request->claims);

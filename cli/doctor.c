@@ -1,20 +1,15 @@
 #include "doctor/doctor.h"
-#include "base/pattern.h"
 #include "commands.h"
 #include "gate/expect.h"
-#include "loader/running.h"
 #include "options.h"
-#include "packages/prefix.h"
 #include "page.h"
 #include "probe.h"
-#include "python.h"
 #include "report/diagnosis.h"
 #include "report/json.h"
+#include "subject.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char help[] =
     "Usage: kernfit doctor [ENV] [OPTION]...\n"
@@ -34,7 +29,8 @@ static const char help[] =
 typedef struct options {
     kf_pool pool;
     kf_doctor_request request;
-    const char *place, *python, *pid, *driver, *html_path;
+    subject subject;
+    const char *driver, *html_path;
     kf_gap_list gaps;
     kf_machine *machine;
     bool all_gpus, json;
@@ -49,8 +45,8 @@ static bool read_request(command_call *call, options *given) {
         {"gpu", .gpus = &given->request.setups, .flag = &given->all_gpus},
         {"driver", .once = &given->driver},
         {"package", .each = &given->request.packages},
-        {"python", .once = &given->python},
-        {"pid", .once = &given->pid},
+        {"python", .once = &given->subject.python},
+        {"pid", .once = &given->subject.pid},
         {"expect", .parse = read_gaps, .place = &given->gaps},
         {"html", .once = &given->html_path},
         {"json", .flag = &given->json},
@@ -58,107 +54,19 @@ static bool read_request(command_call *call, options *given) {
     };
     if (!read_options(call, help, rows) || (given->html_path && !may_write_page(given->html_path)))
         return false;
-    given->place = call->operands.count ? call->operands.items[0] : NULL;
-    if (call->operands.count + !!given->python + !!given->pid > 1)
+    given->subject.place = call->operands.count ? call->operands.items[0] : NULL;
+    if (call->operands.count + !!given->subject.python + !!given->subject.pid > 1)
         return !complain("doctor examines one environment: give one of ENV, --python and --pid");
     return !given->all_gpus ||
            !complain("doctor needs particular GPUs; kernfit check --gpu all shows every type");
 }
 
-static bool is_same_folder(kf_pool *pool, const char *left, const char *right) {
-    return left && right && *right &&
-           strcmp(kf_pool_real_path(pool, left), kf_pool_real_path(pool, right)) == 0;
-}
-
-static const char *active_prefix(void) {
-    const char *prefix = getenv("VIRTUAL_ENV");
-    prefix = prefix && *prefix ? prefix : getenv("CONDA_PREFIX");
-    return prefix && *prefix ? prefix : NULL;
-}
-
-/* `place` is an environment or an interpreter. The latter is run only where files cannot tell. */
-static kf_status use_python(options *given, const char *place, kf_error *error) {
-    kf_pool *pool = &given->pool;
-    kf_doctor_request *request = &given->request;
-    request->prefix = kf_prefix_at(pool, place);
-    if (!request->prefix || !kf_python_of_prefix(pool, request->prefix, &request->python)) {
-        const bool is_interpreter = kf_is_named_as_python(place);
-        KF_TRY(ask_python(pool, request->prefix && !is_interpreter ? request->prefix : place,
-                          &request->python, error));
-        request->prefix = request->prefix ? request->prefix : kf_prefix_at(pool, request->python.program);
-    }
-    request->subject = request->prefix ? request->prefix : request->python.program;
-    request->is_active =
-        is_same_folder(pool, request->prefix, active_prefix()) || strcmp(place, PYTHON_ON_PATH) == 0;
-    return KF_OK;
-}
-
-static kf_status use_place(options *given, const char *place, kf_error *error) {
-    kf_pool *pool = &given->pool;
-    kf_doctor_request *request = &given->request;
-    if (access(place, R_OK) != 0)
-        return KF_FAIL(error, KF_ERROR_IO, "%s: %s%s", place, strerror(errno),
-                       strchr(place, '/')
-                           ? ""
-                           : kf_compose(pool, "; for a package, use kernfit doctor --package %s", place));
-    if (kf_prefix_at(pool, place) || kf_is_named_as_python(place))
-        return use_python(given, place, error);
-    if (kf_is_named_as_package(place))
-        return KF_FAIL(error, KF_ERROR_ARGUMENT,
-                       "%s is an archive; kernfit check reads those, and doctor what is installed", place);
-    request->subject = place;
-    if (kf_exists_in(pool, place, "*.dist-info"))
-        kf_python_add_site(pool, &request->python, place);
-    else
-        request->loose = kf_pool_real_path(pool, place);
-    return KF_OK;
-}
-
-static kf_status use_process(options *given, kf_error *error) {
-    kf_pool *pool = &given->pool;
-    kf_doctor_request *request = &given->request;
-    kf_running running;
-    KF_TRY(kf_running_read(pool, given->pid, &running, error));
-    KF_TRY(kf_running_adopt_variables(pool, &running, error));
-    request->system = kf_own_system();
-    request->subject = kf_compose(pool, "process %s", given->pid);
-    request->running = running.libraries;
-    if (!kf_pattern_matches("python*", kf_file_name(running.program))) {
-        request->loose = running.program;
-        return KF_OK;
-    }
-    request->prefix = kf_prefix_at(pool, running.called_as);
-    if (request->prefix)
-        kf_python_of_prefix(pool, request->prefix, &request->python);
-    request->python.program = request->prefix ? request->python.program : running.program;
-    for (size_t i = 0; i < running.libraries.count; i++) {
-        const char *path = running.libraries.items[i];
-        const char *end = strstr(path, "-packages/");
-        if (end)
-            kf_pool_add_once(pool, &request->python.folders,
-                             kf_pool_copy(pool, path, (size_t)(end - path) + strlen("-packages")));
-    }
-    return KF_OK;
-}
-
-static kf_status choose_environment(options *given, kf_error *error) {
-    if (given->pid)
-        return use_process(given, error);
-    if (given->place)
-        return use_place(given, given->place, error);
-    const char *python = given->python ? given->python : getenv("KERNFIT_PYTHON");
-    python = python && *python ? python : active_prefix();
-    /* uv and pixi run a project's environment without activating it, and so does a command installed in one.
-     */
-    python = python ? python : kf_prefix_of_project(&given->pool, ".");
-    python = python ? python : own_environment_with_packages(&given->pool);
-    return use_python(given, python ? python : PYTHON_ON_PATH, error);
-}
-
 static kf_status choose_gpus(options *given, kf_error *error) {
     kf_doctor_request *request = &given->request;
     if (!request->setups.count) {
-        KF_TRY(probe_this_machine(&given->machine, error));
+        KF_TRY(given->subject.pid
+                   ? probe_as_process(&request->locations.items->system.variables, &given->machine, error)
+                   : probe_this_machine(&given->machine, error));
         request->machine = given->machine;
         KF_TRY(kf_setups_add_machine(&request->setups, given->machine, error));
     }
@@ -170,7 +78,8 @@ static int diagnose(options *given) {
     kf_diagnosis diagnosis;
     given->request.check =
         (kf_check_options){.gaps = (const kf_gap *const *)given->gaps.items, .gap_count = given->gaps.count};
-    if (choose_environment(given, &error) != KF_OK || choose_gpus(given, &error) != KF_OK ||
+    if (choose_subject(&given->pool, &given->subject, &given->request, &error) != KF_OK ||
+        choose_gpus(given, &error) != KF_OK ||
         kf_diagnose(&given->pool, &given->request, &diagnosis, &error) != KF_OK)
         return complain("%s", error.message);
     kf_text out = {0};
@@ -186,7 +95,7 @@ static int diagnose(options *given) {
 }
 
 int run_doctor(command_call *call) {
-    options given = {.request.system = kf_own_system()};
+    options given = {0};
     const int status = read_request(call, &given) ? diagnose(&given) : call->status;
     kf_machine_free(given.machine);
     kf_gap_list_free(&given.gaps);

@@ -81,6 +81,5 @@ int run_extract(command_call *call) {
     kf_extraction extraction = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     const int status = read_options_and_extract(call, &inputs, &extraction);
     kf_extraction_free(&extraction);
-    free_inputs(&inputs);
     return status;
 }

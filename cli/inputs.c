@@ -10,19 +10,18 @@
 
 static bool take_packages(kf_pool *pool, kf_inputs *inputs) {
     kf_error error;
-    inputs->installed = kf_pool_allocate(pool, sizeof *inputs->installed);
-    return find_python_packages(&inputs->packages, inputs->python, inputs->installed, &error) == KF_OK ||
-           !complain("%s", error.message);
+    return find_python_packages(pool, inputs, &error) == KF_OK || !complain("%s", error.message);
 }
 
 bool take_paths(const command_call *call, kf_inputs *inputs) {
+    inputs->system = kf_own_system();
     for (size_t i = 0; i < call->operands.count; i++)
         add_operand(call->pool, &inputs->paths, call->operands.items[i]);
     if (inputs->packages.count)
         return take_packages(call->pool, inputs);
     /* People type `kernfit check torch`. */
     const char *first = inputs->paths.count == 1 ? inputs->paths.items[0] : "";
-    if (*first && !strpbrk(first, "./") && strcmp(first, "-") != 0 && access(first, F_OK) != 0)
+    if (*first && !strpbrk(first, "./") && strcmp(first, "-") != 0 && !kf_tree_has(&kf_this_machine, first))
         complain("if %s is a Python package, use kernfit doctor --package %s, or kernfit %s --package %s",
                  first, first, call->name, first);
     if (inputs->python)
@@ -51,9 +50,4 @@ bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *sur
     if (status == KF_OK)
         status = kf_apply_package_rules(survey, inputs, questions->check.strict, &error);
     return end_survey(status, &error, inputs->keeps_errors_for_report ? &(kf_survey){0} : survey);
-}
-
-void free_inputs(kf_inputs *inputs) {
-    if (inputs->installed)
-        kf_installed_free(inputs->installed);
 }

@@ -33,6 +33,4 @@ bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *sur
 /* The second half of that, for a command that runs a survey of its own. */
 bool end_survey(kf_status status, const kf_error *error, const kf_survey *survey);
 
-void free_inputs(kf_inputs *inputs);
-
 #endif

@@ -69,6 +69,5 @@ static int read_options_and_inspect(command_call *call, kf_inputs *inputs) {
 int run_inspect(command_call *call) {
     kf_inputs inputs = {0};
     const int status = read_options_and_inspect(call, &inputs);
-    free_inputs(&inputs);
     return status;
 }

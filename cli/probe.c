@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What the child sends first. A kf_machine_record of `size` bytes follows. */
 typedef struct answer {
@@ -20,8 +21,28 @@ typedef struct answer {
 static const char *const hiding_variables[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                                                "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
 
+/* The driver reads its variables itself, so the child must have them. Windows cannot read another process's.
+ */
+static void adopt_variables(const kf_words *variables) {
+#ifndef _WIN32
+    static const char *const steering = "CUDA_* NVIDIA_* *_VISIBLE_DEVICES=* GPU_DEVICE_ORDINAL=* HSA_*";
+    kf_pool pool = {0};
+    for (char **each = environ; *each; each++)
+        while (*each && strchr(*each, '=') && kf_list_matches(steering, *each))
+            unsetenv(kf_pool_copy(&pool, *each, strcspn(*each, "=")));
+    kf_pool_free(&pool);
+    for (size_t i = 0; i < variables->count; i++)
+        if (kf_list_matches(steering, variables->items[i]))
+            putenv((char *)variables->items[i]);
+#else
+    (void)variables;
+#endif
+}
+
 void probe_and_send(const void *request, FILE *out) {
     const probe_request *asked = request;
+    if (asked->variables)
+        adopt_variables(asked->variables);
     for (size_t i = 0; asked->shows_hidden && i < KF_COUNT(hiding_variables); i++)
         unsetenv(hiding_variables[i]);
     answer reply = {0};
@@ -84,9 +105,13 @@ kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_
     return probe((probe_request){.options = options}, machine, error);
 }
 
-kf_status probe_this_machine(kf_machine **machine, kf_error *error) {
+kf_status probe_as_process(const kf_words *variables, kf_machine **machine, kf_error *error) {
     const kf_probe_options options = {.ask_driver_on = KF_DOUBT_ANY & ~KF_DOUBT_ORDER, .include_amd = true};
-    return probe_with_options(options, machine, error);
+    return probe((probe_request){options, .variables = variables}, machine, error);
+}
+
+kf_status probe_this_machine(kf_machine **machine, kf_error *error) {
+    return probe_as_process(NULL, machine, error);
 }
 
 /* Takes the machine over. */

@@ -13,6 +13,9 @@ kf_status probe_this_machine(kf_machine **machine, kf_error *error);
 
 kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_error *error);
 
+/* As probe_this_machine, but as a process with these variables sees the machine. */
+kf_status probe_as_process(const kf_words *variables, kf_machine **machine, kf_error *error);
+
 /* Fails, and says to use --gpu, when it has no usable one. */
 kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error);
 
@@ -23,6 +26,7 @@ kf_status add_every_gpu_of_this_machine(kf_setups *setups, kf_error *error);
 typedef struct probe_request {
     kf_probe_options options;
     bool shows_hidden;
+    const kf_words *variables; /* to probe under, in place of this process's; may be NULL */
 } probe_request;
 
 /* The child's work, whose context is a probe_request. */

@@ -1,16 +1,9 @@
 #include "python.h"
 
-#include "base/limits.h"
-#include "base/text.h"
-#include "packages/frameworks.h"
-#include "packages/prefix.h"
 #include "support/process.h"
 #include "target/words.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Prints "name=value" words, each after a NUL, which sets them off from what a start-up hook prints. It needs
  * only modules that are loaded already, so no file in the current folder can stand in for one. */
@@ -52,10 +45,7 @@ static void read_answer(kf_pool *pool, const kf_text *answer, kf_python *python)
     }
 }
 
-kf_status ask_python(kf_pool *pool, const char *place, kf_python *python, kf_error *error) {
-    struct stat about;
-    const bool is_folder = stat(place, &about) == 0 && S_ISDIR(about.st_mode);
-    const char *program = is_folder ? kf_python_in(pool, place) : place;
+static kf_status ask_python(kf_pool *pool, const char *program, kf_python *python, kf_error *error) {
     kf_text answer = {0};
     *python = (kf_python){0};
     const kf_status status = run_interpreter(program, &answer, error);
@@ -67,60 +57,51 @@ kf_status ask_python(kf_pool *pool, const char *place, kf_python *python, kf_err
                : KF_FAIL(error, KF_ERROR_IO, "%s does not answer as Python 3 would", program);
 }
 
-static kf_status find_in(const char *place, const kf_words *packages, kf_installed *found, kf_error *error) {
-    kf_pool pool = {0};
-    kf_python python;
-    kf_status status = ask_python(&pool, place, &python, error);
-    if (status == KF_OK)
-        status = kf_installed_find(&python, packages, found, error);
-    kf_pool_free(&pool);
-    return status;
-}
-
-/* The virtual or conda environment whose folder of programs holds this command; NULL when there is none. */
-static const char *own_environment(kf_pool *pool) {
-    char path[PATH_MAX];
-    const char *prefix = kf_own_program(path) ? kf_pool_folder(pool, kf_pool_folder(pool, path)) : NULL;
-    const bool is_environment =
-        prefix && (kf_exists_in(pool, prefix, "pyvenv.cfg") || kf_exists_in(pool, prefix, "conda-meta") ||
-                   kf_exists_in(pool, prefix, "python.exe"));
-    return is_environment && access(kf_python_in(pool, prefix), X_OK) == 0 ? prefix : NULL;
-}
-
-const char *own_environment_with_packages(kf_pool *pool) {
-    const char *own = own_environment(pool);
-    const char *site = own ? kf_site_of(pool, own) : NULL;
-    const kf_words all = site ? kf_pool_glob(pool, site, "*.dist-info") : (kf_words){0};
-    for (size_t i = 0; i < all.count; i++)
-        if (!kf_list_matches("kernfit-* pip-* setuptools-* wheel-*", kf_file_name(all.items[i])))
-            return kf_compose(pool, "%s", own);
-    return NULL;
-}
-
-static kf_status find_in_own(const char *own, const kf_words *packages, kf_installed *found,
-                             kf_error *error) {
-    KF_TRY(find_in(own, packages, found, error));
-    /* pipx gives the command an environment to itself. */
-    kf_installed other = {0};
-    if (found->absent.count == packages->count && find_in(PYTHON_ON_PATH, packages, &other, NULL) == KF_OK &&
-        other.absent.count < packages->count) {
-        kf_installed_free(found);
-        *found = other;
-    } else {
-        kf_installed_free(&other);
-    }
+kf_status locate_python(kf_pool *pool, const kf_system *own, const char *named, kf_location *location,
+                        kf_error *error) {
+    const bool is_path = strchr(named, '/') || kf_tree_stat(own->tree, named).kind == KF_NODE_FOLDER;
+    const kf_locations found = is_path ? kf_locations_at(pool, own, named) : (kf_locations){0};
+    *location = found.count == 1 ? found.items[0] : (kf_location){.system = *own};
+    const kf_tree *tree = location->system.tree;
+    if (location->prefix &&
+        (kf_is_root(tree) || kf_is_isolated(tree, location->prefix) || !kf_is_named_as_python(named)))
+        return KF_OK;
+    if (kf_tree_stat(own->tree, named).kind == KF_NODE_FOLDER || kf_is_root(tree))
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is no Python environment", named);
+    *location = (kf_location){.system = *own};
+    KF_TRY(ask_python(pool, named, &location->python, error));
+    location->prefix = kf_prefix_at(pool, own->tree, location->python.program);
     return KF_OK;
 }
 
-kf_status find_python_packages(const kf_words *packages, const char *named, kf_installed *found,
-                               kf_error *error) {
-    named = named ? named : getenv("KERNFIT_PYTHON");
+const char *own_environment(kf_pool *pool) {
+    char path[PATH_MAX];
+    const kf_tree *tree = &kf_this_machine;
+    const char *prefix = kf_own_program(path) ? kf_pool_folder(pool, kf_pool_folder(pool, path)) : NULL;
+    const bool is_environment =
+        prefix && (kf_is_isolated(tree, prefix) || kf_tree_has_match(tree, prefix, "python.exe"));
+    return is_environment && kf_tree_has(tree, kf_python_in(pool, tree, prefix)) ? prefix : NULL;
+}
+
+static kf_status list_in(kf_pool *pool, const kf_inputs *inputs, const char *python, kf_listing *listing,
+                         kf_error *error) {
+    kf_location location;
+    KF_TRY(locate_python(pool, &inputs->system, python, &location, error));
+    kf_environment *environment = kf_environment_read(pool, &location, KF_HOST_UNKNOWN);
+    return kf_environment_list(environment, &inputs->packages, listing, error);
+}
+
+kf_status find_python_packages(kf_pool *pool, kf_inputs *inputs, kf_error *error) {
+    const char *named = inputs->python ? inputs->python : kf_variable(&inputs->system, "KERNFIT_PYTHON");
     if (named && *named)
-        return find_in(named, packages, found, error);
-    kf_pool pool = {0};
-    const char *own = own_environment(&pool);
-    const kf_status status =
-        own ? find_in_own(own, packages, found, error) : find_in(PYTHON_ON_PATH, packages, found, error);
-    kf_pool_free(&pool);
-    return status;
+        return list_in(pool, inputs, named, &inputs->listed, error);
+    const char *own = own_environment(pool);
+    KF_TRY(list_in(pool, inputs, own ? own : PYTHON_ON_PATH, &inputs->listed, error));
+    /* pipx gives the command an environment to itself. */
+    kf_listing other;
+    if (own && inputs->listed.absent.count == inputs->packages.count &&
+        list_in(pool, inputs, PYTHON_ON_PATH, &other, NULL) == KF_OK &&
+        other.absent.count < inputs->packages.count)
+        inputs->listed = other;
+    return KF_OK;
 }

@@ -4,8 +4,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "fleet/pasted.h"
-#include "loader/library_search.h"
-#include "packages/installed.h"
+#include "packages/environment.h"
 #include "support/demangle.h"
 #include "target/target.h"
 #include "target/versions.h"
@@ -70,15 +69,17 @@ void fuzz_demangle(const uint8_t *bytes, size_t size) {
 
 /* The input is both a program and the loader's cache. */
 void fuzz_libraries(const uint8_t *bytes, size_t size) {
-    const kf_view cache = {bytes, size, NULL};
-    kf_loaded program;
-    EXPECT(kf_loaded_read(fuzz_write("input", bytes, size), true, &program, NULL) == KF_OK);
-    for (size_t i = 0; i <= KF_MIN(program.needed.count, 2); i++) {
-        kf_loaded found;
-        kf_library_find(&cache, &program, 0, i ? program.needed.items[i - 1] : "libx.so", &found, NULL);
-        kf_loaded_free(&found);
-    }
-    kf_loaded_free(&program);
+    mkdir("etc", 0700);
+    fuzz_write("etc/ld.so.cache", bytes, size);
+    fuzz_write("input", bytes, size);
+    kf_pool pool = {0};
+    kf_dynamic_loader loader = {&pool, .system.tree = kf_tree_of_folder(&pool, ".")};
+    kf_process process = {&loader, .pool = &pool};
+    kf_process_start(&process, "/input", NULL);
+    kf_process_open_name(&process, 0, "libx.so", false);
+    EXPECT(process.limit || kf_process_find(&process, "libx.so") < process.loaded.count);
+    kf_pool_free(&pool);
+    remove("etc/ld.so.cache");
 }
 
 /* The input is each metadata file of an installed distribution. */
@@ -94,7 +95,10 @@ void fuzz_packages(const uint8_t *bytes, size_t size) {
     const char *variables[] = {"os_name=posix", "python_version=3.11", "platform_machine=x86_64"};
     const char *packages[] = {"a[cuda]", "b", "c"};
     const kf_python python = {"python", {folders, 1, 1}, {variables, 3, 3}};
-    kf_installed found;
-    kf_installed_find(&python, &(kf_words){packages, 3, 3}, &found, NULL);
-    kf_installed_free(&found);
+    kf_pool pool = {0};
+    const kf_location location = {{.tree = kf_tree_of_folder(&pool, ".")}, .python = python};
+    kf_listing listing;
+    kf_environment_list(kf_environment_read(&pool, &location, KF_HOST_X86_64), &(kf_words){packages, 3, 3},
+                        &listing, NULL);
+    kf_pool_free(&pool);
 }

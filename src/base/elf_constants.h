@@ -23,6 +23,8 @@ enum {
     KF_DT_RELASZ = 8
 };
 enum { KF_DT_SONAME = 14, KF_DT_RPATH = 15, KF_DT_RUNPATH = 29, KF_DT_RELR = 36 };
+enum { KF_DT_BIND_NOW = 24, KF_DT_FLAGS = 30, KF_DT_FLAGS_1 = 0x6ffffffb };
+enum { KF_DF_BIND_NOW = 8, KF_DF_1_NOW = 1, KF_DF_1_NODEFLIB = 0x800 };
 enum { KF_DT_ANDROID_RELA = 0x60000011, KF_DT_GNU_HASH = 0x6ffffef5 };
 enum { KF_DT_VERSYM = 0x6ffffff0, KF_DT_VERDEF = 0x6ffffffc, KF_DT_VERNEED = 0x6ffffffe };
 
@@ -35,18 +37,5 @@ enum { KF_R_X86_64_64 = 1, KF_R_X86_64_RELATIVE = 8, KF_R_AARCH64_ABS64 = 257, K
 #define KF_HIP_FATBIN ".hip_fatbin"
 #define KF_NV_FATBIN_SEGMENT ".nvFatBinSegment"
 #define KF_HIP_FATBIN_SEGMENT ".hipFatBinSegment"
-
-/* The names that src/loader and src/packages still use. */
-enum { KF_ELF_RELOCATABLE = KF_ET_REL, KF_SECTION_DYNAMIC_SYMBOLS = KF_SHT_DYNSYM };
-enum { KF_ELF_CUDA = KF_EM_CUDA, KF_ELF_AMDGPU = KF_EM_AMDGPU };
-enum { KF_SEGMENT_LOADED = KF_PT_LOAD, KF_SEGMENT_DYNAMIC = KF_PT_DYNAMIC };
-enum {
-    KF_DYNAMIC_NEEDED = 1,
-    KF_DYNAMIC_RELOCATIONS = 7,
-    KF_DYNAMIC_RELOCATIONS_SIZE = 8,
-    KF_DYNAMIC_SONAME = 14,
-    KF_DYNAMIC_RPATH = 15,
-    KF_DYNAMIC_RUNPATH = 29
-};
 
 #endif

@@ -55,7 +55,8 @@ static bool is_due_to(const kf_result *result, kf_reason reason) {
     return result->reasons >> reason & 1;
 }
 
-static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const kf_part *at, size_t setup, const kf_result *result) {
+static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const kf_part *at, size_t setup,
+                       const kf_result *result) {
     kf_pool *pool = exam->pool;
     const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
     const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
@@ -88,16 +89,16 @@ void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const k
     } else if (kf_kind_of_failure(result) == KF_FINDING_MACHINE) {
         kf_add_finding(
             exam, examined,
-            (kf_finding){
-                KF_FINDING_MACHINE, true, message,
-                .cure = kf_general_cure(exam->pool, result)});
+            (kf_finding){KF_FINDING_MACHINE, true, message, .cure = kf_general_cure(exam->pool, result)});
     } else if (at->link && kf_is_shadowing(examined, at->link)) {
         kf_report_shadowing(exam, examined, at->link, "which does not run on this GPU and driver");
     } else {
-        kf_add_finding(exam, examined,
-                       (kf_finding){kf_kind_of_failure(result), true, message,
-                                    .cure = cure_of(exam, examined, at, setup, result),
-                                    .alternative = kf_cure_by_repair(exam->pool, kf_tree_of(exam), &sum->repair, &exam->request->setups.items[setup])});
+        kf_add_finding(
+            exam, examined,
+            (kf_finding){kf_kind_of_failure(result), true, message,
+                         .cure = cure_of(exam, examined, at, setup, result),
+                         .alternative = kf_cure_by_repair(exam->pool, kf_tree_of(exam), &sum->repair,
+                                                          &exam->request->setups.items[setup])});
     }
 }
 
@@ -145,6 +146,7 @@ void kf_report_lesser_code(kf_examination *exam, kf_examined *examined, const kf
                     kf_pool_take(pool, &size), capability),
                 .cure = {"Later runs use the driver's cache, if it is large enough.",
                          limit ? NULL : kf_step_to_set(pool, "CUDA_CACHE_MAXSIZE", "4294967296")},
-                .alternative = kf_cure_by_repair(exam->pool, kf_tree_of(exam), &sum->repair, &exam->request->setups.items[setup])});
+                .alternative = kf_cure_by_repair(exam->pool, kf_tree_of(exam), &sum->repair,
+                                                 &exam->request->setups.items[setup])});
     }
 }

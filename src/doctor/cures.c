@@ -3,7 +3,7 @@
 
 #include "advice/flags.h"
 #include "doctor/other_build.h"
-#include "packages/prefix.h"
+#include "packages/python.h"
 #include "packages/version.h"
 #include "target/versions.h"
 #include "target/words.h"
@@ -129,7 +129,7 @@ static kf_wish wish_for(const kf_examination *exam, const kf_package *package, i
                      kf_public_version(exam->pool, package->version),
                      &exam->request->setups,
                      exam->processor,
-                     kf_python_minor(&exam->request->python),
+                     kf_python_minor(&exam->location->python),
                      .cuda_major = cuda_major,
                      .is_windows = exam->inventory.is_windows};
 }

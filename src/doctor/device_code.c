@@ -42,7 +42,7 @@ static parts parts_of(const kf_examination *exam, const kf_examined *examined) {
 }
 
 kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
-    kf_installed files = {0};
+    kf_listing files = {.tree = exam->location->system.tree};
     bool *is_listed = kf_pool_allocate(exam->pool, exam->inventory.packages.count + 1);
     for (size_t p = 0; is_listed && p < exam->packages.count; p++) {
         const parts all = parts_of(exam, &exam->packages.items[p]);
@@ -57,7 +57,7 @@ kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
                 is_listed[owner->index] = true;
         }
     }
-    const kf_inputs inputs = {.installed = &files};
+    const kf_inputs inputs = {.listed = files};
     const kf_questions questions = {.setups = exam->request->setups.items,
                                     .setup_count = exam->request->setups.count,
                                     .check = exam->request->check};

@@ -1,94 +1,45 @@
 #include "doctor/examination.h"
 
 #include "doctor/vendors.h"
-#include "loader/gpu_libraries.h"
-#include "packages/prefix.h"
-#include "packages/windows_prefix.h"
 
 #include <string.h>
 
-static uint16_t machine_of_python(kf_examination *exam) {
-    kf_loaded python = {0};
-    if (exam->request->python.program)
-        kf_loaded_read(exam->request->python.program, true, &python, NULL);
-    const uint16_t machine = python.machine;
-    kf_loaded_free(&python);
-    return machine;
-}
-
-static kf_host_processor processor_asked_about(kf_examination *exam) {
-    const kf_doctor_request *request = exam->request;
+static kf_host_processor processor_asked_about(const kf_doctor_request *request) {
     if (request->machine)
         return kf_this_host_processor();
-    if (request->setups.count && request->setups.items[0].processor)
-        return request->setups.items[0].processor;
-    return exam->inventory.is_windows ? KF_HOST_X86_64 : kf_processor_of_machine(machine_of_python(exam));
+    return request->setups.count ? request->setups.items[0].processor : KF_HOST_UNKNOWN;
 }
 
-static void take_inventory(kf_examination *exam) {
-    const kf_doctor_request *request = exam->request;
-    kf_inventory *inventory = &exam->inventory;
-    kf_python python = request->python;
-    if (!python.variables.count)
-        kf_python_assume_variables(exam->pool, &python, exam->processor);
-    kf_inventory_add_python(inventory, &python);
-    if (request->prefix)
-        kf_inventory_add_conda(inventory, request->prefix);
-    kf_package *loose = request->loose
-                            ? kf_inventory_add_loose(inventory, kf_file_name(request->loose), request->loose)
-                            : NULL;
-    for (size_t i = 0; loose && i < request->running.count; i++)
-        if (!kf_is_driver_library(kf_file_name(request->running.items[i])))
-            kf_inventory_add_asset(inventory, loose, request->running.items[i]);
-    kf_inventory_connect(inventory);
+static kf_installer installer_of(const kf_examination *exam) {
     size_t by_uv = 0;
     size_t by_pip = 0;
-    for (size_t i = 0; i < inventory->packages.count; i++) {
-        by_uv += strcmp(inventory->packages.items[i]->installer, "uv") == 0;
-        by_pip += strcmp(inventory->packages.items[i]->installer, "pip") == 0;
+    for (size_t i = 0; i < exam->inventory.packages.count; i++) {
+        by_uv += strcmp(exam->inventory.packages.items[i]->installer, "uv") == 0;
+        by_pip += strcmp(exam->inventory.packages.items[i]->installer, "pip") == 0;
     }
-    exam->installer = kf_installer_of(exam->pool, request->system.tree, request->prefix, python.program,
-                                      request->is_active, by_uv > by_pip);
-    exam->installer.is_windows = inventory->is_windows;
+    kf_installer installer =
+        kf_installer_of(exam->pool, exam->location->system.tree, exam->location->prefix,
+                        exam->location->python.program, exam->request->is_active, by_uv > by_pip);
+    installer.is_windows = exam->inventory.is_windows;
+    return installer;
 }
 
-static kf_status choose_packages(kf_examination *exam, kf_error *error) {
-    const kf_words *names = &exam->request->packages;
-    kf_packages named = {0};
-    for (size_t i = 0; i < names->count; i++) {
-        const kf_packages called = kf_packages_called(&exam->inventory, names->items[i]);
-        if (!called.count)
-            return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is not installed in %s", names->items[i],
-                           exam->request->subject);
-        for (size_t c = 0; c < called.count; c++)
-            KF_APPEND(exam->pool, named, kf_whole_of(called.items[c]));
-    }
-    kf_packages chosen = kf_packages_chosen(&exam->inventory, names->count ? &named : NULL);
-    /* A package that was named gets a line even without GPU code, unless it brought one that has some. */
-    const bool found_none = !chosen.count;
-    for (size_t i = 0; found_none && i < named.count; i++)
-        KF_APPEND(exam->pool, chosen, named.items[i]);
-    for (size_t i = 0; i < chosen.count; i++) {
-        kf_package *package = chosen.items[i];
-        kf_examination_add(
-            exam, (kf_examined){package, kf_packages_used_by(&exam->inventory, package),
-                                .was_named = package->is_folder || kf_packages_include(&named, package)});
-    }
-    return KF_OK;
-}
-
-static void link_packages(kf_examination *exam) {
+static void read_environment(kf_examination *exam, const kf_location *location) {
     const kf_doctor_request *request = exam->request;
-    kf_linker linker = {.inventory = &exam->inventory,
-                        .python = request->python.program,
-                        .running = request->running,
-                        .vendor = request->setups.count
-                                      ? kf_target_vendor(request->setups.items[0].gpu.target)
-                                      : KF_VENDOR_NVIDIA};
-    kf_linker_open(&linker);
-    for (size_t i = 0; i < exam->packages.count; i++)
-        exam->packages.items[i].linkage = kf_link_package(&linker, exam->packages.items[i].package);
-    kf_linker_close(&linker);
+    kf_environment *environment = kf_environment_read(exam->pool, location, processor_asked_about(request));
+    kf_environment_link(environment, &request->packages,
+                        request->setups.count ? kf_target_vendor(request->setups.items[0].gpu.target)
+                                              : KF_VENDOR_NVIDIA);
+    exam->environment = environment;
+    exam->location = &environment->location;
+    exam->inventory = environment->inventory;
+    exam->processor = environment->processor;
+    exam->installer = installer_of(exam);
+    for (size_t i = 0; i < environment->uses.count; i++) {
+        const kf_use *use = &environment->uses.items[i];
+        kf_examination_add(exam,
+                           (kf_examined){use->package, use->used, use->linkage, .was_named = use->was_named});
+    }
 }
 
 /* An extension cannot be better than the framework that it links with, whose cure may well cure it too. */
@@ -119,16 +70,6 @@ static bool can_use_gpu(const kf_examination *exam, const kf_examined *examined)
            kf_has_gpu_files(&exam->inventory, examined->package);
 }
 
-/* A CPU-only package beside one that uses the GPU is often meant to be so. */
-static void weigh_cpu_only(kf_examination *exam) {
-    bool some_can = false;
-    for (size_t i = 0; i < exam->packages.count; i++)
-        some_can |= can_use_gpu(exam, &exam->packages.items[i]);
-    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
-        exam->diagnosis->findings.items[i].is_error |=
-            !some_can && exam->diagnosis->findings.items[i].kind == KF_FINDING_CPU_ONLY;
-}
-
 /* PyTorch's Triton, and its extensions for the CPU, are listed only with a problem of their own. */
 static bool deserves_line(const kf_examination *exam, const kf_examined *examined) {
     const kf_package *package = examined->package;
@@ -141,7 +82,6 @@ static bool deserves_line(const kf_examination *exam, const kf_examined *examine
 
 static void conclude(kf_examination *exam) {
     kf_diagnosis *diagnosis = exam->diagnosis;
-    weigh_cpu_only(exam);
     for (size_t i = 0; i < exam->packages.count; i++) {
         kf_examined *examined = &exam->packages.items[i];
         if (!deserves_line(exam, examined))
@@ -155,33 +95,67 @@ static void conclude(kf_examination *exam) {
     }
     for (size_t i = 0; i < exam->inventory.notes.count; i++)
         kf_pool_add_once(exam->pool, &diagnosis->notes, exam->inventory.notes.items[i]);
-    if (!diagnosis->packages.count)
-        KF_APPEND(
-            exam->pool, diagnosis->notes,
-            "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");
+}
+
+/* What the environments of one subject add up to. */
+typedef struct outcome {
+    kf_diagnosis *diagnosis;
+    bool some_can_use_gpu;
+    kf_vendor main_vendor;
+    kf_map installed; /* those of the named packages that some environment has */
+} outcome;
+
+static bool is_among(const char *name, const kf_words *names) {
+    for (size_t i = 0; i < names->count; i++)
+        if (names->items[i] == name)
+            return true;
+    return false;
+}
+
+static kf_status examine_location(kf_pool *pool, const kf_doctor_request *request,
+                                  const kf_location *location, outcome *sum, kf_error *error) {
+    kf_examination exam = {pool, request, .diagnosis = sum->diagnosis};
+    read_environment(&exam, location);
+    for (size_t i = 0; i < request->packages.count; i++)
+        if (!is_among(request->packages.items[i], &exam.environment->absent))
+            kf_map_add(pool, &sum->installed, request->packages.items[i]);
+    const kf_status status = kf_survey_packages(&exam, error);
+    if (status == KF_OK) {
+        if (location == request->locations.items)
+            kf_check_machine(&exam);
+        kf_check_overwritten_files(&exam);
+        for (size_t i = 0; i < exam.packages.count; i++) {
+            examine(&exam, &exam.packages.items[i]);
+            sum->some_can_use_gpu |= can_use_gpu(&exam, &exam.packages.items[i]);
+        }
+        conclude(&exam);
+    }
+    if (exam.survey.files.count)
+        sum->main_vendor = kf_main_vendor(&exam.survey);
+    kf_survey_free(&exam.survey);
+    return status;
 }
 
 static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
                           kf_vendor *main_vendor, kf_error *error) {
     *diagnosis = (kf_diagnosis){.subject = request->subject, .setups = request->setups};
-    kf_examination exam = {pool, request, diagnosis, .inventory = {.pool = pool}};
-    exam.inventory.is_windows = kf_is_windows_python(&request->python) ||
-                                (request->loose && kf_list_matches("*.exe *.dll", request->loose));
-    exam.processor = processor_asked_about(&exam);
-    take_inventory(&exam);
-    KF_TRY(choose_packages(&exam, error));
-    link_packages(&exam);
-    const kf_status status = kf_survey_packages(&exam, error);
-    if (status == KF_OK) {
-        kf_check_machine(&exam);
-        kf_check_overwritten_files(&exam);
-        for (size_t i = 0; i < exam.packages.count; i++)
-            examine(&exam, &exam.packages.items[i]);
-        conclude(&exam);
-    }
-    *main_vendor = kf_main_vendor(&exam.survey);
-    kf_survey_free(&exam.survey);
-    return status;
+    outcome sum = {diagnosis, .main_vendor = KF_VENDOR_NVIDIA};
+    for (size_t i = 0; i < request->locations.count; i++)
+        KF_TRY(examine_location(pool, request, &request->locations.items[i], &sum, error));
+    *main_vendor = sum.main_vendor;
+    for (size_t i = 0; i < request->packages.count; i++)
+        if (!kf_map_get(&sum.installed, request->packages.items[i]))
+            return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is not installed in %s", request->packages.items[i],
+                           request->subject);
+    /* A CPU-only package beside one that uses the GPU is often meant to be so. */
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        diagnosis->findings.items[i].is_error |=
+            !sum.some_can_use_gpu && diagnosis->findings.items[i].kind == KF_FINDING_CPU_ONLY;
+    if (!diagnosis->packages.count)
+        KF_APPEND(
+            pool, diagnosis->notes,
+            "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");
+    return KF_OK;
 }
 
 /* Which vendor an environment is for shows only once its code has been read. */

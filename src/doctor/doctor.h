@@ -3,17 +3,12 @@
 #define KF_DOCTOR_DOCTOR_H
 
 #include "doctor/diagnosis.h"
-#include "packages/installed.h"
-#include "tree/roots.h"
+#include "packages/environment.h"
 
 typedef struct kf_doctor_request {
-    kf_system system;          /* all paths here, and in the inventory, are paths in its tree */
-    const char *subject;       /* what the report calls the environment */
-    const char *prefix;        /* of a virtual or conda environment; may be NULL */
-    kf_python python;          /* all zeros when there is none */
-    bool is_active;            /* so that commands need not name it */
-    const char *loose;         /* a plain folder or program; may be NULL */
-    kf_words running;          /* the libraries that a process has loaded */
+    const char *subject;       /* what the report calls it */
+    kf_locations locations;    /* one, or all that a root has */
+    bool is_active;            /* so that commands need not name the environment */
     kf_words packages;         /* by name; none stands for all */
     kf_setups setups;          /* none when the machine has no usable GPU */
     const kf_machine *machine; /* NULL when the GPUs were named */

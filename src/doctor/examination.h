@@ -21,6 +21,8 @@ typedef struct kf_examined {
 typedef struct kf_examination {
     kf_pool *pool;
     const kf_doctor_request *request;
+    const kf_location *location; /* all paths here, and in the inventory, are paths in its system's tree */
+    const kf_environment *environment;
     kf_diagnosis *diagnosis;
     kf_inventory inventory;
     kf_installer installer;
@@ -86,11 +88,11 @@ const kf_requirement *kf_requirement_broken_by(const kf_examined *examined, cons
 
 /* The environment's files and variables. */
 static inline const kf_tree *kf_tree_of(const kf_examination *exam) {
-    return exam->request->system.tree;
+    return exam->location->system.tree;
 }
 
 static inline const char *kf_setting(const kf_examination *exam, const char *variable) {
-    return kf_variable(&exam->request->system, variable);
+    return kf_variable(&exam->location->system, variable);
 }
 
 static inline const char *kf_real_path_in(const kf_examination *exam, const char *path) {

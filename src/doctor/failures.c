@@ -77,7 +77,9 @@ kf_cure kf_widen_cure(kf_pool *pool, const kf_result *result, const kf_setup *se
     const int last = kf_drivers_for_gpu(gpu.arch).newest;
     if (kf_has_command(cure.steps) && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
         !kf_is_past_last_jetpack(gpu, result->oldest_driver) && !(last && result->oldest_driver > last))
-        cure.steps = kf_step_new(pool, (kf_step){KF_STEP_NEWER_DRIVER, .gpu = gpu, .cuda = result->oldest_driver, .is_enough = true, .next = cure.steps});
+        cure.steps =
+            kf_step_new(pool, (kf_step){KF_STEP_NEWER_DRIVER, .gpu = gpu, .cuda = result->oldest_driver,
+                                        .is_enough = true, .next = cure.steps});
     if (full->workarounds)
         cure.fix =
             kf_compose(pool, "%s %s", cure.fix, paragraph_of(pool, result, KF_ADVICE_FIX, full->workarounds));
@@ -93,7 +95,8 @@ void kf_repair_offer_add(kf_pool *pool, kf_repair_offer *offer, const char *path
         KF_APPEND(pool, offer->paths, path);
 }
 
-kf_cure kf_cure_by_repair(kf_pool *pool, const kf_tree *tree, const kf_repair_offer *offer, const kf_setup *setup) {
+kf_cure kf_cure_by_repair(kf_pool *pool, const kf_tree *tree, const kf_repair_offer *offer,
+                          const kf_setup *setup) {
     if (!offer->paths.count || offer->leaves_a_failure)
         return (kf_cure){0};
     kf_words words = {0};

@@ -32,6 +32,7 @@ typedef struct kf_repair_offer {
 void kf_repair_offer_add(kf_pool *pool, kf_repair_offer *offer, const char *path, const kf_result *result);
 
 /* The paths are those of `tree`. Empty when the repair would not cure the package. */
-kf_cure kf_cure_by_repair(kf_pool *pool, const kf_tree *tree, const kf_repair_offer *offer, const kf_setup *setup);
+kf_cure kf_cure_by_repair(kf_pool *pool, const kf_tree *tree, const kf_repair_offer *offer,
+                          const kf_setup *setup);
 
 #endif

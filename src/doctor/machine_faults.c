@@ -8,7 +8,7 @@
 
 /* This process has its own libcuda, so the probe cannot see that another has loaded the stub. */
 static void check_running_driver(kf_examination *exam) {
-    const kf_words *running = &exam->request->running;
+    const kf_words *running = &exam->location->running;
     for (size_t i = 0; i < running->count; i++)
         if (strstr(running->items[i], "/stubs/libcuda.so"))
             kf_add_finding(

@@ -1,7 +1,7 @@
 /* Packages whose files are for another processor or system. */
 #include "doctor/examination.h"
 
-#include "packages/prefix.h"
+#include "packages/python.h"
 
 /* A package may carry files for several processors, and is wrong only when none is for this one. */
 static const char *foreign_platform(const kf_examination *exam, const kf_package *package) {

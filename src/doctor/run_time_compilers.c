@@ -4,7 +4,7 @@
 #include "advice/flags.h"
 #include "loader/gpu_libraries.h"
 #include "packages/compilers.h"
-#include "packages/prefix.h"
+#include "packages/python.h"
 #include "packages/version.h"
 #include "target/versions.h"
 #include "target/words.h"
@@ -87,10 +87,10 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_package *tr
     kf_span span = suitable_versions(setup);
     span.newest = kf_tighter_bound(span.newest, kf_version_meets(triton->version, "<3.5") ? LAST_CUDA_12 : 0);
     const char *fix = kf_compose(pool, "Set %s to a ptxas that suits this GPU and driver.", variable);
-    const kf_words found = kf_ptxas_everywhere(pool, &exam->request->system, exam->request->prefix);
+    const kf_words found = kf_ptxas_everywhere(pool, &exam->location->system, exam->location->prefix);
     const bool runs_here = !exam->processor || exam->processor == kf_this_host_processor();
     for (size_t i = 0; runs_here && i < found.count; i++) {
-        const int version = kf_compiler_version(exam->request->system.tree, found.items[i]);
+        const int version = kf_compiler_version(exam->location->system.tree, found.items[i]);
         if (version && is_within(span, version))
             return (kf_cure){fix, kf_step_to_set(pool, variable, kf_real_path_in(exam, found.items[i]))};
     }
@@ -106,14 +106,14 @@ static kf_cure other_ptxas_for_triton(kf_examination *exam, const kf_package *tr
 static void check_triton(kf_examination *exam, kf_examined *examined, const kf_setup *setup) {
     kf_pool *pool = exam->pool;
     const kf_package *triton = examined->package;
-    const kf_words own = kf_ptxas_of_triton(pool, exam->request->system.tree, triton->site);
+    const kf_words own = kf_ptxas_of_triton(pool, exam->location->system.tree, triton->site);
     const bool uses_second = own.count > 1 && setup->gpu.target.arch >= second_ptxas_from(exam, triton->site);
     const char *variable = uses_second ? "TRITON_PTXAS_BLACKWELL_PATH" : "TRITON_PTXAS_PATH";
     const char *chosen = kf_setting(exam, variable);
     compiler it = {kf_compose(pool, "The ptxas in %s", variable),
-                   chosen ? kf_compiler_version(exam->request->system.tree, chosen) : 0, setup};
+                   chosen ? kf_compiler_version(exam->location->system.tree, chosen) : 0, setup};
     if (!it.version && own.count)
-        it = (compiler){"Its ptxas", kf_compiler_version(exam->request->system.tree, own.items[uses_second]),
+        it = (compiler){"Its ptxas", kf_compiler_version(exam->location->system.tree, own.items[uses_second]),
                         setup};
     /* PyTorch needs Triton only for torch.compile. */
     if (is_unsuited(&it))
@@ -139,12 +139,12 @@ static void check_xla(kf_examination *exam, kf_examined *examined, const kf_setu
                                        major >= 13 ? "nvidia/cu13/bin/ptxas" : "nvidia/cuda_nvcc/bin/ptxas");
     found = found.count || !package->conda_name
                 ? found
-                : kf_tree_glob(pool, kf_tree_of(exam), exam->request->prefix, "bin/ptxas");
-    found = found.count ? found : kf_ptxas_of_toolkits(pool, &exam->request->system);
+                : kf_tree_glob(pool, kf_tree_of(exam), exam->location->prefix, "bin/ptxas");
+    found = found.count ? found : kf_ptxas_of_toolkits(pool, &exam->location->system);
     if (!found.count)
         return;
     const compiler it = {kf_compose(pool, "The ptxas that XLA finds, %s,", found.items[0]),
-                         kf_compiler_version(exam->request->system.tree, found.items[0]), setup};
+                         kf_compiler_version(exam->location->system.tree, found.items[0]), setup};
     if (!is_unsuited(&it))
         return;
     kf_span span = suitable_versions(setup);
@@ -174,7 +174,7 @@ static void check_library(kf_examination *exam, kf_examined *examined, const kf_
     kf_pool *pool = exam->pool;
     const bool is_nvrtc = kf_list_matches("libnvrtc.so* nvrtc64_*", link->name);
     const compiler it = {is_nvrtc ? "Its NVRTC" : "Its nvJitLink",
-                         version_of_library(exam->request->system.tree, link), setup};
+                         version_of_library(exam->location->system.tree, link), setup};
     if (!is_unsuited(&it))
         return;
     const kf_package *owner = link->asset ? link->asset->owner : NULL;

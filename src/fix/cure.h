@@ -38,14 +38,14 @@ typedef struct kf_step {
     bool builds_in_place;      /* a rebuild uses the installed packages, and not an environment of its own */
     kf_target gpu;
     int cuda;
- bool is_enough; /* of a change of driver: the other steps are then only for who keeps the driver */
- const struct kf_step *next;
+    bool is_enough; /* of a change of driver: the other steps are then only for who keeps the driver */
+    const struct kf_step *next;
 } kf_step;
 
 typedef struct kf_cure {
-    const char *fix;             /* whole sentences; may be NULL */
-    const kf_step *steps;        /* may be NULL */
-    
+    const char *fix;      /* whole sentences; may be NULL */
+    const kf_step *steps; /* may be NULL */
+
 } kf_cure;
 
 /* Copies the step and its list of words into the pool. */

@@ -131,7 +131,10 @@ static const char *cure_in_words(kf_pool *pool, const kf_cure *cure) {
         if (!kf_changes_driver(step))
             continue;
         const char *change = driver_in_words(pool, step);
-        words = !words ? change : step->is_enough ? kf_compose(pool, "%s Or, with this driver: %s", change, without_capital(pool, words)) : kf_compose(pool, "%s %s", words, change);
+        words = !words ? change
+                : step->is_enough
+                    ? kf_compose(pool, "%s Or, with this driver: %s", change, without_capital(pool, words))
+                    : kf_compose(pool, "%s %s", words, change);
     }
     return words;
 }

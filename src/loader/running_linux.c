@@ -5,11 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define ADOPTED                                                                                              \
-    "LD_LIBRARY_PATH LD_PRELOAD PATH HOME PYTHON* CUDA_* NVIDIA_* *_VISIBLE_DEVICES TRITON_* XLA_* BNB_*"
 
 /* Files in /proc state no size, so they are read to their end. */
 static kf_words read_items(kf_pool *pool, const char *pid, const char *name, char separator) {
@@ -32,10 +28,8 @@ static const char *link_in(kf_pool *pool, const char *pid, const char *name) {
 }
 
 static bool shares_files(kf_pool *pool, const char *pid) {
-    struct stat own;
-    struct stat other;
-    return stat("/", &own) == 0 && stat(kf_compose(pool, "/proc/%s/root", pid), &other) == 0 &&
-           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+    return kf_is_same_file(kf_tree_stat(&kf_this_machine, "/").identity,
+                           kf_tree_stat(&kf_this_machine, kf_compose(pool, "/proc/%s/root", pid)).identity);
 }
 
 /* Where the shell found a program that was called by its bare name. */
@@ -46,7 +40,7 @@ static const char *found_on_path(kf_pool *pool, const kf_running *running, const
         for (const char *list = running->variables.items[i] + strlen("PATH="); *(list += strspn(list, ":"));
              list += strcspn(list, ":")) {
             const char *path = kf_compose(pool, "%.*s/%s", (int)strcspn(list, ":"), list, name);
-            if (access(path, X_OK) == 0)
+            if (kf_tree_stat(&kf_this_machine, path).is_executable)
                 return path;
         }
     }
@@ -75,25 +69,5 @@ kf_status kf_running_read(kf_pool *pool, const char *pid, kf_running *running, k
     running->called_as = !strchr(first, '/')        ? found_on_path(pool, running, first)
                          : *first == '/' || !folder ? first
                                                     : kf_compose(pool, "%s/%s", folder, first);
-    return KF_OK;
-}
-
-static const char *name_of(kf_pool *pool, const char *variable) {
-    return kf_pool_copy(pool, variable, strcspn(variable, "="));
-}
-
-kf_status kf_running_adopt_variables(kf_pool *pool, const kf_running *running, kf_error *error) {
-    kf_words own = {0};
-    for (char **each = environ; *each; each++)
-        KF_APPEND(pool, own, name_of(pool, *each));
-    for (size_t i = 0; i < own.count; i++)
-        if (kf_list_matches(ADOPTED, own.items[i]))
-            unsetenv(own.items[i]);
-    for (size_t i = 0; i < running->variables.count; i++) {
-        const char *name = name_of(pool, running->variables.items[i]);
-        const char *value = strchr(running->variables.items[i], '=');
-        if (value && kf_list_matches(ADOPTED, name) && setenv(name, value + 1, 1) != 0)
-            return KF_FAIL_MEMORY(error);
-    }
     return KF_OK;
 }

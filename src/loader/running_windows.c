@@ -11,7 +11,7 @@ static const char *path_of(kf_pool *pool, HANDLE process, HMODULE module) {
     char path[PATH_MAX];
     GetModuleFileNameExW(process, module, wide, KF_WINDOWS_PATH_LENGTH);
     kf_windows_to_utf8(wide, path, sizeof path);
-    return kf_pool_real_path(pool, kf_compose(pool, "%s", kf_posix_slashes(path)));
+    return kf_tree_real_path(pool, &kf_this_machine, kf_compose(pool, "%s", kf_posix_slashes(path)));
 }
 
 kf_status kf_running_read(kf_pool *pool, const char *pid, kf_running *running, kf_error *error) {
@@ -23,7 +23,8 @@ kf_status kf_running_read(kf_pool *pool, const char *pid, kf_running *running, k
     DWORD size = 0;
     const bool listed = process && EnumProcessModules(process, modules, sizeof modules, &size);
     const DWORD failure = GetLastError();
-    *running = (kf_running){0};
+    /* Windows has no documented way to read another process's variables, so this one's stand in for them. */
+    *running = (kf_running){.variables = kf_own_system().variables};
     /* The first module is the program. */
     for (size_t i = 0; listed && i < KF_MIN(size / sizeof(HMODULE), MOST_MODULES); i++)
         if (i)
@@ -37,14 +38,6 @@ kf_status kf_running_read(kf_pool *pool, const char *pid, kf_running *running, k
                             : KF_FAIL(error, KF_ERROR_IO, "cannot read process %s: %s", pid,
                                       failure == ERROR_INVALID_PARAMETER ? "it is not running"
                                                                          : kf_windows_words(failure, words));
-}
-
-/* Windows has no documented way to read another process's variables, so this one's stand in for them. */
-kf_status kf_running_adopt_variables(kf_pool *pool, const kf_running *running, kf_error *error) {
-    (void)pool;
-    (void)running;
-    (void)error;
-    return KF_OK;
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "loader/symbols.h"
 
-#include "formats/elf.h"
+#include "formats/dynamic.h"
 
 #include <string.h>
 
@@ -108,8 +108,8 @@ static void read_table(reader *in, kf_view indexes) {
     kf_symbols *out = in->out;
     const size_t slot_count = in->table.count * 3 + 1;
     out->slots = kf_pool_allocate(in->pool, slot_count * sizeof *out->slots);
-    out->slot_count = out->slots ? slot_count : 0;
-    for (size_t i = 1; out->slots && i < in->table.count; i++) {
+    out->slot_count = slot_count;
+    for (size_t i = 1; i < in->table.count; i++) {
         const kf_elf_symbol symbol = kf_elf_symbol_at(&in->table, i);
         const int binding = in->table.table.bytes[in->table.is_64 ? i * 24 + 4 : i * 16 + 12] >> 4;
         if (!symbol.name || !*symbol.name || binding == LOCAL)
@@ -124,27 +124,41 @@ static void read_table(reader *in, kf_view indexes) {
             *slot_for(out, with_version) = with_version;
         } else if (binding != WEAK) {
             entry.name = copy_of(in, symbol.name);
+            entry.index = (uint32_t)i;
             KF_APPEND(in->pool, out->imports, entry);
         }
     }
     kf_view_close(&indexes);
 }
 
-void kf_symbols_read(kf_pool *pool, const char *path, kf_symbols *symbols) {
-    *symbols = (kf_symbols){0};
-    kf_source source;
-    if (kf_source_open(path, &source, NULL) != KF_OK)
-        return;
+void kf_symbols_read(kf_pool *pool, kf_range file, kf_symbols *symbols) {
     kf_elf elf;
     reader in = {.pool = pool, .out = symbols};
-    if (kf_elf_open(kf_range_of(&source), &elf, NULL) == KF_OK &&
-        kf_elf_symbols_open(&elf, KF_SECTION_DYNAMIC_SYMBOLS, &in.table, NULL) == KF_OK && in.table.count) {
+    if (kf_elf_open(file, &elf, NULL) == KF_OK &&
+        kf_elf_symbols_open(&elf, KF_SHT_DYNSYM, &in.table, NULL) == KF_OK && in.table.count) {
         read_defined_versions(&in, view_of(&elf, DEFINED_VERSIONS));
         read_needed_versions(&in, view_of(&elf, NEEDED_VERSIONS));
         read_table(&in, view_of(&elf, VERSION_OF_EACH));
+        symbols->count = in.table.count;
         symbols->is_known = true;
     }
     kf_elf_symbols_close(&in.table);
     kf_elf_close(&elf);
-    kf_source_close(&source);
+}
+
+void kf_symbols_find_eager(kf_pool *pool, kf_range file, kf_symbols *symbols) {
+    enum { RELOCATION_SIZE = 24, SYMBOL_FIELD = 12 };
+    symbols->is_eager = kf_pool_allocate(pool, symbols->count + 1);
+    kf_elf elf;
+    kf_dynamic dynamic = {0};
+    kf_view table = {0};
+    uint64_t offset;
+    if (kf_elf_open_segments(file, &elf, NULL) == KF_OK && kf_dynamic_open(&elf, &dynamic, NULL) == KF_OK &&
+        kf_elf_offset_of(&elf, kf_dynamic_find(&dynamic, KF_DT_RELA), &offset))
+        kf_view_open(file, offset, kf_dynamic_find(&dynamic, KF_DT_RELASZ), "it", &table, NULL);
+    for (size_t at = 0; at + RELOCATION_SIZE <= table.size; at += RELOCATION_SIZE)
+        symbols->is_eager[KF_MIN(kf_u32(table.bytes + at + SYMBOL_FIELD), symbols->count)] = true;
+    kf_view_close(&table);
+    kf_dynamic_close(&dynamic);
+    kf_elf_close(&elf);
 }

@@ -2,6 +2,7 @@
 #ifndef KF_LOADER_SYMBOLS_H
 #define KF_LOADER_SYMBOLS_H
 
+#include "formats/reader.h"
 #include "support/pool.h"
 
 typedef struct kf_import {
@@ -9,6 +10,7 @@ typedef struct kf_import {
     const char *version; /* NULL when any will do */
     const char *library; /* that should define the version; NULL with it */
     uint64_t hash;
+    uint32_t index; /* in the file's table */
 } kf_import;
 
 typedef struct kf_symbols {
@@ -17,10 +19,15 @@ typedef struct kf_symbols {
     kf_words versions;           /* that it defines */
     /* Hashes stand for the definitions, since the names take tens of megabytes in a framework. */
     uint64_t *slots;
-    size_t slot_count;
+    size_t slot_count, count;
+    bool *is_eager; /* by index: it is needed for more than calls. NULL until kf_symbols_find_eager */
 } kf_symbols;
 
-void kf_symbols_read(kf_pool *pool, const char *path, kf_symbols *symbols);
+/* `symbols` starts as all zeros. */
+void kf_symbols_read(kf_pool *pool, kf_range file, kf_symbols *symbols);
+
+/* For a 64-bit file, whose calls have a table of relocations to themselves. */
+void kf_symbols_find_eager(kf_pool *pool, kf_range file, kf_symbols *symbols);
 
 /* Whether the loader would bind an import to this file. */
 bool kf_symbols_provide(const kf_symbols *symbols, const kf_import *import);

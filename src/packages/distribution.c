@@ -1,250 +1,280 @@
-#include "packages/distribution.h"
+/* The part of an inventory that .dist-info and .egg-info folders give. */
+#include "packages/inventory.h"
 
+#include "base/limits.h"
 #include "base/pattern.h"
-#include "formats/reader.h"
-#include "packages/packages.h"
-#include "support/json_file.h"
+#include "packages/record.h"
+#include "packages/version.h"
 #include "target/words.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-kf_status kf_words_add_new(kf_words *owned, kf_error *error, const char *format, ...) {
-    kf_text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    kf_text_add_list(&text, format, arguments);
-    va_end(arguments);
-    char *word = kf_text_take(&text);
-    if (word && KF_PUSH(*owned, word))
-        return KF_OK;
-    free(word);
-    return KF_FAIL_MEMORY(error);
+typedef struct reader {
+    kf_inventory *inventory;
+    kf_package *package;
+    kf_pool scratch;
+    kf_words hooks; /* its .pth files and the modules that those import */
+} reader;
+
+/* One of its metadata files, of which a missing one is empty. */
+static const char *text_of(reader *in, const char *name, size_t most) {
+    const char *path = kf_pool_join(&in->scratch, in->package->metadata, name);
+    kf_error error;
+    const char *text = kf_tree_read(&in->scratch, kf_inventory_tree(in->inventory), path, most, &error);
+    if (!text)
+        kf_inventory_note_unread(in->inventory, path, error.message);
+    return text ? text : "";
 }
 
-void kf_words_free_owned(kf_words *owned) {
-    for (size_t i = 0; i < owned->count; i++)
-        free((char *)owned->items[i]);
-    free(owned->items);
-    *owned = (kf_words){0};
+static const char *path_in(kf_pool *pool, const kf_package *package, const char *listed) {
+    return kf_is_absolute(listed) ? kf_compose(pool, "%s", listed)
+                                  : kf_pool_join(pool, package->site, listed);
 }
 
-static kf_status add_distribution(kf_distributions *all, const char *site, char *entry, kf_error *error) {
-    kf_distribution found = {.site = site};
-    if (asprintf(&found.metadata, "%s/%s", site, entry) < 0)
-        return KF_FAIL_MEMORY(error);
-    *strrchr(entry, '.') = '\0';
-    entry[strcspn(entry, "-")] = '\0'; /* the version follows */
-    kf_python_name_read(entry, found.name);
-    if (KF_PUSH(*all, found))
-        return KF_OK;
-    free(found.metadata);
-    return KF_FAIL_MEMORY(error);
-}
-
-kf_status kf_distributions_add(kf_distributions *all, const char *site, kf_error *error) {
-    DIR *listing = opendir(site);
-    if (!listing)
-        return errno == ENOMEM ? KF_FAIL_MEMORY(error) : KF_OK;
-    kf_status status = KF_OK;
-    for (struct dirent *entry; status == KF_OK && (entry = readdir(listing)) != NULL;)
-        if (kf_pattern_matches("*.dist-info", entry->d_name) ||
-            kf_pattern_matches("*.egg-info", entry->d_name))
-            status = add_distribution(all, site, entry->d_name, error);
-    closedir(listing);
-    return status;
-}
-
-void kf_distributions_free(kf_distributions *all) {
-    for (size_t i = 0; i < all->count; i++)
-        free(all->items[i].metadata);
-    free(all->items);
-}
-
-/* True also when that cannot be told, so that reading the file says why. */
-static bool has(const kf_distribution *distribution, const char *file, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/%s", distribution->metadata, file);
-    return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
-}
-
-/* Adds the lines of one of its files, of which a missing one has none. */
-static kf_status read_lines(const kf_distribution *distribution, const char *file, kf_words *lines,
-                            kf_error *error) {
-    char path[PATH_MAX];
-    if (!has(distribution, file, path))
-        return KF_OK;
-    kf_source source;
-    kf_view text = {0};
-    kf_status status = kf_source_open(path, &source, error);
-    if (status == KF_OK) {
-        status = kf_view_open(kf_range_of(&source), 0, source.size, "it", &text, error);
-        kf_source_close(&source);
+/* False when it lists nothing. */
+static bool read_record(reader *in) {
+    kf_pool *pool = in->inventory->pool;
+    bool lists_files = false;
+    kf_record_line line;
+    for (const char *text = text_of(in, "RECORD", KF_MAX_TABLE_BYTES);
+         kf_record_next(&in->scratch, &text, &line);) {
+        lists_files = lists_files || (strchr(line.path, '.') && line.fields[-1] == ',' &&
+                                      (!*line.digest || strchr(line.digest, '=')));
+        if (!strchr(line.path, '/') && kf_list_matches("*.pth *editable*.py", line.path))
+            KF_APPEND(&in->scratch, in->hooks, path_in(&in->scratch, in->package, line.path));
+        if (!kf_is_named_as_asset(line.path))
+            continue;
+        const char *path = path_in(pool, in->package, line.path);
+        if (!kf_is_named_as_asset(path))
+            continue;
+        kf_asset *asset = kf_inventory_add_asset(in->inventory, in->package, path);
+        asset->listed_size = line.size;
+        asset->digest = kf_compose(pool, "%s", line.digest);
     }
-    for (size_t at = 0, length; status == KF_OK && at < text.size; at += length + 1) {
-        const char *line = (const char *)text.bytes + at;
-        const char *end = memchr(line, '\n', text.size - at);
-        length = end ? (size_t)(end - line) : text.size - at;
-        status =
-            kf_words_add_new(lines, error, "%.*s", (int)length - (length && line[length - 1] == '\r'), line);
+    return lists_files;
+}
+
+static void add_unlisted(reader *in, const char *path) {
+    kf_pool_add_once(in->inventory->pool, &in->package->unlisted,
+                     kf_compose(in->inventory->pool, "%s", path));
+}
+
+/* The packages and modules that it names, or else the one of its own name. False when `folder` has none. */
+static bool add_top_level(reader *in, const char *folder) {
+    const kf_tree *tree = kf_inventory_tree(in->inventory);
+    kf_words names = kf_pool_split(&in->scratch, text_of(in, "top_level.txt", KF_MIB / 256), "\r\n");
+    if (!names.count)
+        KF_APPEND(&in->scratch, names, in->package->name);
+    bool found = false;
+    for (size_t i = 0; i < names.count; i++) {
+        if (strpbrk(names.items[i], "*?.") || *names.items[i] == '/')
+            continue;
+        kf_words paths = kf_tree_glob(&in->scratch, tree, folder, names.items[i]);
+        paths = paths.count ? paths
+                            : kf_tree_glob(&in->scratch, tree, folder,
+                                           kf_compose(&in->scratch, "%s.py", names.items[i]));
+        paths = paths.count ? paths
+                            : kf_tree_glob(&in->scratch, tree, folder,
+                                           kf_compose(&in->scratch, "%s.*", names.items[i]));
+        for (size_t p = 0; p < paths.count; p++)
+            add_unlisted(in, paths.items[p]);
+        found |= paths.count > 0;
     }
-    kf_view_close(&text);
-    if (status != KF_OK)
-        kf_error_prefix(error, "%s", path);
-    return status;
+    return found;
 }
 
-/* A heading such as [extra:condition] holds for the requirements below it. */
-static kf_status add_egg_requirement(const char *line, const char *heading, kf_words *requirements,
-                                     kf_error *error) {
-    const int extra = (int)strcspn(heading, ":]");
-    const char *condition = heading[extra] == ':' ? heading + extra + 1 : "'' == ''";
-    const char *end = strrchr(condition, ']');
-    return kf_words_add_new(requirements, error, "%s; extra == '%.*s' and (%.*s)", line, extra, heading,
-                            end ? (int)(end - condition) : INT_MAX, condition);
-}
-
-kf_status kf_distribution_requirements(const kf_distribution *distribution, kf_words *requirements,
-                                       kf_error *error) {
-    char path[PATH_MAX];
-    const bool is_egg = !has(distribution, "METADATA", path) && has(distribution, "requires.txt", path);
-    const char *headers = has(distribution, "METADATA", path) ? "METADATA" : "PKG-INFO";
-    kf_words lines = {0};
-    kf_status status = read_lines(distribution, is_egg ? "requires.txt" : headers, &lines, error);
-    const char *heading = "";
-    for (size_t i = 0; status == KF_OK && i < lines.count && (is_egg || *lines.items[i]); i++) {
-        const char *line = lines.items[i];
-        if (is_egg && *line == '[')
-            heading = line + 1;
-        else if (is_egg && *line)
-            status = add_egg_requirement(line, heading, requirements, error);
-        else if (kf_skip_word(&line, "requires-dist:"))
-            status = kf_words_add_new(requirements, error, "%s", kf_skip_spaces(line));
-    }
-    kf_words_free_owned(&lines);
-    return status;
-}
-
-static kf_status add_listed(const char *site, const char *line, kf_words *paths, kf_error *error) {
-    kf_text listed = {0};
-    kf_text_add_listed_path(&listed, line);
-    kf_status status = listed.failed ? KF_FAIL_MEMORY(error) : KF_OK;
-    if (status == KF_OK && listed.size)
-        status = kf_is_absolute(listed.data) ? kf_words_add_new(paths, error, "%s", listed.data)
-                                             : kf_words_add_new(paths, error, "%s/%s", site, listed.data);
-    kf_text_free(&listed);
-    return status;
-}
-
-/* The packages and modules that it names, or else the one of its own name, where `folder` has them. */
-static kf_status add_top_level(const kf_distribution *distribution, const char *folder, kf_words *paths,
-                               kf_error *error) {
-    kf_words names = {0};
-    kf_status status = read_lines(distribution, "top_level.txt", &names, error);
-    if (status == KF_OK && !names.count)
-        status = kf_words_add_new(&names, error, "%s", distribution->name);
-    DIR *listing = opendir(folder);
-    if (!listing && errno == ENOMEM)
-        status = KF_FAIL_MEMORY(error);
-    for (const struct dirent *entry; status == KF_OK && listing && (entry = readdir(listing)) != NULL;)
-        for (size_t i = 0; status == KF_OK && i < names.count; i++) {
-            const size_t length = strlen(names.items[i]);
-            if (length && strncmp(entry->d_name, names.items[i], length) == 0 &&
-                (entry->d_name[length] == '.' || !entry->d_name[length]))
-                status = kf_words_add_new(paths, error, "%s/%s", folder, entry->d_name);
-        }
-    if (listing)
-        closedir(listing);
-    kf_words_free_owned(&names);
-    return status;
-}
-
-/* The folder of a `pip install -e`; empty for any other installation. */
-static kf_status find_project(const kf_distribution *distribution, char folder[PATH_MAX], kf_error *error) {
-    char path[PATH_MAX];
-    json_t *origin = NULL;
-    if (has(distribution, "direct_url.json", path) && kf_json_read_file(path, &origin, error) != KF_OK) {
-        kf_error_prefix(error, "%s", path);
-        return KF_ERROR_DAMAGED;
-    }
+/* The folder of a `pip install -e`; NULL for any other installation. */
+static const char *find_project(reader *in) {
+    const char *text = text_of(in, "direct_url.json", KF_MIB);
+    json_error_t cause;
+    json_t *origin = *text ? json_loads(text, 0, &cause) : NULL;
+    if (*text && !origin)
+        kf_inventory_note_unread(
+            in->inventory, kf_pool_join(&in->scratch, in->package->metadata, "direct_url.json"), cause.text);
     const char *url = json_string_value(json_object_get(origin, "url"));
-    const bool editable = json_is_true(json_object_get(json_object_get(origin, "dir_info"), "editable")) &&
-                          url && kf_skip_word(&url, "file://");
-    if (editable && *url && kf_is_absolute(url + 1))
-        url++; /* file:///C:/project */
-    size_t length = 0;
-    while (editable && *url && length + sizeof "/src" < PATH_MAX) {
-        const bool escaped = *url == '%' && url[1] && url[2];
-        folder[length++] = (char)(escaped ? strtol((char[]){url[1], url[2], '\0'}, NULL, 16) : *url);
-        url += escaped ? 3 : 1;
+    char *folder = NULL;
+    if (json_is_true(json_object_get(json_object_get(origin, "dir_info"), "editable")) && url &&
+        kf_skip_word(&url, "file://")) {
+        url += *url && kf_is_absolute(url + 1); /* file:///C:/project */
+        folder = kf_pool_allocate(in->inventory->pool, strlen(url) + 1);
+        for (char *end = folder; *url; end++) {
+            const bool escaped = *url == '%' && url[1] && url[2];
+            *end = (char)(escaped ? strtol((char[]){url[1], url[2], '\0'}, NULL, 16) : *url);
+            url += escaped ? 3 : 1;
+        }
     }
-    folder[length] = '\0';
     json_decref(origin);
-    return KF_OK;
+    return folder;
 }
 
-static kf_status add_project(const kf_distribution *distribution, kf_words *paths, kf_words *notes,
-                             kf_error *error) {
-    char folder[PATH_MAX];
-    KF_TRY(find_project(distribution, folder, error));
-    if (!*folder)
-        return KF_OK;
-    KF_TRY(kf_words_add_new(
-        notes, error, "%s is editable, so its files are not listed, and only its packages in %s were read.",
-        distribution->name, folder));
-    KF_TRY(add_top_level(distribution, folder, paths, error));
-    memcpy(folder + strlen(folder), "/src", sizeof "/src");
-    return add_top_level(distribution, folder, paths, error);
+/* An import hook holds the folders of its packages as strings. So do those of setuptools, scikit-build-core
+ * and meson-python. */
+static void add_hooked(reader *in, const char *hook) {
+    const kf_tree *tree = kf_inventory_tree(in->inventory);
+    const kf_words strings =
+        kf_pool_split(&in->scratch, kf_tree_peek(&in->scratch, tree, hook, KF_MIB), "'\"");
+    const size_t size = strlen(in->package->project);
+    for (size_t i = 0; i < strings.count; i++) {
+        const char *path = strings.items[i];
+        if (strncmp(path, in->package->project, size) == 0 && path[size] == '/' &&
+            !kf_pattern_matches("*.py", path) && kf_tree_has(tree, path))
+            add_unlisted(in, path);
+    }
+}
+
+/* Where no list says which packages of a folder are its own, all are. */
+static void add_importable(reader *in, const char *folder) {
+    if (add_top_level(in, folder))
+        return;
+    const kf_words starts =
+        kf_tree_glob(&in->scratch, kf_inventory_tree(in->inventory), folder, "*/__init__.py");
+    for (size_t i = 0; i < starts.count; i++)
+        add_unlisted(in, kf_pool_folder(&in->scratch, starts.items[i]));
+}
+
+static void add_editable(reader *in) {
+    const size_t before = in->package->unlisted.count;
+    for (size_t h = 0; h < in->hooks.count; h++) {
+        const bool is_list = kf_pattern_matches("*.pth", in->hooks.items[h]);
+        const kf_words folders =
+            is_list ? kf_folders_in_pth(&in->scratch, kf_inventory_tree(in->inventory), in->hooks.items[h])
+                    : (kf_words){0};
+        for (size_t f = 0; f < folders.count; f++)
+            add_importable(in, folders.items[f]);
+        if (!is_list)
+            add_hooked(in, in->hooks.items[h]);
+    }
+    if (in->package->unlisted.count == before && !add_top_level(in, in->package->project))
+        add_top_level(in, kf_pool_join(&in->scratch, in->package->project, "src"));
 }
 
 /* A system's package manager removes RECORD, since it keeps a list of its own. */
-static kf_status add_unlisted(const kf_distribution *distribution, kf_words *paths, kf_words *notes,
-                              kf_error *error) {
-    const size_t before = paths->count;
-    KF_TRY(add_top_level(distribution, distribution->site, paths, error));
-    if (paths->count > before)
-        return KF_OK;
-    return kf_words_add_new(notes, error, "%s does not say which files are its own, so none were read.",
-                            distribution->name);
+static void add_files(reader *in) {
+    kf_package *package = in->package;
+    kf_pool *pool = in->inventory->pool;
+    package->lacks_record = !read_record(in);
+    if (package->lacks_record)
+        add_top_level(in, package->site);
+    package->project = find_project(in);
+    if (package->project)
+        add_editable(in);
+    for (size_t i = 0; i < package->unlisted.count; i++)
+        kf_inventory_add_files(in->inventory, package, package->unlisted.items[i]);
+    if (package->lacks_record && package->assets.count && kf_list_matches("pip uv", package->installer))
+        KF_APPEND(pool, in->inventory->notes,
+                  kf_compose(pool, "%s/RECORD is missing or damaged, so the package's own folder was read.",
+                             package->metadata));
 }
 
-kf_status kf_distribution_list_files(const kf_distribution *distribution, kf_words *paths, kf_words *notes,
-                                     kf_error *error) {
-    kf_words lines = {0};
-    kf_status status = read_lines(distribution, "RECORD", &lines, error);
-    if (status == KF_OK && !lines.count)
-        status = add_unlisted(distribution, paths, notes, error);
-    for (size_t i = 0; status == KF_OK && i < lines.count; i++)
-        status = add_listed(distribution->site, lines.items[i], paths, error);
-    kf_words_free_owned(&lines);
-    return status == KF_OK ? add_project(distribution, paths, notes, error) : status;
-}
-
-kf_status kf_distribution_list_unrecorded(const kf_distribution *distribution, bool has_record,
-                                          kf_words *paths, kf_error *error) {
-    kf_words notes = {0};
-    kf_status status = has_record ? KF_OK : add_top_level(distribution, distribution->site, paths, error);
-    if (status == KF_OK)
-        status = add_project(distribution, paths, &notes, error);
-    kf_words_free_owned(&notes);
-    return status;
-}
-
-kf_status kf_distribution_provides(const kf_distribution *distribution, const char *name, bool *provides,
-                                   kf_error *error) {
-    kf_words lines = {0};
-    kf_status status = read_lines(distribution, "top_level.txt", &lines, error);
-    if (status == KF_OK)
-        status = read_lines(distribution, "RECORD", &lines, error);
-    *provides = false;
-    for (size_t i = 0; i < lines.count && !*provides; i++) {
-        const char *rest = lines.items[i];
-        *provides = kf_skip_word(&rest, name) && (!*rest || *rest == '/' || *rest == '.');
+/* A heading such as [extra:condition] holds for the requirements below it. */
+static void add_egg_requirements(reader *in, const kf_words *variables) {
+    const kf_words lines = kf_pool_split(&in->scratch, text_of(in, "requires.txt", KF_MIB), "\r\n");
+    const char *heading = "";
+    for (size_t i = 0; i < lines.count; i++) {
+        const int extra = (int)strcspn(heading, ":]");
+        const char *condition = heading[extra] == ':' ? heading + extra + 1 : "'' == ''";
+        if (*lines.items[i] == '[')
+            heading = lines.items[i] + 1;
+        else
+            kf_inventory_add_requirement(in->inventory, in->package,
+                                         kf_compose(&in->scratch, "%s; extra == '%.*s' and (%.*s)",
+                                                    lines.items[i], extra, heading,
+                                                    (int)strcspn(condition, "]"), condition),
+                                         variables);
     }
-    kf_words_free_owned(&lines);
-    return status;
+}
+
+static void add_requirements(reader *in, const kf_words *variables) {
+    const bool is_egg = kf_pattern_matches("*.egg-info", in->package->metadata);
+    if (is_egg &&
+        kf_tree_has_match(kf_inventory_tree(in->inventory), in->package->metadata, "requires.txt")) {
+        add_egg_requirements(in, variables);
+        return;
+    }
+    /* An empty line ends the headers. */
+    for (const char *line = text_of(in, is_egg ? "PKG-INFO" : "METADATA", 4 * KF_MIB);
+         !strchr("\r\n", *line);) {
+        const char *value = line;
+        line += strcspn(line, "\r\n");
+        if (kf_skip_word(&value, "requires-dist:"))
+            kf_inventory_add_requirement(in->inventory, in->package,
+                                         kf_pool_copy(&in->scratch, value, (size_t)(line - value)),
+                                         variables);
+        line += *line == '\r';
+        line += *line == '\n';
+    }
+}
+
+static void add_distribution(kf_inventory *inventory, const char *metadata, const kf_python *python) {
+    kf_pool *pool = inventory->pool;
+    kf_package *package = kf_inventory_take(inventory, kf_package_of_metadata(pool, metadata));
+    *kf_map_at(pool, &inventory->by_metadata, kf_file_name(metadata)) = package;
+    void **named = kf_map_at(pool, &inventory->by_name, package->name);
+    kf_package *earlier = *named;
+    /* In one folder, the metadata of an earlier release may be left over. */
+    if (earlier != package && strcmp(earlier->site, package->site) == 0 &&
+        kf_version_compare(earlier->version, package->version) < 0) {
+        earlier->is_duplicate = true;
+        *named = package;
+    }
+    package->is_duplicate = *named != package;
+    reader in = {inventory, package, .scratch = {0}};
+    const char *installer = text_of(&in, "INSTALLER", KF_LISTED_WORD_SIZE);
+    package->installer = kf_pool_copy(pool, installer, strcspn(installer, " \r\n"));
+    add_files(&in);
+    add_requirements(&in, &python->variables);
+    kf_pool_free(&in.scratch);
+}
+
+void kf_inventory_add_python(kf_inventory *inventory, const kf_python *python) {
+    kf_pool *pool = inventory->pool;
+    kf_map seen = {0};
+    for (size_t f = 0; f < python->folders.count; f++) {
+        const char *site = python->folders.items[f];
+        const kf_node_kind kind = kf_tree_stat(kf_inventory_tree(inventory), site).kind;
+        if ((kind != KF_NODE_FOLDER && kind != KF_NODE_UNREADABLE) ||
+            !kf_map_add(pool, &seen, kf_tree_real_path(pool, kf_inventory_tree(inventory), site)))
+            continue;
+        kf_words names;
+        const int problem = kf_tree_list(pool, kf_inventory_tree(inventory), site, &names);
+        if (problem)
+            kf_inventory_note_unread(inventory, site, strerror(problem));
+        for (size_t i = 0; i < names.count; i++)
+            if (kf_list_matches("*.dist-info *.egg-info", names.items[i]))
+                add_distribution(inventory, kf_pool_join(pool, site, names.items[i]), python);
+    }
+}
+
+kf_words kf_files_in_record(kf_pool *pool, const kf_tree *tree, const kf_package *package) {
+    kf_words paths = {0};
+    if (!package->metadata)
+        return paths;
+    kf_pool scratch = {0};
+    const char *text =
+        kf_tree_peek(&scratch, tree, kf_pool_join(&scratch, package->metadata, "RECORD"), KF_MAX_TABLE_BYTES);
+    for (kf_record_line line; kf_record_next(&scratch, &text, &line);)
+        if (*line.path)
+            KF_APPEND(pool, paths, path_in(pool, package, line.path));
+    kf_pool_free(&scratch);
+    return paths;
+}
+
+static bool is_module(const char *path, const char *name) {
+    return kf_skip_word(&path, name) && strchr("/.", *path);
+}
+
+bool kf_package_provides(const kf_inventory *inventory, const kf_package *package, const char *name) {
+    bool provides = false;
+    for (size_t i = 0; i < package->unlisted.count; i++)
+        provides |= is_module(kf_file_name(package->unlisted.items[i]), name);
+    kf_pool scratch = {0};
+    const char *text = package->metadata ? kf_tree_peek(&scratch, kf_inventory_tree(inventory),
+                                                        kf_pool_join(&scratch, package->metadata, "RECORD"),
+                                                        KF_MAX_TABLE_BYTES)
+                                         : "";
+    for (kf_record_line line; !provides && kf_record_next(&scratch, &text, &line);)
+        provides = is_module(line.path, name);
+    kf_pool_free(&scratch);
+    return provides;
 }

@@ -1,7 +1,5 @@
-/* Which files of a package must load before it can use the GPU. */
-#include "packages/linkage.h"
+#include "packages/entries.h"
 
-#include "base/limits.h"
 #include "base/pattern.h"
 #include "loader/gpu_libraries.h"
 #include "packages/version.h"
@@ -36,14 +34,6 @@ bool kf_are_alternatives(const char *left, const char *right) {
     return *left == *right;
 }
 
-static bool needs(const kf_asset *needer, const kf_asset *library) {
-    for (size_t n = 0; n < needer->needed.count; n++)
-        if (strcmp(needer->needed.items[n],
-                   library->soname ? library->soname : kf_file_name(library->path)) == 0)
-            return true;
-    return false;
-}
-
 /* What speaks for a file being the main one, most weighty first. It covers the package's files that it needs.
  */
 enum { FOR_THIS_VENDOR, HAS_DEVICE_CODE, USES_GPU, IS_STARTED_BY_USER, BYTES, MERITS };
@@ -52,24 +42,25 @@ typedef struct merits {
     uint64_t of[MERITS];
 } merits;
 
-static merits merits_of(const kf_assets *libraries, kf_asset *root, kf_vendor vendor) {
+/* `libraries` has the package's files under the names that they answer to. */
+static merits merits_of(const kf_map *libraries, kf_asset *root, kf_vendor vendor) {
     merits found = {{[IS_STARTED_BY_USER] = root->is_program || kf_list_matches("*.cpython-* *.abi3.so *.pyd",
                                                                                 kf_file_name(root->path))}};
     kf_pool scratch = {0};
     kf_assets reached = {0};
+    kf_map met = {0};
     KF_APPEND(&scratch, reached, root);
-    bool *is_reached = kf_pool_allocate(&scratch, libraries->count + 1);
-    for (size_t r = 0; is_reached && r < reached.count; r++) {
+    for (size_t r = 0; r < reached.count; r++) {
         const kf_asset *each = reached.items[r];
         found.of[FOR_THIS_VENDOR] |= each->vendor == vendor;
         found.of[HAS_DEVICE_CODE] |= each->has_device_code;
         found.of[USES_GPU] |= each->vendor != KF_VENDOR_UNKNOWN;
         found.of[BYTES] += each->size;
-        for (size_t i = 0; i < libraries->count; i++)
-            if (!is_reached[i] && needs(each, libraries->items[i])) {
-                is_reached[i] = true;
-                KF_APPEND(&scratch, reached, libraries->items[i]);
-            }
+        for (size_t n = 0; n < each->file->needed.count; n++) {
+            kf_asset *library = kf_map_get(libraries, each->file->needed.items[n]);
+            if (library && kf_map_add(&scratch, &met, each->file->needed.items[n]))
+                KF_APPEND(&scratch, reached, library);
+        }
     }
     kf_pool_free(&scratch);
     return found;
@@ -82,58 +73,29 @@ static bool outweighs(const merits *left, const merits *right) {
     return false;
 }
 
-/* The host files of a package, and those of them that another one needs. */
-static kf_assets host_files(const kf_inventory *inventory, const kf_package *package, kf_assets *libraries) {
+kf_assets kf_likely_entries(const kf_inventory *inventory, const kf_package *package, kf_vendor vendor) {
     const kf_assets own = kf_assets_of(inventory, package);
-    kf_assets files = {0};
-    for (size_t i = 0; i < own.count; i++)
-        if (own.items[i]->machine)
-            KF_APPEND(inventory->pool, files, own.items[i]);
-    for (size_t i = 0; i < files.count; i++) {
-        size_t needer = files.items[i]->is_program ? files.count : 0;
-        while (needer < files.count && !needs(files.items[needer], files.items[i]))
-            needer++;
-        if (needer < files.count)
-            KF_APPEND(inventory->pool, *libraries, files.items[i]);
+    kf_map libraries = {0};
+    for (size_t i = 0; i < own.count; i++) {
+        const char *soname = own.items[i]->file->soname;
+        if (own.items[i]->machine && !own.items[i]->is_program)
+            *kf_map_at(inventory->pool, &libraries, soname ? soname : kf_file_name(own.items[i]->path)) =
+                own.items[i];
     }
-    return files;
-}
-
-static size_t faults_of(const kf_linkage_result *result) {
-    size_t from_outside = 0;
-    for (size_t i = 0; i < result->links.count; i++)
-        from_outside += !result->links.items[i].asset;
-    return (result->missing_count + (result->unbound_count > 0)) * KF_MAX_LIBRARIES + from_outside;
-}
-
-kf_linkage_result kf_link_package(kf_linker *linker, kf_package *package) {
-    /* Triton only compiles. Its libraries that use CUDA are for profiling. */
-    if (kf_family_of(package) == KF_FAMILY_TRITON)
-        return (kf_linkage_result){0};
-    const kf_assets known = kf_known_entries(linker->inventory, package);
-    if (known.count)
-        return kf_link_files(linker, package, &known);
-    kf_assets libraries = {0};
-    const kf_assets files = host_files(linker->inventory, package, &libraries);
     const kf_asset *main_file = NULL;
     merits best = {0};
-    for (size_t i = 0; i < files.count; i++) {
-        const merits each = merits_of(&libraries, files.items[i], linker->vendor);
+    for (size_t i = 0; i < own.count; i++) {
+        const merits each = own.items[i]->machine ? merits_of(&libraries, own.items[i], vendor) : (merits){0};
         if (outweighs(&each, &best)) {
             best = each;
-            main_file = files.items[i];
+            main_file = own.items[i];
         }
     }
-    /* A package that ships builds for several versions of something loads the one that suits. */
-    kf_linkage_result chosen = {0};
-    for (size_t i = 0, tried = 0; main_file && i < files.count && tried < MOST_ALTERNATIVES; i++) {
-        if (!kf_are_alternatives(files.items[i]->path, main_file->path))
-            continue;
-        const kf_linkage_result each = kf_link_files(linker, package, &(kf_assets){&files.items[i], 1, 1});
-        if (tried++ == 0 || faults_of(&each) <= faults_of(&chosen))
-            chosen = each;
-    }
-    return chosen;
+    kf_assets builds = {0};
+    for (size_t i = 0; main_file && i < own.count && builds.count < MOST_ALTERNATIVES; i++)
+        if (own.items[i]->machine && kf_are_alternatives(own.items[i]->path, main_file->path))
+            KF_APPEND(inventory->pool, builds, own.items[i]);
+    return builds;
 }
 
 /* A requirement on one of NVIDIA's wheels, whether under an extra or not. */
@@ -148,30 +110,27 @@ static int major_required(const kf_package *package) {
     return 0;
 }
 
-int kf_cuda_major_opened_by(const kf_inventory *inventory, const kf_package *package) {
+int kf_cuda_major_opened_by(const kf_package *package) {
     int major = 0;
-    for (size_t i = 0; i < inventory->packages.count && !major; i++) {
-        const kf_package *each = inventory->packages.items[i];
-        if (each == package || each->host == package)
-            major = major_required(each) ? major_required(each) : kf_cuda_major_of_package(each->name);
+    for (size_t i = 0; i <= package->parts.count && !major; i++) {
+        const kf_package *each = i ? package->parts.items[i - 1] : package;
+        major = major_required(each) ? major_required(each) : kf_cuda_major_of_package(each->name);
     }
-    /* CTranslate2 requires none, and names cuBLAS among its strings. It has used CUDA 12 since 4.0. */
-    if (!major && strcmp(package->name, "ctranslate2") == 0 && kf_has_gpu_files(inventory, package) &&
-        !package->conda_name)
-        return kf_version_part(package->version, 0) >= 4 ? 12 : 11;
-    return major;
+    return major || !package->has_gpu_files || package->conda_name
+               ? major
+               : kf_framework_release_of(package->name, package->version)->cuda_major;
 }
 
 int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package) {
     const kf_assets own = kf_assets_of(inventory, package);
     int major = 0;
     for (size_t a = 0; a < own.count; a++)
-        for (size_t n = 0; n < own.items[a]->needed.count; n++) {
-            const int each = kf_cuda_major_of_library(own.items[a]->needed.items[n]);
+        for (size_t n = 0; n < own.items[a]->file->needed.count; n++) {
+            const int each = kf_cuda_major_of_library(own.items[a]->file->needed.items[n]);
             if (each && major && each != major)
                 return 0;
             major = each ? each : major;
         }
     major = major ? major : kf_cuda_major_of_package(package->name);
-    return major ? major : kf_cuda_major_opened_by(inventory, package);
+    return major ? major : kf_cuda_major_opened_by(package);
 }

@@ -19,7 +19,7 @@ static const kf_companion companions[] = {
 };
 
 static const struct {
-    const char *vendors, *conda_clues;
+    const char *vendors;
 } package_names[] = {
 #include "package_names.rows"
 };
@@ -57,12 +57,4 @@ const kf_companion *kf_companion_named(const char *name) {
 
 bool kf_is_vendor_package(const char *name) {
     return kf_list_matches(package_names->vendors, name);
-}
-
-bool kf_conda_record_concerns_gpus(const char *record) {
-    const char *clues = package_names->conda_clues;
-    for (char clue[KF_LISTED_WORD_SIZE]; kf_next_listed(&clues, clue);)
-        if (strstr(record, clue))
-            return true;
-    return false;
 }

@@ -63,7 +63,4 @@ const kf_companion *kf_companion_named(const char *name);
 /* Whether a distribution of this normalised name holds NVIDIA's or AMD's own libraries. */
 bool kf_is_vendor_package(const char *name);
 
-/* False when the text of a file in conda-meta shows that its package has nothing to do with GPUs. */
-bool kf_conda_record_concerns_gpus(const char *record);
-
 #endif

@@ -1,294 +1,205 @@
-/* Follows the dynamic loader, and what frameworks add to it: they load NVIDIA's wheels by their paths, and
- * open further libraries by name. */
-#include "packages/linkage.h"
+#include "packages/linking.h"
 
 #include "base/limits.h"
+#include "loader/binding.h"
 #include "loader/gpu_libraries.h"
-#include "packages/prefix.h"
-#include "packages/version.h"
+#include "target/words.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct process {
-    kf_linker *linker;
-    kf_pool *pool;
-    kf_packages used;     /* their libraries can be loaded by path */
-    kf_packages of_torch; /* likewise, but only in a program that imports PyTorch first */
-    bool has_pathfinder;  /* NVIDIA's helper, which looks in every wheel and in CUDA_HOME */
-    bool preloads;        /* false for a program, which gets only what the loader finds */
-    bool is_inherited;
-    KF_ARRAY(kf_loaded) loaded; /* in step with the result's links; the first is the program */
-    size_t followed;            /* how many of those have had their needs loaded */
-    kf_linkage_result result;
-} process;
-
-void kf_linker_open(kf_linker *linker) {
-    kf_library_cache_open(&linker->cache, NULL);
+static kf_link *note_for(const kf_linking *state, const kf_asset *entry) {
+    kf_link *link = kf_pool_allocate(state->pool, sizeof *link);
+    *link = (kf_link){.unused = entry, .is_inherited = state->is_inherited};
+    return link;
 }
 
-void kf_linker_close(kf_linker *linker) {
-    kf_view_close(&linker->cache);
-}
-
-static void add(process *state, kf_link link, kf_loaded loaded) {
-    const size_t count = state->loaded.count;
-    link.path = loaded.path ? kf_compose(state->pool, "%s", loaded.path) : NULL;
-    link.asset = link.path ? kf_asset_at(state->linker->inventory, link.path) : NULL;
-    link.unused = link.unused && link.asset && link.unused->inode == link.asset->inode ? NULL : link.unused;
-    link.is_inherited = state->is_inherited;
-    KF_APPEND(state->pool, state->result.links, link);
-    if (state->result.links.count > count)
-        KF_APPEND(state->pool, state->loaded, loaded);
-    if (state->loaded.count == count)
-        kf_loaded_free(&loaded);
-    state->result.links.count = state->loaded.count;
-    state->result.missing_count += count && !link.path && !link.is_optional;
-}
-
-static bool is_settled(const process *state, const char *name) {
-    for (size_t i = 0; i < state->loaded.count; i++) {
-        const char *soname = state->loaded.items[i].soname;
-        if (strcmp(state->result.links.items[i].name, name) == 0 || (soname && strcmp(soname, name) == 0))
-            return true;
+static void load_package(kf_linking *state, const kf_package *package, const kf_assets *entries) {
+    size_t first = KF_NOT_LOADED;
+    for (size_t i = 0; i < entries->count; i++) {
+        if (state->linker->inventory->is_windows)
+            state->process.dlls = kf_dll_folders_for(state, package, entries->items[i]);
+        const size_t index = kf_process_open_path(&state->process, entries->items[i]->path,
+                                                  note_for(state, entries->items[i]));
+        first = i ? first : index;
     }
-    return kf_is_driver_library(name) || kf_list_matches("libpython3*", name) ||
-           state->loaded.count >= KF_MAX_LIBRARIES;
+    if (package->framework && entries->count && kf_is_usable(&state->process.loaded.items[first]))
+        kf_open_by_name(state, package, first);
 }
 
-/* Of the packages' files with this name, one that is there and belongs to a package in use, if there is one.
- */
-static const kf_asset *asset_named(const process *state, const char *name, uint16_t machine) {
-    const kf_packages *packages = &state->linker->inventory->packages;
-    const kf_asset *best = NULL;
+static kf_link link_of(const kf_linking *state, size_t index) {
+    const kf_inventory *inventory = state->linker->inventory;
+    const kf_loaded *loaded = &state->process.loaded.items[index];
+    kf_link link = loaded->note ? *(kf_link *)loaded->note : (kf_link){0};
+    const bool is_entry = !link.name;
+    link.name = inventory->is_windows ? kf_small_letters(state->pool, loaded->name) : loaded->name;
+    link.is_optional = loaded->is_optional;
+    link.passed_over = loaded->passed_over;
+    const char *needer = is_entry ? NULL : state->process.loaded.items[loaded->needer].path;
+    link.needed_by = needer ? kf_tree_real_path(state->pool, kf_inventory_tree(inventory), needer) : NULL;
+    if (!loaded->path)
+        return link;
+    link.path = kf_tree_real_path(state->pool, kf_inventory_tree(inventory), loaded->path);
+    link.flaw = loaded->file->flaw;
+    link.asset = kf_asset_of(inventory, loaded->file);
+    link.unused = link.unused && link.unused->file == loaded->file && !link.flaw ? NULL : link.unused;
+    link.variable = loaded->route == KF_ROUTE_PRELOAD                              ? "LD_PRELOAD"
+                    : loaded->route == KF_ROUTE_VARIABLE && !inventory->is_windows ? "LD_LIBRARY_PATH"
+                                                                                   : NULL;
+    return link;
+}
+
+/* A symbol usually starts with the name of its library, as ncclCommResume does. */
+static bool is_named_after(const char *symbol, const char *library) {
+    const char *stem = kf_file_name(library);
+    kf_skip_word(&stem, "lib");
+    symbol += strspn(symbol, "_");
+    size_t size = 0;
+    while (stem[size] && !strchr("._-", stem[size]) && kf_lower(stem[size]) == kf_lower(symbol[size]))
+        size++;
+    return size >= 3 && strchr("._-", stem[size]);
+}
+
+static const kf_link *link_named(const kf_process *process, const kf_link *links, const char *name) {
+    const size_t index = kf_process_find(process, name);
+    return index == KF_NOT_LOADED ? NULL : &links[index];
+}
+
+/* Only a version says where a symbol should be. Otherwise the likeliest of the needer's libraries is one that
+ * the symbol is named after, then one that hides the environment's own, and then a framework's. */
+static const kf_link *provider_of(const kf_process *process, const kf_link *links, size_t needer,
+                                  const kf_import *import) {
+    if (import->library)
+        return link_named(process, links, import->library);
+    const kf_words *needed = &process->loaded.items[needer].file->needed;
+    const kf_link *best = NULL;
     int best_rank = 0;
-    for (size_t p = 0; p < packages->count; p++)
-        for (size_t a = 0; a < packages->items[p]->assets.count; a++) {
-            const kf_asset *asset = packages->items[p]->assets.items[a];
-            if (strcmp(kf_file_name(asset->path), name) != 0 || (asset->machine && asset->machine != machine))
-                continue;
-            const int rank = 1 + asset->exists + 2 * kf_packages_include(&state->used, asset->owner);
-            if (rank > best_rank) {
-                best = asset;
-                best_rank = rank;
-            }
+    for (size_t n = 0; n < needed->count; n++) {
+        const kf_link *link = link_named(process, links, needed->items[n]);
+        const int rank = !link                                            ? 0
+                         : is_named_after(import->name, needed->items[n]) ? 3
+                         : link->variable && link->unused                 ? 2
+                                                          : link->is_inherited && link->asset &&
+                                                                kf_whole_of(link->asset->owner)->framework;
+        if (rank > best_rank) {
+            best = link;
+            best_rank = rank;
         }
+    }
     return best;
 }
 
-static const char *running_copy(const process *state, const char *name) {
-    const kf_words *running = &state->linker->running;
-    for (size_t i = 0; i < running->count; i++) {
-        const char *file = kf_file_name(running->items[i]);
-        if (strncmp(file, name, strlen(name)) == 0 && (!file[strlen(name)] || file[strlen(name)] == '.'))
-            return running->items[i];
-    }
-    return NULL;
-}
-
-/* The copy that Python code loads by its path; NULL when there is none. */
-static const char *preloaded_copy(const process *state, kf_link *link, bool loader_has_one) {
-    const kf_asset *asset = link->unused && link->unused->machine ? link->unused : NULL;
-    const bool is_sought = state->has_pathfinder && kf_cuda_library_named(link->name);
-    if (asset && (is_sought || kf_packages_include(&state->used, asset->owner))) {
-        link->is_preloaded = !loader_has_one;
-        return asset->path;
-    }
-    if (loader_has_one)
-        return NULL;
-    /* PyTorch loads cuDNN's front library, but not its parts. */
-    link->is_borrowed = asset && kf_packages_include(&state->of_torch, asset->owner) &&
-                        kf_is_vendor_package(asset->owner->name) &&
-                        !kf_list_matches("libcudnn_*", link->name);
-    if (link->is_borrowed)
-        return asset->path;
-    const char *home = getenv("CUDA_HOME") ? getenv("CUDA_HOME") : getenv("CUDA_PATH");
-    const char *folder = is_sought && home ? kf_compose(state->pool, "%s/lib64", home) : NULL;
-    return folder && kf_exists_in(state->pool, folder, link->name)
-               ? kf_compose(state->pool, "%s/%s", folder, link->name)
-               : NULL;
-}
-
-static void load_name(process *state, size_t needer, kf_link link, bool wheels_first) {
-    if (is_settled(state, link.name))
-        return;
-    link.name = kf_compose(state->pool, "%s", link.name);
-    link.needed_by = state->result.links.items[needer].path;
-    link.unused = asset_named(state, link.name, state->loaded.items[needer].machine);
-    kf_loaded found;
-    kf_library_find(&state->linker->cache, state->loaded.items, needer, link.name, &found, NULL);
-    const char *instead = running_copy(state, link.name);
-    if (!instead && state->preloads && (!found.path || found.route == KF_ROUTE_SYSTEM || wheels_first))
-        instead = preloaded_copy(state, &link, found.path != NULL);
-    if (instead && (!found.path || strcmp(instead, found.path) != 0)) {
-        kf_loaded_free(&found);
-        kf_loaded_read(instead, false, &found, NULL);
-    }
-    if (!link.unused && found.soname)
-        link.unused = asset_named(state, found.soname, found.machine);
-    found.loader = needer;
-    link.variable = link.variable                      ? link.variable
-                    : found.route == KF_ROUTE_VARIABLE ? "LD_LIBRARY_PATH"
-                                                       : NULL;
-    add(state, link, found);
-}
-
-/* The front library of cuDNN is small, and opens the others by name. */
-static void open_cudnn_parts(process *state, size_t front) {
-    const kf_link link = state->result.links.items[front];
-    if (!link.path || !kf_list_matches("libcudnn.so.* libcudnn-*.so.*", link.name))
-        return;
-    const long major = kf_version_part(kf_library_version(link.name), 0);
-    const char *parts = major == 8 ? "ops_infer cnn_infer" : major > 8 ? "graph ops cnn" : "";
-    const char *text = kf_pool_read(state->pool, link.path, KF_MIB);
-    if (!strstr(text, "cudnnCreate") && !strstr(text, "libcudnn_"))
-        return;
-    for (char part[KF_LISTED_WORD_SIZE]; kf_next_listed(&parts, part);)
-        load_name(state, front, (kf_link){.name = kf_compose(state->pool, "libcudnn_%s.so.%ld", part, major)},
-                  false);
-    /* A build of cuDNN may leave its engines out, so each is needed only where a package lists it. */
-    parts = major > 8 ? "engines_precompiled engines_runtime_compiled heuristic" : "";
-    for (char part[KF_LISTED_WORD_SIZE]; kf_next_listed(&parts, part);) {
-        const char *name = kf_compose(state->pool, "libcudnn_%s.so.%ld", part, major);
-        const kf_asset *listed = asset_named(state, name, state->loaded.items[front].machine);
-        if (listed && link.asset && listed->owner == link.asset->owner)
-            load_name(state, front, (kf_link){.name = name}, false);
-    }
-}
-
-/* Breadth first, as the loader goes. */
-static void follow_needs(process *state) {
-    for (; state->followed < state->loaded.count; state->followed++) {
-        const size_t i = state->followed;
-        const bool is_optional = state->result.links.items[i].is_optional;
-        for (size_t n = 0; n < state->loaded.items[i].needed.count; n++)
-            load_name(state, i,
-                      (kf_link){.name = state->loaded.items[i].needed.items[n], .is_optional = is_optional},
-                      false);
-        open_cudnn_parts(state, i);
-    }
-}
-
-/* Gives its place among the loaded files. */
-static size_t load_entry(process *state, const kf_asset *entry) {
-    for (size_t i = 0; i < state->loaded.count; i++) {
-        const kf_asset *asset = state->result.links.items[i].asset;
-        if (asset && asset->inode == entry->inode)
-            return i;
-    }
-    kf_loaded loaded;
-    kf_loaded_read(entry->path, entry->is_program, &loaded, NULL);
-    const size_t place = state->loaded.count;
-    add(state, (kf_link){.name = kf_file_name(entry->path), .unused = entry}, loaded);
-    follow_needs(state);
-    return place;
-}
-
-/* The name under which a framework opens a library. NULL unless its metadata shows that it uses one. */
-static const char *name_to_open(const process *state, const kf_package *package, const char *stem,
-                                int major) {
-    const kf_cuda_library *library = kf_cuda_library_named(kf_compose(state->pool, "lib%s", stem));
-    if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR)
-        return NULL;
-    if (library->versions[0])
-        return kf_compose(state->pool, "lib%s.so.%s", stem, library->versions[major - KF_OLDEST_WHEEL_MAJOR]);
-    for (size_t u = 0; u < state->used.count; u++) {
-        const kf_package *each = state->used.items[u];
-        for (size_t r = 0; (each == package || each->host == package) && r < each->requirements.count; r++) {
-            const kf_requirement *requirement = &each->requirements.items[r];
-            const char *lowest = strchr(requirement->versions, '=');
-            if (lowest && kf_is_wheel_of(requirement->name, library))
-                return kf_compose(state->pool, "lib%s.so.%ld", stem,
-                                  kf_version_part(lowest + strspn(lowest, "="), 0));
+/* Python binds all of an extension's symbols at once. A program binds lazily the files that it starts with.
+ */
+static void bind_symbols(kf_linking *state, size_t started_with, kf_linkage_result *result) {
+    const kf_assets own = kf_assets_of(state->linker->inventory, state->package);
+    kf_words others = {0};
+    for (size_t i = 0; !state->is_program && i < own.count; i++)
+        if (own.items[i]->machine)
+            KF_APPEND(state->pool, others, own.items[i]->path);
+    const kf_link *links = result->links.items;
+    for (size_t i = !state->is_program; i < result->links.count; i++) {
+        if (links[i].is_inherited || links[i].is_optional ||
+            (state->linker->inventory->is_windows && !links[i].asset))
+            continue;
+        const kf_lacking_symbols lacking = kf_symbols_lacked_by(&state->process, i, &others);
+        for (size_t s = 0; s < lacking.count; s++) {
+            const kf_import *import = &lacking.items[s].import;
+            const bool is_lazy = lacking.items[s].is_lazy && i < started_with;
+            if (is_lazy ? !result->lazy.needer : result->unbound_count++ == 0)
+                *(is_lazy ? &result->lazy : &result->unbound) =
+                    (kf_unbound){*import, &links[i], provider_of(&state->process, links, i, import)};
         }
     }
-    return NULL;
 }
 
-static void open_by_name(process *state, const kf_package *package, size_t opener, const char *stems,
-                         bool is_optional) {
-    const int major = stems ? kf_cuda_major_opened_by(state->linker->inventory, package) : 0;
-    for (char stem[KF_LISTED_WORD_SIZE]; opener < state->loaded.count && kf_next_listed(&stems, stem);) {
-        const char *name = name_to_open(state, package, stem, major);
-        if (name)
-            load_name(state, opener, (kf_link){.name = name, .is_optional = is_optional},
-                      package->framework->prefers_wheels);
-        follow_needs(state);
-    }
+/* A root has a system of its own. */
+static bool lacks_system(const kf_inventory *inventory, const kf_asset *entry) {
+    return inventory->is_windows != KF_ON_WINDOWS ||
+           (!inventory->is_windows && !kf_is_root(kf_inventory_tree(inventory)) && entry->machine &&
+            kf_processor_of_machine(entry->machine) != kf_this_host_processor());
 }
 
-static void load_package(process *state, const kf_package *package, const kf_assets *entries) {
-    size_t first = SIZE_MAX;
-    for (size_t i = 0; i < entries->count; i++) {
-        const size_t place = load_entry(state, entries->items[i]);
-        first = i ? first : place;
+static kf_linkage_result conclude(kf_linking *state, const kf_asset *entry, size_t started_with) {
+    const kf_inventory *inventory = state->linker->inventory;
+    kf_linkage_result result = {.entry = entry, .lacks_system = lacks_system(inventory, entry)};
+    for (size_t i = 0; i < state->process.loaded.count; i++) {
+        const kf_link link = link_of(state, i);
+        KF_APPEND(state->pool, result.links, link);
+        /* An ELF file may take a symbol from any library, so none can be bound while one is unknown. */
+        const bool is_absent =
+            inventory->is_windows ? kf_is_missing(&result, &link) : !link.path || link.flaw;
+        result.missing_count += *link.name && is_absent && !link.is_optional;
     }
-    if (package->framework && first < state->loaded.count && state->loaded.items[first].machine) {
-        open_by_name(state, package, first, package->framework->opens, false);
-        open_by_name(state, package, first, package->framework->may_open, true);
-    }
+    if (!result.missing_count)
+        bind_symbols(state, started_with, &result);
+    return result;
 }
 
-static void start(process *state, const kf_asset *entry) {
-    kf_loaded program = {0};
-    const char *path = entry->is_program ? entry->path : state->linker->python;
-    if (path)
-        kf_loaded_read(path, true, &program, NULL);
-    /* Python's own libraries are there already. The C library stands in for them. */
-    state->followed = !entry->is_program;
-    if (!program.machine || program.machine != entry->machine) {
-        kf_loaded_free(&program);
-        program = (kf_loaded){.machine = entry->machine, .is_64 = true};
-    }
-    add(state, (kf_link){.name = entry->is_program ? kf_file_name(entry->path) : ""}, program);
-    for (const char *list = getenv("LD_PRELOAD"); list && *(list += strspn(list, ": "));
-         list += strcspn(list, ": "))
-        load_name(state, 0,
-                  (kf_link){.name = kf_pool_copy(state->pool, list, strcspn(list, ": ")),
-                            .variable = "LD_PRELOAD",
-                            .is_optional = true},
-                  false);
-    if (!entry->is_program)
-        load_name(state, 0, (kf_link){.name = "libm.so.6", .is_optional = true}, false);
-    follow_needs(state);
+/* What a host loads is for its own processor, even where the file that tells which is damaged. */
+static kf_host_file format_of(const kf_inventory *inventory, const kf_assets *entries) {
+    for (size_t i = entries->count; i--;)
+        if (entries->items[i]->machine)
+            return *entries->items[i]->file;
+    return (kf_host_file){.is_pe = inventory->is_windows, .is_64 = true};
 }
 
-kf_linkage_result kf_link_files(kf_linker *linker, kf_package *package, const kf_assets *entries) {
-    process state = {.linker = linker, .pool = linker->inventory->pool};
+kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, const kf_assets *entries) {
     if (!entries->count)
-        return state.result;
+        return (kf_linkage_result){0};
+    const kf_inventory *inventory = linker->inventory;
     const kf_asset *entry = entries->items[0];
     for (size_t i = 1; i < entries->count; i++)
         entry = entries->items[i]->size >= entry->size ? entries->items[i] : entry;
-    if (linker->inventory->is_windows)
-        return kf_link_dlls(linker, package, entries, entry);
-    state.result.entry = entry;
-    state.used = kf_packages_used_by(linker->inventory, package);
-    state.preloads = !entry->is_program;
-    kf_package *torch = kf_package_named(linker->inventory, "torch");
-    state.of_torch = torch ? kf_packages_used_by(linker->inventory, torch) : (kf_packages){0};
-    for (size_t i = 0; i < package->requirements.count; i++)
-        state.has_pathfinder |= package->requirements.items[i].installed &&
-                                strcmp(package->requirements.items[i].name, "cuda_pathfinder") == 0;
-    start(&state, entry);
+    kf_linking state = {linker, inventory->pool, .package = package, .is_program = entry->is_program};
+    state.process =
+        (kf_process){inventory->loader, state.pool, kf_consider_preloads, kf_open_parts, .context = &state};
+    state.used = kf_packages_used_by(inventory, package);
+    kf_package *torch = kf_package_named(inventory, "torch");
+    state.of_torch = torch ? kf_packages_used_by(inventory, torch) : (kf_packages){0};
+    const kf_host_file format = format_of(inventory, entries);
+    if (state.is_program)
+        kf_process_start(&state.process, entry->path, note_for(&state, entry));
+    else
+        kf_process_start_host(&state.process, linker->python, &format);
+    const size_t started_with = state.is_program ? state.process.loaded.count : 0;
     if (package->links_with) {
-        const kf_assets base = kf_known_entries(linker->inventory, package->links_with);
+        const kf_assets base = kf_known_entries(inventory, package->links_with);
         state.is_inherited = true;
         load_package(&state, package->links_with, &base);
         state.is_inherited = false;
     }
     load_package(&state, package, entries);
-    if (!state.result.missing_count)
-        kf_bind_symbols(linker, package, state.loaded.items, &state.result);
-    for (size_t i = 0; i < state.loaded.count; i++)
-        kf_loaded_free(&state.loaded.items[i]);
-    return state.result;
+    return conclude(&state, entry, started_with);
 }
 
+static size_t faults_of(const kf_linkage_result *result) {
+    size_t from_outside = 0;
+    for (size_t i = 0; i < result->links.count; i++)
+        from_outside += !result->links.items[i].asset;
+    return (result->missing_count + (result->unbound_count > 0)) * KF_MAX_LIBRARIES + from_outside;
+}
+
+kf_linkage_result kf_link_package(const kf_linker *linker, kf_package *package) {
+    /* Triton only compiles. Its libraries that use CUDA are for profiling. */
+    if (kf_family_of(package) == KF_FAMILY_TRITON)
+        return (kf_linkage_result){0};
+    const kf_assets known = kf_known_entries(linker->inventory, package);
+    if (known.count)
+        return kf_link_files(linker, package, &known);
+    /* A package that ships builds for several versions of something loads the one that suits. */
+    const kf_assets builds = kf_likely_entries(linker->inventory, package, linker->vendor);
+    kf_linkage_result chosen = {0};
+    for (size_t i = 0; i < builds.count; i++) {
+        const kf_linkage_result each = kf_link_files(linker, package, &(kf_assets){&builds.items[i], 1, 1});
+        if (i == 0 || faults_of(&each) <= faults_of(&chosen))
+            chosen = each;
+    }
+    return chosen;
+}
+
+/* Without its system, only an environment's own libraries, CUDA's and PyTorch's can be missed. */
 bool kf_is_missing(const kf_linkage_result *linkage, const kf_link *link) {
-    const uint16_t machine = linkage->entry->machine;
-    const bool is_dll = kf_list_matches("*.dll *.pyd", link->name);
-    const bool is_foreign =
-        !is_dll && machine && (KF_ON_WINDOWS || kf_processor_of_machine(machine) != kf_this_host_processor());
-    return !link->path && *link->name && (!is_foreign || link->unused || kf_cuda_library_named(link->name));
+    return link->flaw || (!link->path && *link->name &&
+                          (!linkage->lacks_system || link->unused || kf_cuda_library_named(link->name) ||
+                           kf_list_matches("c10*.dll torch_*.dll", link->name)));
 }

@@ -2,14 +2,13 @@
 #ifndef KF_PACKAGES_LINKAGE_H
 #define KF_PACKAGES_LINKAGE_H
 
-#include "loader/library_search.h"
-#include "loader/symbols.h"
-#include "packages/relations.h"
+#include "packages/entries.h"
 
 /* A library that was asked for. */
 typedef struct kf_link {
     const char *name;
     const char *path;      /* NULL when it is missing */
+    const char *flaw;      /* why the loader refuses the file at `path`, as a clause; else NULL */
     const char *needed_by; /* a path; NULL for a file that the package loads itself */
     const kf_asset *asset; /* NULL when no package owns the file */
     /* A package's file of this name that is not the one loaded: hidden, out of the loader's reach, or gone.
@@ -35,6 +34,8 @@ typedef struct kf_linkage_result {
     size_t missing_count; /* without the optional ones */
     kf_unbound unbound;   /* the first; symbols are checked only when no library is missing */
     size_t unbound_count;
+    kf_unbound lazy;   /* the first that stops a program only when it calls that function; may be all zeros */
+    bool lacks_system; /* it is for another processor or system, whose own libraries are not here */
     const kf_asset *entry; /* the largest of the files that the package loads itself; may be NULL */
 } kf_linkage_result;
 
@@ -44,40 +45,15 @@ typedef struct kf_linker {
     const char *python; /* its RPATH serves all that it loads; may be NULL */
     kf_words running;   /* the libraries that a running process has loaded already */
     kf_vendor vendor;   /* of the GPU, for a package that has files for both */
-    kf_view cache;
-    KF_ARRAY(struct kf_symbols_of_file *) symbols;
 } kf_linker;
 
-void kf_linker_open(kf_linker *linker);
-void kf_linker_close(kf_linker *linker);
-
 /* Loads the files that the package needs in order to use the GPU. Plug-ins that nothing loads stay out. */
-kf_linkage_result kf_link_package(kf_linker *linker, kf_package *package);
+kf_linkage_result kf_link_package(const kf_linker *linker, kf_package *package);
 
 /* Loads these files of the package, in order. */
-kf_linkage_result kf_link_files(kf_linker *linker, kf_package *package, const kf_assets *entries);
+kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, const kf_assets *entries);
 
-/* The same by the rules of Windows. For linkage.c. */
-kf_linkage_result kf_link_dlls(kf_linker *linker, kf_package *package, const kf_assets *entries,
-                               const kf_asset *largest);
-
-/* An environment for another processor is examined without its system, so only its own and CUDA's count. */
+/* Whether it is nowhere, or the loader would stop at a flaw. */
 bool kf_is_missing(const kf_linkage_result *linkage, const kf_link *link);
-
-/* The files that a framework's table names, where the package has them. */
-kf_assets kf_known_entries(const kf_inventory *inventory, const kf_package *package);
-
-/* Whether two paths differ only in their numbers, as those of builds for several versions do. */
-bool kf_are_alternatives(const char *left, const char *right);
-
-/* The major version of CUDA that a package was built with; 0 when it does not show. */
-int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package);
-
-/* The same for the libraries that a framework opens by name, which its requirements show. */
-int kf_cuda_major_opened_by(const kf_inventory *inventory, const kf_package *package);
-
-/* Fills in `unbound`. For linkage.c. */
-void kf_bind_symbols(kf_linker *linker, const kf_package *package, const kf_loaded *loaded,
-                     kf_linkage_result *result);
 
 #endif

@@ -1,11 +1,13 @@
 #include "packages/relations.h"
 
-#include "packages/distribution.h"
+#include "loader/gpu_libraries.h"
+#include "packages/requirement.h"
 #include "packages/version.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static bool asks_for(const char *extras, const char *extra) {
+bool kf_asks_for_extra(const char *extras, const char *extra) {
     char wanted[KF_PYTHON_NAME_SIZE];
     char each[KF_PYTHON_NAME_SIZE];
     kf_python_name_read(extra, wanted);
@@ -26,7 +28,7 @@ static void raise_demand(kf_requirement *requirement, kf_demand demand, int dept
     for (size_t i = 0;
          package && *requirement->extras && depth < DEEPEST_EXTRAS && i < package->requirements.count; i++)
         if (*package->requirements.items[i].extra &&
-            asks_for(requirement->extras, package->requirements.items[i].extra))
+            kf_asks_for_extra(requirement->extras, package->requirements.items[i].extra))
             raise_demand(&package->requirements.items[i], demand, depth + 1);
     if (package)
         package->is_required = true;
@@ -35,19 +37,53 @@ static void raise_demand(kf_requirement *requirement, kf_demand demand, int dept
 /* A library of PyTorch's that an extension links with, but need not declare. */
 static bool links_with_torch(const kf_package *package) {
     for (size_t a = 0; a < package->assets.count; a++)
-        for (size_t n = 0; n < package->assets.items[a]->needed.count; n++)
+        for (size_t n = 0; n < package->assets.items[a]->file->needed.count; n++)
             if (kf_list_matches("libc10.so libtorch*.so c10.dll torch_*.dll",
-                                package->assets.items[a]->needed.items[n]))
+                                package->assets.items[a]->file->needed.items[n]))
                 return true;
     return false;
 }
 
-static void connect_package(kf_inventory *inventory, kf_package *package) {
-    for (size_t i = 0; i < inventory->packages.count && !package->host; i++) {
-        kf_package *host = inventory->packages.items[i];
-        if (!host->is_duplicate && (host->framework || *host->name == *package->name) &&
-            kf_is_part_of(package->name, host->name))
-            package->host = host;
+/* jax_cuda13_plugin extends the package that its name starts with, and a framework's row names other parts.
+ */
+static kf_package *host_of(const kf_inventory *inventory, const kf_packages *frameworks,
+                           const kf_package *package) {
+    for (size_t i = 0; i < frameworks->count; i++)
+        if (kf_is_part_of(package->name, frameworks->items[i]->name))
+            return frameworks->items[i];
+    for (const char *end = package->name; (end = strchr(end, '_')); end++) {
+        kf_package *host =
+            kf_map_get_bytes(&inventory->by_name, package->name, (size_t)(end - package->name));
+        if (host && kf_is_part_of(package->name, host->name))
+            return host;
+    }
+    return NULL;
+}
+
+/* Anyone may choose a name like a vendor's, so the files must bear it out. */
+static bool holds_only_vendor_libraries(const kf_package *package) {
+    bool has_known = false;
+    bool has_other = false;
+    for (size_t i = 0; i < package->assets.count; i++) {
+        const kf_asset *asset = package->assets.items[i];
+        const char *name = kf_file_name(asset->path);
+        const kf_cuda_library *library = kf_cuda_library_named(name);
+        const char *below = asset->path + (package->metadata ? strlen(package->site) : 0);
+        has_known |= library && (kf_is_wheel_of(package->name, library) ||
+                                 (package->conda_name && strcmp(package->conda_name, library->conda) == 0));
+        has_other |= asset->vendor && !library && kf_vendor_of_library(name) != KF_VENDOR_AMD &&
+                     !kf_list_matches("/nvidia/* /_rocm_sdk_*", below);
+    }
+    return has_known || !has_other;
+}
+
+static void connect_package(kf_inventory *inventory, const kf_packages *frameworks, kf_package *package) {
+    package->is_vendor |=
+        !package->is_folder && kf_is_vendor_package(package->name) && holds_only_vendor_libraries(package);
+    package->host = package->is_duplicate ? NULL : host_of(inventory, frameworks, package);
+    if (package->host) {
+        KF_APPEND(inventory->pool, package->host->parts, package);
+        package->host->has_gpu_files |= package->has_gpu_files;
     }
     kf_package *torch = kf_package_named(inventory, "torch");
     if (torch && kf_whole_of(package) != torch && links_with_torch(package))
@@ -76,7 +112,7 @@ static void guess_extras(kf_package *package) {
     for (size_t i = 0; i < package->requirements.count; i++) {
         kf_requirement *requirement = &package->requirements.items[i];
         const kf_package *installed = requirement->installed;
-        if (installed && (kf_is_vendor_package(installed->name) || installed->host == package) &&
+        if (installed && (installed->is_vendor || installed->host == package) &&
             !is_met_otherwise(package, requirement) &&
             (package->framework || package->host ||
              (!*requirement->extras && kf_version_meets(installed->version, requirement->versions))))
@@ -84,19 +120,74 @@ static void guess_extras(kf_package *package) {
     }
 }
 
+/* Its parts, its framework and what it requires. */
+static kf_packages used_directly(kf_pool *pool, const kf_package *package) {
+    kf_packages used = {0};
+    for (size_t i = 0; i < package->parts.count; i++)
+        KF_APPEND(pool, used, package->parts.items[i]);
+    if (package->links_with)
+        KF_APPEND(pool, used, package->links_with);
+    for (size_t i = 0; i < package->requirements.count; i++)
+        if (package->requirements.items[i].demand != KF_NOT_ASKED && package->requirements.items[i].installed)
+            KF_APPEND(pool, used, package->requirements.items[i].installed);
+    return used;
+}
+
+static bool matters_by_itself(const kf_package *package) {
+    bool lacks = false;
+    for (size_t i = 0; i < package->requirements.count; i++)
+        lacks |= !package->requirements.items[i].installed &&
+                 kf_is_vendor_package(package->requirements.items[i].name);
+    return lacks || package->assets.count || package->framework || package->host || package->is_vendor;
+}
+
+/* Most of an environment is pure Python that leads to no binary, and no walk need go there. */
+static void mark_what_matters(kf_inventory *inventory) {
+    kf_pool scratch = {0};
+    kf_packages *users = kf_pool_allocate(&scratch, inventory->packages.count * sizeof *users);
+    kf_packages marked = {0};
+    for (size_t i = 0; i < inventory->packages.count; i++) {
+        kf_package *package = inventory->packages.items[i];
+        const kf_packages used = used_directly(&scratch, package);
+        for (size_t u = 0; u < used.count; u++)
+            KF_APPEND(&scratch, users[used.items[u]->index], package);
+        if ((package->matters = matters_by_itself(package)))
+            KF_APPEND(&scratch, marked, package);
+    }
+    for (size_t i = 0; i < marked.count; i++) {
+        const kf_packages *above = &users[marked.items[i]->index];
+        for (size_t u = 0; u < above->count; u++)
+            if (!above->items[u]->matters) {
+                above->items[u]->matters = true;
+                KF_APPEND(&scratch, marked, above->items[u]);
+            }
+    }
+    kf_pool_free(&scratch);
+}
+
+static int compare_inodes(const void *left, const void *right) {
+    return KF_COMPARE((*(kf_asset *const *)left)->inode, (*(kf_asset *const *)right)->inode);
+}
+
 void kf_inventory_connect(kf_inventory *inventory) {
     kf_package **packages = inventory->packages.items;
     const size_t count = inventory->packages.count;
-    kf_inventory_sort(inventory);
+    if (inventory->assets.count)
+        qsort(inventory->assets.items, inventory->assets.count, sizeof(kf_asset *), compare_inodes);
+    kf_packages frameworks = {0};
     for (size_t i = 0; i < count; i++)
-        connect_package(inventory, packages[i]);
+        if (packages[i]->framework && !packages[i]->is_duplicate)
+            KF_APPEND(inventory->pool, frameworks, packages[i]);
+    for (size_t i = 0; i < count; i++)
+        connect_package(inventory, &frameworks, packages[i]);
     for (size_t i = 0; i < count; i++)
         for (size_t r = 0; !packages[i]->is_duplicate && r < packages[i]->requirements.count; r++)
             if (!*packages[i]->requirements.items[r].extra)
                 raise_demand(&packages[i]->requirements.items[r], KF_REQUIRED, 0);
     for (size_t i = 0; i < count; i++)
-        if (!kf_is_vendor_package(packages[i]->name))
+        if (!packages[i]->is_vendor && !packages[i]->is_duplicate)
             guess_extras(packages[i]);
+    mark_what_matters(inventory);
 }
 
 bool kf_packages_include(const kf_packages *packages, const kf_package *package) {
@@ -106,127 +197,148 @@ bool kf_packages_include(const kf_packages *packages, const kf_package *package)
     return false;
 }
 
-static void add_once(kf_pool *pool, kf_packages *packages, kf_package *package) {
-    if (!kf_packages_include(packages, package))
-        KF_APPEND(pool, *packages, package);
+/* Packages in the order in which they were met, each once. */
+typedef struct gathered {
+    kf_pool *pool;
+    kf_packages list;
+    kf_map met;
+} gathered;
+
+static bool gather(gathered *into, kf_package *package) {
+    void **known = kf_map_at_bytes(into->pool, &into->met, &package->index, sizeof package->index);
+    if (*known)
+        return false;
+    *known = package;
+    KF_APPEND(into->pool, into->list, package);
+    return true;
 }
 
-static void add_used(const kf_inventory *inventory, const kf_package *package, kf_packages *used) {
-    for (size_t i = 0; i < inventory->packages.count; i++)
-        if (inventory->packages.items[i]->host && inventory->packages.items[i]->host == package)
-            add_once(inventory->pool, used, inventory->packages.items[i]);
-    if (package->links_with)
-        add_once(inventory->pool, used, package->links_with);
-    for (size_t i = 0; i < package->requirements.count; i++)
-        if (package->requirements.items[i].demand != KF_NOT_ASKED && package->requirements.items[i].installed)
-            add_once(inventory->pool, used, package->requirements.items[i].installed);
+static void gather_used(gathered *into, const kf_package *package) {
+    const kf_packages used = used_directly(into->pool, package);
+    for (size_t i = 0; i < used.count; i++)
+        if (used.items[i]->matters)
+            gather(into, used.items[i]);
+}
+
+/* Adds `package` and all below it. */
+static void gather_below(gathered *into, kf_package *package) {
+    size_t next = into->list.count;
+    for (gather(into, package); next < into->list.count; next++)
+        gather_used(into, into->list.items[next]);
 }
 
 kf_packages kf_packages_used_by(const kf_inventory *inventory, kf_package *package) {
-    kf_packages used = {0};
-    KF_APPEND(inventory->pool, used, package);
-    for (size_t i = 0; i < used.count; i++)
-        add_used(inventory, used.items[i], &used);
-    return used;
+    gathered used = {.pool = inventory->pool};
+    gather_below(&used, package);
+    return used.list;
 }
 
 kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package) {
     kf_assets assets = {0};
-    for (size_t i = 0; i < inventory->packages.count; i++) {
-        const kf_package *each = inventory->packages.items[i];
-        for (size_t a = 0; (each == package || each->host == package) && a < each->assets.count; a++)
+    for (size_t i = 0; i <= package->parts.count; i++) {
+        const kf_package *each = i ? package->parts.items[i - 1] : package;
+        for (size_t a = 0; a < each->assets.count; a++)
             KF_APPEND(inventory->pool, assets, each->assets.items[a]);
     }
     return assets;
 }
 
 bool kf_has_gpu_files(const kf_inventory *inventory, const kf_package *package) {
-    for (size_t i = 0; i < inventory->packages.count; i++) {
-        const kf_package *each = inventory->packages.items[i];
-        for (size_t a = 0; (each == package || each->host == package) && a < each->assets.count; a++)
-            if (each->assets.items[a]->vendor)
-                return true;
-    }
-    return false;
+    (void)inventory;
+    return package->has_gpu_files;
 }
 
-static void choose_below(const kf_inventory *inventory, kf_packages reached, bool with_vendors,
-                         kf_packages *chosen) {
-    for (size_t i = 0; i < reached.count; i++) {
-        kf_package *package = kf_whole_of(reached.items[i]);
-        if (kf_is_vendor_package(package->name) && !with_vendors && !package->is_folder)
+static void choose_below(const kf_packages *starts, bool with_vendors, gathered *chosen) {
+    gathered reached = {.pool = chosen->pool};
+    for (size_t i = 0; i < starts->count; i++)
+        gather(&reached, starts->items[i]);
+    for (size_t i = 0; i < reached.list.count; i++) {
+        kf_package *package = kf_whole_of(reached.list.items[i]);
+        if (package->is_vendor && !with_vendors)
             continue;
-        if (package->framework || package->is_folder || package->links_with ||
-            kf_has_gpu_files(inventory, package))
-            add_once(inventory->pool, chosen, package);
+        if (package->framework || package->is_folder || package->links_with || package->has_gpu_files)
+            gather(chosen, package);
         else
-            add_used(inventory, package, &reached);
+            gather_used(&reached, package);
     }
 }
 
-static kf_packages used_first(const kf_inventory *inventory, kf_packages chosen) {
-    size_t *sizes = kf_pool_allocate(inventory->pool, (inventory->packages.count + 1) * sizeof *sizes);
-    /* A package uses more packages than each one that it uses does, so that count orders them. */
-    for (size_t i = 0; sizes && i < chosen.count; i++) {
-        kf_package *package = chosen.items[i];
-        const kf_packages used = kf_packages_used_by(inventory, package);
-        for (size_t c = 0; c < chosen.count; c++)
-            sizes[package->index] += kf_packages_include(&used, chosen.items[c]) &&
-                                     kf_family_of(chosen.items[c]) != KF_FAMILY_TRITON;
-        /* Triton comes with PyTorch, and may go with it. */
-        sizes[package->index] += kf_family_of(package) == KF_FAMILY_TRITON ? chosen.count + 1 : 0;
+typedef struct visit {
+    kf_package *package;
+    kf_packages used;
+    size_t next;
+} visit;
+
+/* Depth first, so that each comes after those that it uses. Triton comes with PyTorch and may go with it, so
+ * it is last. */
+static kf_packages used_first(const gathered *chosen) {
+    kf_pool *pool = chosen->pool;
+    gathered met = {.pool = pool};
+    kf_packages ordered = {0};
+    KF_ARRAY(visit) stack = {0};
+    KF_APPEND(pool, stack, (visit){.used = chosen->list});
+    while (stack.count) {
+        visit *top = &stack.items[stack.count - 1];
+        kf_package *package = top->next < top->used.count ? top->used.items[top->next++] : NULL;
+        if (package && (package->matters || stack.count == 1) && gather(&met, package))
+            KF_APPEND(pool, stack, (visit){package, used_directly(pool, package), 0});
+        if (package)
+            continue;
+        package = stack.items[--stack.count].package;
+        if (package && kf_family_of(package) != KF_FAMILY_TRITON &&
+            kf_map_get_bytes(&chosen->met, &package->index, sizeof package->index))
+            KF_APPEND(pool, ordered, package);
     }
-    for (size_t i = 1; sizes && i < chosen.count; i++)
-        for (size_t at = i; at && sizes[chosen.items[at - 1]->index] > sizes[chosen.items[at]->index]; at--) {
-            kf_package *moved = chosen.items[at];
-            chosen.items[at] = chosen.items[at - 1];
-            chosen.items[at - 1] = moved;
+    for (size_t i = 0; i < chosen->list.count; i++)
+        if (kf_family_of(chosen->list.items[i]) == KF_FAMILY_TRITON)
+            KF_APPEND(pool, ordered, chosen->list.items[i]);
+    return ordered;
+}
+
+/* Those that nothing requires, and one of each circle of packages that require only each other. */
+static kf_packages starts_of(const kf_inventory *inventory, gathered *all) {
+    kf_packages starts = {0};
+    for (int in_circles = 0; in_circles < 2; in_circles++)
+        for (size_t i = 0; i < inventory->packages.count; i++) {
+            kf_package *package = inventory->packages.items[i];
+            const size_t before = all->list.count;
+            if (!package->is_duplicate && (in_circles || !package->is_required))
+                gather_below(all, package);
+            if (all->list.count > before || (!in_circles && !package->is_required && !package->is_duplicate))
+                KF_APPEND(inventory->pool, starts, package);
         }
-    return chosen;
+    return starts;
 }
 
 kf_packages kf_packages_chosen(const kf_inventory *inventory, const kf_packages *roots) {
-    kf_pool *pool = inventory->pool;
-    kf_packages starts = {0};
-    kf_packages chosen = {0};
+    gathered all = {.pool = inventory->pool};
+    gathered chosen = {.pool = inventory->pool};
+    const kf_packages starts = roots ? *roots : starts_of(inventory, &all);
+    for (size_t i = 0; roots && i < roots->count; i++)
+        gather_below(&all, roots->items[i]);
     for (size_t i = 0; i < inventory->packages.count; i++) {
         kf_package *package = inventory->packages.items[i];
-        if (roots ? kf_packages_include(roots, package) : !package->is_required && !package->is_duplicate)
-            KF_APPEND(pool, starts, package);
+        if ((package->framework || package->hiding.path) && !package->is_duplicate &&
+            kf_map_get_bytes(&all.met, &package->index, sizeof package->index))
+            gather(&chosen, package);
     }
-    kf_packages all = roots ? (kf_packages){0} : inventory->packages;
-    for (size_t i = 0; roots && i < roots->count; i++) {
-        const kf_packages used = kf_packages_used_by(inventory, roots->items[i]);
-        for (size_t u = 0; u < used.count; u++)
-            add_once(pool, &all, used.items[u]);
-    }
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i]->framework && !all.items[i]->is_duplicate)
-            add_once(pool, &chosen, all.items[i]);
-    choose_below(inventory, starts, roots != NULL, &chosen);
-    if (!chosen.count)
-        choose_below(inventory, starts, true, &chosen);
-    /* Projects that require each other in a circle have no start above them. */
-    if (!chosen.count)
-        choose_below(inventory, all, true, &chosen);
-    return used_first(inventory, chosen);
+    choose_below(&starts, roots != NULL, &chosen);
+    if (!chosen.list.count)
+        choose_below(&starts, true, &chosen);
+    return used_first(&chosen);
 }
 
 kf_packages kf_packages_called(const kf_inventory *inventory, const char *spelling) {
     kf_packages called = {0};
     kf_package *exact = kf_package_named(inventory, spelling);
     if (exact)
-        add_once(inventory->pool, &called, exact);
+        KF_APPEND(inventory->pool, called, exact);
     char name[KF_PYTHON_NAME_SIZE];
     kf_python_name_read(spelling, name);
     for (size_t i = 0; !exact && *name && i < inventory->packages.count; i++) {
         kf_package *package = inventory->packages.items[i];
-        const kf_distribution distribution = {.site = package->site, .metadata = (char *)package->metadata};
-        bool provides = false;
-        if (package->metadata)
-            kf_distribution_provides(&distribution, name, &provides, NULL);
-        if (provides)
-            add_once(inventory->pool, &called, package);
+        if (!package->is_duplicate && kf_package_provides(inventory, package, name))
+            KF_APPEND(inventory->pool, called, package);
     }
     return called;
 }

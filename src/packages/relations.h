@@ -4,13 +4,19 @@
 
 #include "packages/inventory.h"
 
+/* Finds the GPU builds that another copy hides from `import`. Call it before the function below. */
+void kf_inventory_resolve_imports(kf_inventory *inventory, const kf_python *python);
+
 /* Connects requirements and plug-ins to their packages. Call it once, after the last addition. */
 void kf_inventory_connect(kf_inventory *inventory);
 
-/* `package` first, then its parts and all that they require. */
+/* `package` first, then its parts and all that they require, as far as that matters. */
 kf_packages kf_packages_used_by(const kf_inventory *inventory, kf_package *package);
 
 bool kf_packages_include(const kf_packages *packages, const kf_package *package);
+
+/* Whether a list such as "[cublas,cufft]" names this extra. */
+bool kf_asks_for_extra(const char *extras, const char *extra);
 
 /* The files of a package and of its parts. */
 kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package);

@@ -152,10 +152,6 @@ struct statvfs {
 /* Every descriptor is closed when another program starts. */
 #define fcntl(descriptor, only_F_DUPFD_CLOEXEC, lowest) dup(descriptor)
 
-#define PT_INTERP 3
-#define EM_X86_64 62
-#define EM_AARCH64 183
-
 /* It searches only the command's own folder. */
 enum { RTLD_LAZY };
 void *dlopen(const char *name, int flags);

@@ -13,10 +13,10 @@ static uint64_t bytes_of(const kf_file *file) {
 
 /* A vendor's libraries come as another package's dependencies, and it is that one which a person can change.
  * Among equals, the package with the most device code is the likeliest to matter. */
-static uint64_t rank_of(const kf_owner *package, uint64_t bytes) {
+static uint64_t rank_of(const kf_package *package, uint64_t bytes) {
     const uint64_t most_bytes = UINT64_MAX >> 2;
     const uint64_t is_vendors =
-        strncmp(package->name, "nvidia_", 7) == 0 || kf_is_vendor_package(package->name);
+        strncmp(package->label, "nvidia_", 7) == 0 || kf_is_vendor_package(package->label);
     return is_vendors << 63 | (uint64_t)!package->is_requested << 62 |
            (most_bytes - KF_MIN(bytes, most_bytes));
 }
@@ -143,10 +143,10 @@ size_t kf_count_in_package(const kf_cause *cause, size_t first) {
     return end - first;
 }
 
-void kf_text_add_package(kf_text *out, const kf_owner *package) {
-    kf_text_add_printable(out, package->name);
-    kf_text_add(out, "%s", package->version ? " " : "");
-    kf_text_add_printable(out, package->version ? package->version : "");
+void kf_text_add_package(kf_text *out, const kf_package *package) {
+    kf_text_add_printable(out, package->label);
+    kf_text_add(out, "%s", *package->version ? " " : "");
+    kf_text_add_printable(out, package->version);
 }
 
 kf_advice kf_shown_advice(const kf_check_report *report, const kf_file *file, const kf_ruling *ruling,

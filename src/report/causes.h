@@ -47,7 +47,7 @@ static inline size_t kf_package_index(const kf_survey *survey, const kf_file *fi
 uint64_t *kf_rank_packages(const kf_survey *survey);
 
 /* "torch 2.16.0". */
-void kf_text_add_package(kf_text *out, const kf_owner *package);
+void kf_text_add_package(kf_text *out, const kf_package *package);
 
 /* Whether the file is of someone else's package. Whoever checks a wheel is likely to be its builder. */
 static inline bool kf_is_installed_package(const kf_check_report *report, const kf_file *file) {

@@ -44,7 +44,7 @@ static void write_trials(kf_text *out, const kf_survey *survey, size_t setup) {
 }
 
 static void write_package(kf_text *out, const kf_affected *files, size_t count) {
-    const kf_owner *package = files->file->package;
+    const kf_package *package = files->file->package;
     kf_text_add(out, "    ");
     if (package) {
         kf_text_add_package(out, package);

@@ -59,9 +59,9 @@ static void write_range(kf_text *out, const kf_check_report *report, const range
     if (gpus->summary)
         kf_text_add(out, " %s", gpus->summary);
     if (gpus->example && report->survey->files.count > 1) {
-        const kf_owner *package = gpus->example->package;
+        const kf_package *package = gpus->example->package;
         kf_text_add(out, " (");
-        kf_text_add_printable(out, package ? package->name : kf_file_name(gpus->example->path));
+        kf_text_add_printable(out, package ? package->label : kf_file_name(gpus->example->path));
         kf_text_add(out, "%s)", gpus->has_others ? " and others" : "");
     }
     kf_text_add(out, "\n");

@@ -76,9 +76,9 @@ static void write_row(kf_text *out, const kf_check_report *report, size_t index)
     kf_html_add_text(out, kf_file_name(file->path));
     kf_text_add(out, "<small>");
     if (file->package) {
-        kf_html_add_text(out, file->package->name);
+        kf_html_add_text(out, file->package->label);
         kf_text_add(out, " ");
-        kf_html_add_text(out, file->package->version ? file->package->version : "");
+        kf_html_add_text(out, file->package->version);
     } else {
         kf_text folder = {0};
         kf_text_add_bytes(&folder, file->path, (size_t)(kf_file_name(file->path) - file->path));

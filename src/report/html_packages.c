@@ -60,7 +60,7 @@ typedef struct trouble {
     size_t count;
 } trouble;
 
-static trouble trouble_of(const kf_cause *cause, const kf_owner *package) {
+static trouble trouble_of(const kf_cause *cause, const kf_package *package) {
     size_t first = 0;
     while (first < cause->count && cause->files[first].file->package != package)
         first++;

@@ -71,7 +71,7 @@ static bool add_up(const kf_survey *survey, totals *sums) {
         const uint64_t bytes = sum_of(&file->targets).stored_bytes;
         ok = file->error ||
              (KF_PUSH(sums->files, (row){file->path, bytes}) &&
-              (!file->package || add_to_package(&sums->packages, (row){file->package->name, bytes})));
+              (!file->package || add_to_package(&sums->packages, (row){file->package->label, bytes})));
         for (size_t t = 0; ok && t < file->targets.count; t++)
             ok = kf_target_set_add(&sums->targets, file->targets.items[t]);
     }

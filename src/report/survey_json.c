@@ -9,7 +9,7 @@ json_t *kf_json_words(const kf_words *words) {
 }
 
 json_t *kf_json_package(const kf_file *file) {
-    return kf_json_text(file->package ? file->package->name : NULL);
+    return kf_json_text(file->package ? file->package->label : NULL);
 }
 
 int kf_json_add_survey(json_t *report, const kf_survey *survey) {

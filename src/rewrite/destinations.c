@@ -75,7 +75,7 @@ static char *below(const char *base, const char *rest) {
     return *rest ? kf_join_path(base, rest + (*rest == '/')) : strdup(base);
 }
 
-static kf_status add_tasks(const kf_rewrite_options *options, const root *from, kf_nodes *nodes,
+static kf_status add_tasks(const kf_rewrite_options *options, const root *from, kf_disk_nodes *nodes,
                            kf_tasks *tasks, kf_installed_records *records, kf_error *error) {
     const bool in_place = !options->output && !options->dry_run;
     KF_TRY(kf_list_nodes(from->resolved, in_place, nodes, error));
@@ -90,7 +90,7 @@ static kf_status add_tasks(const kf_rewrite_options *options, const root *from, 
         task->change.output = options->dry_run ? NULL : below(from->result, rest);
         if (!task->change.path || (!task->change.output && !options->dry_run))
             return KF_FAIL_MEMORY(error);
-        if (task->node.kind == KF_NODE_FILE && kf_is_record(task->node.path))
+        if (task->node.kind == KF_DISK_FILE && kf_is_record(task->node.path))
             KF_TRY(kf_records_add(records, task->node.path, task->change.output, error));
     }
     return KF_OK;
@@ -110,7 +110,7 @@ static kf_status find_hard_links(kf_pool *pool, kf_tasks *tasks, kf_error *error
         return KF_FAIL_MEMORY(error);
     size_t count = 0;
     for (size_t i = 0; i < tasks->count; i++)
-        if (tasks->items[i].node.kind == KF_NODE_FILE && !tasks->items[i].node.problem)
+        if (tasks->items[i].node.kind == KF_DISK_FILE && !tasks->items[i].node.problem)
             files[count++] = &tasks->items[i];
     qsort((void *)files, count, sizeof(kf_task *), compare_files);
     for (size_t i = 1; i < count; i++)
@@ -136,7 +136,7 @@ static kf_status list_tasks(kf_pool *pool, const kf_rewrite_options *options, kf
     for (size_t i = 0; i < count; i++) {
         if (!options->output && is_covered(roots, count, &roots[i]))
             continue;
-        kf_nodes nodes = {0};
+        kf_disk_nodes nodes = {0};
         const kf_status status = add_tasks(options, &roots[i], &nodes, tasks, records, error);
         for (size_t n = 0; n < nodes.count; n++)
             free(nodes.items[n].path);

@@ -6,7 +6,7 @@
 #include "rewrite/rewrite.h"
 
 typedef struct kf_task {
-    kf_node node; /* its path is resolved */
+    kf_disk_node node; /* its path is resolved */
     bool is_named;
     const struct kf_task *first_link;   /* an earlier name of the same file; may be NULL */
     kf_change change;                   /* its paths are as the user spelt them */

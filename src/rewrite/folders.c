@@ -36,24 +36,24 @@ static void remove_unless_locked(const char *path) {
 }
 
 /* Takes `path` over. */
-static kf_status add_node(char *path, bool follows, bool tidy, kf_nodes *nodes, kf_error *error) {
-    if (!path || !KF_PUSH(*nodes, (kf_node){.path = path})) {
+static kf_status add_node(char *path, bool follows, bool tidy, kf_disk_nodes *nodes, kf_error *error) {
+    if (!path || !KF_PUSH(*nodes, (kf_disk_node){.path = path})) {
         free(path);
         return KF_FAIL_MEMORY(error);
     }
-    kf_node *node = &nodes->items[nodes->count - 1];
+    kf_disk_node *node = &nodes->items[nodes->count - 1];
     struct stat about;
     if ((follows ? stat : lstat)(path, &about) != 0) {
         node->problem = errno;
         return KF_OK;
     }
-    const kf_node_kind kind = S_ISREG(about.st_mode)   ? KF_NODE_FILE
-                              : S_ISDIR(about.st_mode) ? KF_NODE_FOLDER
-                              : S_ISLNK(about.st_mode) ? KF_NODE_LINK
-                                                       : KF_NODE_OTHER;
-    *node = (kf_node){path, kind, (uint64_t)about.st_size, about.st_dev, about.st_ino, 0};
+    const kf_disk_node_kind kind = S_ISREG(about.st_mode)   ? KF_DISK_FILE
+                                   : S_ISDIR(about.st_mode) ? KF_DISK_FOLDER
+                                   : S_ISLNK(about.st_mode) ? KF_DISK_LINK
+                                                            : KF_DISK_OTHER;
+    *node = (kf_disk_node){path, kind, (uint64_t)about.st_size, about.st_dev, about.st_ino, 0};
     struct dirent **entries = NULL;
-    const int count = kind == KF_NODE_FOLDER ? scandir(path, &entries, is_listed, compare_entries) : 0;
+    const int count = kind == KF_DISK_FOLDER ? scandir(path, &entries, is_listed, compare_entries) : 0;
     node->problem = count < 0 ? errno : 0;
     kf_status status = KF_OK;
     for (int i = 0; i < count; free(entries[i++])) {
@@ -70,7 +70,7 @@ static kf_status add_node(char *path, bool follows, bool tidy, kf_nodes *nodes, 
     return status;
 }
 
-kf_status kf_list_nodes(const char *path, bool tidy, kf_nodes *nodes, kf_error *error) {
+kf_status kf_list_nodes(const char *path, bool tidy, kf_disk_nodes *nodes, kf_error *error) {
     return add_node(strdup(path), true, tidy, nodes, error);
 }
 

@@ -110,13 +110,13 @@ static kf_status make_folder_of(const char *path, kf_error *error) {
 static kf_status prepare(run *state, kf_task *task, kf_error *error) {
     if (task->node.problem)
         return KF_FAIL(error, KF_ERROR_IO, "%s", strerror(task->node.problem));
-    if (task->node.kind == KF_NODE_OTHER && (task->is_named || state->copies))
+    if (task->node.kind == KF_DISK_OTHER && (task->is_named || state->copies))
         return KF_FAIL(error, KF_ERROR_IO, "it is no regular file");
-    if (state->copies && task->node.kind == KF_NODE_FOLDER)
+    if (state->copies && task->node.kind == KF_DISK_FOLDER)
         return kf_make_folders(task->change.output, error);
     if (state->copies && task->is_named)
         KF_TRY(make_folder_of(task->change.output, error));
-    if (task->node.kind != KF_NODE_FILE || task->first_link)
+    if (task->node.kind != KF_DISK_FILE || task->first_link)
         return KF_OK;
     state->rewriter->bytes_in_all += task->node.size;
     return KF_PUSH(state->files, task) ? KF_OK : KF_FAIL_MEMORY(error);
@@ -139,13 +139,13 @@ static kf_status finish_file(run *state, kf_task *task, kf_error *error) {
         return link_again(state, task, error);
     if (task->change.fate == KF_FATE_REMOVED)
         return kf_remove_file(destination_of(state, task), error);
-    if (task->node.kind == KF_NODE_LINK && state->copies)
+    if (task->node.kind == KF_DISK_LINK && state->copies)
         return kf_copy_symbolic_link(task->node.path, task->change.output, error);
     return KF_OK;
 }
 
 static kf_status finish_folder(run *state, kf_task *task, kf_error *error) {
-    return state->copies && task->node.kind == KF_NODE_FOLDER
+    return state->copies && task->node.kind == KF_DISK_FOLDER
                ? kf_copy_folder_attributes(task->node.path, task->change.output, error)
                : KF_OK;
 }
@@ -198,7 +198,7 @@ static kf_status rewrite_all(run *state, kf_rewrite_report *report, kf_error *er
     }
     for (size_t i = 0; i < state->tasks.count; i++) {
         kf_task *task = &state->tasks.items[i];
-        if (task->change.fate == KF_FATE_NO_CODE && !(task->is_named && task->node.kind == KF_NODE_FILE))
+        if (task->change.fate == KF_FATE_NO_CODE && !(task->is_named && task->node.kind == KF_DISK_FILE))
             continue;
         if (!KF_PUSH(report->files, task->change))
             return KF_FAIL_MEMORY(error);

@@ -5,21 +5,26 @@
 #include "rewrite/plan/pieces.h"
 #include "support/pool.h"
 
-typedef enum kf_node_kind { KF_NODE_FILE, KF_NODE_FOLDER, KF_NODE_LINK, KF_NODE_OTHER } kf_node_kind;
+typedef enum kf_disk_node_kind {
+    KF_DISK_FILE,
+    KF_DISK_FOLDER,
+    KF_DISK_LINK,
+    KF_DISK_OTHER
+} kf_disk_node_kind;
 
 /* Something in a folder. */
-typedef struct kf_node {
+typedef struct kf_disk_node {
     char *path;
-    kf_node_kind kind;
+    kf_disk_node_kind kind;
     uint64_t size, device, inode;
     int problem; /* an errno value, if it could not be examined or listed */
-} kf_node;
+} kf_disk_node;
 
-typedef KF_ARRAY(kf_node) kf_nodes;
+typedef KF_ARRAY(kf_disk_node) kf_disk_nodes;
 
 /* Adds `path` and all below it, in order of name, each folder before what it holds. Only `path` itself may be
  * a link that is followed. Staged files that a killed run left are skipped, and with `tidy` removed. */
-kf_status kf_list_nodes(const char *path, bool tidy, kf_nodes *nodes, kf_error *error);
+kf_status kf_list_nodes(const char *path, bool tidy, kf_disk_nodes *nodes, kf_error *error);
 
 /* The absolute path without links, of a file whose last components need not exist. The caller frees it. */
 kf_status kf_resolve_path(const char *path, char **resolved, kf_error *error);

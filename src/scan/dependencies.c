@@ -1,98 +1,134 @@
 #include "scan/dependencies.h"
 
-#include "base/limits.h"
 #include "base/pattern.h"
 #include "loader/gpu_libraries.h"
-#include "loader/library_search.h"
-#include "scan/package_links.h"
-#include "support/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct process {
+typedef struct follower {
     kf_walk *walk;
     kf_survey *survey;
-    const kf_view *cache;
-    kf_found program;
-    KF_ARRAY(kf_loaded) loaded;
-    KF_ARRAY(const char *) sought; /* names, which `loaded` owns */
-} process;
+    kf_pool *pool;
+    kf_map loaders; /* by the name of their tree */
+    kf_map names;   /* of the files that the walk found */
+} follower;
 
-static bool is_settled(const process *state, const char *name) {
-    for (size_t i = 0; i < state->sought.count; i++)
-        if (strcmp(state->sought.items[i], name) == 0)
-            return true;
-    for (size_t i = 0; i < state->loaded.count; i++)
-        if (state->loaded.items[i].soname && strcmp(state->loaded.items[i].soname, name) == 0)
-            return true;
-    return kf_is_driver_library(name);
+/* Adds a library or a symbol once; `symbol` may be NULL. A later call may make it count. */
+static void add_missing(kf_survey *survey, const char *name, const char *symbol, const char *needed_by,
+                        bool counts) {
+    for (size_t i = 0; i < survey->missing_libraries.count; i++) {
+        kf_missing_library *known = &survey->missing_libraries.items[i];
+        if (strcmp(known->name, name) == 0 && !known->symbol == !symbol) {
+            known->counts |= counts;
+            return;
+        }
+    }
+    kf_pool *pool = &survey->pool;
+    KF_APPEND(pool, survey->missing_libraries,
+              (kf_missing_library){kf_compose(pool, "%s", name), kf_compose(pool, "%s", needed_by),
+                                   symbol ? kf_compose(pool, "%s", symbol) : NULL, counts});
 }
 
-/* A plug-in in a folder relies on what its host has loaded before it. */
-static bool is_beside_program(const process *state, const char *name) {
-    for (size_t i = 0; !state->program.named && i < state->walk->files.count; i++)
-        if (strcmp(kf_file_name(state->walk->files.items[i].path), name) == 0)
-            return true;
-    for (size_t i = 0; !state->program.named && i < state->walk->links.count; i++)
-        if (strcmp(kf_file_name(state->walk->links.items[i].path), name) == 0)
-            return true;
-    return false;
+/* What the GPU packages of an environment lack, as `doctor` finds it. It all counts. */
+static void add_faults_of(follower *in, kf_environment *environment, const kf_words *names) {
+    const kf_survey *survey = in->survey;
+    const kf_tree *tree = environment->location.system.tree;
+    kf_environment_link(environment, names,
+                        survey->setups.count ? kf_target_vendor(survey->setups.items[0].gpu.target)
+                                             : KF_VENDOR_NVIDIA);
+    for (size_t u = 0; u < environment->uses.count; u++) {
+        const kf_linkage_result *linkage = &environment->uses.items[u].linkage;
+        for (size_t i = 0; i < linkage->links.count; i++) {
+            const kf_link *link = &linkage->links.items[i];
+            if (kf_is_missing(linkage, link) && !link->is_optional && link->needed_by)
+                add_missing(in->survey, link->name, NULL, kf_tree_shown(in->pool, tree, link->needed_by),
+                            true);
+        }
+        const kf_unbound *unbound = &linkage->unbound;
+        if (linkage->unbound_count)
+            add_missing(in->survey, unbound->provider ? unbound->provider->name : "",
+                        unbound->import.name ? unbound->import.name : unbound->import.version,
+                        kf_tree_shown(in->pool, tree, unbound->needer->path), true);
+    }
 }
 
-static kf_status note_missing(const process *state, size_t needer, const char *name, kf_error *error) {
-    const bool counts = state->program.named || kf_pattern_matches("libcudart*", name);
-    return kf_add_missing_library(state->survey, name, NULL,
-                                  needer ? state->loaded.items[needer].path : state->program.path, counts,
-                                  error);
+static void add_faults_of_packages(follower *in) {
+    const kf_inputs *inputs = in->walk->inputs;
+    if (inputs->listed.environment)
+        add_faults_of(in, inputs->listed.environment, &inputs->packages);
+    for (size_t i = 0; i < inputs->paths.count; i++) {
+        const kf_locations all = kf_locations_at(in->pool, &inputs->system, inputs->paths.items[i]);
+        for (size_t l = 0; l < all.count; l++)
+            if (!all.items[l].loose)
+                add_faults_of(in, kf_environment_read(in->pool, &all.items[l], KF_HOST_UNKNOWN),
+                              &(kf_words){0});
+    }
 }
 
-static kf_status load(process *state, size_t needer, const char *name, kf_error *error) {
-    if (is_settled(state, name))
-        return KF_OK;
-    if (state->sought.count == KF_MAX_LIBRARIES)
-        return KF_FAIL(error, KF_ERROR_LIMIT, "%s needs more than the limit of %d libraries",
-                       state->program.path, KF_MAX_LIBRARIES);
-    if (!KF_PUSH(state->sought, name) || !KF_RESERVE(state->loaded, state->loaded.count + 1))
-        return KF_FAIL_MEMORY(error);
-    kf_loaded *found = &state->loaded.items[state->loaded.count++];
-    KF_TRY(kf_library_find(state->cache, state->loaded.items, needer, name, found, error));
-    found->loader = needer;
-    if (found->path)
-        return kf_walk_add(state->walk, found->path, state->program.input, error);
-    return is_beside_program(state, name) ? KF_OK : note_missing(state, needer, name, error);
+static kf_dynamic_loader *loader_of(follower *in, const kf_tree *tree) {
+    void **known = kf_map_at(in->pool, &in->loaders, tree->name);
+    if (!*known) {
+        *known = kf_pool_allocate(in->pool, sizeof(kf_dynamic_loader));
+        *(kf_dynamic_loader *)*known =
+            (kf_dynamic_loader){in->pool, .system = kf_system_of(tree, &in->walk->inputs->system)};
+    }
+    return *known;
 }
 
-/* Breadth first, as the loader goes. */
-static kf_status load_all(process *state, kf_error *error) {
-    if (!KF_PUSH(state->loaded, (kf_loaded){0}))
-        return KF_FAIL_MEMORY(error);
-    KF_TRY(kf_loaded_read(state->program.path, true, state->loaded.items, error));
-    for (size_t i = 0; i < state->loaded.count; i++)
-        for (size_t n = 0; n < state->loaded.items[i].needed.count; n++)
-            KF_TRY(load(state, i, state->loaded.items[i].needed.items[n], error));
-    if (!state->program.named || state->program.problem || state->loaded.items[0].machine)
-        return KF_OK;
-    kf_text note = {0};
-    kf_text_add(&note, "--deps follows the libraries of ELF files on disk, so not those of %s.",
-                state->program.path);
-    return kf_survey_add_note(state->survey, &note, error);
+static void take_library(follower *in, const kf_found *program, const kf_process *process,
+                         const kf_loaded *library) {
+    const kf_tree *tree = process->loader->system.tree;
+    if (library->path)
+        kf_walk_add(
+            in->walk,
+            (kf_place){tree, kf_tree_real_path(in->pool, tree, kf_compose(in->pool, "%s", library->path))},
+            program->input);
+    /* A plug-in in a folder relies on what its host has loaded before it. On another system, the DLLs of
+     * Windows are not known. */
+    const bool is_excused =
+        library->is_optional ||
+        (!program->named && !library->path && kf_map_get(&in->names, library->name)) ||
+        (process->loaded.items[0].file->is_pe && !KF_ON_WINDOWS && !kf_cuda_library_named(library->name));
+    if (kf_is_usable(library) || is_excused)
+        return;
+    const char *needer = kf_tree_real_path(process->pool, tree, process->loaded.items[library->needer].path);
+    add_missing(in->survey, library->name, NULL,
+                library->needer ? kf_tree_shown(process->pool, tree, needer) : program->path,
+                program->named || kf_pattern_matches("libcudart*", library->name));
+}
+
+static kf_status follow(follower *in, kf_found program, kf_error *error) {
+    const kf_place place = kf_walk_locate(in->walk, &program);
+    kf_pool scratch = {0};
+    kf_process process = {loader_of(in, place.tree), .pool = &scratch};
+    kf_process_start(&process, place.path, NULL);
+    for (size_t i = 1; i < process.loaded.count; i++)
+        take_library(in, &program, &process, &process.loaded.items[i]);
+    kf_status status =
+        process.limit ? KF_FAIL(error, KF_ERROR_LIMIT, "%s %s", program.path, process.limit) : KF_OK;
+    if (program.named && !process.loaded.items[0].file->machine) {
+        kf_text note = {0};
+        kf_text_add(&note, "--deps follows the libraries of ELF and PE files on disk, so not those of %s.",
+                    program.path);
+        status = kf_survey_add_note(in->survey, &note, error);
+    }
+    kf_pool_free(&scratch);
+    return status;
 }
 
 kf_status kf_add_dependencies(kf_walk *walk, kf_survey *survey, kf_error *error) {
-    kf_view cache;
-    kf_status status = kf_library_cache_open(&cache, error);
-    if (status == KF_OK)
-        status = kf_add_package_links(walk->inputs, survey, error);
-    const size_t program_count = walk->files.count;
-    for (size_t i = 0; status == KF_OK && i < program_count; i++) {
-        process state = {.walk = walk, .survey = survey, .cache = &cache, .program = walk->files.items[i]};
-        status = load_all(&state, error);
-        for (size_t j = 0; j < state.loaded.count; j++)
-            kf_loaded_free(&state.loaded.items[j]);
-        free(state.loaded.items);
-        free(state.sought.items);
+    follower in = {walk, survey, .pool = &walk->pool};
+    add_faults_of_packages(&in);
+    const size_t count = walk->files.count;
+    for (size_t i = 0; i < count + walk->links.count; i++) {
+        const char *name =
+            kf_file_name(i < count ? walk->files.items[i].path : walk->links.items[i - count].path);
+        kf_map_add(in.pool, &in.names,
+                   kf_list_matches("*.dll", name) ? kf_small_letters(in.pool, name) : name);
     }
-    kf_view_close(&cache);
-    return status;
+    for (size_t i = 0; i < count; i++)
+        if (!walk->files.items[i].problem &&
+            (walk->files.items[i].named || !kf_is_installed_source(walk->files.items[i].path)))
+            KF_TRY(follow(&in, walk->files.items[i], error));
+    return KF_OK;
 }

@@ -2,8 +2,8 @@
 #ifndef KF_SCAN_HARVEST_H
 #define KF_SCAN_HARVEST_H
 
-#include "packages/packages.h"
 #include "scan/aliases.h"
+#include "scan/owners.h"
 
 #include <pthread.h>
 

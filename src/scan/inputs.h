@@ -1,16 +1,17 @@
 #ifndef KF_SCAN_INPUTS_H
 #define KF_SCAN_INPUTS_H
 
-#include "support/names.h"
+#include "packages/environment.h"
 
 #include <kernfit/binary.h>
 
 /* What to read. */
 typedef struct kf_inputs {
-    kf_words paths;                 /* files, folders and archives; "-" is standard input */
-    kf_words packages;              /* of Python, by name; for reports only */
-    const char *python;             /* that has them; likewise */
-    struct kf_installed *installed; /* their files, which count as one more input; may be NULL */
+    kf_words paths;     /* files, folders and archives; "-" is standard input */
+    kf_words packages;  /* of Python, by name; for reports only */
+    const char *python; /* that has them; likewise */
+    kf_listing listed;  /* their files, which count as one more input */
+    kf_system system;   /* this machine, with the variables for its loader */
     kf_words include, exclude;
     bool deps;                    /* also the libraries that each input would load */
     bool deep;                    /* also cubins in no fatbin */

@@ -46,18 +46,18 @@ static bool is_payload(const char *name) {
 /* A thin library only names its objects, which lie beside it. */
 static kf_status visit_thin_object(const open_archive *archive, kf_scan_context at, const char *stored_name,
                                    kf_error *error) {
-    const char *own = archive->at->path;
     /* Inside another archive, the objects are members of that one, and are found there. */
     if (archive->at->depth || archive->at->expansion->packed->pull)
         return archive->at->named ? KF_FAIL(error, KF_ERROR_UNSUPPORTED,
                                             "a thin library only names its objects; give its path")
                                   : KF_OK;
+    const char *library = at.place.path;
     kf_text on_disk = {0};
-    kf_text_add(&on_disk, "%.*s%s", stored_name[0] == '/' ? 0 : (int)(kf_file_name(own) - own), own,
-                stored_name);
+    kf_text_add(&on_disk, "%.*s%s", stored_name[0] == '/' ? 0 : (int)(kf_file_name(library) - library),
+                library, stored_name);
     at.matters = archive->at->matters;
-    const kf_status status =
-        on_disk.failed ? KF_FAIL_MEMORY(error) : kf_visit_file(at, kf_text_string(&on_disk), error);
+    at.place.path = kf_text_string(&on_disk);
+    const kf_status status = kf_visit_file(at, error);
     kf_text_free(&on_disk);
     return status;
 }

@@ -3,17 +3,16 @@
 #include "base/pattern.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* Shortens the path to the part that is a file on disk, or to nothing. */
 static void find_file(kf_text *file) {
-    struct stat about;
-    while (file->size && stat(file->data, &about) != 0) {
+    kf_node node = {0};
+    while (file->size && (node = kf_tree_stat(&kf_this_machine, file->data)).problem) {
         const char *slash = strrchr(file->data, '/');
         file->size = slash ? (size_t)(slash - file->data) : 0;
         file->data[file->size] = '\0';
     }
-    if (file->size && !S_ISREG(about.st_mode))
+    if (file->size && node.kind != KF_NODE_FILE)
         file->size = 0;
 }
 

@@ -1,9 +1,8 @@
 #include "scan/scan.h"
 
-#include "packages/installed.h"
-#include "packages/packages.h"
 #include "scan/dependencies.h"
 #include "scan/visit.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +41,7 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
     const kf_scan_context at = {.scanner = &state->scanner,
                                 .findings = &state->findings,
                                 .path = found->path,
+                                .place = found->place,
                                 .filtered_from = found->filtered_from,
                                 .input = found->input,
                                 .named = found->named,
@@ -50,14 +50,30 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
         return kf_scan_report(&at, strerror(found->problem), error);
     if (!found->named && kf_is_installed_source(found->path))
         return count_unopened(&at, error);
-    return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error)
-                                         : kf_visit_file(at, found->path, error);
+    return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error) : kf_visit_file(at, error);
+}
+
+/* A package that is not installed is an input that could not be read. */
+static kf_status add_listing(const kf_listing *listing, kf_survey *survey, kf_error *error) {
+    kf_text text = {0};
+    for (size_t i = 0; i < listing->notes.count; i++) {
+        kf_text_add_printable(&text, listing->notes.items[i]);
+        KF_TRY(kf_survey_add_note(survey, &text, error));
+    }
+    for (size_t i = 0; i < listing->absent.count; i++) {
+        kf_text_add(&text, "not installed for %s; --python names another Python",
+                    listing->environment->location.python.program);
+        const kf_file file = {.path = kf_allocated(strdup(listing->absent.items[i])),
+                              .error = kf_text_take(&text)};
+        (void)KF_PUSH(survey->files, file);
+    }
+    return KF_OK;
 }
 
 static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     const kf_inputs *inputs = state->scanner.inputs;
     kf_harvest *findings = &state->findings;
-    KF_TRY(kf_walk_inputs(inputs, &state->walk, error));
+    kf_walk_inputs(inputs, &state->walk);
     if (inputs->deps)
         KF_TRY(kf_add_dependencies(&state->walk, survey, error));
     if (!state->scanner.handler.forks && state->walk.files.count >= MANY_FILES)
@@ -77,7 +93,7 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     survey->files = findings->files;
     findings->files = (kf_files){0};
     KF_TRY(kf_assign_packages(survey, findings->records.items, findings->records.count, error));
-    return inputs->installed ? kf_installed_annotate(inputs->installed, survey, error) : KF_OK;
+    return add_listing(&inputs->listed, survey, error);
 }
 
 kf_status kf_scan(const kf_inputs *inputs, kf_handler handler, kf_survey *survey, kf_error *error) {

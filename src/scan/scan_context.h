@@ -29,6 +29,7 @@ typedef struct kf_scan_context {
     kf_harvest *findings;
     kf_expansion *expansion;
     const char *path;
+    kf_place place;       /* of the file on disk that this is, or is a member of */
     size_t filtered_from; /* the start of the part of `path` that --include and --exclude see */
     size_t input;
     size_t member_size; /* see kf_file */

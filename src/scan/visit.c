@@ -10,6 +10,7 @@
 #include "formats/loose_cubins.h"
 #include "formats/ptx_lexer.h"
 #include "loader/compat_note.h"
+#include "packages/record.h"
 #include "scan/kpack_files.h"
 #include "scan/members.h"
 #include "scan/parallel_search.h"
@@ -163,7 +164,7 @@ static kf_status visit_joined(kf_scan_context *at, kf_stream *stream, kf_error *
 static kf_status dispatch(kf_scan_context *at, kf_stream *stream, kf_error *error) {
     const kf_inputs *inputs = at->scanner->inputs;
     const char *own_path = at->path + at->filtered_from;
-    if (kf_pattern_matches("*.dist-info/RECORD", at->path))
+    if (kf_is_record(at->path))
         return keep_record(at, stream, error);
     KF_TRY(kf_path_matches(&inputs->exclude, own_path, &at->excluded, error));
     at->filtered_out = at->excluded;
@@ -219,10 +220,10 @@ kf_status kf_visit(kf_scan_context at, kf_stream *stream, kf_error *error) {
     return kf_scan_report(&at, cause.message, error);
 }
 
-kf_status kf_visit_file(kf_scan_context at, const char *path, kf_error *error) {
+kf_status kf_visit_file(kf_scan_context at, kf_error *error) {
     kf_source source;
     kf_error cause;
-    if (kf_source_open(path, &source, &cause) != KF_OK)
+    if (kf_tree_open(at.place.tree, at.place.path, &source, &cause) != KF_OK)
         return kf_scan_report(&at, cause.message, error);
     source.fast_search = kf_search_on_all_cores;
     source.fast_search_context = &at.scanner->workers;

@@ -9,6 +9,6 @@
 kf_status kf_visit(kf_scan_context at, kf_stream *stream, kf_error *error);
 
 /* The same for the file on disk at `path`, whatever the context calls it. */
-kf_status kf_visit_file(kf_scan_context at, const char *path, kf_error *error);
+kf_status kf_visit_file(kf_scan_context at, kf_error *error);
 
 #endif

@@ -5,29 +5,34 @@
 #include "scan/aliases.h"
 #include "survey/survey.h"
 
-#include <sys/stat.h>
-
 typedef struct kf_found {
-    char *path;
+    const char *path;     /* as reports show it */
     size_t filtered_from; /* the start of the part of `path` that --include and --exclude see */
     size_t input;
     bool named;
     int problem; /* an errno value; 0 for a file that is there */
+    kf_place place;
 } kf_found;
 
 typedef struct kf_walk {
     const kf_inputs *inputs;
+    kf_pool pool;
     KF_ARRAY(kf_found) files;
     KF_ARRAY(kf_found) links; /* followed last, so that a real path wins over a symbolic link */
     kf_aliases aliases;
-    void *seen; /* a tsearch tree of the files and folders met */
+    kf_map seen; /* the first path of each file and folder, by its identity */
+    const char *last_folder;
+    kf_place place_of_last_folder;
 } kf_walk;
 
 /* Fills `files`, with each file once however it is linked. Free the walk in any case. */
-kf_status kf_walk_inputs(const kf_inputs *inputs, kf_walk *walk, kf_error *error);
+void kf_walk_inputs(const kf_inputs *inputs, kf_walk *walk);
 
 /* Adds one more file, unless the walk has it. */
-kf_status kf_walk_add(kf_walk *walk, const char *path, size_t input, kf_error *error);
+void kf_walk_add(kf_walk *walk, kf_place place, size_t input);
+
+/* Where a file is in the root that holds it, which may lie somewhere below an input. */
+kf_place kf_walk_locate(kf_walk *walk, const kf_found *found);
 
 void kf_walk_free(kf_walk *walk);
 

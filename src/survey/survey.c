@@ -70,16 +70,6 @@ void kf_file_free(kf_file *file, size_t setup_count) {
 void kf_survey_free(kf_survey *survey) {
     for (size_t i = 0; i < survey->files.count; i++)
         kf_file_free(&survey->files.items[i], survey->setups.count);
-    for (size_t i = 0; i < survey->packages.count; i++) {
-        free(survey->packages.items[i]->name);
-        free(survey->packages.items[i]->version);
-        free(survey->packages.items[i]);
-    }
-    for (size_t i = 0; i < survey->missing_libraries.count; i++) {
-        free(survey->missing_libraries.items[i].name);
-        free(survey->missing_libraries.items[i].needed_by);
-        free(survey->missing_libraries.items[i].symbol);
-    }
     for (size_t i = 0; i < survey->notes.count; i++)
         free(survey->notes.items[i]);
     for (size_t i = 0; i < survey->texts.count; i++)
@@ -90,8 +80,7 @@ void kf_survey_free(kf_survey *survey) {
         kf_file_free(&survey->compat_drivers.items[i], 0);
     free(survey->compat_drivers.items);
     free(survey->setups.items);
-    free(survey->packages.items);
-    free(survey->missing_libraries.items);
+    kf_pool_free(&survey->pool);
     free(survey->notes.items);
     *survey = (kf_survey){0};
 }

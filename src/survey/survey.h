@@ -3,7 +3,7 @@
 #define KF_SURVEY_SURVEY_H
 
 #include "formats/contents.h"
-#include "support/names.h"
+#include "packages/inventory.h"
 #include "survey/ruling.h"
 #include "survey/setup.h"
 #include "target/forward_compatibility.h"
@@ -32,13 +32,6 @@ typedef struct kf_kernel_row {
     size_t module;
 } kf_kernel_row;
 
-typedef struct kf_owner {
-    char *name, *version; /* `version` may be NULL */
-    size_t index;         /* in the survey, whose packages are sorted by name */
-    bool uses_triton, uses_nvrtc;
-    bool is_requested; /* its installer noted that a person asked for it */
-} kf_owner;
-
 /* A binary with device code, or a file that could not be read. */
 typedef struct kf_file {
     char *path;
@@ -47,8 +40,8 @@ typedef struct kf_file {
     size_t member_size; /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
     size_t serial;      /* no other file has the same */
     bool filtered_out;  /* during a scan: it stays only if a link gives it a name that the patterns want */
-    const kf_owner *package; /* the Python package that owns it; may be NULL */
-    kf_contents contents;    /* its info; its modules and images too, if they were asked for */
+    const kf_package *package; /* the Python package that owns it; may be NULL */
+    kf_contents contents;      /* its info; its modules and images too, if they were asked for */
     kf_target_set targets;
     kf_span drivers; /* see kf_drivers_for_contents */
     size_t unregistered_modules, link_inputs, linked_modules;
@@ -70,16 +63,17 @@ static inline size_t kf_shipped_path_size(const kf_file *file) {
 typedef KF_ARRAY(kf_file) kf_files;
 
 typedef struct kf_missing_library {
-    char *name, *needed_by;
-    char *symbol; /* not NULL when the library is there, but lacks this. Its name may then be empty */
-    bool counts;  /* a program or package that was named cannot start without it, or it is CUDA's runtime */
+    const char *name, *needed_by;
+    const char *symbol; /* not NULL when the library is there, but lacks this. Its name may then be empty */
+    bool counts; /* a program or package that was named cannot start without it, or it is CUDA's runtime */
 } kf_missing_library;
 
 typedef struct kf_survey {
+    kf_pool pool;
     kf_files files;          /* by input, then by path */
     kf_files compat_drivers; /* likewise; each has only its path, input and compat */
     KF_ARRAY(kf_setup) setups;
-    KF_ARRAY(kf_owner *) packages;
+    kf_packages packages; /* sorted by name */
     KF_ARRAY(kf_missing_library) missing_libraries;
     KF_ARRAY(char *) notes;
     KF_ARRAY(char *) texts; /* that rulings point to */

@@ -10,7 +10,9 @@ bool kf_holds_system(const char *folder) {
     kf_pool scratch = {0};
     const kf_tree *tree = kf_tree_of_folder(&scratch, folder);
     bool has_sign = false;
-    for (size_t i = 0; i < KF_COUNT(signs) && !has_sign; i++)
+    /* Some systems keep a copy of /etc in /usr, which is no root. */
+    const bool may_be_root = kf_tree_has(tree, "etc") && strcmp(kf_file_name(folder), "usr") != 0;
+    for (size_t i = 0; may_be_root && i < KF_COUNT(signs) && !has_sign; i++)
         has_sign = kf_tree_stat_link(tree, signs[i]).kind >= KF_NODE_FILE;
     kf_pool_free(&scratch);
     return has_sign && !kf_is_same_file(kf_tree_stat(&kf_this_machine, folder).identity,
@@ -30,8 +32,9 @@ static kf_place locate_along(kf_pool *pool, const char *path) {
 
 kf_place kf_locate(kf_pool *pool, const char *path) {
     kf_place place = locate_along(pool, path);
-    if (!kf_is_root(place.tree))
-        place = locate_along(pool, kf_tree_real_path(pool, &kf_this_machine, path));
+    const char *real = kf_is_root(place.tree) ? path : kf_tree_real_path(pool, &kf_this_machine, path);
+    if (strcmp(real, path) != 0)
+        place = locate_along(pool, real);
     return kf_is_root(place.tree) ? place : (kf_place){&kf_this_machine, path};
 }
 

@@ -58,7 +58,7 @@ kf_tree kf_tree_new(const kf_tree_kind *kind, const char *name);
 kf_node kf_node_of_problem(int problem);
 
 static inline bool kf_is_root(const kf_tree *tree) {
-    return tree != &kf_this_machine;
+    return tree->serial != 0;
 }
 
 static inline bool kf_is_same_file(kf_identity a, kf_identity b) {

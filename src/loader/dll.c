@@ -1,25 +1,13 @@
-#include "packages/dll.h"
+#include "loader/dll.h"
 
+#include "base/elf_constants.h"
 #include "base/limits.h"
 #include "formats/pe.h"
-#include "loader/gpu_libraries.h"
-#include "target/words.h"
 
 #include <string.h>
 
 enum { IMPORT_SIZE = 20, EXPORTS_HEADER_SIZE = 40, MOST_EXPORTS = 65536, LONGEST_NAME = 4097 };
-enum { PE_X86_64 = 0x8664, PE_ARM64 = 0xaa64, ELF_I386 = 3, ELF_X86_64 = 62, ELF_AARCH64 = 183 };
-
-typedef struct dll {
-    kf_source source;
-    kf_pe pe;
-} dll;
-
-/* Close the source in any case. */
-static bool open_dll(const char *path, dll *file) {
-    return kf_source_open(path, &file->source, NULL) == KF_OK &&
-           kf_pe_open(kf_range_of(&file->source), &file->pe, NULL) == KF_OK && !file->pe.is_object;
-}
+enum { PE_X86_64 = 0x8664, PE_ARM64 = 0xaa64 };
 
 static bool read_at(const kf_pe *pe, uint64_t address, void *out, size_t size) {
     const uint64_t offset = kf_pe_offset_of(pe, address);
@@ -43,28 +31,28 @@ static const char *import_at(kf_pool *pool, const kf_pe *pe, size_t index, uint3
     return kf_small_letters(pool, name);
 }
 
-static void read_headers(kf_pool *pool, const kf_pe *pe, kf_asset *asset) {
-    asset->machine = pe->machine == PE_X86_64 ? ELF_X86_64 : pe->machine == PE_ARM64 ? ELF_AARCH64 : ELF_I386;
-    asset->is_program = !pe->is_dll;
-    asset->soname = kf_small_letters(pool, kf_file_name(asset->path));
-    uint32_t list;
-    for (const char *name; (name = import_at(pool, pe, asset->needed.count, &list));) {
-        KF_APPEND(pool, asset->needed, name);
-        asset->vendor = asset->vendor ? asset->vendor : kf_vendor_of_library(name);
+void kf_dll_read(kf_pool *pool, kf_range bytes, const char *name, kf_host_file *file) {
+    kf_pe pe;
+    if (kf_pe_open(bytes, &pe, NULL) != KF_OK || pe.is_object) {
+        file->flaw = "it is no DLL";
+        return;
     }
+    file->machine = pe.machine == PE_X86_64  ? KF_EM_X86_64
+                    : pe.machine == PE_ARM64 ? KF_EM_AARCH64
+                                             : KF_EM_386;
+    file->is_pe = true;
+    file->is_64 = file->machine != KF_EM_386;
+    file->is_program = !pe.is_dll;
+    file->soname = kf_small_letters(pool, name);
+    uint32_t list;
+    for (const char *needed; (needed = import_at(pool, &pe, file->needed.count, &list));)
+        KF_APPEND(pool, file->needed, needed);
     kf_pe_section section;
-    for (size_t i = 0; i < pe->section_count && kf_pe_section_at(pe, i, &section, NULL) == KF_OK; i++)
+    for (size_t i = 0; i < pe.section_count && kf_pe_section_at(&pe, i, &section, NULL) == KF_OK; i++)
         if (kf_list_matches(".nv_fatb* .hip_fat*", section.name)) {
-            asset->has_device_code = true;
-            asset->vendor = section.name[1] == 'h' ? KF_VENDOR_AMD : KF_VENDOR_NVIDIA;
+            file->has_device_code = true;
+            file->vendor = section.name[1] == 'h' ? KF_VENDOR_AMD : KF_VENDOR_NVIDIA;
         }
-}
-
-void kf_dll_read(kf_pool *pool, kf_asset *asset) {
-    dll file;
-    if (open_dll(asset->path, &file))
-        read_headers(pool, &file.pe, asset);
-    kf_source_close(&file.source);
 }
 
 /* The names are sorted, and the loader searches them in the same way. What cannot be read counts as present.
@@ -90,8 +78,9 @@ static bool exports(const kf_view *table, uint64_t table_address, const char *na
 static const char *lacking_in_list(kf_pool *pool, const kf_pe *needer, uint64_t list, const kf_pe *provider) {
     kf_view table = {0};
     const uint64_t offset = kf_pe_offset_of(provider, provider->exports_address);
-    const bool is_known = offset && provider->exports_size >= EXPORTS_HEADER_SIZE &&
-                          kf_view_open(provider->file, offset, provider->exports_size, "it", &table, NULL) == KF_OK;
+    const bool is_known =
+        offset && provider->exports_size >= EXPORTS_HEADER_SIZE &&
+        kf_view_open(provider->file, offset, provider->exports_size, "it", &table, NULL) == KF_OK;
     const char *lacking = NULL;
     uint8_t entry[8];
     for (size_t i = 0; is_known && !lacking && i < MOST_EXPORTS &&
@@ -108,18 +97,16 @@ static const char *lacking_in_list(kf_pool *pool, const kf_pe *needer, uint64_t 
     return lacking;
 }
 
-const char *kf_dll_lacking_import(kf_pool *pool, const kf_asset *needer, const kf_asset *provider) {
-    dll from;
-    dll to = {.source.descriptor = -1};
-    const bool are_open =
-        open_dll(needer->path, &from) && open_dll(provider->path, &to) && needer->machine != ELF_I386;
+const char *kf_dll_lacking_import(kf_pool *pool, kf_range needer, const char *name, kf_range provider) {
+    kf_pe from;
+    kf_pe to;
+    if (kf_pe_open(needer, &from, NULL) != KF_OK || kf_pe_open(provider, &to, NULL) != KF_OK)
+        return NULL;
     const char *lacking = NULL;
-    const char *name;
+    const char *imported;
     uint32_t list;
-    for (size_t i = 0; are_open && !lacking && (name = import_at(pool, &from.pe, i, &list)); i++)
-        if (strcmp(name, provider->soname) == 0)
-            lacking = lacking_in_list(pool, &from.pe, list, &to.pe);
-    kf_source_close(&from.source);
-    kf_source_close(&to.source);
+    for (size_t i = 0; !lacking && (imported = import_at(pool, &from, i, &list)); i++)
+        if (strcmp(imported, name) == 0)
+            lacking = lacking_in_list(pool, &from, list, &to);
     return lacking;
 }

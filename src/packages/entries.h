@@ -1,0 +1,22 @@
+/* Which files of a package must load before it can use the GPU, and which CUDA they were built for. */
+#ifndef KF_PACKAGES_ENTRIES_H
+#define KF_PACKAGES_ENTRIES_H
+
+#include "packages/relations.h"
+
+/* The file that reaches the most GPU code of this vendor, and its builds for other versions of something. */
+kf_assets kf_likely_entries(const kf_inventory *inventory, const kf_package *package, kf_vendor vendor);
+
+/* The files that a framework's table names, where the package has them. */
+kf_assets kf_known_entries(const kf_inventory *inventory, const kf_package *package);
+
+/* Whether two paths differ only in their numbers, as those of builds for several versions do. */
+bool kf_are_alternatives(const char *left, const char *right);
+
+/* The major version of CUDA that a package was built with; 0 when it does not show. */
+int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package);
+
+/* The same for the libraries that a framework opens by name, which its requirements show. */
+int kf_cuda_major_opened_by(const kf_package *package);
+
+#endif
