@@ -11,7 +11,7 @@
 
 enum { LONGEST_LINE = 4096, MOST_FINDINGS = 8 };
 
-void kf_explain_add(kf_pool *pool, kf_explanation *explanation, kf_finding finding) {
+static void add_finding(kf_pool *pool, kf_explanation *explanation, kf_finding finding) {
     for (size_t i = 0; i < explanation->findings.count; i++)
         if (strcmp(explanation->findings.items[i].message, finding.message) == 0)
             return;
@@ -30,8 +30,13 @@ static void read_lines(kf_pool *pool, const char *text, kf_explanation *explanat
             line[size] = text[size];
         line[size] = '\0';
         /* PyTorch adds these hints to every error. */
-        if (!strstr(line, "TORCH_USE_CUDA_DSA") && !kf_explain_message(pool, line, explanation))
-            kf_explain_code(pool, line, is_alone, explanation);
+        if (strstr(line, "TORCH_USE_CUDA_DSA"))
+            continue;
+        kf_finding finding = kf_explain_message(pool, line);
+        if (!finding.message)
+            finding = kf_explain_code(pool, line, is_alone, &explanation->cuda_error);
+        if (finding.message)
+            add_finding(pool, explanation, finding);
     }
 }
 
@@ -87,11 +92,11 @@ static kf_finding judge(kf_pool *pool, const kf_reported *facts, const kf_setup 
 static void put_first(kf_pool *pool, kf_explanation *explanation, kf_finding finding) {
     const kf_finding_list general = explanation->findings;
     explanation->findings = (kf_finding_list){0};
-    kf_explain_add(pool, explanation, finding);
+    add_finding(pool, explanation, finding);
     for (size_t i = 0; i < general.count; i++) {
         kf_finding each = general.items[i];
         each.cure = each.kind == finding.kind ? (kf_cure){0} : each.cure;
-        kf_explain_add(pool, explanation, each);
+        add_finding(pool, explanation, each);
     }
 }
 
@@ -108,7 +113,7 @@ static void give_verdict(kf_pool *pool, const kf_reported *facts, kf_explanation
         failure = judge(pool, facts, &setups->items[i], explanation);
     }
     if (!setups->count && facts->is_cpu_only)
-        kf_explain_add(
+        add_finding(
             pool, explanation,
             (kf_finding){KF_FINDING_CPU_ONLY, true, "This PyTorch is a CPU-only build.",
                          .cure.fix =

@@ -20,9 +20,9 @@ typedef struct kf_explanation {
 bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf_driver *driver,
                 kf_explanation *explanation);
 
-/* The parts of that. The first two add the findings for one line, and say whether it had any. */
-bool kf_explain_message(kf_pool *pool, const char *line, kf_explanation *explanation);
-bool kf_explain_code(kf_pool *pool, const char *line, bool is_alone, kf_explanation *explanation);
-void kf_explain_add(kf_pool *pool, kf_explanation *explanation, kf_finding finding);
+/* The finding for one line, which has no message when the line says nothing. The second sets `*cuda_error`,
+ * unless that has a number already. */
+kf_finding kf_explain_message(kf_pool *pool, const char *line);
+kf_finding kf_explain_code(kf_pool *pool, const char *line, bool is_alone, int *cuda_error);
 
 #endif

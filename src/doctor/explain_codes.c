@@ -132,32 +132,26 @@ static const char *full_name(kf_pool *pool, const kf_error_code *code) {
     return kf_pool_take(pool, &text);
 }
 
-bool kf_explain_code(kf_pool *pool, const char *line, bool is_alone, kf_explanation *explanation) {
+kf_finding kf_explain_code(kf_pool *pool, const char *line, bool is_alone, int *cuda_error) {
     const char *name = NULL;
     const kf_error_code *code = code_by_name(line, &name);
-    if (!code && name) {
-        kf_explain_add(
-            pool, explanation,
-            (kf_finding){KF_FINDING_PROGRAM, true,
-                         kf_compose(pool, "%.*s is an error that kernfit has no entry for.",
-                                    (int)KF_MIN(strspn(name, NAME_LETTERS), KF_LISTED_WORD_SIZE), name),
-                         .cure.fix = "The library's reference describes it. kernfit doctor can rule out a "
-                                     "fault of the installation."});
-        return true;
-    }
+    if (!code && name)
+        return (kf_finding){KF_FINDING_PROGRAM, true,
+                            kf_compose(pool, "%.*s is an error that kernfit has no entry for.",
+                                       (int)KF_MIN(strspn(name, NAME_LETTERS), KF_LISTED_WORD_SIZE), name),
+                            .cure.fix = "The library's reference describes it. kernfit doctor can rule out a "
+                                        "fault of the installation."};
     code = code ? code : code_by_message(line, is_alone);
     code = code ? code : code_by_number(line, number_in(line, is_alone));
     if (!code)
-        return false;
-    if (code->api == KF_API_CUDA && explanation->cuda_error < 0)
-        explanation->cuda_error = code->number;
+        return (kf_finding){0};
+    if (code->api == KF_API_CUDA && *cuda_error < 0)
+        *cuda_error = code->number;
     const bool is_hip = name && kf_lower(*name) == 'h';
     const char *title = is_hip ? kf_pool_copy(pool, name, strspn(name, NAME_LETTERS))
                         : !name && code->api == KF_API_CUDA && kf_find_word(line, "hip error")
                             ? kf_compose(pool, "HIP error %d", code->number)
                             : kf_compose(pool, "%s (%d)", full_name(pool, code), code->number);
-    kf_explain_add(pool, explanation,
-                   (kf_finding){code->kind, code->number != 0,
-                                kf_compose(pool, "%s: %s", title, code->meaning), .cure.fix = code->fix});
-    return true;
+    return (kf_finding){code->kind, code->number != 0, kf_compose(pool, "%s: %s", title, code->meaning),
+                        .cure.fix = code->fix};
 }

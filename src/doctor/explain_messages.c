@@ -2,6 +2,7 @@
 #include "doctor/explain.h"
 
 #include "base/pattern.h"
+#include "fleet/clues.h"
 #include "loader/gpu_libraries.h"
 #include "packages/frameworks.h"
 #include "packages/version.h"
@@ -82,7 +83,10 @@ static const char *missing_in(kf_pool *pool, const char *line, const char *lower
     return end ? library_before(pool, line, line + (end - lower)) : NULL;
 }
 
-bool kf_explain_message(kf_pool *pool, const char *line, kf_explanation *explanation) {
+kf_finding kf_explain_message(kf_pool *pool, const char *line) {
+    const kf_complaint *complaint = kf_complaint_in(kf_skip_spaces(line));
+    if (complaint && complaint->meaning)
+        return (kf_finding){KF_FINDING_MACHINE, true, complaint->meaning, .cure.fix = complaint->fix};
     kf_pool scratch = {0};
     char *lower = (char *)kf_compose(&scratch, "%s", line);
     for (char *each = lower; *each; each++)
@@ -91,13 +95,12 @@ bool kf_explain_message(kf_pool *pool, const char *line, kf_explanation *explana
     while (found < KF_COUNT(messages) && !has_any(&scratch, lower, messages[found].patterns))
         found++;
     const char *library = missing_in(&scratch, line, lower);
-    const bool is_known = library || found < KF_COUNT(messages);
+    kf_finding finding = {0};
     if (library && (found == KF_COUNT(messages) || messages[found].kind != KF_FINDING_MISSING_SYMBOL))
-        kf_explain_add(pool, explanation, missing_library(pool, library));
-    else if (is_known)
-        kf_explain_add(pool, explanation,
-                       (kf_finding){messages[found].kind, messages[found].kind != KF_FINDING_SLOW_START,
-                                    messages[found].meaning, .cure.fix = messages[found].fix});
+        finding = missing_library(pool, library);
+    else if (found < KF_COUNT(messages))
+        finding = (kf_finding){messages[found].kind, messages[found].kind != KF_FINDING_SLOW_START,
+                               messages[found].meaning, .cure.fix = messages[found].fix};
     kf_pool_free(&scratch);
-    return is_known;
+    return finding;
 }

@@ -205,20 +205,25 @@ bool kf_is_report_decoration(const char *line) {
            !start[size];
 }
 
+static const kf_complaint complaints[] = {
+#include "nvidia_smi_errors.rows"
+};
+
+static bool starts_with_complaint(const char *line, const kf_complaint *complaint) {
+    return strncmp(line, complaint->start, strlen(complaint->start)) == 0;
+}
+
 const char *kf_state_of_complaint(const char *line) {
-    static const char *const complaints[][2] = {
-        {"NVIDIA-SMI has failed", "no-driver"},
-        {"NVIDIA-SMI couldn't find", "no-driver"},
-        {"Failed to initialize NVML: Driver/library version mismatch", "driver-mismatch"},
-        {"Failed to initialize NVML: Insufficient Permissions", "no-permission"},
-        {"Failed to initialize NVML", "driver-error"},
-        {"Unable to determine the device handle", "driver-error"},
-        {"No devices were found", "no-device"},
-        {"No devices found", "no-device"},
-        {"Field \"", "incomplete"},
-    };
     for (size_t i = 0; i < KF_COUNT(complaints); i++)
-        if (strncmp(line, complaints[i][0], strlen(complaints[i][0])) == 0)
-            return complaints[i][1];
+        if (starts_with_complaint(line, &complaints[i]))
+            return complaints[i].state;
+    return NULL;
+}
+
+const kf_complaint *kf_complaint_in(const char *line) {
+    for (size_t i = 0; i < KF_COUNT(complaints); i++)
+        if (starts_with_complaint(line, &complaints[i]) ||
+            (complaints[i].sign && kf_find_word(line, complaints[i].sign)))
+            return &complaints[i];
     return NULL;
 }

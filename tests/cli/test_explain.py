@@ -208,3 +208,28 @@ def test_options_replace_what_the_text_says():
     text = collect_env("2.6.0+cu124", "12.4", "Tesla T4", "550.54.14")
     report = explain(text, "--gpu", "RTX 5090", "--driver", "570")
     assert (report["gpu"], report["driver"], report["verdict"]) == ("12.0", "12.8", "fails")
+
+
+@pytest.mark.parametrize(
+    ("line", "state", "words"),
+    [
+        (
+            "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
+            "no-driver",
+            "loaded",
+        ),
+        ("NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.", "no-driver", "libnvidia-ml"),
+        ("Failed to initialize NVML: Driver/library version mismatch", "driver-mismatch", "Reboot"),
+        ("Failed to initialize NVML: Insufficient Permissions", "no-permission", "may not open"),
+        ("Failed to initialize NVML: Unknown Error", "driver-error", "systemd"),
+        ("Unable to determine the device handle for GPU0000:01:00.0: Unknown Error", "driver-error", "Xid"),
+        ("No devices were found", "no-device", "No GPU"),
+        ("No devices found.", "no-device", "No GPU"),
+    ],
+)
+def test_an_error_of_nvidia_smi_is_known_to_explain_and_to_a_fleet(tmp_path, line, state, words):
+    report = explain(line)
+    assert [each["kind"] for each in report["findings"]] == ["machine"] and words in report["text"]
+    (tmp_path / "node.txt").write_text(line + "\n")
+    done = run("check", "--targets", "sm_80", "--fleet", tmp_path / "node.txt")
+    assert state in done.stdout + done.stderr
