@@ -1,9 +1,11 @@
 """What doctor and explain say from the table of published builds."""
 
+import subprocess
+
 import pytest
 import tomllib
 from command import ROOT, run_json
-from forged_environments import Environment
+from forged_environments import Environment, library, only_finding
 
 TABLE = tomllib.loads((ROOT / "data/builds.toml").read_text())
 WINDOWS = "\nOS: Microsoft Windows 11 Pro"
@@ -94,3 +96,15 @@ def test_jax_is_not_sent_to_a_plug_in_that_has_ended():
         "jax[cuda12]==0.12.1"
         in explain("jax-cuda13-plugin 0.12.2\njax 0.12.2 CUDA 13.0", "V100")["findings"][0]["command"]
     )
+
+
+@pytest.mark.parametrize(
+    ("soname", "wheel"),
+    [("libnvToolsExt.so.1", "'nvidia-nvtx-cu12<12.9'"), ("libnvjpeg2k.so.0", "nvidia-nvjpeg2k-cu12")],
+)
+def test_the_wheel_that_is_named_has_the_library(tmp_path, soname, wheel):
+    if soname in subprocess.check_output(["/sbin/ldconfig", "-p"], text=True):
+        pytest.skip("this machine has the library")
+    env = Environment(tmp_path / "env")
+    env.install("ext", "1.0", {"ext/_C.so": library("_C.so", "sm_80", needs=[soname])})
+    assert wheel in only_finding(env.doctor(), "missing-library")["command"]
