@@ -23,22 +23,17 @@ static bool take_targets(kf_pool *pool, kf_extraction *extraction, const char *l
         kf_error error;
         if (kf_target_parse(names.items[i], &target, &error) != KF_OK)
             return !complain("%s", error.message);
-        KF_HEAP_APPEND(extraction->targets, target);
+        KF_APPEND(&extraction->pool, extraction->targets, target);
     }
     return names.count || !complain("--target needs a value");
-}
-
-static void abandon(void *extraction) {
-    kf_extraction_abandon(extraction);
 }
 
 static int extract(kf_inputs *inputs, kf_extraction *extraction, bool json) {
     kf_error error;
     start_progress(inputs);
-    interruption watch = {.clean_up = abandon, .context = extraction};
-    watch_for_interruption(&watch);
+    watch_for_interruption();
     const kf_status status = kf_extract(inputs, extraction, &error);
-    stop_watching(&watch);
+    stop_watching();
     if (!end_survey(status, &error, &extraction->survey))
         return EXIT_TROUBLE;
     const bool unreadable = kf_survey_error_count(&extraction->survey);
@@ -78,7 +73,7 @@ static int read_options_and_extract(command_call *call, kf_inputs *inputs, kf_ex
 
 int run_extract(command_call *call) {
     kf_inputs inputs = {0};
-    kf_extraction extraction = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    kf_extraction extraction = {0};
     const int status = read_options_and_extract(call, &inputs, &extraction);
     kf_extraction_free(&extraction);
     return status;

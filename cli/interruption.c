@@ -1,29 +1,17 @@
 #include "interruption.h"
 
 #include "command.h"
+#include "tree/leftovers.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static const interruption *current;
 static pid_t guarded_process;
-
-void watch_for_interruption(interruption *watch) {
-    current = watch;
-    catch_endings(watch);
-}
-
-void stop_watching(interruption *watch) {
-    (void)watch;
-    current = NULL;
-    release_endings();
-}
 
 static void catch_exit(void) {
     if (guarded_process != getpid())
         return;
-    if (current)
-        current->clean_up(current->context);
+    kf_remove_leftovers();
     _exit(EXIT_TROUBLE);
 }
 

@@ -1,6 +1,8 @@
 #include "interruption.h"
 
 #include "base/array.h"
+#include "progress.h"
+#include "tree/leftovers.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -12,19 +14,20 @@ static sigset_t signals;
 static pthread_t thread;
 static bool watched;
 
-static void *wait_for_signal(void *context) {
-    const interruption *watch = context;
+static void *wait_for_signal(void *unused) {
+    (void)unused;
     int number;
     sigwait(&signals, &number);
     if (number == WAKE_UP)
         return NULL;
-    watch->clean_up(watch->context);
+    kf_remove_leftovers();
+    end_progress();
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
     raise(number);
     return NULL;
 }
 
-void catch_endings(interruption *watch) {
+void watch_for_interruption(void) {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     sigemptyset(&signals);
     sigaddset(&signals, WAKE_UP);
@@ -34,12 +37,12 @@ void catch_endings(interruption *watch) {
             sigaddset(&signals, endings[i]);
     }
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    watched = pthread_create(&thread, NULL, wait_for_signal, watch) == 0;
+    watched = pthread_create(&thread, NULL, wait_for_signal, NULL) == 0;
     if (!watched)
         pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
-void release_endings(void) {
+void stop_watching(void) {
     if (watched) {
         pthread_kill(thread, WAKE_UP);
         pthread_join(thread, NULL);

@@ -1,16 +1,16 @@
 #include "page.h"
 
 #include "command.h"
+#include "interruption.h"
 #include "report/html_page.h"
+#include "tree/staging.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 bool may_write_page(const char *path) {
     if (strcmp(path, "-") == 0)
@@ -28,39 +28,40 @@ bool may_write_page(const char *path) {
     return is_page || !complain("--html would overwrite %s, which is not a web page", path);
 }
 
-static bool write_and_close(FILE *file, const kf_text *page) {
+/* For a pipe or a device, which cannot be replaced. */
+static kf_status write_through(const char *path, const kf_text *page, kf_error *error) {
+    FILE *file = fopen(path, "wb");
     const bool written = file && fwrite(page->data, 1, page->size, file) == page->size;
-    return file && fclose(file) == 0 && written;
+    return file && fclose(file) == 0 && written
+               ? KF_OK
+               : KF_FAIL(error, KF_ERROR_IO, "cannot write: %s", strerror(errno));
 }
 
 /* An earlier page stays until the new one is whole. */
-static bool replace_file(const char *path, const kf_text *page) {
-    struct stat earlier;
-    const bool exists = stat(path, &earlier) == 0;
-    if (exists && !S_ISREG(earlier.st_mode))
-        return write_and_close(fopen(path, "wb"), page);
-    char resolved[PATH_MAX];
-    if (exists && !(path = realpath(path, resolved)))
-        return false;
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%ld", path, (long)getpid());
-    FILE *file = fopen(draft, "wbx");
-    if (file && exists)
-        chmod(draft, earlier.st_mode & ACCESSPERMS);
-    const bool opened = file;
-    if (write_and_close(file, page) && rename(draft, path) == 0)
-        return true;
-    const int cause = errno;
-    if (opened)
-        unlink(draft);
-    errno = cause;
-    return false;
+static kf_status replace_file(kf_staged_file *staged, const kf_text *page, kf_error *error) {
+    KF_TRY(kf_staged_open(staged, error));
+    kf_source earlier;
+    if (kf_source_open(staged->path, &earlier, NULL) == KF_OK) {
+        const kf_status status =
+            kf_copy_file_attributes(earlier.descriptor, staged->source.descriptor, KF_AS_REPLACEMENT, error);
+        kf_source_close(&earlier);
+        KF_TRY(status);
+    }
+    KF_TRY(kf_staged_append(staged, page->data, page->size, error));
+    return kf_staged_commit(staged, NULL, false, error);
 }
 
 bool write_page(const char *path, kf_text *page) {
-    const bool written = !page->failed && replace_file(path, page);
-    if (!written)
-        complain("cannot write %s: %s", path, page->failed ? "out of memory" : strerror(errno));
+    kf_pool pool = {0};
+    kf_staged_file staged = {.path = kf_tree_real_path(&pool, &kf_this_machine, path), .is_public = true};
+    kf_error error;
+    watch_for_interruption();
+    const kf_status status = kf_tree_stat(&kf_this_machine, path).kind > KF_NODE_FILE
+                                 ? write_through(path, page, &error)
+                                 : replace_file(&staged, page, &error);
+    kf_staged_close(&staged);
+    stop_watching();
+    kf_pool_free(&pool);
     kf_text_free(page);
-    return written;
+    return status == KF_OK || !complain("%s: %s", path, error.message);
 }

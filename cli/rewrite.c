@@ -100,8 +100,7 @@ static kf_status choose_setups(request *asked, kf_error *error) {
 /* A file that fails alone may be one that its package does not need, which only `check` can tell. */
 static kf_status check_results(const request *asked, const kf_rewrite_report *report, kf_text *explanation,
                                bool *all_run, kf_error *error) {
-    const kf_inputs inputs = {
-        .paths = {.items = (const char **)report->results.items, .count = report->results.count}};
+    const kf_inputs inputs = {.paths = {.items = report->results.items, .count = report->results.count}};
     const kf_questions questions = {.setups = asked->options.setups.items,
                                     .setup_count = asked->options.setups.count,
                                     .only_vendors_found = asked->all_gpus};
@@ -159,12 +158,6 @@ static int print_report(const request *asked, const kf_rewrite_report *report) {
     return finish(&out, failures ? EXIT_TROUBLE : summary.all_run ? status_if_runs : EXIT_DOES_NOT_RUN);
 }
 
-static void abandon(void *unused) {
-    (void)unused;
-    kf_abandon_staged_files();
-    end_progress();
-}
-
 typedef kf_status rewrite_function(const kf_rewrite_options *options, kf_rewrite_report *report,
                                    kf_error *error);
 
@@ -175,11 +168,10 @@ static int rewrite_and_report(request *asked, rewrite_function *rewrite) {
     if (asked->options.dry_run)
         asked->options.output = NULL;
     asked->options.progress = isatty(STDERR_FILENO) ? show_progress_bar : NULL;
-    interruption watch = {.clean_up = abandon};
     kf_rewrite_report report;
-    watch_for_interruption(&watch);
+    watch_for_interruption();
     const kf_status status = rewrite(&asked->options, &report, &error);
-    stop_watching(&watch);
+    stop_watching();
     end_progress();
     const int exit_status = status == KF_OK ? print_report(asked, &report) : complain("%s", error.message);
     kf_rewrite_report_free(&report);

@@ -26,7 +26,6 @@ void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary);
 
 void kf_rewrite_write_html(kf_text *out, const kf_rewrite_summary *summary);
 
-/* NULL when memory runs out. */
 json_t *kf_rewrite_json(const kf_rewrite_summary *summary);
 
 #endif

@@ -49,6 +49,5 @@ void kf_rewrite_write_html(kf_text *out, const kf_rewrite_summary *summary) {
     write_chart(out, "file", &rows.files);
     write_chart(out, "member", &rows.members);
     kf_html_add_footer(out);
-    out->failed |= rows.failed;
     kf_rewrite_rows_free(&rows);
 }

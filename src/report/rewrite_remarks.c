@@ -1,7 +1,6 @@
 /* Why a file was left unchanged, and the warnings about those that were changed. */
 #include "report/rewrite.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { REMARKS_SHOWN = 10, NAMED_FOR_A_REASON = 3 };
@@ -15,7 +14,7 @@ typedef struct remark {
 typedef struct remarks {
     KF_ARRAY(remark) shown;
     size_t left_out;
-    bool failed;
+    kf_pool pool;
 } remarks;
 
 static const char *reason_of(const kf_change *change) {
@@ -42,7 +41,7 @@ static void gather(remarks *found, bool verbose, const kf_change *archive, const
         if (same)
             same->others++;
         else if (verbose || found->shown.count < REMARKS_SHOWN)
-            found->failed |= !KF_PUSH(found->shown, ((remark){archive, change, 0}));
+            KF_APPEND(&found->pool, found->shown, ((remark){archive, change, 0}));
         else
             found->left_out++;
     }
@@ -61,7 +60,6 @@ static void write_line(kf_text *out, kf_style style, remark about, const char *l
         kf_text_add(&line, " and %zu more", about.others);
     kf_text_add(&line, ": %s: ", label);
     kf_text_add_printable(&line, kf_text_string(words));
-    out->failed |= line.failed;
     kf_text_add_paragraph(out, style, 0, kf_text_string(&line));
     kf_text_free(&line);
 }
@@ -80,6 +78,5 @@ void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary) {
     }
     if (found.left_out)
         kf_text_add(out, "And %zu more; --verbose lists all.\n", found.left_out);
-    out->failed |= found.failed;
-    free(found.shown.items);
+    kf_pool_free(&found.pool);
 }

@@ -13,13 +13,13 @@ static void add_to(kf_size_row *sum, kf_size_row more) {
                          sum->ptx_bytes + more.ptx_bytes};
 }
 
-static bool add_to_package(kf_size_rows *packages, kf_size_row more) {
+static void add_to_package(kf_pool *pool, kf_size_rows *packages, kf_size_row more) {
     for (size_t i = 0; i < packages->count; i++)
         if (strcmp(packages->items[i].name, more.name) == 0) {
             add_to(&packages->items[i], more);
-            return true;
+            return;
         }
-    return KF_PUSH(*packages, more);
+    KF_APPEND(pool, *packages, more);
 }
 
 static uint64_t difference(const kf_size_row *each) {
@@ -37,6 +37,13 @@ static bool is_changed(const kf_change *change) {
     return change->fate == KF_FATE_REWRITTEN || change->fate == KF_FATE_REMOVED;
 }
 
+static void count_if_removed(kf_rewrite_rows *rows, const kf_change *change) {
+    if (change->fate == KF_FATE_REMOVED) {
+        rows->removed_count++;
+        rows->removed_bytes += change->bytes_before;
+    }
+}
+
 static void sort(kf_size_rows *rows) {
     if (rows->count)
         qsort(rows->items, rows->count, sizeof *rows->items, compare_rows);
@@ -52,11 +59,15 @@ kf_rewrite_rows kf_rewrite_rows_of(const kf_rewrite_report *report) {
         rows.sums.ptx_bytes += change->sums.ptx_bytes;
         rows.sums.modules += change->sums.modules;
         add_to(&rows.total, row_of(change->path, change));
-        rows.failed |= !KF_PUSH(rows.files, row_of(change->path, change));
-        rows.failed |= change->package && !add_to_package(&rows.packages, row_of(change->package, change));
+        KF_APPEND(&rows.pool, rows.files, row_of(change->path, change));
+        count_if_removed(&rows, change);
+        if (change->package)
+            add_to_package(&rows.pool, &rows.packages, row_of(change->package, change));
         for (size_t m = 0; m < change->members.count; m++) {
             const kf_change *member = &change->members.items[m];
-            rows.failed |= is_changed(member) && !KF_PUSH(rows.members, row_of(member->path, member));
+            if (is_changed(member))
+                KF_APPEND(&rows.pool, rows.members, row_of(member->path, member));
+            count_if_removed(&rows, member);
         }
     }
     sort(&rows.packages);
@@ -66,7 +77,5 @@ kf_rewrite_rows kf_rewrite_rows_of(const kf_rewrite_report *report) {
 }
 
 void kf_rewrite_rows_free(kf_rewrite_rows *rows) {
-    free(rows->packages.items);
-    free(rows->files.items);
-    free(rows->members.items);
+    kf_pool_free(&rows->pool);
 }

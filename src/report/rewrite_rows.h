@@ -15,10 +15,11 @@ typedef struct kf_rewrite_rows {
     kf_size_rows packages, files, members; /* each with the largest change first */
     kf_size_row total;
     kf_change_sums sums;
-    bool failed;
+    uint64_t removed_bytes; /* of loose code files, on disk and in wheels */
+    size_t removed_count;
+    kf_pool pool;
 } kf_rewrite_rows;
 
-/* Sets `failed` when memory runs out. */
 kf_rewrite_rows kf_rewrite_rows_of(const kf_rewrite_report *report);
 void kf_rewrite_rows_free(kf_rewrite_rows *rows);
 

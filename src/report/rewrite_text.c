@@ -66,10 +66,18 @@ static void write_headline(kf_text *out, const kf_rewrite_summary *summary, size
     kf_text_add(out, ".\n");
 }
 
-static void write_closing(kf_text *out, const kf_rewrite_summary *summary, uint64_t deep_bytes) {
+static void write_closing(kf_text *out, const kf_rewrite_summary *summary, const kf_rewrite_rows *rows) {
+    const uint64_t deep_bytes = rows->sums.deep_bytes;
     const kf_rewrite_report *report = summary->report;
     kf_rewrite_write_remarks(out, summary);
-    kf_text_add(out, "%s", report->notes.count || deep_bytes ? "\n" : "");
+    kf_text_add(out, "%s", report->notes.count || deep_bytes || rows->removed_count ? "\n" : "");
+    if (rows->removed_count) {
+        kf_text_add(out, summary->options->dry_run ? "Would remove " : "Removed ");
+        kf_text_add_count(out, rows->removed_count, "loose code file");
+        kf_text_add(out, " for other GPUs, with ");
+        kf_text_add_size(out, rows->removed_bytes);
+        kf_text_add(out, ".\n");
+    }
     if (deep_bytes) {
         kf_text_add(out, "With --deep, at least ");
         kf_text_add_size(out, deep_bytes);
@@ -81,7 +89,7 @@ static void write_closing(kf_text *out, const kf_rewrite_summary *summary, uint6
 
 void kf_rewrite_write_outline(kf_text *out, const kf_rewrite_summary *summary, const kf_rewrite_rows *rows) {
     write_headline(out, summary, rows->files.count, rows->total, rows->sums);
-    write_closing(out, summary, rows->sums.deep_bytes);
+    write_closing(out, summary, rows);
 }
 
 void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary) {
@@ -92,7 +100,6 @@ void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary) {
         write_rows(out, summary, "file", &rows.files);
     }
     write_rows(out, summary, "member, unpacked", &rows.members);
-    write_closing(out, summary, rows.sums.deep_bytes);
-    out->failed |= rows.failed;
+    write_closing(out, summary, &rows);
     kf_rewrite_rows_free(&rows);
 }

@@ -4,8 +4,10 @@
 #include "formats/identify.h"
 #include "rewrite/elf/host_writer.h"
 #include "support/demangle.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct opened {
     kf_plan plan;
@@ -13,9 +15,7 @@ typedef struct opened {
 } opened;
 
 static kf_status judge(const kf_setups *setups, kf_plan *plan, kf_error *error) {
-    plan->results = calloc(setups->count + 1, sizeof(kf_result *));
-    if (!plan->results)
-        return KF_FAIL_MEMORY(error);
+    plan->results = kf_allocated(calloc(setups->count + 1, sizeof(kf_result *)));
     const kf_check_options options = {.struct_size = sizeof options, .demangle = kf_demangle};
     for (size_t i = 0; i < setups->count; i++) {
         const kf_status status = kf_check(plan->binary, &setups->items[i].gpu, &setups->items[i].driver,
@@ -64,6 +64,8 @@ static kf_status rewrite(kf_rewriting *file, opened *binary, kf_scratch *scratch
     const kf_format format = plan->binary->contents.info.format;
     file->change->fate = KF_FATE_UNCHANGED;
     file->change->is_loose_code = !kf_is_host_format(format) && format != KF_FORMAT_PTX;
+    if (plan->binary->contents.images.count)
+        file->change->target = kf_binary_image(plan->binary, 0)->target;
     note_verdicts(plan, file->change);
     KF_TRY(kf_host_writer_open(plan, &binary->writer, error));
     KF_TRY(rewriter->fill_plan(file, plan, error));
@@ -79,7 +81,7 @@ static kf_status rewrite(kf_rewriting *file, opened *binary, kf_scratch *scratch
     opened written = {0};
     const kf_status status = read_back(file, binary, &written, error);
     close_opened(&written);
-    if (status != KF_OK && status != KF_ERROR_MEMORY)
+    if (status != KF_OK)
         kf_error_prefix(error, "the result did not pass its check");
     return status;
 }
@@ -93,4 +95,10 @@ kf_status kf_rewrite_binary(kf_rewriting *file, kf_error *error) {
     close_opened(&binary);
     kf_scratch_close(&scratch);
     return status;
+}
+
+kf_file_rewriter *kf_rewriter_of(const uint8_t *start, size_t size) {
+    if (size >= 8 && (memcmp(start, "!<arch>\n", 8) == 0 || memcmp(start, "!<thin>\n", 8) == 0))
+        return kf_rewrite_static_library;
+    return kf_identify(start, size) == KF_FORMAT_UNKNOWN ? NULL : kf_rewrite_binary;
 }

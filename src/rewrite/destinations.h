@@ -1,25 +1,27 @@
-/* Every file under the paths that a user names, and where its result goes. */
+/* The paths that a person names, and where the result of each goes. */
 #ifndef KF_REWRITE_DESTINATIONS_H
 #define KF_REWRITE_DESTINATIONS_H
 
-#include "rewrite/installed_records.h"
+#include "rewrite/places.h"
 #include "rewrite/rewrite.h"
+#include "tree/staging.h"
 
-typedef struct kf_task {
-    kf_disk_node node; /* its path is resolved */
-    bool is_named;
-    const struct kf_task *first_link;   /* an earlier name of the same file; may be NULL */
-    kf_change change;                   /* its paths are as the user spelt them */
-    char fields[KF_RECORD_FIELDS_SIZE]; /* of the result, for a RECORD; may be empty */
-} kf_task;
+typedef struct kf_named_path {
+    const char *path, *result;  /* as the person spelled them */
+    const char *input, *output; /* on disk. In place, they are the same */
+    const kf_tree *tree, *output_tree;
+    const char *environment; /* on disk, around the input; may be NULL */
+    const char *refusal;     /* why nothing is done with it; may be NULL */
+    bool is_folder;
+    kf_stamp replaced;      /* what the output may replace */
+    kf_staged_folder stage; /* of a folder's copy */
+    const char *draft;      /* that copy, until it is published */
+} kf_named_path;
 
-typedef KF_ARRAY(kf_task) kf_tasks;
+typedef KF_ARRAY(kf_named_path) kf_named_paths;
 
-/* Fills `tasks`, `records` and the report's `results`. Fails when outputs would clash with inputs or each
- * other. */
-kf_status kf_list_tasks(const kf_rewrite_options *options, kf_tasks *tasks, kf_installed_records *records,
-                        kf_rewrite_report *report, kf_error *error);
-
-void kf_tasks_free(kf_tasks *tasks);
+/* One for each path. Fails when the output cannot be used at all. */
+kf_status kf_find_destinations(kf_pool *pool, const kf_rewrite_options *options, kf_named_paths *found,
+                               kf_error *error);
 
 #endif

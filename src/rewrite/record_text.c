@@ -1,14 +1,11 @@
 #include "rewrite/record_text.h"
 
-#include "base/array.h"
-#include "base/pattern.h"
-
 #include <inttypes.h>
 #include <sha2.h>
 #include <stdio.h>
 #include <string.h>
 
-kf_status kf_record_fields(kf_range contents, char fields[KF_RECORD_FIELDS_SIZE], kf_error *error) {
+kf_status kf_digest_of(kf_range contents, kf_digest *digest, kf_error *error) {
     SHA2_CTX hash;
     SHA256Init(&hash);
     kf_window window = {.range = contents};
@@ -22,58 +19,36 @@ kf_status kf_record_fields(kf_range contents, char fields[KF_RECORD_FIELDS_SIZE]
     }
     kf_window_close(&window);
     static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    uint8_t digest[SHA256_DIGEST_LENGTH + 1] = {0};
-    char base64[SHA256_DIGEST_LENGTH * 8 / 6 + 2] = {0};
-    SHA256Final(digest, &hash);
+    uint8_t sum[SHA256_DIGEST_LENGTH + 1] = {0};
+    SHA256Final(sum, &hash);
+    *digest = (kf_digest){.for_record = "sha256=", .size = contents.size};
+    char *base64 = digest->for_record + strlen(digest->for_record);
     for (size_t bit = 0; bit < SHA256_DIGEST_LENGTH * 8; bit += 6)
-        base64[bit / 6] = letters[(digest[bit / 8] << 8 | digest[bit / 8 + 1]) >> (10 - bit % 8) & 63];
-    snprintf(fields, KF_RECORD_FIELDS_SIZE, "sha256=%s,%" PRIu64, base64, contents.size);
+        base64[bit / 6] = letters[(sum[bit / 8] << 8 | sum[bit / 8 + 1]) >> (10 - bit % 8) & 63];
+    for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
+        snprintf(digest->hex + 2 * i, sizeof digest->hex - 2 * i, "%02x", sum[i]);
     return status;
 }
 
-/* What follows the comma after a line's first field, if that field is `path`; otherwise NULL. */
-static const char *after_path(const char *line, const char *path) {
-    const bool is_quoted = *line == '"';
-    line += is_quoted;
-    line += strncmp(line, "./", 2) == 0 ? 2 : 0;
-    for (; *path; path++, line++) {
-        line += is_quoted && *line == '"' && line[1] == '"';
-        if (*line != *path && (*line != '\\' || *path != '/'))
-            return NULL;
-    }
-    line += is_quoted && *line == '"';
-    return *line == ',' ? line + 1 : NULL;
-}
-
-static const char *next_line(const char *line) {
-    const char *end = strchr(line, '\n');
-    return end ? end + 1 : line + strlen(line);
-}
-
-bool kf_record_lists(const kf_text *record, const char *path) {
-    for (const char *line = kf_text_string(record); *line; line = next_line(line))
-        if (after_path(line, path))
-            return true;
-    return false;
-}
-
-void kf_record_update(kf_text *record, const char *path, const char *fields) {
-    kf_text updated = {.failed = record->failed};
-    const char *copied = kf_text_string(record);
-    for (const char *line = copied; *line; line = next_line(line)) {
-        const char *old_fields = after_path(line, path);
-        if (!old_fields)
+const char *kf_record_edited(kf_pool *pool, const char *text, const kf_map *edits) {
+    kf_text edited = {0};
+    const char *copied = text;
+    for (kf_record_line line; kf_record_next(pool, &text, &line);) {
+        const kf_digest *digest = kf_map_get(edits, line.path);
+        if (!digest)
             continue;
-        kf_text_add_bytes(&updated, copied, (size_t)((fields ? old_fields : line) - copied));
-        kf_text_add(&updated, "%s", fields ? fields : "");
-        copied = fields ? old_fields + strcspn(old_fields, "\r\n") : next_line(line);
+        kf_text_add_bytes(&edited, copied, (size_t)((*digest->hex ? line.fields : line.start) - copied));
+        if (*digest->hex)
+            kf_text_add(&edited, "%s%s,%" PRIu64,
+                        line.fields > line.start && line.fields[-1] == ',' ? "" : ",", digest->for_record,
+                        digest->size);
+        copied = *digest->hex ? line.end : line.next;
     }
-    kf_text_add_bytes(&updated, copied, strlen(copied));
-    kf_text_free(record);
-    *record = updated;
+    kf_text_add_bytes(&edited, copied, strlen(copied));
+    return kf_pool_take(pool, &edited);
 }
 
-char *kf_record_package(const char *path) {
+const char *kf_record_package(kf_pool *pool, const char *path) {
     const char *name = path + kf_record_site_size(path);
-    return strndup(name, KF_MIN(strcspn(name, "-"), strlen(name) - strlen(".dist-info/RECORD")));
+    return kf_pool_copy(pool, name, KF_MIN(strcspn(name, "-"), strlen(name) - strlen(".dist-info/RECORD")));
 }

@@ -1,22 +1,26 @@
-/* The text of a Python package's RECORD: a line of CSV for each file, with its path, hash and size. */
+/* Changes the lines of a Python package's RECORD. */
 #ifndef KF_REWRITE_RECORD_TEXT_H
 #define KF_REWRITE_RECORD_TEXT_H
 
-#include "base/text.h"
 #include "formats/reader.h"
 #include "packages/record.h"
+#include "support/map.h"
 
-enum { KF_RECORD_FIELDS_SIZE = 96 };
+enum { KF_DIGEST_TEXT_SIZE = 65 };
 
-/* Writes "sha256=HASH,SIZE" for these bytes. */
-kf_status kf_record_fields(kf_range contents, char fields[KF_RECORD_FIELDS_SIZE], kf_error *error);
+/* A file's SHA-256 and size. All zeros stands for a file that is removed. */
+typedef struct kf_digest {
+    char for_record[KF_DIGEST_TEXT_SIZE]; /* "sha256=..." */
+    char hex[KF_DIGEST_TEXT_SIZE];
+    uint64_t size;
+} kf_digest;
 
-bool kf_record_lists(const kf_text *record, const char *path);
+kf_status kf_digest_of(kf_range contents, kf_digest *digest, kf_error *error);
 
-/* Gives each line of `path` these fields; or removes it, for NULL. A failure shows in `record->failed`. */
-void kf_record_update(kf_text *record, const char *path, const char *fields);
+/* The text, with the lines changed whose paths have a kf_digest in `edits`. All else stays byte for byte. */
+const char *kf_record_edited(kf_pool *pool, const char *text, const kf_map *edits);
 
-/* The NAME of such a path; NULL when memory runs out. */
-char *kf_record_package(const char *path);
+/* The NAME of a path that ends in NAME-VERSION.dist-info/RECORD. */
+const char *kf_record_package(kf_pool *pool, const char *path);
 
 #endif

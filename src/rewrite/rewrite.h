@@ -2,6 +2,7 @@
 #ifndef KF_REWRITE_REWRITE_H
 #define KF_REWRITE_REWRITE_H
 
+#include "support/pool.h"
 #include "survey/setups.h"
 
 /* Any thread may call it, but only one at a time. */
@@ -33,8 +34,8 @@ typedef struct kf_change_sums {
 
 /* What happened to one file. In a dry run, what would. */
 typedef struct kf_change {
-    char *path, *output; /* `output` is NULL in a dry run and for a member */
-    char *package;       /* may be NULL */
+    const char *path, *output; /* `output` is NULL in a dry run and for a member */
+    const char *package;       /* may be NULL */
     kf_fate fate;
     uint64_t bytes_before, bytes_after;
     uint64_t hole_bytes; /* of `bytes_after`, the new zeros that take no disk */
@@ -44,25 +45,29 @@ typedef struct kf_change {
     bool may_not_run;   /* judged alone, the result fails on a named GPU */
     bool nothing_loads; /* on any named GPU */
     bool is_loose_code; /* it is device code with no host file around it */
+    kf_target target;   /* of such a file's first image */
     bool is_unreadable;
     bool was_not_repaired;              /* although it has the PTX, as when ptxas is missing or fails */
     KF_ARRAY(struct kf_change) members; /* of a wheel: those with device code */
+    kf_pool pool;                       /* holds the members */
 } kf_change;
 
 typedef struct kf_rewrite_report {
     KF_ARRAY(kf_change) files; /* those with device code, and those that failed */
-    KF_ARRAY(char *) results;  /* for each path, where its result is */
-    KF_ARRAY(char *) notes;
+    kf_words results;          /* for each path, where its result is */
+    kf_words notes;
+    kf_pool pool;
 } kf_rewrite_report;
 
 /* A failure of one file is in the report, and the others go on. Free the report in any case. */
 kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error);
 kf_status kf_repair(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error);
 
+/* The file stays as it is, for a reason or after an error. */
+void kf_change_leave(kf_change *change, const char *reason);
+void kf_change_fail(kf_change *change, const char *message);
+
 void kf_change_free(kf_change *change);
 void kf_rewrite_report_free(kf_rewrite_report *report);
-
-/* Removes the files that are being written, and lets no more start. For a process that is about to end. */
-void kf_abandon_staged_files(void);
 
 #endif

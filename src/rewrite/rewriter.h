@@ -57,12 +57,12 @@ kf_status kf_rewriting_finish(kf_rewriting *file, const kf_pieces *output, kf_er
 /* Adds what happened to a member to its archive's change. */
 void kf_change_absorb(kf_change *archive, const kf_change *member);
 
-/* Finds the loose code files that no named GPU loads, where one near them does load. --deep marks them as
+/* Finds the loose code files that no named GPU loads, and that another one replaces. --deep marks them as
  * removed. */
 void kf_remove_unused_code_files(const kf_rewriter *rewriter, kf_change *const *changes, size_t count);
 
 /* Takes `text` over. */
-kf_status kf_rewrite_add_note(kf_rewrite_report *report, kf_text *text, kf_error *error);
+void kf_rewrite_add_note(kf_rewrite_report *report, kf_text *text);
 
 /* Takes every path of the options through the rewriter. */
 kf_status kf_rewrite_paths(kf_rewriter *rewriter, kf_rewrite_report *report, kf_error *error);

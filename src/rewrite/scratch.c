@@ -1,6 +1,6 @@
 #include "rewrite/scratch.h"
 
-#include "rewrite/system.h"
+#include "rewrite/piece_writer.h"
 #include "support/temporary_file.h"
 
 kf_status kf_scratch_store(void *context, const kf_pieces *pieces, kf_range *stored, kf_error *error) {

@@ -175,7 +175,7 @@ void kf_slimmer_close(kf_slimmer *slimmer) {
     free(slimmer->every_type.items);
 }
 
-static kf_status note_compression(const kf_slimmer *slimmer, kf_rewrite_report *report, kf_error *error) {
+static void note_compression(const kf_slimmer *slimmer, kf_rewrite_report *report) {
     kf_text note = {0};
     if (!slimmer->compresses)
         kf_text_add(
@@ -186,7 +186,7 @@ static kf_status note_compression(const kf_slimmer *slimmer, kf_rewrite_report *
         kf_text_add(&note, "Compressed code needs driver ");
     kf_text_add_driver_branch(&note, KF_CUDA_READS_ZSTD);
     kf_text_add(&note, " or later.");
-    return kf_rewrite_add_note(report, &note, error);
+    kf_rewrite_add_note(report, &note);
 }
 
 kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error) {
@@ -195,7 +195,7 @@ kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, 
     kf_status status = kf_slimmer_open(options, &slimmer, error);
     kf_workers_init(&slimmer.rewriter.workers);
     if (status == KF_OK && options->compress)
-        status = note_compression(&slimmer, report, error);
+        note_compression(&slimmer, report);
     if (status == KF_OK)
         status = kf_rewrite_paths(&slimmer.rewriter, report, error);
     kf_slimmer_close(&slimmer);

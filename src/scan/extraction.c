@@ -2,29 +2,29 @@
 
 #include "formats/binary.h"
 #include "scan/scan.h"
-#include "support/names.h"
+#include "support/map.h"
+#include "support/memory.h"
 #include "target/target.h"
+#include "tree/staging.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { STAGED_PATH_SIZE = PATH_MAX + 48, LONGEST_STEM = 160 };
 
 typedef struct staging {
     kf_extraction *extraction;
-    void *stems; /* a tsearch tree of those in use */
+    kf_staged_folder hidden;
+    kf_map stems; /* those in use */
 } staging;
 
-static kf_status cannot_write(const char *path, kf_error *error) {
-    return KF_FAIL(error, KF_ERROR_IO, "cannot write to %s: %s", path, strerror(errno));
+/* Names the place of a failure to write. */
+static kf_status at_place(kf_status status, const char *path, kf_error *error) {
+    if (status != KF_OK)
+        kf_error_prefix(error, "%s", path);
+    return status;
 }
 
 /* gfx90a stands for gfx90a:xnack+ too. */
@@ -41,23 +41,22 @@ static bool is_scrambled(const kf_image *image) {
     return image->opaque && image->compression != KF_COMPRESSION_NONE;
 }
 
-static const char *staged_path(const kf_extraction *extraction, const kf_file *file, size_t image,
+static const char *staged_path(const staging *stage, const kf_file *file, size_t image,
                                char path[STAGED_PATH_SIZE]) {
-    snprintf(path, STAGED_PATH_SIZE, "%s/%zu-%zu", extraction->hidden_path, file->serial, image);
+    snprintf(path, STAGED_PATH_SIZE, "%s/%zu-%zu", stage->hidden.path, file->serial, image);
     return path;
 }
 
 static kf_status write_file(const staging *stage, const char *path, const uint8_t *bytes, size_t size,
                             kf_error *error) {
-    pthread_mutex_lock(&stage->extraction->lock);
-    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    pthread_mutex_unlock(&stage->extraction->lock);
-    if (descriptor < 0)
-        return cannot_write(stage->extraction->folder, error);
-    size_t done = 0;
-    for (ssize_t more; done < size && (more = write(descriptor, bytes + done, size - done)) > 0;)
-        done += (size_t)more;
-    return close(descriptor) == 0 && done == size ? KF_OK : cannot_write(stage->extraction->folder, error);
+    kf_staged_file file = {.path = path, .is_direct = true, .is_public = true};
+    kf_status status = kf_staged_open(&file, error);
+    if (status == KF_OK)
+        status = kf_staged_append(&file, bytes, size, error);
+    if (status == KF_OK)
+        status = kf_staged_commit(&file, NULL, false, error);
+    kf_staged_close(&file);
+    return at_place(status, stage->extraction->folder, error);
 }
 
 typedef struct source {
@@ -71,15 +70,14 @@ static kf_status stage_image(void *context, size_t index, kf_error *error) {
     const kf_image *image = kf_binary_image(from->binary, index);
     if (!is_wanted(from->stage->extraction, image->target) || is_scrambled(image))
         return KF_OK;
-    uint8_t *bytes = malloc((size_t)image->size + 1);
-    kf_status status =
-        bytes ? kf_binary_read_image(from->binary, index, bytes, error) : KF_FAIL_MEMORY(error);
+    uint8_t *bytes = kf_allocated(malloc((size_t)image->size + 1));
+    kf_status status = kf_binary_read_image(from->binary, index, bytes, error);
     char path[STAGED_PATH_SIZE];
     if (status == KF_OK) {
         const bool is_text = image->target.kind == KF_CODE_PTX && !image->opaque;
         const size_t size = is_text ? strnlen((const char *)bytes, (size_t)image->size) : (size_t)image->size;
-        status = write_file(from->stage, staged_path(from->stage->extraction, from->file, index, path), bytes,
-                            size, error);
+        status =
+            write_file(from->stage, staged_path(from->stage, from->file, index, path), bytes, size, error);
     }
     free(bytes);
     return status;
@@ -101,20 +99,15 @@ static void add_safe(kf_text *name, const char *text) {
     }
 }
 
-static int compare_stems(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 /* The file's name, and its number in the survey if another file has that name. */
-static kf_status choose_stem(staging *stage, const kf_file *file, kf_text *stem, kf_error *error) {
-    add_safe(stem, strcmp(file->path, "-") == 0 ? "stdin" : kf_file_name(file->path));
-    if (tfind(kf_text_string(stem), &stage->stems, compare_stems))
-        kf_text_add(stem, "~%zu", (size_t)(file - stage->extraction->survey.files.items) + 1);
-    char *kept = stem->failed ? NULL : strdup(kf_text_string(stem));
-    if (kept && tsearch(kept, &stage->stems, compare_stems))
-        return KF_OK;
-    free(kept);
-    return KF_FAIL_MEMORY(error);
+static const char *choose_stem(staging *stage, const kf_file *file) {
+    kf_pool *pool = &stage->extraction->pool;
+    kf_text name = {0};
+    add_safe(&name, strcmp(file->path, "-") == 0 ? "stdin" : kf_file_name(file->path));
+    const char *stem = kf_pool_take(pool, &name);
+    return kf_map_add(pool, &stage->stems, stem)
+               ? stem
+               : kf_compose(pool, "%s~%zu", stem, (size_t)(file - stage->extraction->survey.files.items) + 1);
 }
 
 static const char *extension_of(const kf_image *image) {
@@ -137,109 +130,54 @@ static kf_status publish_image(const staging *stage, const char *stem, kf_extrac
     kf_text_add(&name, "%s.%zu.%zu.", stem, image.module, image.image);
     add_safe(&name, kf_target_name(image.about->target, target));
     kf_text_add(&name, ".%s", extension_of(image.about));
-    image.path = name.failed ? NULL : kf_join_path(extraction->folder, kf_text_string(&name));
+    image.path = kf_pool_join(&extraction->pool, extraction->folder, kf_text_string(&name));
     kf_text_free(&name);
     char staged[STAGED_PATH_SIZE];
-    staged_path(extraction, image.source, (size_t)(image.about - image.source->contents.images.items),
-                staged);
-    kf_status status = image.path && KF_RESERVE(extraction->written, extraction->written.count + 1)
-                           ? KF_OK
-                           : KF_FAIL_MEMORY(error);
+    staged_path(stage, image.source, (size_t)(image.about - image.source->contents.images.items), staged);
     /* A link of that name is replaced, not followed. */
-    if (status == KF_OK && rename(staged, image.path) != 0)
-        status = cannot_write(image.path, error);
-    if (status == KF_OK)
-        extraction->written.items[extraction->written.count++] = image;
-    else
-        free(image.path);
-    return status;
+    KF_TRY(at_place(kf_publish(staged, image.path, NULL, error), image.path, error));
+    KF_APPEND(&extraction->pool, extraction->written, image);
+    return KF_OK;
 }
 
 static kf_status publish_file(staging *stage, const kf_file *file, kf_error *error) {
-    kf_text stem = {0};
-    kf_status status = choose_stem(stage, file, &stem, error);
+    const char *stem = choose_stem(stage, file);
     for (size_t m = 0; m < file->contents.modules.count; m++) {
         const kf_module *module = &file->contents.modules.items[m];
-        for (size_t i = 0; status == KF_OK && i < module->image_count; i++) {
+        for (size_t i = 0; i < module->image_count; i++) {
             const kf_image *image = &kf_module_images(&file->contents, module)[i];
             if (!is_wanted(stage->extraction, image->target))
                 continue;
             if (is_scrambled(image))
                 stage->extraction->scrambled++;
             else
-                status = publish_image(stage, kf_text_string(&stem), (kf_extracted){NULL, file, m, i, image},
-                                       error);
+                KF_TRY(publish_image(stage, stem, (kf_extracted){NULL, file, m, i, image}, error));
         }
-    }
-    kf_text_free(&stem);
-    return status;
-}
-
-static kf_status make_folders(char *path, kf_error *error) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return cannot_write(path, error);
-        *slash = '/';
     }
     return KF_OK;
 }
 
-static kf_status make_hidden_folder(kf_extraction *extraction, kf_error *error) {
-    char *path = extraction->hidden_path = kf_join_path(extraction->folder, ".kernfit-XXXXXX");
-    KF_TRY(path ? make_folders(path, error) : KF_FAIL_MEMORY(error));
-    if (!mkdtemp(path))
-        return cannot_write(extraction->folder, error);
-    extraction->hidden = opendir(path);
-    if (extraction->hidden)
-        return KF_OK;
-    const kf_status status = cannot_write(extraction->folder, error);
-    rmdir(path);
-    return status;
-}
-
-static void remove_hidden_folder(kf_extraction *extraction) {
-    if (!extraction->hidden)
-        return;
-    rewinddir(extraction->hidden);
-    for (const struct dirent *left; (left = readdir(extraction->hidden));) {
-        char path[STAGED_PATH_SIZE];
-        snprintf(path, sizeof path, "%s/%.47s", extraction->hidden_path, left->d_name);
-        if (*left->d_name != '.')
-            unlink(path);
-    }
-    closedir(extraction->hidden);
-    extraction->hidden = NULL;
-    rmdir(extraction->hidden_path);
+static kf_status stage_and_publish(const kf_inputs *inputs, staging *stage, kf_error *error) {
+    kf_extraction *extraction = stage->extraction;
+    kf_survey *survey = &extraction->survey;
+    const char *beside = kf_pool_join(&extraction->pool, extraction->folder, "images");
+    KF_TRY(kf_make_folders(extraction->folder, error));
+    KF_TRY(at_place(kf_staged_folder_open(&extraction->pool, beside, &stage->hidden, error),
+                    extraction->folder, error));
+    KF_TRY(kf_scan(inputs, (kf_handler){.handle = stage_binary, .context = stage}, survey, error));
+    for (size_t i = 0; i < survey->files.count; i++)
+        KF_TRY(publish_file(stage, &survey->files.items[i], error));
+    return KF_OK;
 }
 
 kf_status kf_extract(const kf_inputs *inputs, kf_extraction *extraction, kf_error *error) {
-    staging stage = {extraction, NULL};
-    kf_survey *survey = &extraction->survey;
-    pthread_mutex_lock(&extraction->lock);
-    kf_status status = make_hidden_folder(extraction, error);
-    pthread_mutex_unlock(&extraction->lock);
-    if (status == KF_OK)
-        status = kf_scan(inputs, (kf_handler){.handle = stage_binary, .context = &stage}, survey, error);
-    pthread_mutex_lock(&extraction->lock);
-    for (size_t i = 0; status == KF_OK && i < survey->files.count; i++)
-        status = publish_file(&stage, &survey->files.items[i], error);
-    remove_hidden_folder(extraction);
-    pthread_mutex_unlock(&extraction->lock);
-    tdestroy(stage.stems, free);
+    staging stage = {.extraction = extraction};
+    const kf_status status = stage_and_publish(inputs, &stage, error);
+    kf_staged_folder_close(&stage.hidden);
     return status;
 }
 
-void kf_extraction_abandon(kf_extraction *extraction) {
-    pthread_mutex_lock(&extraction->lock);
-    remove_hidden_folder(extraction);
-}
-
 void kf_extraction_free(kf_extraction *extraction) {
-    for (size_t i = 0; i < extraction->written.count; i++)
-        free(extraction->written.items[i].path);
-    free(extraction->written.items);
-    free(extraction->targets.items);
-    free(extraction->hidden_path);
+    kf_pool_free(&extraction->pool);
     kf_survey_free(&extraction->survey);
 }

@@ -4,13 +4,11 @@
 #define KF_SCAN_EXTRACTION_H
 
 #include "scan/inputs.h"
+#include "support/pool.h"
 #include "survey/survey.h"
 
-#include <dirent.h>
-#include <pthread.h>
-
 typedef struct kf_extracted {
-    char *path;
+    const char *path;
     const kf_file *source;
     size_t module, image; /* `image` counts within the module */
     const kf_image *about;
@@ -21,18 +19,12 @@ typedef struct kf_extraction {
     KF_ARRAY(kf_target) targets; /* none: all */
     kf_survey survey;
     KF_ARRAY(kf_extracted) written;
-    size_t scrambled;     /* wanted, but not readable */
-    pthread_mutex_t lock; /* of the hidden folder; the caller initialises it */
-    char *hidden_path;
-    DIR *hidden; /* NULL while there is none */
+    size_t scrambled; /* wanted, but not readable */
+    kf_pool pool;
 } kf_extraction;
 
 /* Takes `folder` and `targets`, and fills the rest. Free it in any case. */
 kf_status kf_extract(const kf_inputs *inputs, kf_extraction *extraction, kf_error *error);
-
-/* Removes the hidden folder, from any thread, and keeps kf_extract from going on. The process must then end.
- */
-void kf_extraction_abandon(kf_extraction *extraction);
 
 void kf_extraction_free(kf_extraction *extraction);
 

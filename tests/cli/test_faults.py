@@ -97,7 +97,7 @@ def little_room():
 def test_a_page_with_no_room_leaves_the_earlier_one(tmp_path, file):
     page = write(tmp_path, b"earlier", "out/page.html")
     done = run("check", file, "--gpu", "8.0", "--html", page, preexec_fn=little_room)
-    assert done.returncode == 2 and f"cannot write {page}" in done.stderr
+    assert done.returncode == 2 and f"{page}: cannot write" in done.stderr
     assert os.listdir(page.parent) == ["page.html"] and page.read_bytes() == b"earlier"
 
 
@@ -111,7 +111,7 @@ def test_a_page_replaces_what_a_link_leads_to_and_keeps_its_mode(tmp_path, file)
 
 def test_extract_with_no_room_leaves_nothing(tmp_path, file):
     done = run("extract", file, "--output", tmp_path / "out", preexec_fn=little_room)
-    assert done.returncode == 2 and "cannot write to" in done.stderr and os.listdir(tmp_path / "out") == []
+    assert done.returncode == 2 and "out: cannot write" in done.stderr and os.listdir(tmp_path / "out") == []
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -18,8 +18,7 @@ WIDE = "sm_75 sm_80 sm_86 sm_90 sm_120 compute_80 compute_120"
 
 def slim(folder, data, *options, name="input", status=0):
     """The result's path, and its entry in the report."""
-    (folder / "out").mkdir(exist_ok=True)
-    report, got = run_json("slim", write(folder, data, name), "--output", folder / "out", *options)
+    report, got = run_json("slim", write(folder, data, name), "--output", folder / "out" / name, *options)
     assert (got, report["errors"]) == (status, []), report
     assert (folder / name).read_bytes() == data
     return folder / "out" / name, report["files"][0]
@@ -257,6 +256,11 @@ def test_a_dry_run_writes_nothing_and_gives_the_size(tmp_path):
         ("a --gpu 9.0 --output a", "use --in-place"),
         ("a --gpu 9.0 --output .", "use --in-place"),
         (". --gpu 9.0 --output inner", "overlaps"),
+        ("a --gpu 9.0 --output missing/../a", "No such file"),
+        ("sub --gpu 9.0 --output missing/../sub/", "No such file"),
+        ("a --gpu 9.0 --output text/b", "cannot write"),
+        ("a --gpu 9.0 --output sub", "sub/a exists"),
+        ("sub --gpu 9.0 --output text", "text exists"),
         ("a sub/a --gpu 9.0 --output new", "would both become"),
         ("absent --gpu 9.0 --output b", "No such file"),
         ("text --gpu 9.0 --output b", "no binary"),

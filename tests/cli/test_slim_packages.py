@@ -240,17 +240,17 @@ def test_a_full_disk_loses_nothing(tmp_path, venv):
 KILLER = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/syscall.h>
+int kill(int process, int number), getpid(void), sleep(unsigned seconds);
 static atomic_int calls;
-int rename(const char *from, const char *to) {
-    if (++calls == atoi(getenv("KILL_AT"))) {
+long syscall(long number, long a, long b, long c, long d, long e, long f) {
+    if (number == SYS_renameat2 && ++calls == atoi(getenv("KILL_AT"))) {
         kill(getpid(), atoi(getenv("KILL_WITH")));
         sleep(60);
     }
-    return ((int (*)(const char *, const char *))dlsym(RTLD_NEXT, "rename"))(from, to);
+    return ((long (*)(long, ...))dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
 }
 """
 
@@ -276,9 +276,7 @@ def test_a_kill_before_any_rename_loses_nothing_and_a_second_run_finishes(tmp_pa
         )
         if done.returncode == 0:
             break
-        assert done.returncode == -number and (
-            number == signal.SIGKILL or not list(root.rglob(".[!t]*kernfit*"))
-        )
+        assert done.returncode == -number and (number == signal.SIGKILL or not list(root.rglob("*kernfit*")))
         assert_each_file_is_old_or_new(root, old, new)
         assert run("slim", root, "--in-place", *words).returncode == 0 and snapshot(root) == new
     assert 8 < count < 39

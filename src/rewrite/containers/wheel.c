@@ -9,16 +9,18 @@
 #include "rewrite/record_text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct member {
     kf_zip_member zipped;
     kf_change change; /* its path is the member's name */
-    char fields[KF_RECORD_FIELDS_SIZE];
+    kf_digest digest;
     kf_text record; /* if it is one */
 } member;
 
 typedef struct wheel {
     kf_rewriting *file;
+    kf_pool pool;
     kf_zip_directory directory;
     member *members; /* in the directory's order */
     kf_change **by_name;
@@ -40,10 +42,8 @@ static kf_status list_members(wheel *archive, kf_error *error) {
     if (archive->directory.is_exotic)
         return KF_REFUSE(error, "it is encrypted, or compressed with something other than deflate");
     const size_t count = archive->directory.members.count;
-    archive->members = calloc(count + 1, sizeof(member));
-    archive->by_name = calloc(count + 1, sizeof(kf_change *));
-    if (!archive->members || !archive->by_name)
-        return KF_FAIL_MEMORY(error);
+    archive->members = kf_pool_allocate(&archive->pool, (count + 1) * sizeof(member));
+    archive->by_name = kf_pool_allocate(&archive->pool, (count + 1) * sizeof(kf_change *));
     while (archive->count < count) {
         member *each = &archive->members[archive->count];
         const kf_zip_entry entry = each->zipped.entry = archive->directory.members.items[archive->count];
@@ -51,9 +51,8 @@ static kf_status list_members(wheel *archive, kf_error *error) {
         kf_range stored;
         KF_TRY(kf_zip_locate(archive->file->input, &entry, &stored, error));
         kf_pieces_add(&each->zipped.stored, (kf_piece){.range = stored});
-        if (!(each->change.path = strndup((const char *)entry.name, entry.name_size)))
-            return KF_FAIL_MEMORY(error);
-        kf_use_forward_slashes(each->change.path);
+        each->change.path = kf_pool_copy(&archive->pool, (const char *)entry.name, entry.name_size);
+        kf_use_forward_slashes((char *)each->change.path);
         archive->is_signed |= kf_pattern_matches("*.dist-info/RECORD.???", each->change.path) ||
                               kf_pattern_matches("META-INF/*.SF", each->change.path);
     }
@@ -77,7 +76,7 @@ static kf_status rewrite_member(wheel *archive, member *own, kf_file_rewriter *r
     kf_spill_free(&spill);
     const bool is_new = own->change.fate == KF_FATE_REWRITTEN && rewriter->writes;
     if (status == KF_OK && is_new)
-        status = kf_record_fields(file.stored, own->fields, error);
+        status = kf_digest_of(file.stored, &own->digest, error);
     if (status == KF_OK && is_new)
         status = kf_zip_replace(&own->zipped, file.stored, &rewriter->workers, &archive->scratch, error);
     kf_scratch_close(&scratch);
@@ -86,7 +85,7 @@ static kf_status rewrite_member(wheel *archive, member *own, kf_file_rewriter *r
 
 /* NULL for a link. */
 static member *find_member(const wheel *archive, const kf_member *found) {
-    const kf_change *key = &(kf_change){.path = (char *)found->name};
+    const kf_change *key = &(kf_change){.path = found->name};
     kf_change *const *change = bsearch((const void *)&key, (void *)archive->by_name, archive->count,
                                        sizeof(kf_change *), compare_names);
     return change && found->data ? (member *)((char *)*change - offsetof(member, change)) : NULL;
@@ -103,7 +102,7 @@ static kf_status visit(void *context, const kf_member *found, kf_error *error) {
         status = kf_stream_read_text(found->data, &own->record, error);
     else if (status == KF_OK && rewrite)
         status = rewrite_member(archive, own, rewrite, found->data, error);
-    if (status != KF_OK && status != KF_ERROR_MEMORY)
+    if (status != KF_OK)
         kf_error_prefix(error, "%s", found->name);
     kf_rewriting_advance(archive->file, own->zipped.entry.stored_size);
     return status;
@@ -123,14 +122,13 @@ static bool is_changed(const member *each) {
 /* A wheel has one RECORD of its own, and may have those of packages that it vendors. */
 static kf_status update_record(wheel *archive, member *record, kf_error *error) {
     const size_t site_size = kf_record_site_size(record->change.path);
-    for (const member *each = archive->members; each < archive->members + archive->count; each++)
+    kf_map edits = {0};
+    for (member *each = archive->members; each < archive->members + archive->count; each++)
         if (is_changed(each) && strncmp(each->change.path, record->change.path, site_size) == 0)
-            kf_record_update(&record->record, each->change.path + site_size,
-                             each->change.fate == KF_FATE_REMOVED ? NULL : each->fields);
-    if (record->record.failed)
-        return KF_FAIL_MEMORY(error);
-    const kf_source text = kf_source_of_memory(kf_text_string(&record->record), record->record.size);
-    KF_TRY(kf_record_fields(kf_range_of(&text), record->fields, error));
+            *kf_map_at(&archive->pool, &edits, each->change.path + site_size) = &each->digest;
+    const char *edited = kf_record_edited(&archive->pool, kf_text_string(&record->record), &edits);
+    const kf_source text = kf_source_of_memory(edited, strlen(edited));
+    KF_TRY(kf_digest_of(kf_range_of(&text), &record->digest, error));
     record->change.fate = KF_FATE_REWRITTEN;
     return kf_zip_replace(&record->zipped, kf_range_of(&text), &archive->file->rewriter->workers,
                           &archive->scratch, error);
@@ -188,21 +186,19 @@ static kf_status read_members(wheel *archive, kf_range zip, kf_member_visitor vi
     return kf_read_zip(&stream, &visitor, error);
 }
 
-static kf_status report_members(wheel *archive, kf_error *error) {
+static void report_members(wheel *archive) {
     kf_change *change = archive->file->change;
     for (size_t i = 0; i < archive->count; i++) {
         kf_change *own = archive->by_name[i];
         const bool is_record = kf_is_record(own->path);
-        if (is_record && !change->package && !kf_record_site_size(own->path) &&
-            !(change->package = kf_record_package(own->path)))
-            return KF_FAIL_MEMORY(error);
+        if (is_record && !change->package && !kf_record_site_size(own->path))
+            change->package = kf_record_package(&change->pool, own->path);
         if (is_record || own->fate == KF_FATE_NO_CODE)
             continue;
-        if (!KF_PUSH(change->members, *own))
-            return KF_FAIL_MEMORY(error);
+        own->path = kf_compose(&change->pool, "%s", own->path);
+        KF_APPEND(&change->pool, change->members, *own);
         *own = (kf_change){0};
     }
-    return KF_OK;
 }
 
 static kf_status rewrite(wheel *archive, kf_error *error) {
@@ -219,7 +215,8 @@ static kf_status rewrite(wheel *archive, kf_error *error) {
         KF_TRY(write_wheel(archive, error));
     if (changes && file->rewriter->writes)
         KF_TRY(read_members(archive, file->stored, (kf_member_visitor){.visit = read_back_member}, error));
-    return report_members(archive, error);
+    report_members(archive);
+    return KF_OK;
 }
 
 kf_status kf_rewrite_wheel(kf_rewriting *file, kf_error *error) {
@@ -230,8 +227,7 @@ kf_status kf_rewrite_wheel(kf_rewriting *file, kf_error *error) {
         kf_change_free(&archive.members[i].change);
         kf_text_free(&archive.members[i].record);
     }
-    free(archive.members);
-    free((void *)archive.by_name);
+    kf_pool_free(&archive.pool);
     kf_zip_writer_free(&archive.writer);
     kf_zip_directory_free(&archive.directory);
     kf_scratch_close(&archive.scratch);

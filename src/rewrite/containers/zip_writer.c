@@ -2,6 +2,7 @@
 #include "rewrite/containers/zip_writer.h"
 
 #include "base/limits.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,12 +31,12 @@ static kf_status deflate_part(const kf_view *bytes, bool is_last, kf_scratch *sc
     z_stream stream = {.next_in = bytes->bytes, .avail_in = (uInt)bytes->size};
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, RAW_DEFLATE, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        return KF_FAIL_MEMORY(error);
+        kf_out_of_memory();
     stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + FLUSH_MARKER_SIZE;
-    uint8_t *packed = stream.next_out = malloc(stream.avail_out);
-    const bool done = packed && deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH) >= Z_OK;
-    const kf_status status =
-        done ? kf_scratch_add(scratch, packed, stream.total_out, stored, error) : KF_FAIL_MEMORY(error);
+    uint8_t *packed = stream.next_out = kf_allocated(malloc(stream.avail_out));
+    const kf_status status = deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH) >= Z_OK
+                                 ? kf_scratch_add(scratch, packed, stream.total_out, stored, error)
+                                 : KF_FAIL(error, KF_ERROR_IO, "cannot compress a member");
     deflateEnd(&stream);
     free(packed);
     return status;
@@ -59,9 +60,8 @@ static kf_status pack_part(void *context, size_t index, kf_error *error) {
 kf_status kf_zip_replace(kf_zip_member *member, kf_range contents, kf_workers *workers, kf_scratch *scratch,
                          kf_error *error) {
     const size_t count = (size_t)(contents.size / PART_SIZE) + 1;
-    packer work = {contents, member->entry.deflated, scratch, calloc(count, sizeof(part))};
-    const kf_status status =
-        work.parts ? kf_for_each(workers, count, pack_part, &work, error) : KF_FAIL_MEMORY(error);
+    packer work = {contents, member->entry.deflated, scratch, kf_allocated(calloc(count, sizeof(part)))};
+    const kf_status status = kf_for_each(workers, count, pack_part, &work, error);
     kf_pieces_free(&member->stored);
     uLong checksum = 0;
     for (size_t i = 0; status == KF_OK && i < count; i++) {
@@ -96,10 +96,10 @@ static void add_header(kf_zip_writer *writer, kf_pieces *out, uint8_t *header, s
     kf_put(extra + 2, 8 * wide_count, 2);
     for (size_t i = 0; i < wide_count; i++)
         kf_put(extra + 4 + 8 * i, wide[i], 8);
-    kf_pieces_add_bytes(out, kf_blocks_copy(&writer->blocks, header, size), size);
+    kf_pieces_add_bytes(out, kf_pool_copy(&writer->pool, (const char *)header, size), size);
     kf_pieces_add_bytes(out, entry->name, entry->name_size);
     if (extra_size)
-        kf_pieces_add_bytes(out, kf_blocks_copy(&writer->blocks, extra, extra_size), extra_size);
+        kf_pieces_add_bytes(out, kf_pool_copy(&writer->pool, (const char *)extra, extra_size), extra_size);
 }
 
 void kf_zip_add(kf_zip_writer *writer, const kf_zip_member *member) {
@@ -128,8 +128,9 @@ static void add_wide_end(kf_zip_writer *writer, uint64_t directory) {
     uint8_t locator[LOCATOR_SIZE] = "PK\6\7";
     kf_put(locator + 8, writer->output.size, 8);
     kf_put(locator + 16, 1, 4);
-    kf_pieces_add_bytes(&writer->output, kf_blocks_copy(&writer->blocks, end, sizeof end), sizeof end);
-    kf_pieces_add_bytes(&writer->output, kf_blocks_copy(&writer->blocks, locator, sizeof locator),
+    kf_pieces_add_bytes(&writer->output, kf_pool_copy(&writer->pool, (const char *)end, sizeof end),
+                        sizeof end);
+    kf_pieces_add_bytes(&writer->output, kf_pool_copy(&writer->pool, (const char *)locator, sizeof locator),
                         sizeof locator);
 }
 
@@ -143,11 +144,12 @@ void kf_zip_end(kf_zip_writer *writer) {
     kf_put(end + 10, KF_MIN(writer->count, UINT16_MAX), 2);
     kf_put(end + 12, writer->directory.size, 4);
     kf_put(end + 16, KF_MIN(directory, UINT32_MAX), 4);
-    kf_pieces_add_bytes(&writer->output, kf_blocks_copy(&writer->blocks, end, sizeof end), sizeof end);
+    kf_pieces_add_bytes(&writer->output, kf_pool_copy(&writer->pool, (const char *)end, sizeof end),
+                        sizeof end);
 }
 
 void kf_zip_writer_free(kf_zip_writer *writer) {
     kf_pieces_free(&writer->output);
     kf_pieces_free(&writer->directory);
-    kf_blocks_free(&writer->blocks);
+    kf_pool_free(&writer->pool);
 }

@@ -17,10 +17,10 @@ kf_status kf_zip_replace(kf_zip_member *member, kf_range contents, kf_workers *w
 typedef struct kf_zip_writer {
     kf_pieces output, directory;
     uint64_t count;
-    kf_blocks blocks;
+    kf_pool pool;
 } kf_zip_writer;
 
-/* Times, modes and flags are taken over; comments and extra fields are not. Failures show in `output`. */
+/* Times, modes and flags are taken over; comments and extra fields are not. */
 void kf_zip_add(kf_zip_writer *writer, const kf_zip_member *member);
 void kf_zip_end(kf_zip_writer *writer);
 void kf_zip_writer_free(kf_zip_writer *writer);

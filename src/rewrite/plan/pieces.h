@@ -16,11 +16,6 @@ typedef struct kf_pieces {
     bool failed; /* never; it goes with its last readers */
 } kf_pieces;
 
-/* Old names of a pool, which go with their last use in the zip writer. */
-#define kf_blocks kf_pool
-#define kf_blocks_copy(pool, bytes, size) kf_pool_copy(pool, (const char *)(bytes), size)
-#define kf_blocks_free kf_pool_free
-
 void kf_pieces_add(kf_pieces *pieces, kf_piece piece);
 void kf_pieces_add_all(kf_pieces *pieces, const kf_pieces *more);
 

@@ -2,6 +2,7 @@
 
 #include "scan/joined_objects.h"
 #include "support/demangle.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -25,8 +26,8 @@ static kf_status narrow_by_setup(const kf_joined_objects *joined, const kf_setup
 kf_status kf_find_unused_objects(const kf_rewriting *library, kf_rewriting *const *objects, size_t count,
                                  kf_error *error) {
     const kf_setups *setups = &library->rewriter->options->setups;
-    kf_object *opened = calloc(count + 1, sizeof *opened);
-    kf_status status = opened ? KF_OK : KF_FAIL_MEMORY(error);
+    kf_object *opened = kf_allocated(calloc(count + 1, sizeof *opened));
+    kf_status status = KF_OK;
     for (size_t i = 0; status == KF_OK && i < count; i++) {
         objects[i]->is_for_other_gpus = objects[i]->change->nothing_loads;
         opened[i].file.path = (char *)library->path;
@@ -39,7 +40,7 @@ kf_status kf_find_unused_objects(const kf_rewriting *library, kf_rewriting *cons
     for (size_t i = 0; status == KF_OK && i < setups->count; i++)
         status = narrow_by_setup(&joined, &setups->items[i], objects, &runs, error);
     kf_joined_objects_free(&joined);
-    for (size_t i = 0; opened && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         objects[i]->is_for_other_gpus &= runs;
         kf_binary_close(opened[i].binary);
     }

@@ -1,7 +1,7 @@
 #include "rewrite/repair/compile_cache.h"
 
 #include "formats/binary.h"
-#include "rewrite/system.h"
+#include "rewrite/piece_writer.h"
 #include "support/process.h"
 
 #include <sha2.h>
@@ -101,7 +101,7 @@ static kf_status run(kf_pool *pool, const kf_compilation *job, const char *folde
         kf_range unused;
         files[i].path =
             kf_compose(pool, "%s/%s-%zu%s", folder, stem, i, is_output ? ".cubin" : job->input_suffix);
-        files[i].is_temporary = true;
+        files[i].is_direct = true;
         KF_TRY(kf_store_range(kf_staged_store, &files[i], is_output ? (kf_range){0} : job->inputs[i], &unused,
                               error));
         if (is_output)
@@ -119,7 +119,7 @@ static kf_status run(kf_pool *pool, const kf_compilation *job, const char *folde
         status =
             refuse_with_messages(job->command.items[0], stem, kf_text_string(&messages), exit_status, error);
     if (status == KF_OK)
-        status = kf_rename_file(output, cached, error);
+        status = kf_publish(output, cached, NULL, error);
     kf_text_free(&messages);
     free(cached);
     return status;
