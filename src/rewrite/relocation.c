@@ -93,7 +93,10 @@ const char *kf_relocate_link(kf_pool *pool, const kf_relocation *move, const cha
     if (!next)
         return NULL;
     next = kf_place_in(place.tree, next).path;
-    if (kf_is_within(next, move->from.path))
-        return kf_compose(pool, "%s%s", move->to.path, next + size);
-    return kf_is_absolute(text) ? NULL : next;
+    if (!kf_is_within(next, move->from.path))
+        return kf_is_absolute(text) ? NULL : next;
+    const char *inside = next[size] ? next + size + 1 : ".";
+    for (const char *slash = place.path + size; (slash = strchr(slash + 1, '/'));)
+        inside = kf_pool_join(pool, "..", inside);
+    return inside;
 }
