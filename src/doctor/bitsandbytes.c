@@ -1,5 +1,5 @@
 /* bitsandbytes ships a library for each version of CUDA, and opens the one that is named after PyTorch's. */
-#include "doctor/examination.h"
+#include "doctor/hooks.h"
 
 #include "packages/version.h"
 #include "target/words.h"
@@ -32,9 +32,7 @@ void kf_check_bitsandbytes(kf_examination *exam, kf_examined *examined) {
     kf_pool *pool = exam->pool;
     const kf_package *package = examined->package;
     const kf_package *torch = kf_package_named(&exam->inventory, "torch");
-    const char *cuda = torch && strcmp(package->name, "bitsandbytes") == 0 && !package->conda_name
-                           ? kf_version_stated_by_torch(exam, torch, "cuda")
-                           : NULL;
+    const char *cuda = torch && !package->conda_name ? kf_version_stated_by_torch(exam, torch, "cuda") : NULL;
     if (!cuda)
         return;
     const char *setting = kf_setting(exam, "BNB_CUDA_VERSION");

@@ -2,7 +2,9 @@
 
 #include "advice/result.h"
 #include "base/limits.h"
-#include "doctor/other_build.h"
+#include "doctor/checks.h"
+#include "doctor/cures.h"
+#include "doctor/hooks.h"
 #include "loader/gpu_libraries.h"
 #include "target/words.h"
 
@@ -59,15 +61,19 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const 
                        const kf_result *result) {
     kf_pool *pool = exam->pool;
     const kf_package *owner = at->asset ? kf_whole_of(at->asset->owner) : NULL;
-    const char *older_cudnn = kf_cudnn_for(&exam->request->setups);
+    const kf_cuda_library *library = owner ? kf_library_of_wheel(owner->name) : NULL;
+    const char *older = library ? kf_wheel_for_old_gpus(pool, library, kf_cuda_major_of_package(owner->name),
+                                                        &exam->request->setups)
+                                : NULL;
     kf_cure cure = {0};
     if (owner && kf_full_result_of(result)->lost_code_to_slimming)
         cure = kf_cure_by_reinstalling(exam, at->asset->owner);
     else if (owner && owner != examined->package && kf_requirement_broken_by(examined, owner))
         cure = kf_cure_by_requirements(exam, &KF_WORDS(kf_requirement_broken_by(examined, owner)->text));
-    else if (owner && older_cudnn && strcmp(owner->name, "nvidia_cudnn_cu12") == 0)
-        cure = (kf_cure){"Go back to the last cuDNN that has code for this GPU.",
-                         kf_step_for(pool, KF_STEP_INSTALL, older_cudnn)};
+    else if (older)
+        cure = (kf_cure){kf_compose(pool, "Go back to the last %s that has code for this GPU.",
+                                    library->product ? library->product : owner->title),
+                         kf_step_for(pool, KF_STEP_INSTALL, older)};
     else if (owner == examined->package ||
              (owner && examined->package->framework && result->reason != KF_REASON_NO_IMAGE))
         cure = kf_cure_by_other_build(exam, examined);

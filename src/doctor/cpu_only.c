@@ -1,5 +1,7 @@
 /* Builds that cannot use a GPU. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
+
+#include "doctor/hooks.h"
 
 #include <string.h>
 
@@ -12,12 +14,6 @@ static bool has_all_files(const kf_examination *exam, const kf_package *package)
     return true;
 }
 
-/* What PyTorch says of itself counts even where its libraries are not listed. */
-static bool torch_states_a_gpu(const kf_examination *exam, const kf_package *package) {
-    return kf_version_stated_by_torch(exam, package, "cuda") ||
-           kf_version_stated_by_torch(exam, package, "hip");
-}
-
 static bool has_device_code(const kf_examination *exam, const kf_examined *examined) {
     for (size_t i = 0; i < examined->linkage.links.count; i++)
         if (kf_list_matches("libcudart* libcublas* libamdhip64*", examined->linkage.links.items[i].name))
@@ -27,15 +23,14 @@ static bool has_device_code(const kf_examination *exam, const kf_examined *exami
 
 bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *examined) {
     const kf_package *package = examined->package;
-    const kf_family family = kf_family_of(package);
-    if (!(package->framework || examined->was_named) || family == KF_FAMILY_TRITON ||
-        kf_has_gpu_files(&exam->inventory, package) || !has_all_files(exam, package))
+    if (!(package->framework || examined->was_named) || kf_facts_of(package)->is_compiler ||
+        package->has_gpu_files || !has_all_files(exam, package))
         return false;
     if (!package->framework)
         return !has_device_code(exam, examined);
-    /* torchaudio works on the GPU through PyTorch's own kernels. */
-    return strcmp(package->name, "torchaudio") != 0 &&
-           !(family == KF_FAMILY_TORCH && torch_states_a_gpu(exam, package));
+    const kf_companion *companion = kf_companion_named(package->name);
+    kf_question_hook *states_a_gpu = kf_hooks_of(package)->states_a_gpu;
+    return !(companion && companion->borrows_kernels) && !(states_a_gpu && states_a_gpu(exam, package));
 }
 
 static bool has_other_back_end(const kf_examination *exam, const kf_package *package) {
@@ -47,9 +42,9 @@ static bool has_other_back_end(const kf_examination *exam, const kf_package *pac
     return false;
 }
 
-/* The builds of PyTorch's own index have a + in their version. */
+/* The builds of a framework's own index have a + in their version. */
 static bool is_from_pypi_for_windows(const kf_examination *exam, const kf_package *package) {
-    return exam->inventory.is_windows && kf_family_of(package) == KF_FAMILY_TORCH && !package->conda_name &&
+    return exam->inventory.is_windows && kf_facts_of(package)->index && !package->conda_name &&
            !strchr(package->version, '+');
 }
 
@@ -57,19 +52,19 @@ void kf_check_cpu_only(kf_examination *exam, kf_examined *examined) {
     const kf_package *package = examined->package;
     if (!kf_is_cpu_only(exam, examined))
         return;
-    const bool is_jax = kf_family_of(package) == KF_FAMILY_JAX;
+    const bool needs_plug_in = kf_facts_of(package)->needs_plug_in;
     if (has_other_back_end(exam, package)) {
         kf_remark(examined, KF_HEALTH_UNKNOWN,
                   "It reaches the GPU by other means than CUDA or HIP, which kernfit does not check.");
         examined->is_settled = true;
-    } else if (package->framework && !is_jax && !kf_assets_of(&exam->inventory, package).count &&
+    } else if (package->framework && !needs_plug_in && !kf_assets_of(&exam->inventory, package).count &&
                package->lacks_record) {
         kf_remark(examined, KF_HEALTH_UNKNOWN, "Its metadata does not say which files are its own.");
         examined->is_settled = true;
     } else {
         kf_add_finding(exam, examined,
                        (kf_finding){KF_FINDING_CPU_ONLY, examined->was_named,
-                                    is_jax ? "No CUDA or ROCm plug-in is installed."
+                                    needs_plug_in ? "No CUDA or ROCm plug-in is installed."
                                     : is_from_pypi_for_windows(exam, package)
                                         ? "This is a CPU-only build, as PyPI gives it for Windows."
                                     : package->framework

@@ -1,6 +1,7 @@
 /* What `check` finds in a package's files, and in the libraries that it loads. */
-#include "doctor/code_findings.h"
+#include "doctor/checks.h"
 
+#include "doctor/code_findings.h"
 #include "gate/package_rules.h"
 #include "loader/gpu_libraries.h"
 #include "scan/examine.h"
@@ -26,11 +27,11 @@ static parts parts_of(const kf_examination *exam, const kf_examined *examined) {
         kf_package *package = examined->used.items[p];
         const bool is_own = kf_whole_of(package) == examined->package;
         if (!is_own && (kf_is_vendor_package(package->name) || kf_examined_as(exam, kf_whole_of(package)) ||
-                        !kf_has_gpu_files(&exam->inventory, package)))
+                        !package->has_gpu_files))
             continue;
         for (size_t a = 0; a < package->assets.count; a++) {
             const kf_asset *asset = package->assets.items[a];
-            if (asset->exists && kf_family_of(package) != KF_FAMILY_TRITON)
+            if (asset->exists && !kf_facts_of(package)->is_compiler)
                 KF_APPEND(exam->pool, all, (part){asset->path, asset, NULL, is_own, NULL});
         }
     }
@@ -51,7 +52,7 @@ kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
             /* A RECORD tells the rules across files which of them ship together. */
             const kf_package *owner = all.items[i].asset ? all.items[i].asset->owner : NULL;
             if (owner && owner->metadata && !owner->lacks_record && !is_listed[owner->index] &&
-                kf_has_gpu_files(&exam->inventory, owner))
+                owner->has_gpu_files)
                 KF_APPEND(exam->pool, files.paths, kf_compose(exam->pool, "%s/RECORD", owner->metadata));
             if (owner)
                 is_listed[owner->index] = true;

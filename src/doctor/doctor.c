@@ -1,4 +1,4 @@
-#include "doctor/examination.h"
+#include "doctor/checks.h"
 
 #include "doctor/vendors.h"
 
@@ -54,37 +54,37 @@ static void check_framework_health(kf_examination *exam, kf_examined *examined) 
 /* Causes come before their effects, and the first error ends a package's examination. */
 static void examine(kf_examination *exam, kf_examined *examined) {
     static void (*const checks[])(kf_examination *, kf_examined *) = {
-        kf_check_processor,    check_framework_health, kf_check_cpu_only,  kf_check_framework_version,
-        kf_check_bitsandbytes, kf_check_device_code,   kf_check_libraries, kf_check_symbols,
-        kf_check_compilers,    kf_check_requirements,
+        kf_check_processor,         check_framework_health, kf_check_cpu_only,
+        kf_check_framework_version, kf_check_device_code,   kf_check_libraries,
+        kf_check_symbols,           kf_check_compilers,     kf_check_requirements,
     };
     /* Another build of PyTorch brings its own Triton. */
-    const kf_examined *torch = kf_torch_that_brought(exam, examined);
+    const kf_examined *torch = kf_framework_that_brought(exam, examined);
     examined->is_settled |= torch && torch->health >= KF_HEALTH_CPU_ONLY;
     for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++)
         checks[i](exam, examined);
 }
 
-static bool can_use_gpu(const kf_examination *exam, const kf_examined *examined) {
-    return examined->health < KF_HEALTH_CPU_ONLY && kf_family_of(examined->package) != KF_FAMILY_TRITON &&
-           kf_has_gpu_files(&exam->inventory, examined->package);
+static bool can_use_gpu(const kf_examined *examined) {
+    return examined->health < KF_HEALTH_CPU_ONLY && !kf_facts_of(examined->package)->is_compiler &&
+           examined->package->has_gpu_files;
 }
 
 /* PyTorch's Triton, and its extensions for the CPU, are listed only with a problem of their own. */
-static bool deserves_line(const kf_examination *exam, const kf_examined *examined) {
+static bool deserves_line(const kf_examined *examined) {
     const kf_package *package = examined->package;
     if (examined->has_finding || examined->was_named || examined->health == KF_HEALTH_UNKNOWN)
         return true;
-    if (kf_family_of(package) == KF_FAMILY_TRITON)
+    if (kf_facts_of(package)->is_compiler)
         return !package->is_required;
-    return !package->links_with || package->framework || kf_has_gpu_files(&exam->inventory, package);
+    return !package->links_with || package->framework || package->has_gpu_files;
 }
 
 static void conclude(kf_examination *exam) {
     kf_diagnosis *diagnosis = exam->diagnosis;
     for (size_t i = 0; i < exam->packages.count; i++) {
         kf_examined *examined = &exam->packages.items[i];
-        if (!deserves_line(exam, examined))
+        if (!deserves_line(examined))
             continue;
         if (!exam->request->setups.count)
             kf_remark(examined, KF_HEALTH_UNKNOWN,
@@ -126,7 +126,7 @@ static kf_status examine_location(kf_pool *pool, const kf_doctor_request *reques
         kf_check_overwritten_files(&exam);
         for (size_t i = 0; i < exam.packages.count; i++) {
             examine(&exam, &exam.packages.items[i]);
-            sum->some_can_use_gpu |= can_use_gpu(&exam, &exam.packages.items[i]);
+            sum->some_can_use_gpu |= can_use_gpu(&exam.packages.items[i]);
         }
         conclude(&exam);
     }

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "doctor/other_build.h"
 #include "fix/spelling.h"
+#include "packages/version.h"
 
 #include <string.h>
 
@@ -77,12 +78,6 @@ kf_examined *kf_examined_as(const kf_examination *exam, const kf_package *packag
     return place ? &exam->packages.items[*place] : NULL;
 }
 
-const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *examined) {
-    const bool came_along = kf_family_of(examined->package) == KF_FAMILY_TRITON &&
-                            examined->package->is_required && !examined->was_named;
-    return came_along ? kf_examined_as(exam, kf_package_named(&exam->inventory, "torch")) : NULL;
-}
-
 const char *kf_peek(const kf_examination *exam, const char *folder, const char *name) {
     return kf_tree_peek(exam->pool, kf_tree_of(exam), kf_pool_join(exam->pool, folder, name), KF_MIB);
 }
@@ -97,26 +92,61 @@ const char *kf_pinned(kf_pool *pool, const kf_package *package) {
                : package->title;
 }
 
-/* The line is `cuda = '12.8'`, or `cuda: Optional[str] = None`. */
-const char *kf_version_stated_by_torch(const kf_examination *exam, const kf_package *torch,
-                                       const char *name) {
-    kf_pool *pool = exam->pool;
-    const char *text = kf_peek(exam, torch->site, "torch/version.py");
-    const char *line = strstr(kf_compose(pool, "\n%s", text), kf_compose(pool, "\n%s", name));
-    const char *quote = line ? strpbrk(line + 1, "'\"\n") : NULL;
-    const size_t size = quote && *quote != '\n' ? strspn(quote + 1, "0123456789.") : 0;
-    return size ? kf_pool_copy(pool, quote + 1, size) : NULL;
+/* An extra that was only guessed to be in use binds the versions, but need not be installed whole. */
+bool kf_is_broken(const kf_requirement *requirement) {
+    return requirement->demand != KF_NOT_ASKED && requirement->installed &&
+           !kf_version_meets(requirement->installed->version, requirement->versions);
 }
 
-int kf_cuda_major_beside(const kf_examination *exam, const kf_package *package) {
-    for (size_t i = 0; i < exam->packages.count; i++) {
+const kf_requirement *kf_requirement_broken_by(const kf_examined *examined, const kf_package *installed) {
+    for (size_t p = 0; p < examined->used.count; p++)
+        for (size_t r = 0; r < examined->used.items[p]->requirements.count; r++) {
+            const kf_requirement *requirement = &examined->used.items[p]->requirements.items[r];
+            if (requirement->installed == installed && kf_is_broken(requirement))
+                return requirement;
+        }
+    return NULL;
+}
+
+const char *kf_conflict_in_words(kf_pool *pool, const kf_examined *examined, const kf_package *owner,
+                                 const kf_requirement *requirement) {
+    return kf_compose(pool, "%s requires %s, and %s.",
+                      owner == examined->package ? "It" : kf_label_of(pool, owner), requirement->text,
+                      requirement->installed
+                          ? kf_compose(pool, "%s is installed", requirement->installed->version)
+                          : "that is not installed");
+}
+
+const kf_framework *kf_facts_of(const kf_package *package) {
+    static const kf_framework none = {0};
+    return package->framework ? package->framework : &none;
+}
+
+const kf_examined *kf_framework_that_brought(const kf_examination *exam, const kf_examined *examined) {
+    const char *name = kf_facts_of(examined->package)->comes_with;
+    const bool came_along = name && examined->package->is_required && !examined->was_named;
+    return came_along ? kf_examined_as(exam, kf_package_named(&exam->inventory, name)) : NULL;
+}
+
+void kf_add_note(kf_examination *exam, const char *note) {
+    if (kf_map_add(exam->pool, &exam->notes, note))
+        KF_APPEND(exam->pool, exam->diagnosis->notes, note);
+}
+
+static int cuda_major_shown_by(const kf_examination *exam, const kf_examined *examined) {
+    return examined->health < KF_HEALTH_CPU_ONLY && examined->package->has_gpu_files
+               ? kf_cuda_major_of(&exam->inventory, examined->package)
+               : 0;
+}
+
+/* Health only gets worse, so a package that shows none never will. */
+int kf_cuda_major_beside(kf_examination *exam, const kf_package *package) {
+    for (size_t i = exam->first_with_cuda; i < exam->packages.count; i++) {
         const kf_examined *other = &exam->packages.items[i];
-        const bool counts = other->package != package && other->package->links_with != package &&
-                            other->health < KF_HEALTH_CPU_ONLY &&
-                            kf_has_gpu_files(&exam->inventory, other->package);
-        const int major = counts ? kf_cuda_major_of(&exam->inventory, other->package) : 0;
-        if (major)
+        const int major = cuda_major_shown_by(exam, other);
+        if (major && other->package != package && other->package->links_with != package)
             return major;
+        exam->first_with_cuda += !major && i == exam->first_with_cuda;
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-/* What the checks of one diagnosis share. Each check is in a file of its own. */
+/* What the checks of one diagnosis share. checks.h lists them. */
 #ifndef KF_DOCTOR_EXAMINATION_H
 #define KF_DOCTOR_EXAMINATION_H
 
@@ -32,6 +32,9 @@ typedef struct kf_examination {
     kf_map places; /* of the examined packages, by their index */
     kf_map causes; /* the findings so far, by what would make a later one the same */
     kf_map wanted; /* the words of their steps */
+    kf_map notes;
+    kf_map refused_pins; /* whether some package refuses a release of a framework, as far as that was asked */
+    size_t first_with_cuda; /* no package before it can show the environment's CUDA */
 } kf_examination;
 
 /* Add all packages before the first check, since they move. */
@@ -50,38 +53,25 @@ bool kf_is_wanted_already(const kf_examination *exam, const char *requirement);
 /* NULL for a package that has no line of its own. */
 kf_examined *kf_examined_as(const kf_examination *exam, const kf_package *package);
 
-/* PyTorch, if the package is a Triton that came with it; else NULL. */
-const kf_examined *kf_torch_that_brought(const kf_examination *exam, const kf_examined *examined);
+/* The framework that brought the package, as PyTorch brings Triton; NULL for one that a person chose. */
+const kf_examined *kf_framework_that_brought(const kf_examination *exam, const kf_examined *examined);
+
+/* Its row of data/frameworks.toml, which is all zeros for a package that has none. */
+const kf_framework *kf_facts_of(const kf_package *package);
+
+/* Adds a note, unless the diagnosis has it. */
+void kf_add_note(kf_examination *exam, const char *note);
 
 /* "torch 2.6.0", and "torch==2.6.0". */
 const char *kf_label_of(kf_pool *pool, const kf_package *package);
 const char *kf_pinned(kf_pool *pool, const kf_package *package);
 
-/* The checks. The first two are about the whole environment. */
-void kf_check_machine(kf_examination *exam);
-void kf_check_overwritten_files(kf_examination *exam);
-void kf_check_processor(kf_examination *exam, kf_examined *examined);
-void kf_check_cpu_only(kf_examination *exam, kf_examined *examined);
-void kf_check_framework_version(kf_examination *exam, kf_examined *examined);
-void kf_check_bitsandbytes(kf_examination *exam, kf_examined *examined);
-void kf_check_device_code(kf_examination *exam, kf_examined *examined);
-void kf_check_libraries(kf_examination *exam, kf_examined *examined);
-void kf_check_symbols(kf_examination *exam, kf_examined *examined);
-void kf_check_requirements(kf_examination *exam, kf_examined *examined);
-void kf_check_compilers(kf_examination *exam, kf_examined *examined);
+/* Whether it is installed, and in another version. */
+bool kf_is_broken(const kf_requirement *requirement);
 
-/* Reads the device code of all packages in one survey. */
-kf_status kf_survey_packages(kf_examination *exam, kf_error *error);
-
-/* Whether it is a framework in a build that cannot use a GPU, or a folder without GPU code. */
-bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *examined);
-
-/* Whether a variable made the loader take this library in place of one that the package brought. */
-bool kf_is_shadowing(const kf_examined *examined, const kf_link *link);
-
-/* `effect` is a clause on what goes wrong; NULL gives a warning. */
-void kf_report_shadowing(kf_examination *exam, kf_examined *examined, const kf_link *link,
-                         const char *effect);
+/* "It requires X, and Y is installed.", for a requirement of `owner`. */
+const char *kf_conflict_in_words(kf_pool *pool, const kf_examined *examined, const kf_package *owner,
+                                 const kf_requirement *requirement);
 
 /* The first requirement of the package, or of what it uses, that `installed` does not meet; NULL if none. */
 const kf_requirement *kf_requirement_broken_by(const kf_examined *examined, const kf_package *installed);
@@ -106,20 +96,7 @@ static inline const char *kf_search_variable(const kf_examination *exam) {
     return exam->inventory.is_windows ? "PATH" : "LD_LIBRARY_PATH";
 }
 
-/* Reports the causes of a missing library that only Windows has. False when it is none of them. */
-bool kf_report_missing_dll(kf_examination *exam, kf_examined *examined, const kf_link *link);
-
-/* The cures that several checks share. */
-kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package);
-kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined);
-kf_cure kf_cure_by_matching_torch(kf_examination *exam, const kf_package *extension);
-kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extension, const kf_package *torch);
-kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements);
-
-/* What torch/version.py says of "cuda" or "hip", such as "12.8"; NULL when it has no such version. */
-const char *kf_version_stated_by_torch(const kf_examination *exam, const kf_package *torch, const char *name);
-
 /* The major version of CUDA that the environment's other packages use; 0 when there is none. */
-int kf_cuda_major_beside(const kf_examination *exam, const kf_package *package);
+int kf_cuda_major_beside(kf_examination *exam, const kf_package *package);
 
 #endif

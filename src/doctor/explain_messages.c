@@ -38,6 +38,7 @@ static const char *library_before(kf_pool *pool, const char *line, const char *e
 
 static kf_finding missing_library(kf_pool *pool, const char *name) {
     const kf_cuda_library *library = kf_cuda_library_named(name);
+    const kf_framework *framework = kf_framework_with_library(name);
     const int major = kf_cuda_major_of_library(name);
     const bool has_wheel = major >= KF_OLDEST_WHEEL_MAJOR && major <= KF_NEWEST_WHEEL_MAJOR;
     if (kf_is_driver_library(name))
@@ -49,15 +50,16 @@ static kf_finding missing_library(kf_pool *pool, const char *name) {
                             .cure.fix = DEVICES};
     const char *whose =
         major ? kf_compose(pool, "It is part of CUDA %d, and no other major version will do.", major)
-        : library && strcmp(library->stem, "cudnn") == 0
-            ? kf_compose(pool, "It is part of cuDNN %ld, and no other major version will do.",
+        : library && library->product
+            ? kf_compose(pool, "It is part of %s %ld, and no other major version will do.", library->product,
                          kf_version_part(kf_library_version(name), 0))
         : library ? kf_compose(pool, "It is one of NVIDIA's libraries, which the wheel %s has for CUDA 12.",
                                kf_wheel_name(pool, library, 12))
         : kf_vendor_of_library(name) == KF_VENDOR_AMD
             ? "It is part of ROCm, which is missing or of another major version."
-        : kf_list_matches("libtorch* libc10*", name)
-            ? "It is part of PyTorch, which is missing, CPU-only, or was not imported first."
+        : framework
+            ? kf_compose(pool, "It is part of %s, which is missing, CPU-only, or was not imported first.",
+                         framework->title)
             : "It is not installed, or its folder is not on LD_LIBRARY_PATH.";
     return (kf_finding){
         KF_FINDING_MISSING_LIBRARY, true, kf_compose(pool, "The loader cannot find %s. %s", name, whose),

@@ -1,5 +1,5 @@
 /* What is wrong with the machine, whatever is installed on it. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
 
 #include "doctor/failures.h"
 #include "machine/machine.h"

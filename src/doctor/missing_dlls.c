@@ -1,17 +1,20 @@
 /* The causes of "DLL load failed" that have no counterpart on Linux. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
 
 #include "loader/gpu_libraries.h"
 
-/* Such a package takes CUDA's DLLs from PyTorch, which has loaded them before. */
-static bool blames_cpu_only_torch(kf_examination *exam, kf_examined *examined, const kf_link *link) {
-    const kf_package *package = kf_package_named(&exam->inventory, "torch");
-    const kf_examined *torch = kf_examined_as(exam, package);
-    if (!torch || torch->health != KF_HEALTH_CPU_ONLY || !kf_cuda_library_named(link->name) ||
-        !kf_packages_include(&examined->used, package))
-        return false;
-    kf_remark(examined, KF_HEALTH_CPU_ONLY, "It needs torch, which is cpu-only.");
-    return true;
+/* Such a package takes CUDA's DLLs from a framework, which has loaded them before. */
+static bool blames_cpu_only_lender(kf_examination *exam, kf_examined *examined, const kf_link *link) {
+    for (size_t i = 0; kf_cuda_library_named(link->name) && i < examined->used.count; i++) {
+        const kf_package *each = examined->used.items[i];
+        const kf_examined *lender = kf_facts_of(each)->lends_libraries ? kf_examined_as(exam, each) : NULL;
+        if (lender && lender->health == KF_HEALTH_CPU_ONLY) {
+            kf_remark(examined, KF_HEALTH_CPU_ONLY,
+                      kf_compose(exam->pool, "It needs %s, which is cpu-only.", each->title));
+            return true;
+        }
+    }
+    return false;
 }
 
 /* For a copy that the import of an extension does not find. NULL when there is none. */
@@ -25,7 +28,7 @@ static const char *copy_out_of_reach(const kf_examined *examined, const kf_link 
 
 bool kf_report_missing_dll(kf_examination *exam, kf_examined *examined, const kf_link *link) {
     kf_pool *pool = exam->pool;
-    if (blames_cpu_only_torch(exam, examined, link))
+    if (blames_cpu_only_lender(exam, examined, link))
         return true;
     const char *needer = link->needed_by ? kf_file_name(link->needed_by) : "It";
     const char *copy = copy_out_of_reach(examined, link);

@@ -1,7 +1,8 @@
 /* Libraries that the loader does not find, or finds only in the system's CUDA. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
 
-#include "doctor/other_build.h"
+#include "doctor/cures.h"
+#include "doctor/hooks.h"
 #include "loader/gpu_libraries.h"
 #include "packages/version.h"
 
@@ -23,7 +24,7 @@ static const kf_requirement *requirement_for(const kf_examined *examined, const 
     return NULL;
 }
 
-static int cuda_major_for(const kf_examination *exam, const kf_examined *examined, const links *missing) {
+static int cuda_major_for(kf_examination *exam, const kf_examined *examined, const links *missing) {
     int major = 0;
     for (size_t i = 0; !major && i < missing->count; i++)
         major = kf_cuda_major_of_library(missing->items[i]->name);
@@ -120,11 +121,13 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *examined, cons
                     "that one.",
                     kf_label_of(pool, other)),
                 kf_step_for(pool, KF_STEP_UPGRADE, package->title)};
-        const bool is_cudnn = strcmp(library->stem, "cudnn") == 0;
-        kf_pool_add_once(pool, &wheels,
-                         is_cudnn ? kf_compose(pool, "%s==%ld.*", wheel,
-                                               kf_version_part(kf_library_version(link->name), 0))
-                                  : kf_wheel_requirement(pool, library, major, 0));
+
+        const char *served =
+            kf_wheel_requirement(pool, library, major, kf_oldest_gpu(&exam->request->setups));
+        if (library->product)
+            served = kf_compose(pool, "%s%s==%ld.*", served, strcmp(served, wheel) ? "," : "",
+                                kf_version_part(kf_library_version(link->name), 0));
+        kf_pool_add_once(pool, &wheels, served);
         kf_pool_add_once(pool, &folders,
                          kf_compose(pool, "%s/%s", kf_real_path_in(exam, package->site),
                                     (exam->inventory.is_windows ? kf_wheel_folder_of_dlls
@@ -154,10 +157,13 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
     const kf_link *first = missing->items[0];
     if (first->unused && !first->unused->machine)
         return kf_cure_by_reinstalling(exam, first->unused->owner);
-    if (kf_list_matches("libc10* libtorch* c10*.dll torch_*.dll", first->name) &&
-        !examined->package->is_folder)
-        return examined->package->links_with ? kf_cure_by_matching_torch(exam, examined->package)
-                                             : kf_cure_by_requirements(exam, &KF_WORDS("torch"));
+    const kf_framework *owner = examined->package->is_folder ? NULL : kf_framework_with_library(first->name);
+    kf_cure_hook *match = kf_hooks_of(examined->package->links_with)->match_extension;
+    if (owner)
+        return match ? match(exam, examined)
+                     : kf_cure_by_requirements(
+                           exam, &KF_WORDS(kf_framework_name(
+                                     owner, kf_pool_allocate(exam->pool, KF_LISTED_WORD_SIZE))));
     if (examined->package->conda_name)
         return by_conda(exam, examined, missing);
     kf_words wanted =
@@ -210,11 +216,13 @@ static bool stands_in_for_own(const kf_examined *examined, const kf_link *link) 
            kf_packages_include(&examined->used, link->unused->owner);
 }
 
-/* The loader passes over a file that is gone, but stops at one that is damaged. cuDNN then tries other names
- * for its parts. */
+/* The loader passes over a file that is gone, but stops at one that is damaged. Some libraries then try other
+ * names for their parts. */
 static bool stand_in_serves(const kf_examined *examined, const kf_link *link) {
+    const kf_cuda_library *library = kf_cuda_library_named(link->name);
     return link != examined->linkage.unbound.provider &&
-           (link->variable || !link->unused->exists || kf_list_matches("libcudnn_*", link->name));
+           (link->variable || !link->unused->exists ||
+            (library && kf_list_matches(library->retries, link->name)));
 }
 
 static void report_system_cuda(kf_examination *exam, kf_examined *examined, const links *outside) {
@@ -232,7 +240,7 @@ static void report_system_cuda(kf_examination *exam, kf_examined *examined, cons
                        (kf_finding){KF_FINDING_MISSING_LIBRARY, false, message,
                                     .cure = kf_cure_by_requirements(exam, &wanted)});
     else
-        kf_pool_add_once(pool, &exam->diagnosis->notes, message);
+        kf_add_note(exam, message);
 }
 
 void kf_check_libraries(kf_examination *exam, kf_examined *examined) {
@@ -268,8 +276,8 @@ void kf_check_libraries(kf_examination *exam, kf_examined *examined) {
     else if (outside.count)
         report_system_cuda(exam, examined, &outside);
     if (is_preloaded && framework && framework->preload_call && !examined->is_settled)
-        kf_pool_add_once(
-            exam->pool, &exam->diagnosis->notes,
-            kf_compose(exam->pool, "%s finds NVIDIA's wheels only after a call of %s, or an import of torch.",
-                       examined->package->title, framework->preload_call));
+        kf_add_note(exam,
+                    kf_compose(exam->pool,
+                               "%s finds NVIDIA's wheels only after a call of %s, or an import of torch.",
+                               examined->package->title, framework->preload_call));
 }

@@ -3,12 +3,18 @@
 #define KF_DOCTOR_OTHER_BUILD_H
 
 #include "doctor/builds.h"
-#include "doctor/diagnosis.h"
+#include "fix/cure.h"
+#include "loader/gpu_libraries.h"
+
+typedef struct kf_present_companion {
+    const kf_companion *facts;
+    const char *version;
+} kf_present_companion;
 
 /* What is installed now, and has to go or come along. */
 typedef struct kf_present {
-    kf_words distributions;               /* the framework and its plug-ins */
-    const char *torchvision, *torchaudio; /* their versions; NULL for one that is not installed */
+    kf_words distributions; /* the framework and its plug-ins */
+    KF_ARRAY(kf_present_companion) companions;
 } kf_present;
 
 /* Where no build suits, the fix says what would help, and there is no command. */
@@ -16,13 +22,19 @@ kf_cure kf_other_build(kf_pool *pool, const kf_wish *wish, const kf_present *pre
 
 /* "torchvision==0.21.0" for that companion of torch 2.6.0. Its bare name where the releases are not in step.
  */
-const char *kf_companion_of_torch(kf_pool *pool, const char *companion, const char *torch_version);
+const char *kf_companion_of_torch(kf_pool *pool, const kf_companion *companion, const char *torch_version);
 
-/* The URL of the index for one of PyTorch's builds, such as cu126. */
-const char *kf_torch_index(kf_pool *pool, const char *variant, const char *version);
+/* The URL of the index that has a build such as cu126; NULL unless the framework has one for it. */
+const char *kf_index_of_build(kf_pool *pool, const kf_framework *framework, const char *variant,
+                              const char *version);
 
-/* The requirement that keeps to a cuDNN with code for all of the GPUs; NULL when the newest has it. */
-const char *kf_cudnn_for(const kf_setups *setups);
+/* The capability of the oldest of NVIDIA's GPUs; 0 when there is none. */
+int kf_oldest_gpu(const kf_setups *setups);
+
+/* The requirement that keeps a library's wheel to releases with code for all of the GPUs; NULL when the
+ * newest has it. */
+const char *kf_wheel_for_old_gpus(kf_pool *pool, const kf_cuda_library *library, int cuda_major,
+                                  const kf_setups *setups);
 
 /* "2.6.0" for 2.6.0+cu124. */
 const char *kf_public_version(kf_pool *pool, const char *version);

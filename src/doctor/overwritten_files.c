@@ -1,5 +1,7 @@
 /* Two distributions that list one file, of which only the later one's copy is there. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
+
+#include "doctor/cures.h"
 
 #include <string.h>
 
@@ -17,11 +19,19 @@ static bool has_overwritten(const kf_examination *exam, const kf_asset *winner, 
            installed_at(exam, winner->owner) >= installed_at(exam, loser->owner);
 }
 
-static kf_examined *first_user_of(const kf_examination *exam, const kf_package *package) {
-    for (size_t i = 0; i < exam->packages.count; i++)
-        if (kf_packages_include(&exam->packages.items[i].used, package))
-            return &exam->packages.items[i];
-    return NULL;
+/* What the reports on one environment share. */
+typedef struct search {
+    kf_examined **first_users; /* by a package's index; NULL for one that no examined package uses */
+    kf_map reported;           /* pairs of packages */
+} search;
+
+static kf_examined **first_users_of_all(const kf_examination *exam) {
+    kf_examined **users =
+        kf_pool_allocate(exam->pool, (exam->inventory.packages.count + 1) * sizeof(kf_examined *));
+    for (size_t i = exam->packages.count; i-- > 0;)
+        for (size_t u = 0; u < exam->packages.items[i].used.count; u++)
+            users[exam->packages.items[i].used.items[u]->index] = &exam->packages.items[i];
+    return users;
 }
 
 static kf_cure keep_only(kf_examination *exam, const kf_package *kept, const kf_package *other) {
@@ -36,12 +46,12 @@ static kf_cure keep_only(kf_examination *exam, const kf_package *kept, const kf_
 }
 
 /* NVIDIA's wheels of cuDNN and NCCL for two major versions of CUDA share their paths. */
-static void report_libraries(kf_examination *exam, const kf_package *winner, const kf_package *loser,
-                             const char *message) {
-    kf_examined *user = first_user_of(exam, loser);
+static void report_libraries(kf_examination *exam, const search *state, const kf_package *winner,
+                             const kf_package *loser, const char *message) {
+    kf_examined *user = state->first_users[loser->index];
     if (!user)
         return;
-    const kf_cure cure = first_user_of(exam, winner)
+    const kf_cure cure = state->first_users[winner->index]
                              ? (kf_cure){"Both are needed here. Use builds for one major version of CUDA, or "
                                          "two environments.",
                                          NULL}
@@ -58,9 +68,9 @@ static void report_builds(kf_examination *exam, kf_package *winner, kf_package *
     /* Projects that only bundle the same library do no harm. */
     if (!(lost && won) && !(won && won->package->framework) && !(lost && lost->package->framework))
         return;
-    const bool gpu_build_won = kf_has_gpu_files(&exam->inventory, kf_whole_of(winner));
-    const bool is_harmless =
-        gpu_build_won && (!lost || !loser->framework || kf_list_matches("onnxruntime *_cpu", loser->name));
+    const bool gpu_build_won = kf_whole_of(winner)->has_gpu_files;
+    const bool is_harmless = gpu_build_won && (!lost || !loser->framework ||
+                                               kf_list_matches(loser->framework->cpu_names, loser->name));
     kf_add_finding(
         exam, lost && (!is_harmless || !won) ? lost : won,
         (kf_finding){
@@ -74,24 +84,21 @@ static void report_builds(kf_examination *exam, kf_package *winner, kf_package *
                   kf_compose(exam->pool, "%s has replaced its files.", winner->title));
 }
 
-static void report(kf_examination *exam, const kf_asset *winner, const kf_asset *loser, kf_words *reported) {
+static void report(kf_examination *exam, const kf_asset *winner, const kf_asset *loser, search *state) {
     kf_pool *pool = exam->pool;
-    const size_t before = reported->count;
-    kf_pool_add_once(pool, reported,
-                     kf_compose(pool, "%zu %zu", KF_MIN(winner->owner->index, loser->owner->index),
-                                KF_MAX(winner->owner->index, loser->owner->index)));
-    if (reported->count == before)
+    if (!kf_map_add(pool, &state->reported,
+                    kf_compose(pool, "%zu %zu", KF_MIN(winner->owner->index, loser->owner->index),
+                               KF_MAX(winner->owner->index, loser->owner->index))))
         return;
     const char *message =
         kf_compose(pool, "%s has overwritten files of %s, such as %s.", kf_label_of(pool, winner->owner),
                    kf_label_of(pool, loser->owner), kf_file_name(winner->path));
     if (strcmp(winner->owner->name, loser->owner->name) == 0)
-        kf_pool_add_once(pool, &exam->diagnosis->notes,
-                         kf_compose(pool, "%s is installed, and the metadata of %s is left over in %s.",
-                                    kf_label_of(pool, winner->owner), loser->owner->version,
-                                    loser->owner->metadata));
+        kf_add_note(exam, kf_compose(pool, "%s is installed, and the metadata of %s is left over in %s.",
+                                     kf_label_of(pool, winner->owner), loser->owner->version,
+                                     loser->owner->metadata));
     else if (kf_is_vendor_package(loser->owner->name) && !kf_examined_as(exam, loser->owner))
-        report_libraries(exam, winner->owner, loser->owner, message);
+        report_libraries(exam, state, winner->owner, loser->owner, message);
     else
         report_builds(exam, winner->owner, loser->owner, message);
 }
@@ -99,15 +106,15 @@ static void report(kf_examination *exam, const kf_asset *winner, const kf_asset 
 void kf_check_overwritten_files(kf_examination *exam) {
     enum { MOST_OWNERS = 8 };
     const kf_assets *assets = &exam->inventory.assets;
-    kf_words reported = {0};
+    search state = {.first_users = first_users_of_all(exam)};
     /* The inventory is sorted by inode, so the owners of one file are neighbours. */
     for (size_t i = 0; i < assets->count; i++)
         for (size_t j = i + 1; j < KF_MIN(assets->count, i + MOST_OWNERS) && assets->items[i]->exists &&
                                assets->items[j]->inode == assets->items[i]->inode;
              j++) {
             if (has_overwritten(exam, assets->items[i], assets->items[j]))
-                report(exam, assets->items[i], assets->items[j], &reported);
+                report(exam, assets->items[i], assets->items[j], &state);
             else if (has_overwritten(exam, assets->items[j], assets->items[i]))
-                report(exam, assets->items[j], assets->items[i], &reported);
+                report(exam, assets->items[j], assets->items[i], &state);
         }
 }

@@ -1,6 +1,8 @@
 /* Packages whose files are for another processor or system. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
 
+#include "doctor/cures.h"
+#include "doctor/hooks.h"
 #include "packages/python.h"
 
 /* A package may carry files for several processors, and is wrong only when none is for this one. */
@@ -31,7 +33,8 @@ void kf_check_processor(kf_examination *exam, kf_examined *examined) {
         const char *here = kf_host_processor_name(exam->processor);
         kf_cure cure = kf_cure_by_reinstalling(exam, each);
         cure.fix = kf_compose(exam->pool, "Install it again on that machine, in its build for %s.", here);
-        if (is_own && kf_family_of(examined->package) == KF_FAMILY_TORCH)
+        /* Another processor may get its GPU build from another index. */
+        if (is_own && kf_facts_of(examined->package)->index)
             cure = kf_cure_by_other_build(exam, examined);
         kf_add_finding(
             exam, examined,

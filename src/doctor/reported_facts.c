@@ -170,8 +170,12 @@ static void read_torch(kf_pool *pool, const char *text, kf_reported *facts) {
                          kf_find_word(text, "torch not compiled with cuda") ||
                          (kf_find_word(text, "cuda used to build pytorch: none") &&
                           !version_after(pool, text, "rocm used to build pytorch"));
-    facts->present.torchvision = version_after(pool, text, "torchvision");
-    facts->present.torchaudio = version_after(pool, text, "torchaudio");
+    const kf_companion *companion;
+    for (size_t i = 0; (companion = kf_companion_at(i)); i++) {
+        const char *installed = version_after(pool, text, companion->name);
+        if (installed)
+            KF_APPEND(pool, facts->present.companions, (kf_present_companion){companion, installed});
+    }
 }
 
 static void read_other_framework(kf_pool *pool, const char *text, kf_reported *facts) {
@@ -179,11 +183,10 @@ static void read_other_framework(kf_pool *pool, const char *text, kf_reported *f
         const char *name;
         kf_family family;
         int cuda_major;
+        const char *twin;
     } distributions[] = {
-        {"jax-cuda12-plugin", KF_FAMILY_JAX, 12}, {"jax-cuda13-plugin", KF_FAMILY_JAX, 13},
-        {"cupy-cuda11x", KF_FAMILY_CUPY, 11},     {"cupy-cuda12x", KF_FAMILY_CUPY, 12},
-        {"cupy-cuda13x", KF_FAMILY_CUPY, 13},     {"onnxruntime-gpu", KF_FAMILY_ONNX_RUNTIME, 0},
-        {"tensorflow", KF_FAMILY_TENSORFLOW, 0}};
+#include "reported_distributions.rows"
+    };
     for (size_t i = 0;
          i < KF_COUNT(distributions) && !*facts->version && !facts->targets && !facts->is_cpu_only; i++) {
         const char *version = version_after(pool, text, distributions[i].name);
@@ -194,9 +197,8 @@ static void read_other_framework(kf_pool *pool, const char *text, kf_reported *f
         facts->version = version;
         facts->cuda = distributions[i].cuda_major * 1000;
         KF_APPEND(pool, facts->present.distributions, facts->name);
-        if (facts->family == KF_FAMILY_JAX)
-            KF_APPEND(pool, facts->present.distributions,
-                      kf_compose(pool, "jax-cuda%d-pjrt", distributions[i].cuda_major));
+        if (distributions[i].twin)
+            KF_APPEND(pool, facts->present.distributions, distributions[i].twin);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Libraries that are found, but are the wrong ones: they lack a symbol, or hide the environment's own. */
-#include "doctor/examination.h"
+#include "doctor/checks.h"
 
+#include "doctor/cures.h"
+#include "doctor/hooks.h"
 #include "loader/gpu_libraries.h"
 #include "packages/version.h"
 
@@ -45,9 +47,10 @@ void kf_report_shadowing(kf_examination *exam, kf_examined *examined, const kf_l
                               without(exam, link)}});
 }
 
-/* NVIDIA's symbols for nvJitLink end in the release that brought them, as __nvJitLinkComplete_12_4 does. */
+/* Some of NVIDIA's symbols end in the release that brought them, as __nvJitLinkComplete_12_4 does. */
 static const char *release_with(kf_pool *pool, const kf_package *provider, const kf_import *import) {
-    const char *minor = import->name && kf_list_matches("__nvJitLink*_1?_*", import->name)
+    const kf_cuda_library *library = kf_library_of_wheel(provider->name);
+    const char *minor = import->name && library && kf_list_matches(library->dated_symbols, import->name)
                             ? strrchr(import->name, '_')
                             : NULL;
     return minor ? kf_compose(pool, "%s>=%.2s.%ld", provider->title, minor - 2, kf_version_part(minor + 1, 0))
@@ -73,8 +76,9 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
         return (kf_cure){
             "It was built for a newer Linux. Use a newer system or container, or a build for this one.",
             NULL};
-    if (needer && needer == examined->package && needer->links_with)
-        return kf_cure_by_matching_torch(exam, needer);
+    kf_cure_hook *match = kf_hooks_of(examined->package->links_with)->match_extension;
+    if (needer == examined->package && match)
+        return match(exam, examined);
     if (provider && provider != needer && !provider->conda_name && !provider->is_folder &&
         kf_is_vendor_package(provider->name)) {
         const char *release = release_with(pool, provider, &unbound->import);

@@ -115,11 +115,16 @@ static bool is_in_shared_folder(const kf_cuda_library *library, int cuda_major) 
     return cuda_major >= 13 && library->versions[0];
 }
 
-bool kf_has_dropped_suffix(const char *package) {
+const kf_cuda_library *kf_library_of_wheel(const char *package) {
     for (size_t i = 0; i < KF_COUNT(libraries); i++)
         if (kf_is_wheel_of(package, &libraries[i]))
-            return is_in_shared_folder(&libraries[i], kf_cuda_major_of_package(package));
-    return false;
+            return &libraries[i];
+    return NULL;
+}
+
+bool kf_has_dropped_suffix(const char *package) {
+    const kf_cuda_library *library = kf_library_of_wheel(package);
+    return library && is_in_shared_folder(library, kf_cuda_major_of_package(package));
 }
 
 const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {

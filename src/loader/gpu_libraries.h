@@ -11,6 +11,12 @@ typedef struct kf_cuda_library {
     const char *wheel;       /* the middle of its wheel's name: "cuda_runtime" */
     const char *conda;       /* its package on conda-forge */
     const char *versions[3]; /* what follows ".so." in CUDA 11, 12 and 13; NULL where CUDA does not decide */
+                             /* Each of these may be NULL. */
+    const char *product; /* its name, where it has releases of its own that a framework checks at its start */
+    const char *compiler, *files; /* if it compiles at run time: its name, and patterns for its own file */
+    const char *dated_symbols; /* a pattern for symbols that end in the release that brought them, as _12_4 */
+    const char
+        *retries; /* patterns for its parts, for which it tries other names when one cannot be loaded */
 } kf_cuda_library;
 
 /* What later releases of a library's wheel have dropped. */
@@ -56,6 +62,9 @@ int kf_cuda_major_of_package(const char *name);
 
 /* Whether a distribution of this normalised name is the wheel of that library. */
 bool kf_is_wheel_of(const char *package, const kf_cuda_library *library);
+
+/* The library that it is the wheel of; NULL for any other distribution. */
+const kf_cuda_library *kf_library_of_wheel(const char *package);
 
 /* Whether it is a name such as nvidia_cufft_cu13, under which NVIDIA publishes only an empty placeholder. */
 bool kf_has_dropped_suffix(const char *package);

@@ -31,6 +31,26 @@ const kf_framework *kf_framework_named(const char *name) {
     return NULL;
 }
 
+const kf_framework *kf_framework_of_family(kf_family family) {
+    for (size_t i = 0; family && i < KF_COUNT(frameworks); i++)
+        if (frameworks[i].family == family)
+            return &frameworks[i];
+    return NULL;
+}
+
+const kf_framework *kf_framework_with_library(const char *name) {
+    for (size_t i = 0; i < KF_COUNT(frameworks); i++)
+        if (kf_list_matches(frameworks[i].libraries, name))
+            return &frameworks[i];
+    return NULL;
+}
+
+const char *kf_framework_name(const kf_framework *framework, char name[KF_LISTED_WORD_SIZE]) {
+    const char *names = framework->names;
+    kf_next_listed(&names, name);
+    return name;
+}
+
 bool kf_is_part_of(const char *name, const char *host) {
     const size_t size = strlen(host);
     if (strncmp(name, host, size) == 0 && kf_list_matches("_*_plugin _*_pjrt", name + size))
@@ -46,6 +66,10 @@ const kf_framework_release *kf_framework_release_of(const char *name, const char
             kf_version_meets(version, framework_releases[i].versions))
             return &framework_releases[i];
     return &plain;
+}
+
+const kf_companion *kf_companion_at(size_t index) {
+    return index < KF_COUNT(companions) ? &companions[index] : NULL;
 }
 
 const kf_companion *kf_companion_named(const char *name) {

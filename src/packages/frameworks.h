@@ -22,17 +22,36 @@ typedef struct kf_framework {
     kf_family family;
     bool prefers_wheels;      /* it looks in NVIDIA's wheels before it asks the loader */
     bool linux_only;          /* it has no GPU build for Windows */
+    bool is_compiler;         /* it has no GPU code of its own, and compiles that of others */
+    bool needs_plug_in;       /* its GPU code is in other distributions, which its extras name */
+    bool pins_libraries;      /* it requires one release of each of NVIDIA's wheels */
+    bool lends_libraries;     /* other packages use the CUDA libraries that its import has loaded */
     const char *names;        /* of its distributions, normalised */
     const char *parts;        /* other distributions that hold its code */
     const char *entries;      /* the files that using the GPU loads, in order */
     const char *opens;        /* stems of the CUDA libraries that it cannot do without, and opens by name */
     const char *may_open;     /* those that only some of its functions open */
     const char *preload_call; /* what a program must call before it finds those wheels; may be NULL */
-    const char *gpu_twin; /* the distribution to install instead of a CPU-only one, where one name will do */
+    const char *gpu_twin;  /* the distribution to install instead of a CPU-only one, where one name will do */
+    const char *libraries; /* those of its own that extensions link with */
+    const char *cpu_names; /* those of its names under which only builds for the CPU are published */
+    const char *title;     /* its name in a sentence; may be NULL */
+    const char *comes_with; /* the framework that brings it, and needs it only for some functions */
+    const char *unbounded; /* stems of the libraries that its extras take in too new a release for old GPUs */
+    const char *index, *index_builds; /* each of these builds has an index of its own below that URL */
+    const char *conda_gpu_part;       /* the conda package that decides on its GPU code, if not its own */
+    const char *conda_build;          /* to ask conda for, even when a build for the GPU is installed */
 } kf_framework;
 
 /* NULL for any other distribution. */
 const kf_framework *kf_framework_named(const char *name);
+
+/* The first of a family, and the one that has a library of this name. Each may be NULL. */
+const kf_framework *kf_framework_of_family(kf_family family);
+const kf_framework *kf_framework_with_library(const char *name);
+
+/* The first of its names, which it writes to `name`. */
+const char *kf_framework_name(const kf_framework *framework, char name[KF_LISTED_WORD_SIZE]);
 
 /* Whether the distribution `name` extends `host`, as jax_cuda13_plugin does jax. */
 bool kf_is_part_of(const char *name, const char *host);
@@ -55,10 +74,14 @@ typedef struct kf_companion {
     int major, minor_ahead;        /* that release is major.(PyTorch's minor + minor_ahead) */
     const char *accepts_any_torch; /* its releases that go with any later PyTorch for the same CUDA */
     const char *lacks_builds;      /* PyTorch's builds for which it has none; may be NULL */
+    bool borrows_kernels;          /* a build without GPU code works on the GPU through PyTorch's */
 } kf_companion;
 
 /* NULL for any other distribution. */
 const kf_companion *kf_companion_named(const char *name);
+
+/* NULL past the last. */
+const kf_companion *kf_companion_at(size_t index);
 
 /* Whether a distribution of this normalised name holds NVIDIA's or AMD's own libraries. */
 bool kf_is_vendor_package(const char *name);

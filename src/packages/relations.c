@@ -243,11 +243,6 @@ kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package)
     return assets;
 }
 
-bool kf_has_gpu_files(const kf_inventory *inventory, const kf_package *package) {
-    (void)inventory;
-    return package->has_gpu_files;
-}
-
 static void choose_below(const kf_packages *starts, bool with_vendors, gathered *chosen) {
     gathered reached = {.pool = chosen->pool};
     for (size_t i = 0; i < starts->count; i++)

@@ -21,9 +21,6 @@ bool kf_asks_for_extra(const char *extras, const char *extra);
 /* The files of a package and of its parts. */
 kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package);
 
-/* Whether it or one of its parts has device code, or links with a GPU library. */
-bool kf_has_gpu_files(const kf_inventory *inventory, const kf_package *package);
-
 /* The frameworks, and on each path down from a package that nothing requires, the first one with GPU files.
  * A vendor's libraries count only when there is nothing else, since uninstalling a framework leaves them
  * behind. With `roots`, the paths start from those packages. Each comes after the ones that it uses. */

@@ -1,0 +1,35 @@
+/* The general checks of a diagnosis. Each is in a file of its own. */
+#ifndef KF_DOCTOR_CHECKS_H
+#define KF_DOCTOR_CHECKS_H
+
+#include "doctor/examination.h"
+
+/* The first two are about the whole environment. */
+void kf_check_machine(kf_examination *exam);
+void kf_check_overwritten_files(kf_examination *exam);
+void kf_check_processor(kf_examination *exam, kf_examined *examined);
+void kf_check_cpu_only(kf_examination *exam, kf_examined *examined);
+void kf_check_framework_version(kf_examination *exam, kf_examined *examined);
+void kf_check_device_code(kf_examination *exam, kf_examined *examined);
+void kf_check_libraries(kf_examination *exam, kf_examined *examined);
+void kf_check_symbols(kf_examination *exam, kf_examined *examined);
+void kf_check_requirements(kf_examination *exam, kf_examined *examined);
+void kf_check_compilers(kf_examination *exam, kf_examined *examined);
+
+/* Reads the device code of all packages in one survey. */
+kf_status kf_survey_packages(kf_examination *exam, kf_error *error);
+
+/* Whether it is a framework in a build that cannot use a GPU, or a folder without GPU code. */
+bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *examined);
+
+/* Whether a variable made the loader take this library in place of one that the package brought. */
+bool kf_is_shadowing(const kf_examined *examined, const kf_link *link);
+
+/* `effect` is a clause on what goes wrong; NULL gives a warning. */
+void kf_report_shadowing(kf_examination *exam, kf_examined *examined, const kf_link *link,
+                         const char *effect);
+
+/* Reports the causes of a missing library that only Windows has. False when it is none of them. */
+bool kf_report_missing_dll(kf_examination *exam, kf_examined *examined, const kf_link *link);
+
+#endif

@@ -1,0 +1,39 @@
+/* The cures that several checks share, and that suit any package. */
+#ifndef KF_DOCTOR_CURES_H
+#define KF_DOCTOR_CURES_H
+
+#include "advice/flags.h"
+#include "doctor/examination.h"
+#include "doctor/other_build.h"
+#include "target/versions.h"
+
+kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package);
+kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements);
+
+/* Another build from conda-forge, or one of the published wheels. `stated` are those that the package lists.
+ */
+kf_cure kf_cure_by_conda_build(kf_examination *exam, const kf_package *package);
+kf_cure kf_cure_by_other_wheel(kf_examination *exam, const kf_examined *examined, kf_builds stated);
+
+/* What the choice of a published build starts from. */
+kf_wish kf_wish_for(const kf_examination *exam, const kf_package *package, int cuda_major);
+kf_present kf_companions_present(const kf_examination *exam);
+
+/* The URL of the index that a build such as 2.6.0+cu124 came from; NULL for one from PyPI. */
+const char *kf_index_of(kf_pool *pool, const kf_package *package);
+
+/* Where a package that is from no index was installed from; NULL for the others. */
+const char *kf_origin_of(const kf_examination *exam, const kf_package *package);
+
+bool kf_is_for_amd(const kf_examination *exam);
+
+/* The GPUs as a build tool takes them; empty when they are not known. */
+const char *kf_architectures_for(kf_examination *exam, kf_tool tool);
+
+/* "Build it from its source for this GPU, with ...". */
+const char *kf_rebuild_in_words(kf_examination *exam);
+
+/* Completes a step that has the settings of a build. NULL when the package has no source to build. */
+const kf_step *kf_step_to_rebuild(kf_examination *exam, const kf_package *package, kf_step step);
+
+#endif

@@ -1,0 +1,137 @@
+/* The packages that link with PyTorch, and so must be built for its release and its CUDA. */
+#include "doctor/hooks.h"
+
+#include "doctor/cures.h"
+#include "packages/version.h"
+#include "target/words.h"
+
+#include <string.h>
+
+static kf_cure rebuild_extension(kf_examination *exam, const kf_package *extension, const char *fix) {
+    const kf_step step = {.variable = kf_is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
+                          .value = kf_architectures_for(exam, KF_TOOL_TORCH),
+                          .builds_in_place = true};
+    return (kf_cure){fix, *step.value ? kf_step_to_rebuild(exam, extension, step) : NULL};
+}
+
+kf_cure kf_rebuild_torch_extension(kf_examination *exam, const kf_examined *examined) {
+    return rebuild_extension(exam, examined->package, kf_rebuild_in_words(exam));
+}
+
+/* Only a wheel that was made for publishing has a tag of manylinux. */
+static bool is_published_binary(const kf_examination *exam, const kf_package *package) {
+    return package->metadata && strstr(kf_peek(exam, package->metadata, "WHEEL"), "manylinux");
+}
+
+/* The versions of PyTorch that a package always requires; empty for any. */
+static const char *torch_required_by(const kf_package *package) {
+    for (size_t i = 0; i < package->requirements.count; i++)
+        if (strcmp(package->requirements.items[i].name, "torch") == 0 &&
+            !*package->requirements.items[i].extra)
+            return package->requirements.items[i].versions;
+    return "";
+}
+
+/* Whether a package refuses this release. The companions move with it, so they do not count. Many extensions
+ * pin the same one. */
+static bool is_refused(kf_examination *exam, const char *release) {
+    void **known = kf_map_at(exam->pool, &exam->refused_pins, release);
+    if (*known)
+        return *(bool *)*known;
+    bool *refuses = *known = kf_pool_allocate(exam->pool, sizeof *refuses);
+    for (size_t i = 0; !*refuses && i < exam->inventory.packages.count; i++) {
+        const kf_package *other = exam->inventory.packages.items[i];
+        *refuses = !kf_companion_named(other->name) && !kf_version_meets(release, torch_required_by(other));
+    }
+    return *refuses;
+}
+
+/* The release that the extension pins is sure to exist. No command where it lacks the GPU, or where another
+ * package refuses it. */
+static kf_cure by_pinned_torch(kf_examination *exam, const kf_package *extension, const kf_package *torch) {
+    const char *pin = torch_required_by(extension);
+    if (!kf_skip_word(&pin, "==") || strpbrk(pin, ",*") || kf_version_meets(torch->version, pin - 2))
+        return (kf_cure){0};
+    if (is_refused(exam, pin))
+        return (kf_cure){0};
+    kf_wish wish = kf_wish_for(exam, torch, kf_cuda_major_of(&exam->inventory, extension));
+    wish.version = kf_public_version(exam->pool, pin);
+    const kf_suited_build pick = kf_choose_build(&wish);
+    if (!pick.build || strcmp(pick.version, wish.version) != 0 ||
+        (wish.cuda_major && pick.build->cuda / 1000 != wish.cuda_major))
+        return (kf_cure){0};
+    const kf_present present = kf_companions_present(exam);
+    return (kf_cure){kf_compose(exam->pool,
+                                "Install the PyTorch that it requires. To keep this one, change %s instead.",
+                                extension->title),
+                     kf_other_build(exam->pool, &wish, &present).steps};
+}
+
+kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extension, const kf_package *torch) {
+    kf_pool *pool = exam->pool;
+    const char *required = torch_required_by(extension);
+    const int torchs = kf_cuda_major_of(&exam->inventory, torch);
+    const bool is_too_new = (torchs && kf_cuda_major_of(&exam->inventory, extension) > torchs) ||
+                            (*required && strchr("=>~", *required) &&
+                             kf_version_compare(required + strspn(required, "=>~"), torch->version) > 0);
+    kf_words packages = {0};
+    KF_APPEND(pool, packages,
+              kf_compose(pool, "%s%c%s", extension->title, is_too_new ? '<' : '>',
+                         kf_public_version(pool, extension->version)));
+    KF_APPEND(pool, packages, kf_pinned(pool, torch));
+    return (kf_cure){
+        kf_compose(pool, "Install %s release that goes with %s. If there is none, build it from its source.",
+                   is_too_new ? "an older" : "a newer", kf_label_of(pool, torch)),
+        kf_step_for_all(pool, KF_STEP_INSTALL, &packages)};
+}
+
+kf_cure kf_match_torch_extension(kf_examination *exam, const kf_examined *examined) {
+    const kf_package *extension = examined->package;
+    kf_pool *pool = exam->pool;
+    const kf_package *torch =
+        extension->links_with ? extension->links_with : kf_package_named(&exam->inventory, "torch");
+    if (!torch)
+        return kf_cure_by_reinstalling(exam, extension);
+    const char *fix =
+        kf_compose(pool, "Install the %s that goes with %s.", extension->title, kf_label_of(pool, torch));
+    const kf_companion *companion = kf_companion_named(extension->name);
+    if (!companion && !extension->conda_name && !kf_origin_of(exam, extension)) {
+        const kf_cure pinned = torch->conda_name ? (kf_cure){0} : by_pinned_torch(exam, extension, torch);
+        if (kf_has_command(pinned.steps))
+            return pinned;
+        if (is_published_binary(exam, extension))
+            return kf_cure_by_other_release(exam, extension, torch);
+    }
+    if (!companion)
+        return rebuild_extension(exam, extension,
+                                 kf_compose(pool, "%s If none is published, build it from its source:", fix));
+    if (torch->conda_name)
+        return (kf_cure){
+            fix, kf_step_for(pool, KF_STEP_CONDA_INSTALL, kf_compose(pool, "%s=*=*cuda*", extension->title))};
+    const char *matching = kf_companion_of_torch(pool, companion, torch->version);
+    return (kf_cure){fix, kf_step_new(pool, (kf_step){KF_STEP_REINSTALL, KF_WORDS(matching),
+                                                      .index = kf_index_of(pool, torch)})};
+}
+
+void kf_check_torch_extension(kf_examination *exam, kf_examined *examined) {
+    kf_pool *pool = exam->pool;
+    const kf_package *package = examined->package;
+    const kf_package *torch = package->links_with;
+    const kf_linkage_result *linkage = &examined->linkage;
+    /* Other extensions often outlive their pins, and the loader shows whether this one has. */
+    const bool fails = kf_companion_named(package->name) || linkage->missing_count || linkage->unbound_count;
+    const int own = kf_cuda_major_of(&exam->inventory, package);
+    const int torchs = kf_cuda_major_of(&exam->inventory, torch);
+    const char *message = NULL;
+    for (size_t r = 0; r < package->requirements.count; r++)
+        if (package->requirements.items[r].installed == torch &&
+            kf_is_broken(&package->requirements.items[r]))
+            message = kf_conflict_in_words(pool, examined, package, &package->requirements.items[r]);
+    if (!message && own && torchs && own != torchs)
+        message = kf_compose(pool, "It was built for CUDA %d, and %s for CUDA %d.", own,
+                             kf_label_of(pool, torch), torchs);
+    if (message)
+        kf_add_finding(exam, examined,
+                       (kf_finding){KF_FINDING_VERSION_CONFLICT, fails, message,
+                                    .cure = kf_match_torch_extension(exam, examined)});
+}
