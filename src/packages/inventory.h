@@ -76,9 +76,10 @@ struct kf_package {
     kf_assets assets;
     KF_ARRAY(kf_requirement) requirements;
     bool is_required;
-    bool is_vendor;     /* it only holds NVIDIA's or AMD's libraries, for other packages to use */
-    bool has_gpu_files; /* it or one of its parts has device code, or links with a GPU library */
-    bool matters;       /* it, or something that it uses, has binaries or lacks a requirement */
+    bool is_vendor;       /* it only holds NVIDIA's or AMD's libraries, for other packages to use */
+    bool has_gpu_files;   /* it or one of its parts has device code, or links with a GPU library */
+    bool matters;         /* it has binaries or lacks a vendor's, or it uses such a package directly */
+    kf_packages leads_to; /* of its parts, its framework and what it requires, those on the way to any such */
     kf_hiding hiding;
     /* Known only once a scan has read its files. */
     bool uses_triton, uses_nvrtc;

@@ -145,22 +145,30 @@ static bool matters_by_itself(const kf_package *package) {
 static void mark_what_matters(kf_inventory *inventory) {
     kf_pool scratch = {0};
     kf_packages *users = kf_pool_allocate(&scratch, inventory->packages.count * sizeof *users);
+    bool *is_marked = kf_pool_allocate(&scratch, inventory->packages.count);
     kf_packages marked = {0};
     for (size_t i = 0; i < inventory->packages.count; i++) {
         kf_package *package = inventory->packages.items[i];
         const kf_packages used = used_directly(&scratch, package);
         for (size_t u = 0; u < used.count; u++)
             KF_APPEND(&scratch, users[used.items[u]->index], package);
-        if ((package->matters = matters_by_itself(package)))
+        if ((package->matters = is_marked[i] = matters_by_itself(package)))
             KF_APPEND(&scratch, marked, package);
     }
+    const size_t by_themselves = marked.count;
+    for (size_t i = 0; i < marked.count; i++)
+        for (size_t u = 0; u < users[marked.items[i]->index].count; u++) {
+            kf_package *user = users[marked.items[i]->index].items[u];
+            user->matters |= i < by_themselves;
+            if (!is_marked[user->index])
+                KF_APPEND(&scratch, marked, user);
+            is_marked[user->index] = true;
+        }
     for (size_t i = 0; i < marked.count; i++) {
-        const kf_packages *above = &users[marked.items[i]->index];
-        for (size_t u = 0; u < above->count; u++)
-            if (!above->items[u]->matters) {
-                above->items[u]->matters = true;
-                KF_APPEND(&scratch, marked, above->items[u]);
-            }
+        const kf_packages used = used_directly(&scratch, marked.items[i]);
+        for (size_t u = 0; u < used.count; u++)
+            if (is_marked[used.items[u]->index])
+                KF_APPEND(inventory->pool, marked.items[i]->leads_to, used.items[u]);
     }
     kf_pool_free(&scratch);
 }
@@ -201,23 +209,23 @@ bool kf_packages_include(const kf_packages *packages, const kf_package *package)
 typedef struct gathered {
     kf_pool *pool;
     kf_packages list;
-    kf_map met;
+    bool *is_met; /* by index */
 } gathered;
 
+static gathered none_of(kf_pool *pool, const kf_inventory *inventory) {
+    return (gathered){pool, .is_met = kf_pool_allocate(pool, inventory->packages.count)};
+}
+
 static bool gather(gathered *into, kf_package *package) {
-    void **known = kf_map_at_bytes(into->pool, &into->met, &package->index, sizeof package->index);
-    if (*known)
+    if (into->is_met[package->index])
         return false;
-    *known = package;
     KF_APPEND(into->pool, into->list, package);
-    return true;
+    return into->is_met[package->index] = true;
 }
 
 static void gather_used(gathered *into, const kf_package *package) {
-    const kf_packages used = used_directly(into->pool, package);
-    for (size_t i = 0; i < used.count; i++)
-        if (used.items[i]->matters)
-            gather(into, used.items[i]);
+    for (size_t i = 0; i < package->leads_to.count; i++)
+        gather(into, package->leads_to.items[i]);
 }
 
 /* Adds `package` and all below it. */
@@ -228,9 +236,15 @@ static void gather_below(gathered *into, kf_package *package) {
 }
 
 kf_packages kf_packages_used_by(const kf_inventory *inventory, kf_package *package) {
-    gathered used = {.pool = inventory->pool};
-    gather_below(&used, package);
-    return used.list;
+    kf_pool scratch = {0};
+    gathered below = none_of(&scratch, inventory);
+    gather_below(&below, package);
+    kf_packages used = {0};
+    for (size_t i = 0; i < below.list.count; i++)
+        if (i == 0 || below.list.items[i]->matters)
+            KF_APPEND(inventory->pool, used, below.list.items[i]);
+    kf_pool_free(&scratch);
+    return used;
 }
 
 kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package) {
@@ -243,8 +257,9 @@ kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package)
     return assets;
 }
 
-static void choose_below(const kf_packages *starts, bool with_vendors, gathered *chosen) {
-    gathered reached = {.pool = chosen->pool};
+static void choose_below(const kf_inventory *inventory, const kf_packages *starts, bool with_vendors,
+                         gathered *chosen) {
+    gathered reached = none_of(chosen->pool, inventory);
     for (size_t i = 0; i < starts->count; i++)
         gather(&reached, starts->items[i]);
     for (size_t i = 0; i < reached.list.count; i++) {
@@ -266,22 +281,21 @@ typedef struct visit {
 
 /* Depth first, so that each comes after those that it uses. Triton comes with PyTorch and may go with it, so
  * it is last. */
-static kf_packages used_first(const gathered *chosen) {
+static kf_packages used_first(const kf_inventory *inventory, const gathered *chosen) {
     kf_pool *pool = chosen->pool;
-    gathered met = {.pool = pool};
+    gathered met = none_of(pool, inventory);
     kf_packages ordered = {0};
     KF_ARRAY(visit) stack = {0};
     KF_APPEND(pool, stack, (visit){.used = chosen->list});
     while (stack.count) {
         visit *top = &stack.items[stack.count - 1];
         kf_package *package = top->next < top->used.count ? top->used.items[top->next++] : NULL;
-        if (package && (package->matters || stack.count == 1) && gather(&met, package))
-            KF_APPEND(pool, stack, (visit){package, used_directly(pool, package), 0});
+        if (package && gather(&met, package))
+            KF_APPEND(pool, stack, (visit){package, package->leads_to, 0});
         if (package)
             continue;
         package = stack.items[--stack.count].package;
-        if (package && kf_family_of(package) != KF_FAMILY_TRITON &&
-            kf_map_get_bytes(&chosen->met, &package->index, sizeof package->index))
+        if (package && kf_family_of(package) != KF_FAMILY_TRITON && chosen->is_met[package->index])
             KF_APPEND(pool, ordered, package);
     }
     for (size_t i = 0; i < chosen->list.count; i++)
@@ -306,21 +320,21 @@ static kf_packages starts_of(const kf_inventory *inventory, gathered *all) {
 }
 
 kf_packages kf_packages_chosen(const kf_inventory *inventory, const kf_packages *roots) {
-    gathered all = {.pool = inventory->pool};
-    gathered chosen = {.pool = inventory->pool};
+    gathered all = none_of(inventory->pool, inventory);
+    gathered chosen = none_of(inventory->pool, inventory);
     const kf_packages starts = roots ? *roots : starts_of(inventory, &all);
     for (size_t i = 0; roots && i < roots->count; i++)
         gather_below(&all, roots->items[i]);
     for (size_t i = 0; i < inventory->packages.count; i++) {
         kf_package *package = inventory->packages.items[i];
         if ((package->framework || package->hiding.path) && !package->is_duplicate &&
-            kf_map_get_bytes(&all.met, &package->index, sizeof package->index))
+            all.is_met[package->index])
             gather(&chosen, package);
     }
-    choose_below(&starts, roots != NULL, &chosen);
+    choose_below(inventory, &starts, roots != NULL, &chosen);
     if (!chosen.list.count)
-        choose_below(&starts, true, &chosen);
-    return used_first(&chosen);
+        choose_below(inventory, &starts, true, &chosen);
+    return used_first(inventory, &chosen);
 }
 
 kf_packages kf_packages_called(const kf_inventory *inventory, const char *spelling) {
