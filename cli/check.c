@@ -41,9 +41,7 @@ static kf_status use_baseline(check_request *request, kf_text *preamble, kf_erro
     if (request->baseline.unread)
         kf_text_add(preamble, "The baseline is incomplete: inspect could not read %zu of its files.",
                     request->baseline.unread);
-    /* Otherwise an unchanged library, such as cuDNN, would seem to have gained code that needs the JIT. */
-    request->inputs.skips_embedded_ptx = !request->baseline.covers_embedded_ptx;
-    if (request->inputs.skips_embedded_ptx)
+    if (!request->baseline.covers_embedded_ptx)
         kf_text_add(preamble,
                     "%sAn older kernfit made the baseline, so PTX that is embedded as text is not compared. "
                     "Make the baseline again to include it.",

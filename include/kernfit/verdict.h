@@ -129,7 +129,7 @@ typedef struct kf_check_options {
     size_t gap_count;
     /* Gives a readable name that the library frees, or NULL. Used for patterns and advice. */
     char *(*demangle)(const char *name);
-    bool find_stubs; /* a binary whose kernels are all stubs fails. It reads every image that loads */
+    bool find_stubs; /* also warn of stubs beside kernels that work. It reads every image that loads */
 } kf_check_options;
 
 /* `driver` and `options` may be NULL. Reads the few images that the verdict depends on, and remembers

@@ -180,10 +180,14 @@ static kf_status summary_of(void *binary, size_t image, const kf_image_summary *
     return kf_binary_summary(binary, image, summary, error);
 }
 
+static kf_status shows_sign(void *binary, kf_sign sign, bool *shows, kf_error *error) {
+    return kf_binary_shows(binary, sign, shows, error);
+}
+
 kf_subject kf_subject_of(kf_binary *binary) {
     return (kf_subject){.contents = &binary->contents,
                         .path = binary->path,
-                        .oracle = {summary_of, binary},
+                        .oracle = {summary_of, shows_sign, binary},
                         .runtime = kf_runtime_of(&binary->contents)};
 }
 

@@ -18,6 +18,7 @@ enum {
     KF_DT_NEEDED = 1,
     KF_DT_HASH = 4,
     KF_DT_STRTAB = 5,
+    KF_DT_STRSZ = 10,
     KF_DT_SYMTAB = 6,
     KF_DT_RELA = 7,
     KF_DT_RELASZ = 8

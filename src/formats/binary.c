@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "formats/image.h"
+#include "formats/signs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -76,6 +77,30 @@ kf_status kf_binary_summary(kf_binary *binary, size_t image, const kf_image_summ
         binary->summaries[image] = made;
     }
     *summary = binary->summaries[image];
+    return KF_OK;
+}
+
+/* A process maps no section headers, so the file is read. One that is gone or replaced shows nothing. */
+static kf_status find_sign_on_disk(const kf_binary *binary, kf_sign sign, bool *shows, kf_error *error) {
+    kf_source source;
+    kf_error cause;
+    kf_status status = binary->path ? kf_source_open(binary->path, &source, &cause) : KF_ERROR_IO;
+    if (status == KF_OK) {
+        status = kf_find_sign(kf_range_of(&source), &binary->contents.info, sign, shows, &cause);
+        kf_source_close(&source);
+    }
+    return status == KF_ERROR_MEMORY ? KF_FAIL_MEMORY(error) : KF_OK;
+}
+
+kf_status kf_binary_shows(kf_binary *binary, kf_sign sign, bool *shows, kf_error *error) {
+    *shows = binary->signs_found >> sign & 1;
+    if (binary->signs_sought >> sign & 1)
+        return KF_OK;
+    const kf_range file = {&binary->source, binary->file_offset, binary->file_size};
+    KF_TRY(file.size ? kf_find_sign(file, &binary->contents.info, sign, shows, error)
+                     : find_sign_on_disk(binary, sign, shows, error));
+    binary->signs_sought |= 1U << sign;
+    binary->signs_found |= (unsigned)*shows << sign;
     return KF_OK;
 }
 

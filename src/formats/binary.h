@@ -9,8 +9,10 @@ struct kf_binary {
     kf_contents contents;
     kf_source source;
     bool owns_source;
-    const char *path;             /* NULL when it has none; expected gaps are matched against it */
-    kf_image_summary **summaries; /* one for each image, NULL until it is asked for */
+    const char *path;                   /* NULL when it has none; expected gaps are matched against it */
+    kf_image_summary **summaries;       /* one for each image, NULL until it is asked for */
+    uint64_t file_offset, file_size;    /* in the source; both 0 for a binary that a process has mapped */
+    unsigned signs_sought, signs_found; /* with bit (1 << sign) for each */
 };
 
 /* An empty binary over `source`, for a caller that adds the modules itself and then calls
@@ -35,5 +37,8 @@ void kf_binary_forget_summaries(kf_binary *binary);
 /* Reads an image's payload the first time that it is asked for. */
 kf_status kf_binary_summary(kf_binary *binary, size_t image, const kf_image_summary **summary,
                             kf_error *error);
+
+/* Searches for a sign the first time that it is asked for. */
+kf_status kf_binary_shows(kf_binary *binary, kf_sign sign, bool *shows, kf_error *error);
 
 #endif

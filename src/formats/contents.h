@@ -40,6 +40,13 @@ typedef struct kf_image_summary {
     bool needs_link;    /* it uses a symbol that neither it nor the driver defines */
 } kf_image_summary;
 
+/* What only a search of a host binary's names tells. */
+typedef enum kf_sign {
+    KF_SIGN_ASKS_FOR_GPU, /* it imports a function that gives the compute capability */
+    KF_SIGN_COMPILES_PTX, /* it links or opens NVRTC or nvJitLink */
+    KF_SIGN_USES_OPTIX,
+} kf_sign;
+
 /* Starts a module; the images added next are its own. */
 kf_status kf_contents_add_module(kf_contents *contents, kf_module module, kf_error *error);
 kf_status kf_contents_add_image(kf_contents *contents, kf_image image, kf_error *error);

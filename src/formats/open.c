@@ -58,6 +58,8 @@ kf_status kf_binary_from_range(kf_range range, const char *path, kf_binary **bin
     if (!made)
         return KF_FAIL_MEMORY(error);
     range.source = &made->source;
+    made->file_offset = range.offset;
+    made->file_size = range.size;
     made->path = path ? kf_contents_keep_string(&made->contents, path) : NULL;
     kf_range_read_ahead(range, false);
     const kf_status status = path && !made->path ? KF_FAIL_MEMORY(error) : read_contents(range, made, error);

@@ -38,8 +38,7 @@ typedef struct kf_source {
     kf_extent only_extent;       /* used when `extents` is NULL */
     kf_fast_search *fast_search; /* may be NULL */
     void *fast_search_context;
-    kf_gunzip *gunzip;       /* may be NULL */
-    bool skips_embedded_ptx; /* PTX text in a data section is not looked for */
+    kf_gunzip *gunzip; /* may be NULL */
 } kf_source;
 
 typedef struct kf_range {

@@ -198,8 +198,7 @@ static kf_status search_range(section_search *search, kf_error *error) {
         /* The magic number alone: the zero that ends the signature would match half of all data. */
         const size_t hit = KF_SEARCH_TEXT(view.bytes, view.size, KF_FATBIN_MAGIC);
         KF_TRY(kf_cudart_look_in(range, at, view.bytes, hit, &search->contents->info, error));
-        if (!range.source->skips_embedded_ptx)
-            KF_TRY(find_ptx(search, at, view.bytes, hit, error));
+        KF_TRY(find_ptx(search, at, view.bytes, hit, error));
         if (hit == view.size) {
             at = search_ahead(search, at + view.size - (LONGEST_NEEDLE - 1), &empty_from);
             wanted = KF_MIN(wanted * 4, KF_WINDOW_SIZE);

@@ -1,6 +1,8 @@
 #include "gate/comparison.h"
 
 #include "gate/baseline_match.h"
+#include "gate/indirect_code.h"
+#include "verdict/fit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,17 @@ static size_t setup_of(const comparer *compare, kf_target gpu, int driver) {
     return kf_find_setup(compare->survey->setups.items, compare->survey->setups.count, gpu, driver);
 }
 
+/* The first release did not see PTX that is kept as text, so its baselines say nothing of that. Otherwise an
+ * unchanged library, such as cuDNN, would seem to have gained code that needs the JIT. */
+static bool is_beyond_baseline(const comparer *compare, const kf_loss *loss) {
+    const kf_file *file = loss->file;
+    const kf_result *result = file->rulings[loss->setup].result;
+    if (compare->comparison->baseline->covers_embedded_ptx || !file->text_modules)
+        return false;
+    return !loss->earlier_path ? kf_is_only_text_ptx(file) :
+           result->native && !result->jit && result->reasons == KF_BIT(KF_REASON_PTX_TOO_NEW) && result->missing <= file->text_modules;
+}
+
 /* False if what the file does under this setup keeps the promise, or is accepted. */
 static bool is_loss(const comparer *compare, kf_loss *loss) {
     const bool by_driver = compare->survey->setups.items[loss->setup].driver.cuda != 0;
@@ -28,7 +41,7 @@ static bool is_loss(const comparer *compare, kf_loss *loss) {
     const kf_ruling *ruling = &loss->file->rulings[loss->setup];
     const kf_policy policy = compare->policy;
     kf_verdict now = ruling->verdict;
-    if (ruling->expected_gap || policy.allowed & 1U << now & 1U << KF_VERDICT_NONE)
+    if (ruling->expected_gap || is_beyond_baseline(compare, loss) || policy.allowed & 1U << now & 1U << KF_VERDICT_NONE)
         return false;
     /* A new file may well be for another vendor, or hold no kernels. An earlier one had some for this GPU. */
     if (now == KF_VERDICT_NONE)

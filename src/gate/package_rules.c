@@ -134,9 +134,10 @@ static const char *excuse_of(const kf_file *file, const kf_result *result, kf_st
         standing.verdict == KF_VERDICT_FAILS && result->reasons & KF_BIT(KF_REASON_NO_IMAGE);
     if (kf_is_loose_code(file) && (nothing_fits ? fits != 0 : has_alternative(standing, fits)))
         return "it ships with other code files that suit this GPU, and a program loads only those";
-    if (standing.verdict == KF_VERDICT_FAILS && standing.lack == KF_LACK_NEWER_SPECIALISED &&
+    if (standing.verdict == KF_VERDICT_FAILS && standing.lack == KF_LACK_NEWER_GUARDED &&
         around.shipment.some_runs)
-        return "it has only a or f targets of newer GPUs, and other files of its package run";
+        return "it has only a or f targets of newer GPUs, it asks which GPU it has, and other files of its "
+               "package run";
     if (standing.verdict == KF_VERDICT_JIT && kf_is_only_text_ptx(file) &&
         kf_is_trivial_jit(result->jit_bytes) && around.shipment.native_modules)
         return "it only keeps a little PTX as text, and ships with machine code for this GPU";
@@ -177,8 +178,9 @@ static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neig
     }
     *ruling = own.ruling;
     kf_standing *standing = &ruling->standing;
-    standing->optional =
-        standing->lack >= KF_LACK_NEWER && (was_built_for_gpu(around.shipment) || standing->is_built_for_gpu);
+    standing->optional = standing->lack == KF_LACK_UNCHOSEN ||
+                         (standing->lack >= KF_LACK_NEWER &&
+                          (was_built_for_gpu(around.shipment) || standing->is_built_for_gpu));
     const char *excuse = strict ? NULL : excuse_of(file, result, *standing, around);
     excuse = around.is_not_loaded ? around.is_not_loaded : excuse;
     if (excuse)
@@ -188,8 +190,11 @@ static kf_status rule(kf_survey *survey, const kf_file *file, size_t setup, neig
     if (kf_ruling_is_optional(ruling) && !ruling->note.text)
         ruling->note = (kf_advice){
             KF_ADVICE_NOTE,
-            "The missing code is only for newer GPUs, and the rest was built for this one, so it is "
-            "probably optional. --allow optional accepts it."};
+            standing->lack == KF_LACK_UNCHOSEN
+                ? "No GPU could load all of it, but nothing shows that it asks which GPU it has. If it does "
+                  "choose among its modules, the missing code is optional, and --allow optional accepts it."
+                : "The missing code is only for newer GPUs, and the rest was built for this one, so it is "
+                  "probably optional. --allow optional accepts it."};
     return KF_OK;
 }
 

@@ -15,7 +15,6 @@ typedef struct kf_inputs {
     kf_words include, exclude;
     bool deps;                    /* also the libraries that each input would load */
     bool deep;                    /* also cubins in no fatbin */
-    bool skips_embedded_ptx;      /* to compare like with like, when a baseline lacks it */
     bool keeps_errors_for_report; /* so the command does not print them as they are */
     /* Called now and then, one call at a time; may be NULL. */
     void (*progress)(size_t files, uint64_t bytes);

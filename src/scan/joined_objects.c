@@ -22,6 +22,14 @@ static kf_status summary_of(void *context, size_t image, const kf_image_summary 
     return status == KF_ERROR_MEMORY ? status : KF_OK;
 }
 
+static kf_status any_shows(void *context, kf_sign sign, bool *shows, kf_error *error) {
+    const kf_joined_objects *joined = context;
+    *shows = false;
+    for (size_t i = 0; i < joined->count && !*shows; i++)
+        KF_TRY(kf_binary_shows(joined->objects[i].binary, sign, shows, error));
+    return KF_OK;
+}
+
 static kf_status add_object(kf_joined_objects *joined, const kf_object *object, kf_error *error) {
     const kf_contents *own = &object->binary->contents;
     kf_binary_info *info = &joined->contents.info;
@@ -49,7 +57,7 @@ kf_status kf_join_objects(const char *path, const kf_object *objects, size_t cou
         .objects = objects,
         .count = count,
         .first_images = calloc(count, sizeof(size_t)),
-        .subject = {.contents = &joined->contents, .path = path, .oracle = {summary_of, joined}},
+        .subject = {.contents = &joined->contents, .path = path, .oracle = {summary_of, any_shows, joined}},
     };
     if (!joined->first_images)
         return KF_FAIL_MEMORY(error);

@@ -36,8 +36,7 @@ static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_erro
     kf_scanner *scanner = at->scanner;
     kf_object found = {0};
     kf_source source = *range.source;
-    source.skips_embedded_ptx = scanner->inputs->skips_embedded_ptx;
-    source.gunzip = source.skips_embedded_ptx ? NULL : kf_gunzip_with_zlib;
+    source.gunzip = kf_gunzip_with_zlib;
     range.source = &source;
     KF_TRY(kf_binary_from_range(range, at->path, &found.binary, error));
     const char *soname = found.binary->contents.info.soname;

@@ -12,7 +12,7 @@
 typedef enum kind { NATIVE, JIT, REFUSED, UNKNOWN, UNFIT, KINDS } kind;
 
 typedef struct evidence {
-    const kf_judgement *judgement;
+    kf_judgement *judgement;
     kf_module_excuse *excuses;
     bool excuse_holds[KINDS];
     kf_witness witnesses[KINDS][2]; /* of the modules without an excuse, and of those whose excuse fails */

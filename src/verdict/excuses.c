@@ -5,6 +5,7 @@
 #include "verdict/gaps.h"
 #include "verdict/run_time_choice.h"
 #include "verdict/slimmed.h"
+#include "verdict/text_ptx.h"
 
 /* What the whole binary shows. */
 typedef struct evidence {
@@ -55,15 +56,13 @@ static kf_status gather_evidence(const kf_judgement *judgement, evidence *found)
     return kf_gap_cover_find(judgement, &found->gaps);
 }
 
-/* Only PTX text is excused although it fits the GPU and the driver is known to refuse it. */
 static kf_excuse general_excuse(const kf_judgement *judgement, const evidence *found, size_t module) {
     const kf_module_state *state = &judgement->states[module];
     /* A binary may link a module with others before it loads it, so a trial of it alone proves nothing. */
     const bool failed_trial = state->choice.reasons == KF_BIT(KF_REASON_TRIAL_FAILED);
-    /* Programs keep PTX as text for features that they use only under a driver that has them, as XLA does. */
-    const bool is_text = kf_module_at(judgement, module)->format == KF_FORMAT_PTX;
+    const bool may_be_refused = kf_is_text_ptx(judgement, module) && !judgement->needs_text_ptx;
     if (kf_module_at(judgement, module)->role == KF_ROLE_UNREGISTERED &&
-        (failed_trial || (!judgement->options.strict && (is_text || !kf_is_refused(state)))))
+        (failed_trial || (!judgement->options.strict && (may_be_refused || !kf_is_refused(state)))))
         return KF_EXCUSE_UNREGISTERED;
     if (judgement->options.strict || !nothing_fits(state))
         return KF_EXCUSE_NONE;
@@ -91,23 +90,25 @@ static kf_status excuse_of(const kf_judgement *judgement, const evidence *found,
 
 /* This comes last, because its evidence costs the most. Someone who asks about a kernel wants to hear of it.
  */
-static kf_status excuse_by_choice(const kf_judgement *judgement, kf_module_excuse *excuses) {
+static kf_status excuse_by_choice(kf_judgement *judgement, kf_module_excuse *excuses) {
     if (judgement->options.strict || judgement->options.kernel || judgement->gpu.target.kind != KF_CODE_SASS)
         return KF_OK;
-    bool chooses = false;
+    kf_choosing choosing = KF_DOES_NOT_CHOOSE;
     for (size_t i = 0; i < kf_module_count(judgement); i++) {
         if (excuses[i].kind || !kf_may_be_for_other_gpus(judgement, i))
             continue;
-        if (!chooses)
-            KF_TRY(kf_chooses_at_run_time(judgement, &chooses));
-        if (!chooses)
+        if (choosing != KF_CHOOSES)
+            KF_TRY(kf_chooses_at_run_time(judgement, &choosing));
+        judgement->should_choose = choosing == KF_SHOULD_CHOOSE;
+        if (choosing != KF_CHOOSES)
             break;
         excuses[i].kind = KF_EXCUSE_CHOSEN_AT_RUN_TIME;
     }
     return KF_OK;
 }
 
-kf_status kf_find_excuses(const kf_judgement *judgement, kf_module_excuse *excuses) {
+kf_status kf_find_excuses(kf_judgement *judgement, kf_module_excuse *excuses) {
+    KF_TRY(kf_needs_text_ptx(judgement, &judgement->needs_text_ptx));
     evidence found = {0};
     kf_status status = gather_evidence(judgement, &found);
     for (size_t i = 0; status == KF_OK && i < kf_module_count(judgement); i++)

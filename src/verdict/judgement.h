@@ -11,6 +11,7 @@
 typedef struct kf_oracle {
     /* The summary must stay valid as long as the judgement. */
     kf_status (*summary)(void *context, size_t image, const kf_image_summary **summary, kf_error *error);
+    kf_status (*shows)(void *context, kf_sign sign, bool *shows, kf_error *error);
     void *context;
 } kf_oracle;
 
@@ -55,11 +56,12 @@ typedef struct kf_span {
 /* A set of verdicts, with bit (1 << verdict) for each. */
 typedef unsigned kf_verdicts;
 
-/* Whether the only trouble is that some modules are for newer GPUs. */
+/* Whether the only trouble is that some modules seem meant for other GPUs. */
 typedef enum kf_lack {
     KF_LACK_OTHER,
+    KF_LACK_UNCHOSEN, /* no GPU could load them all, yet nothing shows that the binary chooses */
     KF_LACK_NEWER,
-    KF_LACK_NEWER_SPECIALISED, /* and they have only a and f targets */
+    KF_LACK_NEWER_GUARDED, /* and they have only a and f targets, in a binary that asks which GPU it has */
 } kf_lack;
 
 /* What a gate needs to know of a verdict. An expected gap counts for nothing, and is all zeros. */
@@ -100,6 +102,8 @@ typedef struct kf_judgement {
     kf_module_state *states;
     kf_stubs stubs;
     bool every_module_counts; /* even one without kernels */
+    bool should_choose;       /* its missing modules would be set aside, if it asked which GPU it has */
+    bool needs_text_ptx;      /* so the driver must be able to compile that, even if it is set aside */
     kf_verdict verdict;
     kf_standing standing;
     kf_reasons reasons;
@@ -125,6 +129,10 @@ static inline const kf_module *kf_module_at(const kf_judgement *judgement, size_
 
 static inline const kf_image *kf_images_of(const kf_judgement *judgement, size_t module) {
     return kf_module_images(judgement->contents, kf_module_at(judgement, module));
+}
+
+static inline kf_status kf_shows(const kf_judgement *judgement, kf_sign sign, bool *shows) {
+    return judgement->oracle.shows(judgement->oracle.context, sign, shows, judgement->error);
 }
 
 static inline bool kf_outcome_loads(kf_outcome outcome) {

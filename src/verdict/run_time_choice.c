@@ -187,7 +187,28 @@ static kf_status no_gpu_loads_all(const kf_judgement *judgement, search_state *s
     return KF_OK;
 }
 
-kf_status kf_chooses_at_run_time(const kf_judgement *judgement, bool *chooses) {
+/* Calls of a static runtime leave no name behind, so there the number of modules must speak instead. Nobody
+ * builds that many for each GPU, and launches them all. */
+static bool each_gpu_lacks_many(const kf_judgement *judgement, const span *spans) {
+    size_t count;
+    kf_architectures(&count);
+    for (size_t gpu = 0; gpu < count; gpu++) {
+        size_t lacking = 0;
+        for (size_t i = 0; i < kf_module_count(judgement); i++)
+            lacking += spans[i].counts && !(spans[i].gpus >> gpu & 1);
+        if (lacking < MANY_MODULES)
+            return false;
+    }
+    return true;
+}
+
+static kf_status may_ask_for_gpu(const kf_judgement *judgement, const span *spans, bool *asks) {
+    *asks = judgement->contents->info.runtime_linkage != KF_LINKAGE_DYNAMIC &&
+            each_gpu_lacks_many(judgement, spans);
+    return *asks ? KF_OK : kf_shows(judgement, KF_SIGN_ASKS_FOR_GPU, asks);
+}
+
+kf_status kf_chooses_at_run_time(const kf_judgement *judgement, kf_choosing *choosing) {
     span *spans = calloc(kf_module_count(judgement), sizeof *spans);
     if (!spans)
         return KF_FAIL_MEMORY(judgement->error);
@@ -195,10 +216,14 @@ kf_status kf_chooses_at_run_time(const kf_judgement *judgement, bool *chooses) {
     for (size_t i = 0; i < kf_module_count(judgement); i++)
         spans[i] = span_of(judgement, i, &known);
     search_state state = {.spans = spans};
-    *chooses = loads_more_than_strays(judgement, spans);
-    kf_status status = *chooses ? loads_general_modules(judgement, &state, chooses) : KF_OK;
-    if (status == KF_OK && *chooses)
-        status = no_gpu_loads_all(judgement, &state, chooses);
+    bool must = loads_more_than_strays(judgement, spans);
+    kf_status status = must ? loads_general_modules(judgement, &state, &must) : KF_OK;
+    if (status == KF_OK && must)
+        status = no_gpu_loads_all(judgement, &state, &must);
+    bool asks = false;
+    if (status == KF_OK && must)
+        status = may_ask_for_gpu(judgement, spans, &asks);
+    *choosing = asks ? KF_CHOOSES : must ? KF_SHOULD_CHOOSE : KF_DOES_NOT_CHOOSE;
     free(spans);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "formats/stub.h"
 #include "verdict/kernels.h"
+#include "verdict/witness.h"
 
 #include <stdlib.h>
 
@@ -118,16 +119,37 @@ static void keep_each_name_once(kf_stubs *stubs) {
     stubs->names.count = kept;
 }
 
+static bool may_load(const kf_judgement *judgement, size_t module) {
+    const kf_outcome outcome = judgement->states[module].outcome;
+    return kf_outcome_loads(outcome) || outcome == KF_OUTCOME_UNKNOWN;
+}
+
+/* Goes from small modules to large ones, so it mostly reads only what the verdict has read already. */
+static kf_status may_only_trap(kf_judgement *judgement, bool *may) {
+    search state = {.judgement = judgement};
+    suspects idle = {0};
+    kf_status status = KF_OK;
+    for (size_t size = 0; size < KF_SIZE_CLASSES; size++)
+        for (size_t i = 0; status == KF_OK && !state.some_work && i < kf_module_count(judgement); i++)
+            if (may_load(judgement, i) && kf_size_class(judgement, i) == size)
+                status = list_suspects(&state, i, &idle);
+    *may = false;
+    for (size_t i = 0; !state.some_work && i < idle.count; i++)
+        *may |= kf_body_is_stub_alone(idle.items[i].body);
+    free(idle.items);
+    return status;
+}
+
 kf_status kf_find_stubs(kf_judgement *judgement) {
-    if (judgement->gpu.target.kind != KF_CODE_SASS ||
-        (!judgement->options.kernel && !judgement->options.find_stubs))
+    bool is_worth_search = judgement->gpu.target.kind == KF_CODE_SASS;
+    if (is_worth_search && !judgement->options.kernel && !judgement->options.find_stubs)
+        KF_TRY(may_only_trap(judgement, &is_worth_search));
+    if (!is_worth_search)
         return KF_OK;
     search state = {.judgement = judgement};
-    for (size_t i = 0; i < kf_module_count(judgement); i++) {
-        const kf_outcome outcome = judgement->states[i].outcome;
-        if (kf_outcome_loads(outcome) || outcome == KF_OUTCOME_UNKNOWN)
+    for (size_t i = 0; i < kf_module_count(judgement); i++)
+        if (may_load(judgement, i))
             KF_TRY(search_module(&state, i));
-    }
     kf_stubs *stubs = &judgement->stubs;
     if (!stubs->names.count)
         return KF_OK;

@@ -1,5 +1,4 @@
-/* Kernels that load, but whose body for this GPU is only a stub. They count only when the caller asks about
- * particular kernels, or for a search: a healthy library has many, and never launches them. */
+/* Kernels that load, but whose body for this GPU is only a stub. A healthy library has many, and never launches them. So they count only when no kernel works, or when the caller asks about particular kernels. */
 #ifndef KF_VERDICT_STUBS_H
 #define KF_VERDICT_STUBS_H
 

@@ -8,17 +8,17 @@
 
 typedef KF_ARRAY(const char *) names;
 
-static bool is_text(const kf_judgement *judgement, size_t module) {
+bool kf_is_text_ptx(const kf_judgement *judgement, size_t module) {
     const kf_module *about = kf_module_at(judgement, module);
     return about->format == KF_FORMAT_PTX && about->role == KF_ROLE_UNREGISTERED;
 }
 
 static bool is_text_that_loads(const kf_judgement *judgement, size_t module) {
-    return is_text(judgement, module) && kf_outcome_loads(judgement->states[module].fate);
+    return kf_is_text_ptx(judgement, module) && kf_outcome_loads(judgement->states[module].fate);
 }
 
 static bool is_other_code(const kf_judgement *judgement, size_t module, const void *loads) {
-    return !is_text(judgement, module) &&
+    return !kf_is_text_ptx(judgement, module) &&
            kf_outcome_loads(judgement->states[module].fate) == *(const bool *)loads;
 }
 
@@ -43,7 +43,7 @@ static kf_status shares_a_kernel(const kf_judgement *judgement, names *in_text, 
         return KF_OK;
     qsort((void *)in_text->items, in_text->count, sizeof(char *), kf_compare_strings);
     for (size_t i = 0; i < kf_module_count(judgement) && !*shares; i++) {
-        if (is_text(judgement, i) || judgement->states[i].fate == KF_OUTCOME_IGNORED)
+        if (kf_is_text_ptx(judgement, i) || judgement->states[i].fate == KF_OUTCOME_IGNORED)
             continue;
         KF_TRY(kf_module_kernels(judgement, i, &summary));
         KF_FOR_EACH_KERNEL (name, summary)
@@ -51,6 +51,21 @@ static kf_status shares_a_kernel(const kf_judgement *judgement, names *in_text, 
                                kf_compare_strings) != NULL;
     }
     return KF_OK;
+}
+
+kf_status kf_needs_text_ptx(const kf_judgement *judgement, bool *needs) {
+    bool some_fits = false;
+    for (size_t i = 0; i < kf_module_count(judgement) && !some_fits; i++)
+        some_fits = is_text_that_loads(judgement, i) ||
+                    (kf_is_text_ptx(judgement, i) && kf_is_refused(&judgement->states[i]));
+    *needs = false;
+    if (!some_fits)
+        return KF_OK;
+    bool compiles;
+    KF_TRY(kf_shows(judgement, KF_SIGN_COMPILES_PTX, &compiles));
+    *needs = !compiles;
+    /* OptiX takes its programs as PTX, and compiles them in the driver. */
+    return compiles ? kf_shows(judgement, KF_SIGN_USES_OPTIX, needs) : KF_OK;
 }
 
 kf_status kf_ignore_unrelated_text_ptx(kf_judgement *judgement) {

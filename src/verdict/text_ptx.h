@@ -9,4 +9,9 @@
  * text has one of those kernels, this sets the fate of the text to IGNORED. */
 kf_status kf_ignore_unrelated_text_ptx(kf_judgement *judgement);
 
+bool kf_is_text_ptx(const kf_judgement *judgement, size_t module);
+
+/* Whether the binary keeps PTX as text that fits the GPU, and that only the driver can compile. */
+kf_status kf_needs_text_ptx(const kf_judgement *judgement, bool *needs);
+
 #endif

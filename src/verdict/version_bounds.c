@@ -4,6 +4,7 @@
 #include "target/target.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
+#include "verdict/text_ptx.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,8 @@ int kf_oldest_driver(const kf_judgement *judgement) {
         const kf_module_state *state = &judgement->states[i];
         const bool counts =
             (state->outcome != KF_OUTCOME_IGNORED && state->outcome != KF_OUTCOME_OTHER_GPUS) ||
+            (state->excuse == KF_EXCUSE_UNREGISTERED && judgement->needs_text_ptx &&
+             kf_is_text_ptx(judgement, i)) ||
             (relinks && kf_module_at(judgement, i)->role == KF_ROLE_LINK_INPUT);
         if (!counts || state->choice.image < 0)
             continue;

@@ -4,10 +4,10 @@
 #include "base/limits.h"
 #include "verdict/kernels.h"
 
-static const uint64_t size_limits[] = {64 * 1024, 512 * 1024, 4 * KF_MIB};
-enum { LARGEST = KF_COUNT(size_limits) };
+static const uint64_t size_limits[KF_SIZE_CLASSES - 1] = {64 * 1024, 512 * 1024, 4 * KF_MIB};
+enum { LARGEST = KF_SIZE_CLASSES - 1 };
 
-static size_t size_class(const kf_judgement *judgement, size_t module) {
+size_t kf_size_class(const kf_judgement *judgement, size_t module) {
     const int image = kf_first_image_to_read(judgement, module);
     size_t found = 0;
     while (image >= 0 && found < LARGEST && kf_images_of(judgement, module)[image].size > size_limits[found])
@@ -31,7 +31,7 @@ kf_status kf_find_witness(const kf_judgement *judgement, kf_module_test *test, c
             judgement->every_module_counts || (size == LARGEST && all_is_native(judgement));
         for (size_t i = 0; i < kf_module_count(judgement); i++) {
             if (judgement->states[i].fate == KF_OUTCOME_IGNORED || !test(judgement, i, context) ||
-                size_class(judgement, i) != size)
+                kf_size_class(judgement, i) != size)
                 continue;
             const kf_image_summary *summary = NULL;
             if (!assume_kernels)
@@ -48,7 +48,7 @@ kf_status kf_find_witness(const kf_judgement *judgement, kf_module_test *test, c
 bool kf_witness_shows_empty(const kf_judgement *judgement, kf_witness witness, size_t module) {
     if (!witness.found)
         return true;
-    const size_t own = size_class(judgement, module);
-    const size_t last = size_class(judgement, witness.module);
+    const size_t own = kf_size_class(judgement, module);
+    const size_t last = kf_size_class(judgement, witness.module);
     return own < last || (own == last && module < witness.module);
 }

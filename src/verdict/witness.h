@@ -6,6 +6,11 @@
 
 typedef bool kf_module_test(const kf_judgement *judgement, size_t module, const void *context);
 
+enum { KF_SIZE_CLASSES = 4 };
+
+/* What reading the module costs, from 0 up. */
+size_t kf_size_class(const kf_judgement *judgement, size_t module);
+
 /* The first module with kernels in a search that goes from small modules to large ones. */
 typedef struct kf_witness {
     bool found;

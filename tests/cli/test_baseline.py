@@ -209,6 +209,14 @@ def test_embedded_ptx_is_compared_only_if_the_baseline_covers_it(tmp_path):
     assert done.returncode == 1 and "now jit, in libgraph.so (new)" in done.stdout
 
 
+def test_text_in_an_unchanged_file_is_no_loss_against_a_baseline_that_did_not_see_it(tmp_path):
+    text = ptx("compute_70", toolkit="12.8") + b"\0"
+    library = write(tmp_path, host_object(module(WIDE), data=text), "libsolver.so.1")
+    for baseline in DATA / "stored" / "baseline-schema-1.json", baseline_of(tmp_path, library):
+        done = run("check", library, "--baseline", baseline)
+        assert done.returncode == 0, done.stdout
+
+
 def test_a_baseline_of_schema_1_still_opens(tmp_path):
     stored = DATA / "stored" / "baseline-schema-1.json"
     assert run("check", *release(tmp_path, {"libsolver.so.2": WIDE}), "--baseline", stored).returncode == 0

@@ -88,11 +88,23 @@ def test_a_helper_kept_as_text_does_not_make_a_native_package_jit(tmp_path):
     assert survey(folder, "--deny", "jit", "--exclude", "ops.so")[2] == 1
 
 
-def test_text_that_is_too_new_for_the_driver_counts_only_alone(tmp_path):
-    text = ptx("compute_50", toolkit="12.8")
-    files = {"xla.so": host_object(module("sm_80"), data=text), "alone.so": elf([(".rodata", text)])}
+def test_text_that_is_too_new_for_the_driver_counts_unless_the_binary_compiles_it(tmp_path):
+    text = ptx("compute_50", toolkit="12.8") + b"\0"
+    files = {
+        "plain.so": host_object(module("sm_80"), data=text),
+        "fft.so": host_object(module("sm_80"), data=text + b"libnvJitLink.so.12\0"),
+        "render.so": host_object(module("sm_80"), data=text + b"libnvrtc.so.12\0libnvoptix.so.1\0"),
+        "alone.so": elf([(".rodata", text)]),
+    }
     verdicts = survey(write_all(tmp_path, files), "--driver", "525", gpu="8.0")[0]
-    assert verdicts == {"xla.so": "native", "alone.so": "fails"}
+    assert verdicts == {
+        "plain.so": "partial",
+        "fft.so": "native",
+        "render.so": "partial",
+        "alone.so": "fails",
+    }
+    oldest = [check(tmp_path / name, gpu="8.0")["oldest_driver"] for name in ("plain.so", "fft.so")]
+    assert oldest == ["12.8", "12.0"]
 
 
 def test_gzipped_code_with_deep(tmp_path):

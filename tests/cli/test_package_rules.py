@@ -3,15 +3,18 @@
 import pytest
 from archives import ar_of, zip_of
 from command import run, run_json
-from forge import cubin, host_object, module, ptx
+from forge import cubin, host_object, module, ptx, shared_library
+from forged_environments import library
 from verdicts import check, survey, write, write_all
 
 GENERAL = "sm_75 sm_80 sm_90 sm_120"
 CHOICES = ["sm_75", "sm_75", "sm_90", "sm_90"]
 
 
-def binary(*builds):
-    return host_object(*(module(targets, f"k{number}", "12.9") for number, targets in enumerate(builds)))
+def binary(*builds, asks=True):
+    return host_object(
+        *(module(targets, f"k{number}", "12.9") for number, targets in enumerate(builds)), asks=asks
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,9 +59,47 @@ def test_mis_built_binaries_do_not_pass_as_choosing(tmp_path, builds, gpu):
 def test_modules_without_kernels_are_no_evidence_of_a_choice(tmp_path):
     old, wide = [module("sm_75", name) for name in "ab"], module(GENERAL, "wide", "12.9")
     empty, empty_wide = module("sm_90", []), module(GENERAL, [], "12.9")
-    assert check(write(tmp_path, host_object(wide, *old, empty, empty)), gpu="9.0")["verdict"] == "partial"
-    made = host_object(empty_wide, *old, module("sm_90", "c"), module("sm_90", "d"))
+    assert (
+        check(write(tmp_path, host_object(wide, *old, empty, empty, asks=True)), gpu="9.0")["verdict"]
+        == "partial"
+    )
+    made = host_object(empty_wide, *old, module("sm_90", "c"), module("sm_90", "d"), asks=True)
     assert check(write(tmp_path, made), gpu="9.0")["verdict"] == "partial"
+
+
+@pytest.mark.parametrize("gpu", ["7.5", "9.0"])
+def test_a_binary_that_never_asks_for_its_gpu_has_optional_code(tmp_path, gpu):
+    path = write(tmp_path, binary(GENERAL, *CHOICES, asks=False))
+    result = check(path, gpu=gpu)
+    assert (result["verdict"], result["optional"]) == ("partial", True)
+    assert [survey(path, *options, gpu=gpu)[2] for options in ([], ["--allow", "optional"])] == [1, 0]
+    stale = write(tmp_path, binary(GENERAL, *CHOICES, "sm_52 sm_60", asks=False), "stale")
+    assert survey(stale, "--allow", "optional", gpu=gpu)[2] == 1
+
+
+@pytest.mark.parametrize(
+    "imports, each, runtime, verdict",
+    [
+        ("cudaDeviceGetAttribute", 2, "libcudart.so.12", "native"),
+        ("_ZN2at4cuda26getCurrentDevicePropertiesEv", 2, "libcudart.so.12", "native"),
+        ("cudaLaunchKernel", 16, "libcudart.so.12", "partial"),
+        ("malloc", 2, "libc.so.6", "partial"),
+        ("malloc", 16, "libc.so.6", "native"),
+    ],
+)
+def test_imports_show_a_choice_and_beside_a_static_runtime_many_modules_do(
+    tmp_path, imports, each, runtime, verdict
+):
+    builds = [GENERAL, *["sm_75", "sm_90"] * each]
+    modules = [module(targets, f"k{number}", "12.9") for number, targets in enumerate(builds)]
+    path = shared_library(
+        tmp_path / "lib.so",
+        *modules,
+        needs=[write(tmp_path, library(runtime), runtime)],
+        data=b"cudaGetDeviceProperties\0",
+        flags=[write(tmp_path, f".data\n.quad {imports}\n".encode(), "import.s")],
+    )
+    assert check(path, gpu="9.0")["verdict"] == verdict
 
 
 def test_a_choice_does_not_excuse_what_the_driver_refuses(tmp_path):
@@ -101,6 +142,11 @@ def test_a_file_of_a_targets_is_set_aside_only_on_older_gpus(tmp_path, name, pac
     assert [survey(tmp_path, gpu=gpu)[2] for gpu in ("7.0", "8.0", "9.0", "12.0")] == [1, 0, 0, 1]
     assert survey(tmp_path, "--strict", gpu="8.0")[2] == 1
     assert run("check", tmp_path / "core.so", tmp_path / name, "--gpu", "8.0").returncode == 1
+
+
+def test_a_file_of_a_targets_that_never_asks_for_its_gpu_is_optional(tmp_path):
+    write_all(tmp_path, {"core.so": binary(GENERAL), "hopper.so": binary("sm_90a", asks=False)})
+    assert [survey(tmp_path, *options, gpu="8.0")[2] for options in ([], ["--allow", "optional"])] == [1, 0]
 
 
 @pytest.mark.parametrize(

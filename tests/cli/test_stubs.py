@@ -74,13 +74,13 @@ def test_kernels_that_work_pass_and_a_mix_is_partial(stubs):
     assert result["verdict"] == "partial" and "prints_always; prints_once." in advice_of(result)
 
 
-def test_stubs_do_not_change_the_ordinary_verdict(stubs, cutlass):
+def test_stubs_beside_kernels_that_work_do_not_count(stubs):
     assert check(stubs, gpu="7.5")["verdict"] == check(stubs, "--deep", gpu="7.5")["verdict"] == "native"
-    assert check(cutlass, gpu="9.0")["verdict"] == "native"
 
 
-def test_with_deep_a_file_of_stubs_fails(cutlass):
-    result = check(cutlass, "--deep", gpu="9.0")
+@pytest.mark.parametrize("options", [[], ["--deep"]])
+def test_a_file_of_stubs_fails(cutlass, options):
+    result = check(cutlass, *options, gpu="9.0")
     assert result["verdict"] == "fails" and "code=sm_90a" in advice_of(result)
 
 

@@ -90,9 +90,9 @@ def test_a_mis_built_program_does_not_pass_as_one_that_chooses(tmp_path, builds)
     assert statuses(program) == [1, 1]
 
 
-def test_only_strict_refuses_a_program_that_has_a_choice_and_does_not_make_it(tmp_path):
+def test_a_program_that_has_a_choice_and_does_not_make_it_does_not_pass(tmp_path):
     program, errors = program_of(tmp_path, [GENERAL, *CHOICES])
-    assert errors == [0, NO_IMAGE, NO_IMAGE, 0, 0] and statuses(program) == [0, 1]
+    assert errors == [0, NO_IMAGE, NO_IMAGE, 0, 0] and statuses(program) == [1, 1]
 
 
 @pytest.mark.parametrize("archs, expected", [("80 90", [0, 1]), ("80 86", [1, 1]), ("100 120", [1, 1])])
@@ -109,13 +109,13 @@ def test_loose_files_pass_only_if_one_loads(tmp_path, archs, expected):
 @pytest.mark.parametrize(
     "core, extra, expected",
     [
-        (GENERAL, "100a", [0, 1]),
+        (GENERAL, "100a", [1, 1]),
         ("80", "100a", [1, 1]),
         (GENERAL, "100", [1, 1]),
         (GENERAL, "80 100a", [1, 1]),
     ],
 )
-def test_only_a_file_of_newer_a_targets_is_set_aside(tmp_path, core, extra, expected):
+def test_a_library_that_never_asks_for_its_gpu_is_not_set_aside(tmp_path, core, extra, expected):
     (tmp_path / "package").mkdir()
     libraries = [
         compile_module(tmp_path / "package" / name, 0, targets, "-shared", "-Xcompiler=-fPIC")

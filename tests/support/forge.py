@@ -122,11 +122,13 @@ def module(targets, kernels=("kernel",), toolkit="12.4", **options):
     return container(*(entry(target, kernels, toolkit, **options) for target in targets.split()))
 
 
-def host_object(*registered, unregistered=(), data=b""):
+def host_object(*registered, unregistered=(), data=b"", asks=False):
+    """With `asks`, it names the function that tells which GPU there is."""
     return elf(
         [
             (".rodata", pad(data) + b"other data".ljust(16).join(unregistered)),
             (".nv_fatbin", b"".join(registered)),
+            *([(".strtab", b"\0cudaGetDeviceProperties\0")] if asks else []),
         ]
     )
 
