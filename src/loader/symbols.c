@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-enum { DEFINED_VERSIONS = 0x6ffffffd, NEEDED_VERSIONS = 0x6ffffffe, VERSION_OF_EACH = 0x6fffffff };
 enum { LOCAL = 0, WEAK = 2, WEAK_VERSION = 2, FIRST_VERSION = 2, VERSION_MASK = 0x7fff };
 enum { DEFINITION_SIZE = 20, NEED_SIZE = 16, MOST_VERSIONS = 1024, LONGEST_NAME = 4096 };
 
@@ -136,9 +135,9 @@ void kf_symbols_read(kf_pool *pool, kf_range file, kf_symbols *symbols) {
     reader in = {.pool = pool, .out = symbols};
     if (kf_elf_open(file, &elf, NULL) == KF_OK &&
         kf_elf_symbols_open(&elf, KF_SHT_DYNSYM, &in.table, NULL) == KF_OK && in.table.count) {
-        read_defined_versions(&in, view_of(&elf, DEFINED_VERSIONS));
-        read_needed_versions(&in, view_of(&elf, NEEDED_VERSIONS));
-        read_table(&in, view_of(&elf, VERSION_OF_EACH));
+        read_defined_versions(&in, view_of(&elf, KF_SHT_GNU_VERDEF));
+        read_needed_versions(&in, view_of(&elf, KF_SHT_GNU_VERNEED));
+        read_table(&in, view_of(&elf, KF_SHT_GNU_VERSYM));
         symbols->count = in.table.count;
         symbols->is_known = true;
     }

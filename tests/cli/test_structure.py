@@ -9,7 +9,7 @@ from pathlib import Path
 from command import BUILD, ROOT
 from hosts import tool
 
-STILL_TANGLED = ("src/packages/", "src/scan/", "src/tree/")
+STILL_TANGLED = "src/scan/"
 
 
 def source_of(built):

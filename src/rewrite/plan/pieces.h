@@ -13,7 +13,6 @@ typedef struct kf_piece {
 typedef struct kf_pieces {
     KF_ARRAY(kf_piece) list;
     uint64_t size;
-    bool failed; /* never; it goes with its last readers */
 } kf_pieces;
 
 void kf_pieces_add(kf_pieces *pieces, kf_piece piece);
