@@ -27,7 +27,9 @@ static void fail_unless_ok(kf_task *task, kf_status status, const kf_error *caus
 
 static kf_status replace_all_names(kf_tasks *tasks, kf_task *task, const kf_source *input,
                                    kf_staged_file *staged, kf_error *error) {
-    KF_TRY(kf_copy_file_attributes(input->descriptor, staged->source.descriptor, KF_AS_REPLACEMENT, error));
+    /* The owner of a link's target keeps that target. */
+    const kf_likeness likeness = task->source == task->path ? KF_AS_REPLACEMENT : KF_AS_NEW_FILE;
+    KF_TRY(kf_copy_file_attributes(input->descriptor, staged->source.descriptor, likeness, error));
     for (const kf_task *name = task; name; name = name->next_name)
         KF_TRY(kf_lists_can_follow(&tasks->lists, name->path, error));
     kf_take_turn(input->descriptor);

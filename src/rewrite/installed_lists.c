@@ -19,6 +19,7 @@ typedef struct kf_installed_list {
     kf_place base;       /* the folder that its entries count from */
     const char *package; /* NULL for conda's */
     KF_ARRAY(edit) edits;
+    atomic_bool needs_following; /* conda lists a RECORD, with its hash, as it does any file */
 } list;
 
 typedef struct entry {
@@ -51,11 +52,11 @@ static const char *step_from(kf_pool *pool, const kf_tree *tree, const char *pat
 }
 
 /* A link is listed with the hash of its target, so it follows each file or link on its way. */
-static void add_entry(kf_installed_lists *lists, entry listed) {
+static void add_entry(kf_installed_lists *lists, entry listed, bool is_said_to_be_link) {
     kf_pool *pool = &lists->pool;
     const char *name = kf_file_name(listed.path);
     index_as(lists, name, listed);
-    if (!*listed.digest || !kf_may_be_code_by_name(name))
+    if (!*listed.digest || (!is_said_to_be_link && !kf_may_be_code_by_name(name)))
         return;
     const kf_place place = place_of(pool, &listed);
     if (kf_tree_stat_link(place.tree, place.path).kind != KF_NODE_LINK)
@@ -70,6 +71,10 @@ static const char *text_of(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
+static bool is_conda_link(const json_t *each) {
+    return strcmp(text_of(each, "path_type"), "softlink") == 0;
+}
+
 static json_t *conda_entries(const json_t *record) {
     return json_object_get(json_object_get(record, "paths_data"), "paths");
 }
@@ -80,8 +85,10 @@ static void add_conda_entries(kf_installed_lists *lists, list *own) {
     const json_t *entries = conda_entries(record);
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *each = json_array_get(entries, i);
-        add_entry(lists, (entry){own, kf_compose(&lists->pool, "%s", text_of(each, "_path")),
-                                 kf_compose(&lists->pool, "%s", text_of(each, "sha256_in_prefix")), 0, NULL});
+        add_entry(lists,
+                  (entry){own, kf_compose(&lists->pool, "%s", text_of(each, "_path")),
+                          kf_compose(&lists->pool, "%s", text_of(each, "sha256_in_prefix")), 0, NULL},
+                  is_conda_link(each));
     }
     json_decref(record);
 }
@@ -104,7 +111,7 @@ void kf_lists_add(kf_installed_lists *lists, const kf_tree *tree, const char *pa
     KF_APPEND(pool, lists->all, own);
     const char *text = is_record ? kf_tree_peek(pool, &kf_this_machine, path, SIZE_MAX) : "";
     for (kf_record_line line; kf_record_next(pool, &text, &line);)
-        add_entry(lists, (entry){own, line.path, line.digest, line.size, NULL});
+        add_entry(lists, (entry){own, line.path, line.digest, line.size, NULL}, false);
     if (!is_record)
         add_conda_entries(lists, own);
 }
@@ -183,21 +190,25 @@ static bool is_wrong(const entry *listed, const kf_digest *digest) {
             strcmp(listed->digest, digest->for_record) != 0);
 }
 
-static void add_edits(kf_installed_lists *lists, edit change, bool is_new) {
-    bool mends = false;
+/* Gives whether an entry will change. */
+static bool add_edits(kf_installed_lists *lists, edit change, bool is_new) {
+    bool changes = false;
     pthread_mutex_lock(&lists->lock);
     for (const entry *each = NULL; (each = next_entry(lists, change.path, each));) {
+        if (each->list->package && strcmp(each->list->path, change.path) != 0)
+            each->list->needs_following = true;
         if (!is_new && !is_wrong(each, &change.digest))
             continue;
         change.entry = each->path;
         KF_APPEND(&lists->pool, each->list->edits, change);
-        mends = !is_new;
+        changes = true;
     }
-    lists->mended += mends;
     pthread_mutex_unlock(&lists->lock);
+    return changes;
 }
 
-kf_status kf_lists_follow(kf_installed_lists *lists, const char *path, bool is_new, kf_error *error) {
+static kf_status follow(kf_installed_lists *lists, const char *path, bool is_new, bool *changes,
+                        kf_error *error) {
     if (!kf_lists_have(lists, path, NULL))
         return KF_OK;
     edit change = {.path = path, .stamp = kf_stamp_of(path)};
@@ -205,9 +216,15 @@ kf_status kf_lists_follow(kf_installed_lists *lists, const char *path, bool is_n
     KF_TRY(kf_source_open(path, &file, error));
     const kf_status status = kf_digest_of(kf_range_of(&file), &change.digest, error);
     kf_source_close(&file);
-    if (status == KF_OK)
-        add_edits(lists, change, is_new);
+    *changes |= status == KF_OK && add_edits(lists, change, is_new);
     return status;
+}
+
+kf_status kf_lists_follow(kf_installed_lists *lists, const char *path, bool is_new, kf_error *error) {
+    bool changes = false;
+    KF_TRY(follow(lists, path, is_new, &changes, error));
+    lists->mended += changes && !is_new;
+    return KF_OK;
 }
 
 void kf_lists_drop(kf_installed_lists *lists, const char *path) {
@@ -217,7 +234,7 @@ void kf_lists_drop(kf_installed_lists *lists, const char *path) {
 /* `sha256` is that of the file in the package. It follows too, unless the installer had changed the file. */
 static void edit_conda_entry(json_t *each, const kf_digest *digest) {
     const char *installed = text_of(each, "sha256_in_prefix");
-    if (!*installed && strcmp(text_of(each, "path_type"), "softlink") == 0)
+    if (!*installed && is_conda_link(each))
         return;
     if (*text_of(each, "sha256") && (!*installed || strcmp(installed, text_of(each, "sha256")) == 0))
         json_object_set_new(each, "sha256", json_string(digest->hex));
@@ -299,18 +316,38 @@ static kf_status save(const list *own, kf_error *error) {
     return status;
 }
 
-kf_status kf_lists_save(kf_installed_lists *lists, kf_error *error) {
+static kf_status save_edited(kf_installed_lists *lists, kf_error *error) {
     kf_status status = KF_OK;
     pthread_mutex_lock(&lists->lock);
     for (size_t i = 0; i < lists->all.count; i++) {
         list *own = lists->all.items[i];
         kf_error cause;
-        if (own->edits.count && save(own, &cause) != KF_OK)
+        if (own->edits.count && save(own, &cause) != KF_OK) {
             status = KF_FAIL(error, KF_ERROR_IO, "%s is out of date until this is run again: %s", own->path,
                              cause.message);
-        else
+        } else if (own->edits.count) {
+            own->needs_following = own->package != NULL;
             own->edits.count = 0;
+        }
     }
     pthread_mutex_unlock(&lists->lock);
+    return status;
+}
+
+/* Gives whether a list that has one of the RECORDs will change. */
+static bool follow_records(kf_installed_lists *lists) {
+    bool changes = false;
+    for (size_t i = 0; i < lists->all.count; i++)
+        if (atomic_exchange(&lists->all.items[i]->needs_following, false))
+            follow(lists, lists->all.items[i]->path, false, &changes, NULL);
+    return changes;
+}
+
+/* A conda package may hold a Python package, which may vendor another. */
+kf_status kf_lists_save(kf_installed_lists *lists, kf_error *error) {
+    enum { DEEPEST_NESTING = 3 };
+    kf_status status = save_edited(lists, error);
+    for (int depth = 1; depth < DEEPEST_NESTING && follow_records(lists); depth++)
+        status = save_edited(lists, error);
     return status;
 }

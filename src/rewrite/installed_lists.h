@@ -10,6 +10,7 @@
 #include "support/map.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* One thread adds lists. After that, any thread may call the rest. */
 typedef struct kf_installed_lists {
@@ -17,7 +18,7 @@ typedef struct kf_installed_lists {
     kf_map seen;    /* lists, and the folders that were searched for them */
     kf_map by_name; /* from a file's name to the entries that may lead to it */
     KF_ARRAY(struct kf_installed_list *) all;
-    size_t mended; /* files whose entries were wrong, although this run left the files as they were */
+    atomic_size_t mended; /* files whose entries were wrong, although this run left the files as they were */
     pthread_mutex_t lock;
 } kf_installed_lists;
 

@@ -158,6 +158,12 @@ static void find_removals(run *state) {
             KF_APPEND(state->pool, changes, &task->change);
     }
     kf_remove_unused_code_files(state->rewriter, changes.items, changes.count);
+    /* The warning about its owner came before its fate was known. */
+    for (size_t i = 0; i < state->tasks.all.count; i++) {
+        kf_change *change = &state->tasks.all.items[i].change;
+        if (state->rewriter->drops_code && change->is_loose_code && change->fate == KF_FATE_UNCHANGED)
+            kf_text_free(&change->warning);
+    }
 }
 
 static int compare_sizes(const void *left, const void *right) {

@@ -28,7 +28,8 @@ kf_status kf_require_relocatable(const kf_relocation *move, kf_error *error) {
 }
 
 bool kf_may_name_environment(const char *path) {
-    return kf_list_matches("pyvenv.cfg bin/* local/bin/* condabin/* etc/* shell/* *-packages/*.pth "
+    return kf_list_matches("pyvenv.cfg bin/* local/bin/* condabin/* etc/* shell/* */pkgconfig/*.pc "
+                           "*/_sysconfigdata*.py *-packages/*.pth "
                            "*-packages/*.egg-link *-packages/__editable__*.py",
                            path);
 }
@@ -50,12 +51,18 @@ static size_t size_of_spelling(const kf_tree *tree, kf_identity folder, const ch
     return 0;
 }
 
+/* A compiler's option may be joined to its path. */
+static bool starts_path(const char *text, const char *slash) {
+    const size_t at = (size_t)(slash - text);
+    return !strchr("/ ", slash[1]) && (!at || strchr(AROUND_A_PATH, slash[-1]) ||
+                                       (at >= 2 && slash[-2] == '-' && strchr("IL", slash[-1])));
+}
+
 static void replace_spellings(const kf_relocation *move, const char *old, kf_text *text) {
     const kf_identity folder = kf_tree_stat(move->from.tree, move->from.path).identity;
     const char *copied = old;
     for (const char *at = old; (at = strchr(at, '/'));) {
-        const bool starts = (at == old || strchr(AROUND_A_PATH, at[-1])) && !strchr("/ ", at[1]);
-        const size_t size = starts ? size_of_spelling(move->from.tree, folder, at) : 0;
+        const size_t size = starts_path(old, at) ? size_of_spelling(move->from.tree, folder, at) : 0;
         if (size) {
             kf_text_add(text, "%.*s%s", (int)(at - copied), copied, move->to.path);
             copied = at + size;
@@ -92,6 +99,10 @@ const char *kf_relocate_link(kf_pool *pool, const kf_relocation *move, const cha
     const char *next = kf_next_on_disk(pool, place);
     if (!next)
         return NULL;
+    /* Taken out of its root, a path would lead to this machine's files. */
+    if (kf_is_root(place.tree) && !kf_is_root(move->to.tree) &&
+        !kf_is_within(kf_place_in(place.tree, next).path, move->from.path))
+        return kf_target_on_disk(pool, place);
     next = kf_place_in(place.tree, next).path;
     if (!kf_is_within(next, move->from.path))
         return kf_is_absolute(text) ? NULL : next;

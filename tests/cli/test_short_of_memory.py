@@ -151,6 +151,7 @@ def test_a_baseline(tmp_path, sweep):
     "line",
     [
         "extract ./a.bin --output images --json",
+        "slim ./a.bin --gpu 9.0 --output small --json",
         pytest.param(
             "inspect ./a.bin --kernels --images --json",
             marks=pytest.mark.skipif(SANITIZED, reason="it judges every GPU, so its runs are too many"),

@@ -128,6 +128,13 @@ def test_the_absolute_links_of_a_root_are_its_own(tmp_path, named):
     assert ["dpkg's package libsolver1," in file["warning"] for file in report["files"]] == [True]
 
 
+def test_a_link_that_is_copied_out_of_a_root_still_leads_into_it(tmp_path):
+    write_all(tmp_path / "root", {"etc/os-release": b"", "opt/app/a": WIDE})
+    link(tmp_path / "root/opt/app/release", "/etc/os-release")
+    assert run("slim", "root/opt/app", "--gpu=9.0", "--output=copy", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "copy/release").samefile(tmp_path / "root/etc/os-release")
+
+
 def test_a_copied_venv_uses_the_copy(tmp_path):
     (tmp_path / "real").mkdir()
     venv, copy = link(tmp_path / "spelled", "real") / "venv", tmp_path / "copy"
@@ -219,9 +226,10 @@ def test_the_lists_of_conda_and_pip_follow_and_are_mended(tmp_path):
         return {"name": "a", "files": names, "paths_data": {"paths": paths}}
 
     names = ["lib/liba.so", "lib/liba.so.1", "lib/k90.cubin"]
+    record = install(tmp_path, "a", names)
+    names.append("a-1.dist-info/RECORD")
     stale = json.dumps(record_of(names))
     meta = write(tmp_path, json.dumps(record_of([*names, "lib/k80.cubin"])).encode(), "conda-meta/a-1-0.json")
-    record = install(tmp_path, "a", names)
     stale_record = record.read_bytes()
     assert run_json("slim", tmp_path / "lib", *IN_PLACE, "--deep")[0]["notes"] == []
     assert json.loads(meta.read_text()) == record_of(names) != json.loads(stale)
