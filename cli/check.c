@@ -13,20 +13,20 @@
 static kf_status use_this_machine(check_request *request, kf_text *preamble, kf_error *error) {
     if (request->trial) {
         KF_TRY(probe_for_trial(&request->trial_machine, error));
-        return kf_setups_add_machine(&request->setups, request->trial_machine, error);
+        kf_setups_add_machine(request->pool, &request->setups, request->trial_machine);
+        return KF_OK;
     }
     kf_machine *machine;
     KF_TRY(probe_this_machine(&machine, error));
-    kf_status status;
-    if (machine->device_count) {
-        status = kf_setups_add_machine(&request->setups, machine, error);
-    } else {
+    kf_setups_add_machine(request->pool, &request->setups, machine);
+    if (!machine->device_count) {
         kf_text_add(preamble, "This machine has no usable GPU (%s). ", kf_machine_state_name(machine->state));
-        status = kf_setups_add_named(&request->setups, "all", &request->all_gpus, error);
+        kf_setups_add_all(request->pool, &request->setups);
+        request->all_gpus = true;
     }
     kf_text_add(preamble, "%s%s%s", machine->cause, machine->fix[0] ? " " : "", machine->fix);
     kf_machine_free(machine);
-    return status;
+    return KF_OK;
 }
 
 /* Here --gpu and --driver only narrow what is compared. */
@@ -46,13 +46,14 @@ static kf_status use_baseline(check_request *request, kf_text *preamble, kf_erro
                     "%sAn older kernfit made the baseline, so PTX that is embedded as text is not compared. "
                     "Make the baseline again to include it.",
                     preamble->size ? " " : "");
-    return kf_baseline_setups(&request->baseline, &request->setups, error);
+    return kf_baseline_setups(request->pool, &request->baseline, &request->setups, error);
 }
 
 static kf_status choose_setups(check_request *request, kf_text *preamble, kf_error *error) {
     const bool is_of_machines = !request->setups.count && !request->baseline_path;
     if (request->fleet_path)
-        KF_TRY(use_fleet(request->fleet_path, request->driver, &request->fleet, &request->setups, error));
+        KF_TRY(use_fleet(request->pool, request->fleet_path, request->driver, &request->fleet,
+                         &request->setups, error));
     else if (request->baseline_path)
         KF_TRY(use_baseline(request, preamble, error));
     else if (!request->setups.count && (!request->claims.text || request->driver || request->jit))
@@ -61,10 +62,10 @@ static kf_status choose_setups(check_request *request, kf_text *preamble, kf_err
     if (request->fleet.lacks_drivers)
         kf_text_add(preamble,
                     "Where the fleet gives no driver, it is taken to be new enough; --driver names one.");
-    if (preamble->failed)
-        return KF_FAIL_MEMORY(error);
     KF_TRY(kf_setups_override(&request->setups, request->driver, request->jit, error));
-    return request->claims.text ? kf_claims_add_setups(&request->claims, &request->setups, error) : KF_OK;
+    return request->claims.text
+               ? kf_claims_add_setups(request->pool, &request->claims, &request->setups, error)
+               : KF_OK;
 }
 
 static int print_report(const check_request *request, const kf_check_report *report) {
@@ -114,8 +115,7 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
         .claims = gate.claims,
     };
     kf_error error;
-    const kf_status status =
-        subject.failed ? KF_FAIL_MEMORY(&error) : kf_decide(survey, &gate, &decision, &error);
+    const kf_status status = kf_decide(survey, &gate, &decision, &error);
     int exit_status = status == KF_OK ? print_report(request, &report) : complain("%s", error.message);
     if (status == KF_OK && request->html_path) {
         kf_text page = {0};
@@ -159,7 +159,7 @@ static int check(check_request *request, kf_text *preamble) {
 }
 
 int run_check(command_call *call) {
-    check_request request = {0};
+    check_request request = {.pool = call->pool};
     kf_text preamble = {0};
     const int status = read_check_options(call, &request) ? check(&request, &preamble) : call->status;
     kf_text_free(&preamble);

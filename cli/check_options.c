@@ -198,10 +198,8 @@ bool read_check_options(command_call *call, check_request *request) {
 }
 
 void free_check_request(check_request *request) {
-    free(request->setups.items);
     kf_baseline_free(&request->baseline);
     kf_claims_free(&request->claims);
-    kf_fleet_free(&request->fleet);
     kf_machine_free(request->trial_machine);
     kf_gap_list_free(&request->gaps);
 }

@@ -10,6 +10,7 @@
 #include "survey/setups.h"
 
 typedef struct check_request {
+    kf_pool *pool;
     kf_inputs inputs;
     bool gaps_were_piped;
     bool has_both_vendors; /* this machine or the fleet does, and a binary needs only one of them */

@@ -8,9 +8,6 @@
 #include "report/json.h"
 #include "subject.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static const char help[] =
     "Usage: kernfit doctor [ENV] [OPTION]...\n"
     "Says why the GPU does not work in an environment, and prints the command that cures it. ENV is a\n"
@@ -27,7 +24,7 @@ static const char help[] =
     "Exit status: 0 when there is no error, 1 when there is one, and 2 when it cannot tell.\n";
 
 typedef struct options {
-    kf_pool pool;
+    kf_pool *pool;
     kf_doctor_request request;
     subject subject;
     const char *driver, *html_path;
@@ -68,7 +65,7 @@ static kf_status choose_gpus(options *given, kf_error *error) {
                    ? probe_as_process(&request->locations.items->system.variables, &given->machine, error)
                    : probe_this_machine(&given->machine, error));
         request->machine = given->machine;
-        KF_TRY(kf_setups_add_machine(&request->setups, given->machine, error));
+        kf_setups_add_machine(given->pool, &request->setups, given->machine);
     }
     return kf_setups_override(&request->setups, given->driver, NULL, error);
 }
@@ -78,9 +75,9 @@ static int diagnose(options *given) {
     kf_diagnosis diagnosis;
     given->request.check =
         (kf_check_options){.gaps = (const kf_gap *const *)given->gaps.items, .gap_count = given->gaps.count};
-    if (choose_subject(&given->pool, &given->subject, &given->request, &error) != KF_OK ||
+    if (choose_subject(given->pool, &given->subject, &given->request, &error) != KF_OK ||
         choose_gpus(given, &error) != KF_OK ||
-        kf_diagnose(&given->pool, &given->request, &diagnosis, &error) != KF_OK)
+        kf_diagnose(given->pool, &given->request, &diagnosis, &error) != KF_OK)
         return complain("%s", error.message);
     kf_text out = {0};
     if (given->json)
@@ -95,11 +92,9 @@ static int diagnose(options *given) {
 }
 
 int run_doctor(command_call *call) {
-    options given = {0};
+    options given = {.pool = call->pool};
     const int status = read_request(call, &given) ? diagnose(&given) : call->status;
     kf_machine_free(given.machine);
     kf_gap_list_free(&given.gaps);
-    free(given.request.setups.items);
-    kf_pool_free(&given.pool);
     return status;
 }

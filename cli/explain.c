@@ -5,9 +5,7 @@
 #include "report/json.h"
 #include "support/text_file.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define WHAT_TO_PASTE                                                                                        \
@@ -42,9 +40,8 @@ static bool read_request(command_call *call, options *given) {
 }
 
 static kf_status read_text(size_t count, const char **words, kf_text *text, kf_error *error) {
-    struct stat about;
-    const bool is_file =
-        count == 1 && (strcmp(*words, "-") == 0 || (strpbrk(*words, "./") && stat(*words, &about) == 0));
+    const bool is_file = count == 1 && (strcmp(*words, "-") == 0 ||
+                                        (strpbrk(*words, "./") && kf_tree_has(&kf_this_machine, *words)));
     if (!count && isatty(STDIN_FILENO))
         complain(WHAT_TO_PASTE ", and end with Ctrl-D.");
     if (is_file || !count)
@@ -83,6 +80,5 @@ int run_explain(command_call *call) {
                            ? complain("cannot read the text: %s", error.message)
                            : explain(&given, kf_text_string(&text), call->pool);
     kf_text_free(&text);
-    free(given.gpus.items);
     return status;
 }

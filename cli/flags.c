@@ -4,8 +4,6 @@
 #include "options.h"
 #include "probe.h"
 
-#include <stdlib.h>
-
 static const char help[] =
     "Usage: kernfit flags [OPTION]...\n"
     "Prints the fewest compiler flags that run natively on this machine's GPUs, or on those named.\n"
@@ -20,6 +18,7 @@ static const char help[] =
     "Exit status: 0 when one build with these flags will do, 1 when it will not, 2 for a wrong call.\n";
 
 typedef struct request {
+    kf_pool *pool;
     kf_setups setups;
     kf_flags_options options;
     kf_tool tool;
@@ -48,8 +47,8 @@ static bool read_request(command_call *call, request *asked) {
             !complain("flags does not take '%s'; name GPUs with --gpu", call->operands.items[0]));
 }
 
-static kf_status use_this_machine(kf_setups *setups, kf_error *error) {
-    KF_TRY(add_gpus_of_this_machine(setups, error));
+static kf_status use_this_machine(kf_pool *pool, kf_setups *setups, kf_error *error) {
+    KF_TRY(add_gpus_of_this_machine(pool, setups, error));
     kf_setups_keep_first_vendor(setups);
     return KF_OK;
 }
@@ -85,7 +84,7 @@ static void note_broken_machines(const kf_fleet *fleet, kf_flags *flags) {
  */
 static kf_status add_fleet(request *asked, kf_error *error) {
     const size_t named = asked->setups.count;
-    KF_TRY(use_fleet(asked->fleet_path, asked->driver, &asked->fleet, &asked->setups, error));
+    KF_TRY(use_fleet(asked->pool, asked->fleet_path, asked->driver, &asked->fleet, &asked->setups, error));
     if (!kf_setups_have_both_vendors(&asked->fleet.setups))
         return KF_OK;
     size_t kept = named;
@@ -103,7 +102,7 @@ static kf_status plan(request *asked, kf_flags *flags, kf_error *error) {
     if (asked->fleet_path)
         KF_TRY(add_fleet(asked, error));
     else if (!asked->setups.count)
-        KF_TRY(use_this_machine(&asked->setups, error));
+        KF_TRY(use_this_machine(asked->pool, &asked->setups, error));
     KF_TRY(kf_setups_override(&asked->setups, asked->driver, NULL, error));
     KF_TRY(kf_setups_plan_flags(&asked->setups, asked->all_gpus, asked->options, flags, error));
     note_broken_machines(&asked->fleet, flags);
@@ -120,9 +119,6 @@ static int answer(request *asked) {
 }
 
 int run_flags(command_call *call) {
-    request asked = {0};
-    const int status = read_request(call, &asked) ? answer(&asked) : call->status;
-    free(asked.setups.items);
-    kf_fleet_free(&asked.fleet);
-    return status;
+    request asked = {.pool = call->pool};
+    return read_request(call, &asked) ? answer(&asked) : call->status;
 }

@@ -3,12 +3,11 @@
 #include "command.h"
 #include "report/json.h"
 
-kf_status use_fleet(const char *path, const char *driver, kf_fleet *fleet, kf_setups *setups,
+kf_status use_fleet(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet, kf_setups *setups,
                     kf_error *error) {
-    KF_TRY(kf_fleet_read(path, driver, fleet, error));
+    KF_TRY(kf_fleet_read(pool, path, driver, fleet, error));
     for (size_t i = 0; i < fleet->setups.count; i++)
-        if (!KF_PUSH(*setups, fleet->setups.items[i]))
-            return KF_FAIL_MEMORY(error);
+        KF_APPEND(pool, *setups, fleet->setups.items[i]);
     return KF_OK;
 }
 

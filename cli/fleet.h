@@ -6,8 +6,8 @@
 
 typedef enum scheduler { NO_SCHEDULER, SLURM, KUBERNETES } scheduler;
 
-/* Reads the fleet, and adds its setups, whose hosts stay the fleet's. */
-kf_status use_fleet(const char *path, const char *driver, kf_fleet *fleet, kf_setups *setups,
+/* Reads the fleet, and adds its setups. */
+kf_status use_fleet(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet, kf_setups *setups,
                     kf_error *error);
 
 /* Prints nothing but the scheduler's value, and gives the exit status. */

@@ -2,9 +2,6 @@
 #include "commands.h"
 #include "inputs.h"
 #include "options.h"
-#include "survey/setups.h"
-
-#include <stdlib.h>
 
 static const char help[] =
     "Usage: kernfit inspect PATH... [OPTION]...\n"
@@ -32,17 +29,14 @@ static int inspect(kf_inputs *inputs, const kf_questions *questions, bool verbos
 }
 
 /* JSON says what each file supports, so every type of GPU is judged. */
-static int inspect_as_json(kf_inputs *inputs, kf_questions questions) {
+static int inspect_as_json(kf_pool *pool, kf_inputs *inputs, kf_questions questions) {
     kf_setups all = {0};
-    kf_error error;
-    const kf_status named = kf_setups_add_named(&all, "all", &questions.only_vendors_found, &error);
+    kf_setups_add_all(pool, &all);
+    questions.only_vendors_found = true;
     questions.without_advice = true;
     questions.setups = all.items;
     questions.setup_count = all.count;
-    const int status =
-        named == KF_OK ? inspect(inputs, &questions, false, true) : complain("%s", error.message);
-    free(all.items);
-    return status;
+    return inspect(inputs, &questions, false, true);
 }
 
 static int read_options_and_inspect(command_call *call, kf_inputs *inputs) {
@@ -63,7 +57,8 @@ static int read_options_and_inspect(command_call *call, kf_inputs *inputs) {
     questions.kernels |= questions.kernel_pattern != NULL;
     if (!take_paths(call, inputs))
         return EXIT_TROUBLE;
-    return json ? inspect_as_json(inputs, questions) : inspect(inputs, &questions, verbose, false);
+    return json ? inspect_as_json(call->pool, inputs, questions)
+                : inspect(inputs, &questions, verbose, false);
 }
 
 int run_inspect(command_call *call) {

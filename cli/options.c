@@ -39,7 +39,7 @@ static bool store(kf_pool *pool, const option_row *row, const char *value) {
     else if (row->each)
         KF_APPEND(pool, *row->each, value);
     else if (row->gpus)
-        status = kf_setups_add_named(row->gpus, value, row->flag, &error);
+        status = kf_setups_add_named(pool, row->gpus, value, row->flag, &error);
     else if (row->parse)
         status = row->parse(row->place, value, &error);
     else

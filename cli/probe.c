@@ -115,20 +115,21 @@ kf_status probe_this_machine(kf_machine **machine, kf_error *error) {
 }
 
 /* Takes the machine over. */
-static kf_status add_gpus(kf_machine *machine, kf_setups *setups, kf_error *error) {
+static kf_status add_gpus(kf_pool *pool, kf_machine *machine, kf_setups *setups, kf_error *error) {
+    kf_setups_add_machine(pool, setups, machine);
     const kf_status status =
         machine->device_count
-            ? kf_setups_add_machine(setups, machine, error)
+            ? KF_OK
             : KF_FAIL(error, KF_ERROR_DRIVER, "this machine has no usable GPU (%s); name some with --gpu",
                       kf_machine_state_name(machine->state));
     kf_machine_free(machine);
     return status;
 }
 
-kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error) {
+kf_status add_gpus_of_this_machine(kf_pool *pool, kf_setups *setups, kf_error *error) {
     kf_machine *machine;
     KF_TRY(probe_this_machine(&machine, error));
-    return add_gpus(machine, setups, error);
+    return add_gpus(pool, machine, setups, error);
 }
 
 static bool is_listed(const kf_machine *machine, const kf_pci_card *card) {
@@ -173,7 +174,7 @@ static kf_status refuse_unidentified(const kf_machine *machine, kf_error *error)
     return KF_OK;
 }
 
-kf_status add_every_gpu_of_this_machine(kf_setups *setups, kf_error *error) {
+kf_status add_every_gpu_of_this_machine(kf_pool *pool, kf_setups *setups, kf_error *error) {
     /* NVML's list is preferred, since under MIG or MPS the driver shows a process only its own share. */
     const kf_probe_options options = {.ask_driver_on = KF_DOUBT_NO_NVML | KF_DOUBT_COMPAT,
                                       .include_amd = true};
@@ -181,7 +182,7 @@ kf_status add_every_gpu_of_this_machine(kf_setups *setups, kf_error *error) {
     KF_TRY(probe((probe_request){options, .shows_hidden = true}, &machine, error));
     const kf_status status = refuse_unidentified(machine, error);
     if (status == KF_OK)
-        return add_gpus(machine, setups, error);
+        return add_gpus(pool, machine, setups, error);
     kf_machine_free(machine);
     return status;
 }

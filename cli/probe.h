@@ -17,11 +17,11 @@ kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_
 kf_status probe_as_process(const kf_words *variables, kf_machine **machine, kf_error *error);
 
 /* Fails, and says to use --gpu, when it has no usable one. */
-kf_status add_gpus_of_this_machine(kf_setups *setups, kf_error *error);
+kf_status add_gpus_of_this_machine(kf_pool *pool, kf_setups *setups, kf_error *error);
 
 /* The same, with the GPUs that a variable hides, for a change that outlasts the variable. It also fails when
  * a hidden GPU cannot be identified. */
-kf_status add_every_gpu_of_this_machine(kf_setups *setups, kf_error *error);
+kf_status add_every_gpu_of_this_machine(kf_pool *pool, kf_setups *setups, kf_error *error);
 
 typedef struct probe_request {
     kf_probe_options options;

@@ -50,6 +50,7 @@ static const char repair_help[] =
     "toolkit's\n" REPORT_HELP;
 
 typedef struct request {
+    kf_pool *pool;
     kf_rewrite_options options;
     const char *driver, *fleet_path, *html_path;
     kf_fleet fleet;
@@ -89,9 +90,9 @@ static bool take_request(const command_call *call, request *asked) {
 static kf_status choose_setups(request *asked, kf_error *error) {
     kf_setups *setups = &asked->options.setups;
     if (asked->fleet_path)
-        KF_TRY(use_fleet(asked->fleet_path, asked->driver, &asked->fleet, setups, error));
+        KF_TRY(use_fleet(asked->pool, asked->fleet_path, asked->driver, &asked->fleet, setups, error));
     else if (!setups->count)
-        KF_TRY(add_every_gpu_of_this_machine(setups, error));
+        KF_TRY(add_every_gpu_of_this_machine(asked->pool, setups, error));
     if (!setups->count)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "the fleet has no usable GPU");
     return kf_setups_override(setups, asked->driver, NULL, error);
@@ -179,12 +180,10 @@ static int rewrite_and_report(request *asked, rewrite_function *rewrite) {
 }
 
 static int run(command_call *call, const char *help, const option_row *options, request *asked) {
-    const int status = read_options(call, help, options) && take_request(call, asked)
-                           ? rewrite_and_report(asked, asked->repairs ? kf_repair : kf_slim)
-                           : call->status;
-    free(asked->options.setups.items);
-    kf_fleet_free(&asked->fleet);
-    return status;
+    asked->pool = call->pool;
+    return read_options(call, help, options) && take_request(call, asked)
+               ? rewrite_and_report(asked, asked->repairs ? kf_repair : kf_slim)
+               : call->status;
 }
 
 int run_slim(command_call *call) {

@@ -52,11 +52,11 @@ void fuzz_names(const uint8_t *bytes, size_t size) {
 
 void fuzz_pasted(const uint8_t *bytes, size_t size) {
     char *text = fuzz_text(bytes, size);
-    kf_pasted pasted;
-    EXPECT(kf_pasted_read(text, &pasted, NULL) == KF_OK);
+    kf_pool pool = {0};
+    const kf_pasted pasted = kf_pasted_read(&pool, text);
     for (size_t i = 0; i < pasted.setups.count; i++)
         EXPECT(pasted.setups.items[i].gpu.target.kind != KF_CODE_UNKNOWN);
-    kf_pasted_free(&pasted);
+    kf_pool_free(&pool);
     free(text);
 }
 

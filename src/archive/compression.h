@@ -16,7 +16,7 @@ bool kf_can_inflate(void);
 
 uint32_t kf_crc32(uint32_t so_far, const void *bytes, size_t size);
 
-/* NULL when memory runs out. Release it with free. */
+/* Release it with free. */
 kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip);
 
 /* Pulls from the inflater that is `context`. */

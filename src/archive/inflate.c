@@ -54,13 +54,11 @@ static void restart(kf_inflater *inflater, uint8_t *input, uint32_t size) {
 }
 
 kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip) {
-    kf_inflater *inflater = malloc(sizeof *inflater);
-    if (inflater) {
-        inflater->compressed = compressed;
-        inflater->gzip = gzip;
-        inflater->ended = false;
-        restart(inflater, inflater->input, 0);
-    }
+    kf_inflater *inflater = kf_allocated(malloc(sizeof *inflater));
+    inflater->compressed = compressed;
+    inflater->gzip = gzip;
+    inflater->ended = false;
+    restart(inflater, inflater->input, 0);
     return inflater;
 }
 
@@ -99,8 +97,7 @@ kf_status kf_pull_inflated(void *context, void *out, size_t size, size_t *got, k
 
 kf_status kf_read_gzip(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
     kf_inflater *inflater = kf_inflater_new(stream, true);
-    const kf_status status =
-        inflater ? kf_visit_decoded(visitor, kf_pull_inflated, inflater, error) : KF_FAIL_MEMORY(error);
+    const kf_status status = kf_visit_decoded(visitor, kf_pull_inflated, inflater, error);
     if (status == KF_OK && inflater->ended)
         kf_leave_rest(visitor, inflater->state.next_in, inflater->state.avail_in);
     free(inflater);

@@ -28,7 +28,7 @@ static kf_status restart_stream(kf_joined *joined, kf_text *unread, kf_error *er
     joined->ahead = *unread;
     *unread = (kf_text){0};
     joined->part = (kf_stream){.pull = pull_rest, .context = joined};
-    for (size_t got = 1; got && !joined->ahead.failed;) {
+    for (size_t got = 1; got;) {
         for (joined->ahead_at = 0; joined->ahead_at < joined->ahead.size; joined->ahead_at++)
             if (joined->ahead.data[joined->ahead_at])
                 return KF_OK;
@@ -37,7 +37,7 @@ static kf_status restart_stream(kf_joined *joined, kf_text *unread, kf_error *er
         joined->ahead.size = joined->ahead_at = 0;
         kf_text_add_bytes(&joined->ahead, piece, got);
     }
-    return joined->ahead.failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 static kf_status restart_range(kf_joined *joined, kf_text *unread, kf_error *error) {
@@ -55,8 +55,6 @@ kf_status kf_joined_next(kf_joined *joined, kf_stream **next, kf_error *error) {
     *next = NULL;
     while (joined->rest.reached) {
         joined->rest.reached = false;
-        if (joined->rest.unread.failed)
-            return KF_FAIL_MEMORY(error);
         KF_TRY((joined->whole->pull ? restart_stream : restart_range)(joined, &joined->rest.unread, error));
         KF_TRY(kf_stream_peek(&joined->part, error));
         if (joined->part.start_size == 0)

@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,47 +16,33 @@ bool kf_may_be_part_of_image(const char *name) {
     return strcmp(slash, "/layer.tar") == 0 || kf_pattern_matches("blobs/*/*", name);
 }
 
-kf_status kf_image_archive_add_layer(kf_image_archive *image, const char *name, kf_layer **layer,
-                                     kf_error *error) {
-    *layer = calloc(1, sizeof **layer);
-    if (!*layer || !KF_PUSH(image->layers, *layer)) {
-        free(*layer);
-        return KF_FAIL_MEMORY(error);
-    }
-    (*layer)->name = strdup(name);
-    return (*layer)->name ? KF_OK : KF_FAIL_MEMORY(error);
+kf_layer *kf_image_archive_add_layer(kf_image_archive *image, const char *name) {
+    kf_layer *layer = kf_pool_allocate(&image->pool, sizeof *layer);
+    layer->pool = &image->pool;
+    layer->name = kf_pool_string(&image->pool, name);
+    KF_APPEND(&image->pool, image->layers, layer);
+    return layer;
 }
 
-kf_status kf_image_archive_link(kf_image_archive *image, const char *name, const char *target,
-                                kf_error *error) {
-    if (!kf_may_be_part_of_image(name))
-        return KF_OK;
-    kf_layer *layer;
-    KF_TRY(kf_image_archive_add_layer(image, name, &layer, error));
-    layer->same_as = strdup(kf_member_name(strncmp(target, "../", 3) == 0 ? target + 3 : target));
-    return layer->same_as ? KF_OK : KF_FAIL_MEMORY(error);
+void kf_image_archive_link(kf_image_archive *image, const char *name, const char *target) {
+    if (kf_may_be_part_of_image(name))
+        kf_image_archive_add_layer(image, name)->same_as = kf_pool_string(
+            &image->pool, kf_member_name(strncmp(target, "../", 3) == 0 ? target + 3 : target));
 }
 
 kf_status kf_layer_note(kf_layer *layer, const char *name, const char *linked_to, kf_error *error) {
     const char *file = kf_file_name(name);
     const char *hidden = strncmp(file, WHITEOUT, strlen(WHITEOUT)) == 0 ? file + strlen(WHITEOUT) : file;
-    kf_text path = {0};
-    kf_text_add(&path, "%.*s%s", (int)(file - name), name, strcmp(file, OPAQUE_FOLDER) == 0 ? "" : hidden);
-    layer->covered_bytes += path.size + (linked_to ? strlen(linked_to) : 0);
-    char *covered = kf_text_take(&path);
-    if (!covered || !KF_PUSH(layer->covered, covered)) {
-        free(covered);
-        return KF_FAIL_MEMORY(error);
-    }
+    const char *covered = kf_compose(layer->pool, "%.*s%s", (int)(file - name), name,
+                                     strcmp(file, OPAQUE_FOLDER) == 0 ? "" : hidden);
+    layer->covered_bytes += strlen(covered) + (linked_to ? strlen(linked_to) : 0);
+    KF_APPEND(layer->pool, layer->covered, covered);
     if (layer->covered_bytes > KF_MAX_TABLE_BYTES)
         return KF_FAIL(error, KF_ERROR_LIMIT, "the names in a layer are past the limit for one table");
-    if (!linked_to)
-        return KF_OK;
-    const kf_hard_link link = {strdup(kf_member_name(linked_to)), covered};
-    if (link.target && KF_PUSH(layer->links, link))
-        return KF_OK;
-    free(link.target);
-    return KF_FAIL_MEMORY(error);
+    if (linked_to)
+        KF_APPEND(layer->pool, layer->links,
+                  (kf_hard_link){kf_pool_string(layer->pool, kf_member_name(linked_to)), covered});
+    return KF_OK;
 }
 
 /* In a sorted array of structures that each start with a string, the first whose string is not before `name`.
@@ -142,7 +127,7 @@ static int compare_layers(const void *left, const void *right) {
 }
 
 static kf_layer *find_layer(const kf_image_archive *image, const char *name) {
-    const kf_layer *key = &(kf_layer){.name = (char *)name};
+    const kf_layer *key = &(kf_layer){.name = name};
     kf_layer *const *found =
         image->layers.count
             ? (kf_layer *const *)bsearch((const void *)&key, (const void *)image->layers.items,
@@ -151,78 +136,54 @@ static kf_layer *find_layer(const kf_image_archive *image, const char *name) {
     return found ? *found : NULL;
 }
 
-static kf_status stack_layer(kf_image_archive *image, const char *name, size_t height, kf_error *lack,
-                             kf_error *error) {
+static void stack_layer(kf_image_archive *image, const char *name, size_t height, kf_error *lack) {
     if (!name) {
         image->image_count++;
-        return KF_OK;
+        return;
     }
     kf_layer *layer = find_layer(image, name);
     if (layer && layer->same_as)
         layer = find_layer(image, layer->same_as);
     const kf_layer_place place = {image->image_count, height};
     if (layer && !layer->unreadable)
-        return KF_PUSH(layer->places, place) ? KF_OK : KF_FAIL_MEMORY(error);
-    if (lack->status == KF_OK && layer)
+        KF_APPEND(&image->pool, layer->places, place);
+    else if (lack->status == KF_OK && layer)
         kf_error_set(lack, KF_ERROR_UNSUPPORTED,
                      "its layer %s is encrypted, or in no format that kernfit reads", name);
     else if (lack->status == KF_OK)
         kf_error_set(lack, KF_ERROR_DAMAGED, "cut short or damaged: the image lacks its layer %s", name);
-    return KF_OK;
 }
 
 /* The lowest layer of all hides nothing, and it often has most of the names. */
-static kf_status list_covers(kf_image_archive *image, kf_error *error) {
+static void list_covers(kf_image_archive *image) {
     for (size_t i = 0; i < image->layers.count; i++) {
         const kf_layer *layer = image->layers.items[i];
         for (size_t c = 0; layer->places.count && top_height(layer) && c < layer->covered.count; c++)
-            if (!KF_PUSH(image->covers, ((kf_cover){layer->covered.items[c], layer})))
-                return KF_FAIL_MEMORY(error);
+            KF_HEAP_APPEND(image->covers, (kf_cover){layer->covered.items[c], layer});
     }
     if (image->covers.count)
         qsort(image->covers.items, image->covers.count, sizeof(kf_cover), compare_covers);
-    return KF_OK;
 }
 
 kf_status kf_image_archive_stack(kf_image_archive *image, kf_error *lack, kf_error *error) {
     lack->status = KF_OK;
     for (size_t i = 0; i < image->layers.count; i++) {
         kf_layer *layer = image->layers.items[i];
-        if (!layer->name)
-            return KF_FAIL_MEMORY(error);
         if (layer->links.count)
             qsort(layer->links.items, layer->links.count, sizeof(kf_hard_link), kf_compare_strings);
     }
     if (image->layers.count)
         qsort((void *)image->layers.items, image->layers.count, sizeof(kf_layer *), compare_layers);
-    kf_layer_names names = {0};
-    kf_status status = kf_manifests_list_layers(&image->manifests, &names, error);
-    for (size_t i = 0; i < names.count; i++) {
-        if (status == KF_OK)
-            status = stack_layer(image, names.items[i], i, lack, error);
-        free(names.items[i]);
-    }
-    free(names.items);
-    return status == KF_OK ? list_covers(image, error) : status;
-}
-
-static void free_layer(kf_layer *layer) {
-    for (size_t i = 0; i < layer->covered.count; i++)
-        free(layer->covered.items[i]);
-    for (size_t i = 0; i < layer->links.count; i++)
-        free(layer->links.items[i].target);
-    free(layer->covered.items);
-    free(layer->links.items);
-    free(layer->places.items);
-    free(layer->same_as);
-    free(layer->name);
-    free(layer);
+    kf_words names = {0};
+    KF_TRY(kf_manifests_list_layers(&image->pool, &image->manifests, &names, error));
+    for (size_t i = 0; i < names.count; i++)
+        stack_layer(image, names.items[i], i, lack);
+    list_covers(image);
+    return KF_OK;
 }
 
 void kf_image_archive_free(kf_image_archive *image) {
-    for (size_t i = 0; i < image->layers.count; i++)
-        free_layer(image->layers.items[i]);
     free(image->covers.items);
-    free(image->layers.items);
+    kf_pool_free(&image->pool);
     kf_manifests_free(&image->manifests);
 }

@@ -6,7 +6,7 @@
 #include "archive/manifest.h"
 
 typedef struct kf_hard_link {
-    char *target, *name; /* sorted by the first */
+    const char *target, *name; /* sorted by the first */
 } kf_hard_link;
 
 /* Where a layer lies in one image. Heights rise through an image, and on into the next. */
@@ -15,10 +15,11 @@ typedef struct kf_layer_place {
 } kf_layer_place;
 
 typedef struct kf_layer {
-    char *name;
-    char *same_as;            /* the layer that this one is a link to; else NULL */
-    bool unreadable;          /* an error only if a manifest names it as a layer */
-    KF_ARRAY(char *) covered; /* paths that hide those below them; "folder/" hides only what is in it */
+    kf_pool *pool; /* its archive's */
+    const char *name;
+    const char *same_as; /* the layer that this one is a link to; else NULL */
+    bool unreadable;     /* an error only if a manifest names it as a layer */
+    kf_words covered;    /* paths that hide those below them; "folder/" hides only what is in it */
     size_t covered_bytes;
     KF_ARRAY(kf_hard_link) links;
     KF_ARRAY(kf_layer_place) places; /* ascending */
@@ -29,8 +30,9 @@ typedef struct kf_cover {
     const kf_layer *layer;
 } kf_cover;
 
-/* A tar file that may turn out to be an image. All zeros is an empty one. */
+/* A tar file that may turn out to be an image. All zeros is an empty one. It must not move. */
 typedef struct kf_image_archive {
+    kf_pool pool;
     KF_ARRAY(kf_layer *) layers;
     kf_manifests manifests;
     KF_ARRAY(kf_cover) covers; /* of all layers that have a place: by path, and then the highest first */
@@ -39,12 +41,10 @@ typedef struct kf_image_archive {
 
 bool kf_may_be_part_of_image(const char *name);
 
-kf_status kf_image_archive_add_layer(kf_image_archive *image, const char *name, kf_layer **layer,
-                                     kf_error *error);
+kf_layer *kf_image_archive_add_layer(kf_image_archive *image, const char *name);
 
 /* Takes note of a link, by which docker stores a layer that repeats. */
-kf_status kf_image_archive_link(kf_image_archive *image, const char *name, const char *target,
-                                kf_error *error);
+void kf_image_archive_link(kf_image_archive *image, const char *name, const char *target);
 
 /* Takes note of a layer's member that is no folder. `linked_to` is NULL unless it is a hard link. */
 kf_status kf_layer_note(kf_layer *layer, const char *name, const char *linked_to, kf_error *error);

@@ -4,15 +4,12 @@
 #define KF_ARCHIVE_MANIFEST_H
 
 #include "archive/stream.h"
-#include "base/array.h"
+#include "support/pool.h"
 
 typedef struct kf_manifests {
     struct json_t *by_name; /* NULL until there is one */
     size_t bytes;
 } kf_manifests;
-
-/* Each image's layers, bottom first, with a NULL after each image. */
-typedef KF_ARRAY(char *) kf_layer_names;
 
 bool kf_is_manifest_name(const char *name);
 
@@ -22,8 +19,10 @@ static inline bool kf_may_be_manifest(const kf_stream *member) {
 
 kf_status kf_manifests_add(kf_manifests *manifests, const char *name, kf_stream *member, kf_error *error);
 
-/* Lists nothing when the documents describe no image. */
-kf_status kf_manifests_list_layers(const kf_manifests *manifests, kf_layer_names *names, kf_error *error);
+/* Each image's layers, bottom first, with a NULL after each image. Lists nothing when the documents describe
+ * no image. */
+kf_status kf_manifests_list_layers(kf_pool *pool, const kf_manifests *manifests, kf_words *names,
+                                   kf_error *error);
 
 void kf_manifests_free(kf_manifests *manifests);
 

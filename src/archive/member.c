@@ -23,3 +23,9 @@ void kf_use_forward_slashes(char *name) {
     while ((name = strchr(name, '\\')))
         *name = '/';
 }
+
+const char *kf_link_target(kf_pool *pool, const char *name, const char *stored) {
+    /* From the archive's root, which ".." does not leave. */
+    const int folder_size = *stored == '/' ? 0 : (int)(kf_file_name(name) - name);
+    return kf_tidy_path((char *)kf_compose(pool, "/%.*s%s", folder_size, name, stored)) + 1;
+}

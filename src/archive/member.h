@@ -3,6 +3,7 @@
 #define KF_ARCHIVE_MEMBER_H
 
 #include "archive/stream.h"
+#include "support/pool.h"
 #include "support/workers.h"
 
 typedef struct kf_member {
@@ -41,6 +42,9 @@ void kf_leave_rest(const kf_member_visitor *visitor, const void *unread, size_t 
 
 /* Hands out a symbolic link whose target is all of `data`. */
 kf_status kf_visit_link(const kf_member_visitor *visitor, const char *name, kf_stream *data, kf_error *error);
+
+/* Where a symbolic link that is the member `name` leads, as a member's name. */
+const char *kf_link_target(kf_pool *pool, const char *name, const char *stored);
 
 /* For a member's name that a Windows program wrote. */
 void kf_use_forward_slashes(char *name);

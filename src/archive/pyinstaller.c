@@ -58,8 +58,8 @@ static kf_status list_entries(package *in, kf_error *error) {
             (stored += big_u32(entry + STORED_SIZE_AT)) > in->file.size)
             return KF_DAMAGED(error, "PyInstaller's list of files is not valid");
         /* Binaries, data, zip files and links. The rest is Python's bytecode, and options. */
-        if (entry[TYPE_AT] && strchr("bxZn", entry[TYPE_AT]) && !KF_PUSH(in->entries, entry))
-            return KF_FAIL_MEMORY(error);
+        if (entry[TYPE_AT] && strchr("bxZn", entry[TYPE_AT]))
+            KF_HEAP_APPEND(in->entries, entry);
     }
     return KF_OK;
 }
@@ -70,9 +70,7 @@ static kf_status visit_entry(void *context, size_t index, kf_error *error) {
     kf_range stored;
     KF_TRY(kf_slice(in->file, big_u32(entry + OFFSET_AT), big_u32(entry + STORED_SIZE_AT), "a member",
                     &stored, error));
-    char *name = strdup((const char *)entry + NAME_AT);
-    if (!name)
-        return KF_FAIL_MEMORY(error);
+    char *name = kf_allocated(strdup((const char *)entry + NAME_AT));
     kf_use_forward_slashes(name);
     const kf_source in_place = kf_source_of_range(stored);
     kf_zlib_stream compressed = {.stored.range = stored};

@@ -1,6 +1,7 @@
 #include "archive/spill.h"
 
 #include "base/limits.h"
+#include "support/memory.h"
 #include "support/temporary_file.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ static kf_status read_into_memory(kf_stream *stream, size_t limit, kf_spill *spi
         const size_t size = spill->memory.count;
         const size_t wanted = KF_MIN(KF_MAX(size, FIRST_READ), limit - size);
         if (!KF_RESERVE(spill->memory, size + wanted))
-            return KF_FAIL_MEMORY(error);
+            kf_out_of_memory();
         KF_TRY(kf_stream_read(stream, spill->memory.items + size, wanted, &got, error));
     }
     spill->source = kf_source_of_memory(spill->memory.items, spill->memory.count);

@@ -14,12 +14,13 @@
 enum { RUN_ENTRIES = 256, RUN_BYTES = 8 * KF_MIB };
 
 typedef struct entry {
-    char *path;
+    const char *path;
     sqfs_inode_generic_t *inode; /* NULL for a further name of a file */
     size_t first_name;           /* that file's entry */
 } entry;
 
 typedef struct image {
+    kf_pool pool;
     const kf_member_visitor *visitor;
     kf_squashfs_file file;
     sqfs_super_t super;
@@ -44,13 +45,9 @@ static uint64_t size_of(const entry *each) {
     return size;
 }
 
-/* Takes both over. An inode is kept only once, so a folder that holds itself is not followed. */
-static kf_status add_entry(image *in, char *path, sqfs_inode_generic_t *inode, kf_error *error) {
-    if (!path || !KF_PUSH(in->entries, (entry){path, inode, 0})) {
-        free(path);
-        kf_sqfs.free(inode);
-        return KF_FAIL_MEMORY(error);
-    }
+/* Takes the inode over. An inode is kept only once, so a folder that holds itself is not followed. */
+static kf_status add_entry(image *in, const char *path, sqfs_inode_generic_t *inode, kf_error *error) {
+    KF_HEAP_APPEND(in->entries, (entry){path, inode, 0});
     const uint32_t number = inode->base.inode_number;
     if (number > in->super.inode_count)
         return kf_squashfs_status(SQFS_ERROR_CORRUPTED, error);
@@ -72,16 +69,12 @@ static kf_status list_folder(image *in, entry folder, kf_error *error) {
     for (;;) {
         sqfs_dir_entry_t *named;
         sqfs_inode_generic_t *inode;
-        int result = kf_sqfs.dir_reader_read(in->folders, &named);
+        const int result = kf_sqfs.dir_reader_read(in->folders, &named);
         if (result != 0)
             return kf_squashfs_status(result, error);
-        char *path = kf_join_path(folder.path, (const char *)named->name);
+        const char *path = kf_pool_join(&in->pool, folder.path, (const char *)named->name);
         kf_sqfs.free(named);
-        result = kf_sqfs.dir_reader_get_inode(in->folders, &inode);
-        if (result < 0) {
-            free(path);
-            return kf_squashfs_status(result, error);
-        }
+        KF_TRY(kf_squashfs_status(kf_sqfs.dir_reader_get_inode(in->folders, &inode), error));
         KF_TRY(add_entry(in, path, inode, error));
     }
 }
@@ -89,7 +82,7 @@ static kf_status list_folder(image *in, entry folder, kf_error *error) {
 static kf_status list_entries(image *in, kf_error *error) {
     sqfs_inode_generic_t *root;
     KF_TRY(kf_squashfs_status(kf_sqfs.dir_reader_get_root_inode(in->folders, &root), error));
-    KF_TRY(add_entry(in, strdup(""), root, error));
+    KF_TRY(add_entry(in, "", root, error));
     KF_TRY(list_folder(in, in->entries.items[0], error));
     uint64_t bytes = 0;
     for (size_t i = 1, start = 0; i < in->entries.count; i++) {
@@ -98,8 +91,7 @@ static kf_status list_entries(image *in, kf_error *error) {
         bytes += size_of(&in->entries.items[i]);
         if (bytes < RUN_BYTES && i - start < RUN_ENTRIES && i + 1 < in->entries.count)
             continue;
-        if (!KF_PUSH(in->run_ends, i + 1))
-            return KF_FAIL_MEMORY(error);
+        KF_APPEND(&in->pool, in->run_ends, i + 1);
         start = i;
         bytes = 0;
     }
@@ -203,9 +195,7 @@ static kf_status visit_entry(reading *read, const entry *each, kf_error *error) 
 
 static kf_status visit_run(void *context, size_t run, kf_error *error) {
     const image *in = context;
-    uint8_t *buffers = malloc(2 * (size_t)in->super.block_size);
-    if (!buffers)
-        return KF_FAIL_MEMORY(error);
+    uint8_t *buffers = kf_allocated(malloc(2 * (size_t)in->super.block_size));
     reading read = {.in = in, .stored = buffers, .block = buffers + in->super.block_size};
     kf_status status = kf_squashfs_decoder_new(&in->super, &read.decoder, error);
     for (size_t i = run ? in->run_ends.items[run - 1] : 0; status == KF_OK && i < in->run_ends.items[run];
@@ -223,11 +213,10 @@ static kf_status open_image(image *in, kf_error *error) {
     if (KF_MAX(in->super.inode_count, in->super.fragment_entry_count) > KF_MAX_IMAGE_FILES)
         return KF_FAIL(error, KF_ERROR_LIMIT, "it has more than the limit of %d files", KF_MAX_IMAGE_FILES);
     KF_TRY(kf_squashfs_decoder_new(&in->super, &in->decoder, error));
-    in->folders = kf_sqfs.dir_reader_create(&in->super, in->decoder, &in->file.base, 0);
-    in->fragments = kf_sqfs.frag_table_create(0);
-    in->entry_of_inode = calloc((size_t)in->super.inode_count + 1, sizeof *in->entry_of_inode);
-    if (!in->folders || !in->fragments || !in->entry_of_inode)
-        return KF_FAIL_MEMORY(error);
+    in->folders = kf_allocated(kf_sqfs.dir_reader_create(&in->super, in->decoder, &in->file.base, 0));
+    in->fragments = kf_allocated(kf_sqfs.frag_table_create(0));
+    in->entry_of_inode =
+        kf_pool_allocate(&in->pool, ((size_t)in->super.inode_count + 1) * sizeof *in->entry_of_inode);
     return kf_squashfs_status(kf_sqfs.frag_table_read(in->fragments, &in->file.base, &in->super, in->decoder),
                               error);
 }
@@ -240,13 +229,10 @@ kf_status kf_read_squashfs(kf_stream *stream, const kf_member_visitor *visitor, 
         status = list_entries(&in, error);
     if (status == KF_OK)
         status = kf_for_each(visitor->workers, in.run_ends.count, visit_run, &in, error);
-    for (size_t i = 0; i < in.entries.count; i++) {
-        free(in.entries.items[i].path);
+    for (size_t i = 0; i < in.entries.count; i++)
         kf_sqfs.free(in.entries.items[i].inode);
-    }
     free(in.entries.items);
-    free(in.entry_of_inode);
-    free(in.run_ends.items);
+    kf_pool_free(&in.pool);
     sqfs_destroy(in.fragments);
     sqfs_destroy(in.folders);
     sqfs_destroy(in.decoder);

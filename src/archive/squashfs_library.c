@@ -1,6 +1,7 @@
 #include "archive/squashfs_library.h"
 
 #include "archive/compression.h"
+#include "support/memory.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -71,7 +72,7 @@ kf_status kf_squashfs_status(int result, kf_error *error) {
     if (result >= 0)
         return KF_OK;
     if (result == SQFS_ERROR_ALLOC)
-        return KF_FAIL_MEMORY(error);
+        kf_out_of_memory();
     if (result == SQFS_ERROR_UNSUPPORTED || result == SFQS_ERROR_SUPER_VERSION)
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
                        "it is a squashfs image of a version or compression that kernfit does not read");

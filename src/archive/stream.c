@@ -67,8 +67,6 @@ kf_status kf_stream_read_text(kf_stream *stream, kf_text *text, kf_error *error)
     for (size_t got = 1; got;) {
         KF_TRY(kf_stream_read(stream, piece, sizeof piece, &got, error));
         kf_text_add_bytes(text, piece, got);
-        if (text->failed)
-            return KF_FAIL_MEMORY(error);
         if (text->size > KF_MAX_TABLE_BYTES)
             return KF_FAIL(error, KF_ERROR_LIMIT, "it is past the limit of %" PRIu64 " MiB for one table",
                            KF_MAX_TABLE_BYTES / KF_MIB);

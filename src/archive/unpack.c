@@ -104,7 +104,7 @@ static kf_status outcome(const unpacking *state, bool succeeded, kf_error *error
     if (state->failure.status != KF_OK)
         return KF_FAIL(error, state->failure.status, "%s", state->failure.message);
     if (errno == ENOMEM || archive_errno(state->archive) == ENOMEM)
-        return KF_FAIL_MEMORY(error);
+        kf_out_of_memory();
     const char *message = archive_error_string(state->archive);
     message = message ? message : "it ends early";
     return KF_FAIL(error, KF_ERROR_DAMAGED, "cut short or damaged: %.*s", (int)strcspn(message, "\n"),
@@ -190,9 +190,7 @@ static kf_status leave_rest(const unpacking *state, kf_error *error) {
 
 static kf_status visit_entries(unpacking *state, kf_error *error) {
     errno = 0;
-    struct archive *archive = state->archive = archive_read_new();
-    if (!archive)
-        return KF_FAIL_MEMORY(error);
+    struct archive *archive = state->archive = kf_allocated(archive_read_new());
     archive_read_set_read_callback(archive, feed);
     archive_read_set_skip_callback(archive, state->stream->pull ? NULL : skip_on_disk);
     KF_TRY(outcome(state, archive_read_set_callback_data(archive, state) == ARCHIVE_OK, error));
@@ -214,16 +212,16 @@ static kf_status visit_entries(unpacking *state, kf_error *error) {
 }
 
 kf_status kf_unpack(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
-    unpacking *state = calloc(1, sizeof *state);
-    if (!state)
-        return KF_FAIL_MEMORY(error);
+    unpacking *state = kf_allocated(calloc(1, sizeof *state));
     state->visitor = visitor;
     state->stream = stream;
     /* libarchive gives names in the locale's encoding, and none that it lacks the letters for. */
     errno = 0;
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!utf8 && errno == ENOMEM)
+        kf_out_of_memory();
     locale_t previous = uselocale(utf8);
-    const kf_status status = utf8 || errno != ENOMEM ? visit_entries(state, error) : KF_FAIL_MEMORY(error);
+    const kf_status status = visit_entries(state, error);
     archive_read_free(state->archive);
     uselocale(previous);
     if (utf8)

@@ -1,4 +1,5 @@
 #include "archive/compression.h"
+#include "support/memory.h"
 
 #include <lzma.h>
 
@@ -13,7 +14,7 @@ static kf_status status_of(lzma_ret result, kf_error *error) {
     switch (result) {
     case LZMA_OK:
     case LZMA_STREAM_END: return KF_OK;
-    case LZMA_MEM_ERROR: return KF_FAIL_MEMORY(error);
+    case LZMA_MEM_ERROR: kf_out_of_memory();
     case LZMA_BUF_ERROR: return KF_FAIL(error, KF_ERROR_DAMAGED, "cut short: its compressed data ends early");
     default: return KF_DAMAGED(error, "its compressed data is not valid");
     }

@@ -133,8 +133,7 @@ kf_status kf_zip_list(kf_zip_directory *archive, kf_error *error) {
         if (entry.stored_size > unclaimed)
             return KF_DAMAGED(error, "the zip file's members overlap");
         unclaimed -= entry.stored_size;
-        if (!KF_PUSH(archive->members, entry))
-            return KF_FAIL_MEMORY(error);
+        KF_HEAP_APPEND(archive->members, entry);
     }
     return KF_OK;
 }
@@ -166,7 +165,7 @@ static kf_status start_reading(reading *read, kf_error *error) {
     KF_TRY(kf_zip_locate(read->file, read->entry, &read->stored.range, error));
     if (read->entry->deflated)
         read->inflater = kf_inflater_new(&read->stored, false);
-    return read->inflater || !read->entry->deflated ? KF_OK : KF_FAIL_MEMORY(error);
+    return KF_OK;
 }
 
 static kf_status pull_member(void *context, void *out, size_t size, size_t *got, kf_error *error) {
@@ -188,9 +187,7 @@ static kf_status visit_member(void *context, size_t index, kf_error *error) {
     reading read = {.file = archive->file, .entry = &archive->members.items[index]};
     if (read.entry->name_size && read.entry->name[read.entry->name_size - 1] == '/')
         return KF_OK;
-    char *name = strndup((const char *)read.entry->name, read.entry->name_size);
-    if (!name)
-        return KF_FAIL_MEMORY(error);
+    char *name = kf_allocated(strndup((const char *)read.entry->name, read.entry->name_size));
     kf_use_forward_slashes(name);
     kf_stream stream = {.pull = pull_member, .context = &read};
     const kf_member file = {.name = name, .data = &stream, .may_be_linked = archive->has_links};

@@ -1,6 +1,7 @@
 #include "archive/zlib_stream.h"
 
 #include "base/array.h"
+#include "support/memory.h"
 
 enum { EITHER_HEADER = 32, FIRST_READ = 4096 };
 
@@ -8,7 +9,7 @@ static kf_status status_of(int result, kf_error *error) {
     switch (result) {
     case Z_OK:
     case Z_STREAM_END: return KF_OK;
-    case Z_MEM_ERROR: return KF_FAIL_MEMORY(error);
+    case Z_MEM_ERROR: kf_out_of_memory();
     default: return KF_DAMAGED(error, "its compressed data is not valid");
     }
 }

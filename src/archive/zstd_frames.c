@@ -30,7 +30,7 @@ static kf_status pull_frames(void *context, void *out, size_t size, size_t *got,
             return KF_OK;
         const size_t result = ZSTD_decompressStream(in->context, &decoded, &in->unread);
         if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-            return KF_FAIL_MEMORY(error);
+            kf_out_of_memory();
         if (ZSTD_isError(result))
             return KF_DAMAGED(error, "its compressed data is not valid: %s", ZSTD_getErrorName(result));
         in->at_boundary = result == 0;
@@ -41,9 +41,7 @@ static kf_status pull_frames(void *context, void *out, size_t size, size_t *got,
 }
 
 kf_status kf_read_zstd(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
-    frames in = {.compressed = stream, .context = ZSTD_createDCtx()};
-    if (!in.context)
-        return KF_FAIL_MEMORY(error);
+    frames in = {.compressed = stream, .context = kf_allocated(ZSTD_createDCtx())};
     /* A window takes memory only as it fills, which the limit on expansion bounds. */
     ZSTD_DCtx_setParameter(in.context, ZSTD_d_windowLogMax,
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);

@@ -87,15 +87,12 @@ static void read_gpu(kf_pool *pool, const char *text, kf_reported *facts) {
 }
 
 static void read_machine(kf_pool *pool, const char *text, kf_reported *facts) {
-    kf_pasted pasted;
-    if (kf_pasted_read(text, &pasted, NULL) == KF_OK) {
-        for (size_t i = 0; i < pasted.setups.count; i++)
-            KF_APPEND(pool, facts->setups, pasted.setups.items[i]);
-        facts->driver = pasted.driver;
-        facts->processor = pasted.processor;
-        facts->unread_gpu = pasted.unread.status ? kf_compose(pool, "%s", pasted.unread.message) : NULL;
-    }
-    kf_pasted_free(&pasted);
+    const kf_pasted pasted = kf_pasted_read(pool, text);
+    for (size_t i = 0; i < pasted.setups.count; i++)
+        KF_APPEND(pool, facts->setups, pasted.setups.items[i]);
+    facts->driver = pasted.driver;
+    facts->processor = pasted.processor;
+    facts->unread_gpu = pasted.unread.status ? kf_pool_string(pool, pasted.unread.message) : NULL;
     if (!facts->unread_gpu || kf_find_word(text, "capability"))
         read_gpu(pool, text, facts);
     const char *driver = first_version(

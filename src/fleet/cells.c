@@ -1,4 +1,5 @@
 #include "fleet/cells.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,7 @@ static size_t size_of_plain(const char *cell, char separator) {
     return (size_t)(at - cell);
 }
 
-bool kf_cells_split(kf_cells *cells, const char *row, char separator) {
+void kf_cells_split(kf_cells *cells, const char *row, char separator) {
     kf_text *text = &cells->text;
     text->size = cells->starts.count = cells->filled = cells->width = 0;
     cells->unclosed = false;
@@ -37,9 +38,7 @@ bool kf_cells_split(kf_cells *cells, const char *row, char separator) {
         const size_t size = size_of_plain(row, separator);
         kf_text_add_bytes(text, row, size);
         row += size;
-        if (text->failed)
-            return false;
-        start += strspn(text->data + start, " \t\n");
+                start += strspn(text->data + start, " \t\n");
         while (text->size > start && strchr(" \t\n", text->data[text->size - 1]))
             text->size--;
         if (text->size > start) {
@@ -47,12 +46,10 @@ bool kf_cells_split(kf_cells *cells, const char *row, char separator) {
             cells->width = cells->starts.count + 1;
         }
         kf_text_add_bytes(text, "", 1);
-        if (text->failed || !KF_PUSH(cells->starts, start))
-            return false;
+        KF_HEAP_APPEND(cells->starts, start);
     } while (*row++ == separator);
     cells->end = row - 1;
-    return true;
-}
+    }
 
 const char *kf_cell(const kf_cells *cells, size_t column) {
     return column < cells->starts.count ? cells->text.data + cells->starts.items[column] : "";

@@ -15,8 +15,8 @@ typedef struct kf_cells {
     bool unclosed;           /* a quote has no partner */
 } kf_cells;
 
-/* A space as the separator stands for any number of them. False when memory runs out. */
-bool kf_cells_split(kf_cells *cells, const char *row, char separator);
+/* A space as the separator stands for any number of them. */
+void kf_cells_split(kf_cells *cells, const char *row, char separator);
 
 /* Without quotes and the spaces around it. Empty past the last. */
 const char *kf_cell(const kf_cells *cells, size_t column);

@@ -4,17 +4,22 @@
 
 #include "survey/setups.h"
 
-#include <jansson.h>
+
+typedef struct kf_label {
+    const char *key, *value;
+} kf_label;
+
+typedef KF_ARRAY(kf_label) kf_labels;
 
 typedef struct kf_host {
-    char *name;
+    const char *name;
     bool named;     /* false for "line 7" and "task 3", which no scheduler knows */
-    json_t *labels; /* of a Kubernetes node: those that gave its GPU and driver. Otherwise NULL */
+    const kf_labels *labels; /* of a Kubernetes node: those that gave its GPU and driver. Otherwise NULL */
 } kf_host;
 
 /* Machines that show no usable GPU, for one cause. */
 typedef struct kf_unjudged {
-    char *state, *cause;
+    const char *state, *cause;
     bool broken; /* false when they are not meant to have a GPU */
     kf_words hosts;
 } kf_unjudged;
@@ -28,10 +33,11 @@ typedef struct kf_fleet {
 } kf_fleet;
 
 /* Reads any of the formats in docs/cluster.md; "-" is standard input. `driver`, unless NULL, replaces each
- * machine's own. Free the fleet in any case. */
-kf_status kf_fleet_read(const char *path, const char *driver, kf_fleet *fleet, kf_error *error);
+ * machine's own.   */
+kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet, kf_error *error);
 
-void kf_fleet_free(kf_fleet *fleet);
+/* NULL when there is no such label. */
+const char *kf_label_value(const kf_labels *labels, const char *key);
 
 /* Where in `hosts` a host of one of the fleet's lists is. */
 size_t kf_fleet_index_of(const kf_fleet *fleet, const char *name);

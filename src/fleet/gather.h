@@ -3,15 +3,20 @@
 #define KF_FLEET_GATHER_H
 
 #include "fleet/fleet.h"
+#include "support/map.h"
+
+#include <jansson.h>
 
 #define KF_STATE_INCOMPLETE "incomplete"
 #define KF_STATE_NO_GPU "no-gpu"
 #define KF_CAUSE_UNTYPED "Neither its GRES nor a feature names the GPU's model."
 
 typedef struct kf_gatherer {
-    kf_fleet *fleet;
-    const kf_driver *driver;           /* replaces each machine's own; may be NULL */
-    json_t *hosts, *setups, *unjudged; /* from text to an index in the fleet, or to why a name is unknown */
+    kf_pool *pool; /* the fleet's */
+ kf_pool scratch; /* for what is needed only while the file is read */
+ kf_fleet *fleet;
+ const kf_driver *driver;           /* replaces each machine's own; may be NULL */
+    kf_map hosts, setups, unjudged; /* what the fleet has for each spelling */
     json_t *remarks;                   /* by host: its first line that was no record */
     json_t *untyped;                   /* the lists of hosts whose GRES named no model */
     size_t entries;                    /* in all lists of hosts */
@@ -23,7 +28,7 @@ typedef struct kf_origin {
     const char *host; /* may be a list: node[01-04],login */
     const char *task; /* the number that srun --label wrote */
     size_t line;
-    json_t *labels;
+    kf_labels *labels;
     kf_host_processor processor;
 } kf_origin;
 
@@ -36,17 +41,17 @@ typedef struct kf_sighting {
                                */
 } kf_sighting;
 
-kf_status kf_gatherer_open(kf_gatherer *gatherer);
+void kf_gatherer_open(kf_gatherer *gatherer);
 kf_status kf_gather_gpu(kf_gatherer *gatherer, const kf_origin *origin, const kf_sighting *sighting);
 kf_status kf_gather_unjudged(kf_gatherer *gatherer, const kf_origin *origin, const char *state,
                              const char *cause);
 
 /* Something else that a machine printed. If it never gives a record, this is shown as the cause. */
-kf_status kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const char *text);
+void kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const char *text);
 
 /* A node of Slurm whose GPUs have no model. It is listed so, unless another line tells more of it, as one of
  * gres.conf does beside slurm.conf. */
-kf_status kf_gather_untyped(kf_gatherer *gatherer, const kf_origin *origin);
+void kf_gather_untyped(kf_gatherer *gatherer, const kf_origin *origin);
 
 /* Fails when one machine has more GPUs than the limit. */
 kf_status kf_require_few_gpus(size_t count, kf_error *error);

@@ -137,8 +137,10 @@ kf_status kf_gather_gres(kf_gatherer *gatherer, const kf_origin *origin, const c
         return gather_type(gatherer, &node, "", told.model, seen);
     if (!total)
         return kf_gather_unjudged(gatherer, &node, KF_STATE_NO_GPU, "Slurm lists no GPU among its GRES.");
-    if (!has_model)
-        return kf_gather_untyped(gatherer, &node);
+    if (!has_model) {
+ kf_gather_untyped(gatherer, &node);
+ return KF_OK;
+}
     for (const char *at = gres; *at;) {
         at = read_resource(at, &found);
         if (found.is_gpu && found.count && !(has_whole_gpu && is_mig_profile(found.type)))

@@ -143,6 +143,5 @@ void kf_text_add_host_list(kf_text *text, const kf_words *hosts, bool for_slurm)
         kf_text_add(&list, "]%s", head.tail);
     }
     kf_text_add_printable(text, kf_text_string(&list));
-    text->failed |= list.failed;
     kf_text_free(&list);
 }

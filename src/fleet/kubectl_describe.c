@@ -33,17 +33,17 @@ bool kf_starts_described_node(const char *text) {
     return kf_skip_word(&text, "roles:") || kf_skip_word(&text, "role:") || kf_skip_word(&text, "labels:");
 }
 
-/* Reads "key=value" or "key: value". False when memory runs out. */
-static bool add_pair(json_t *section, const char *text) {
+/* Reads "key=value" or "key: value". */
+static void add_pair(json_t *section, const char *text) {
     char key[320];
     text += strspn(text, SPACES);
     const size_t size = strcspn(text, "=:\n");
     if (!section || size >= sizeof key || strchr("\n", text[size]))
-        return true;
+ return;
     memcpy(key, text, size);
     key[size] = '\0';
     const char *value = text + size + 1 + strspn(text + size + 1, SPACES);
-    return !json_object_set_new_nocheck(section, key, json_stringn_nocheck(value, size_of_value(value)));
+    json_object_set_new_nocheck(section, key, json_stringn_nocheck(value, size_of_value(value)));
 }
 
 static json_t *section_of(const json_t *node, const char *heading) {
@@ -56,8 +56,7 @@ static json_t *section_of(const json_t *node, const char *heading) {
     return NULL;
 }
 
-/* False when memory runs out. */
-static bool read_sections(json_t *node, const char *start, size_t indent, const char **end) {
+static void read_sections(json_t *node, const char *start, size_t indent, const char **end) {
     json_t *section = NULL;
     *end = start + strcspn(start, "\n");
     for (const char *line = next_line(start); *line; line = next_line(line)) {
@@ -69,11 +68,9 @@ static bool read_sections(json_t *node, const char *start, size_t indent, const 
         if (kf_starts_described_node(text) || (is_outermost && !heading && !is_entry))
             break;
         section = heading ? section_of(node, text) : section;
-        if (!add_pair(section, text + heading))
-            return false;
+        add_pair(section, text + heading);
         *end = text + strcspn(text, "\n");
     }
-    return true;
 }
 
 kf_status kf_gather_described_node(kf_gatherer *gatherer, kf_origin origin, const char *line,
@@ -84,9 +81,8 @@ kf_status kf_gather_described_node(kf_gatherer *gatherer, kf_origin origin, cons
     json_t *node = json_pack("{s{so s{} s{}} s{s{}}}", "metadata", "name",
                              json_stringn_nocheck(name, size_of_value(name)), "labels", "annotations",
                              "status", "allocatable");
-    const kf_status status = node && read_sections(node, line, indent, end)
-                                 ? kf_gather_node(gatherer, origin, node)
-                                 : KF_FAIL_MEMORY(gatherer->error);
+    read_sections(node, line, indent, end);
+ const kf_status status = kf_gather_node(gatherer, origin, node);
     json_decref(node);
     return status;
 }

@@ -41,21 +41,6 @@ static bool has(const json_t *labels, const char *key) {
     return json_string_length(json_object_get(labels, key)) != 0;
 }
 
-/* Reads the first spelling that the node has, and copies its labels to `used` unless that is NULL. False when
- * memory runs out. */
-static bool read_version(const json_t *labels, spelling *keys, json_t *used, char version[VERSION_SIZE]) {
-    while ((*keys)[0] && !(has(labels, (*keys)[0]) && (!(*keys)[1] || has(labels, (*keys)[1]))))
-        keys++;
-    *version = '\0';
-    for (size_t i = 0; i < MOST_PARTS && (*keys)[i] && has(labels, (*keys)[i]); i++) {
-        const size_t size = strlen(version);
-        snprintf(version + size, VERSION_SIZE - size, "%s%s", i ? "." : "",
-                 kf_json_member(labels, (*keys)[i]));
-        if (used && json_object_set(used, (*keys)[i], json_object_get(labels, (*keys)[i])))
-            return false;
-    }
-    return true;
-}
 
 typedef enum offer { OFFERS_NOTHING, OFFERS_ZERO, OFFERS_GPUS } offer;
 
@@ -125,11 +110,24 @@ static bool shows_a_card(const node_view *node, const vendor *maker) {
     return offer_of(node, maker) != OFFERS_NOTHING;
 }
 
-static kf_status use_label(node_view *node, const char *key) {
-    return has(node->labels, key) &&
-                   json_object_set(node->origin.labels, key, json_object_get(node->labels, key))
-               ? KF_FAIL_MEMORY(node->gatherer->error)
-               : KF_OK;
+static void use_label(node_view *node, const char *key) {
+    kf_pool *pool = node->gatherer->pool;
+    if (has(node->labels, key) && !kf_label_value(node->origin.labels, key))
+        KF_APPEND(pool, *node->origin.labels, (kf_label){kf_pool_string(pool, key), kf_pool_string(pool, kf_json_member(node->labels, key))});
+}
+
+/* Reads the first spelling that `labels` has, which are the node's labels or its annotations. */
+static void read_version(node_view *node, const json_t *labels, spelling *keys, char version[VERSION_SIZE]) {
+    while ((*keys)[0] && !(has(labels, (*keys)[0]) && (!(*keys)[1] || has(labels, (*keys)[1]))))
+        keys++;
+    *version = '\0';
+    for (size_t i = 0; i < MOST_PARTS && (*keys)[i] && has(labels, (*keys)[i]); i++) {
+        const size_t size = strlen(version);
+        snprintf(version + size, VERSION_SIZE - size, "%s%s", i ? "." : "",
+                 kf_json_member(labels, (*keys)[i]));
+if (labels == node->labels)
+ use_label(node, (*keys)[i]);
+}
 }
 
 static kf_status gather_gpu(node_view *node, const vendor *maker, bool is_down, const kf_sighting *seen) {
@@ -150,7 +148,7 @@ static kf_status gather_model(node_view *node, const char *key, const char *mode
     const bool is_cloud = !strstr(key, "amd.com");
     if (is_cloud && (maker == &amd ? node->has_amd : node->has_nvidia))
         return KF_OK;
-    KF_TRY(use_label(node, key));
+    use_label(node, key);
     seen.name = model;
     const bool is_down = is_cloud && !*seen.driver && json_object_size(node->resources) &&
                          offer_of(node, maker) == OFFERS_NOTHING;
@@ -204,20 +202,19 @@ static kf_status gather_labels(node_view *node) {
     char capability[VERSION_SIZE];
     char driver[VERSION_SIZE];
     char cuda[VERSION_SIZE];
-    json_t *used = node->origin.labels;
-    if (!read_version(node->labels, capability_labels, used, capability) ||
-        !read_version(node->labels, driver_labels, used, driver) ||
-        !read_version(node->labels, cuda_labels, used, cuda) ||
-        (!*driver && !read_version(node->annotations, driver_labels, NULL, driver)))
-        return KF_FAIL_MEMORY(node->gatherer->error);
-    KF_TRY(use_label(node, ARCH));
+    read_version(node, node->labels, capability_labels, capability);
+read_version(node, node->labels, driver_labels, driver);
+read_version(node, node->labels, cuda_labels, cuda);
+if (!*driver)
+read_version(node, node->annotations, driver_labels, driver);
+    use_label(node, ARCH);
     kf_sighting seen = {.driver = driver, .cuda = cuda, .name_may_be_unknown = true};
     if (*capability || has(node->labels, NVIDIA "gpu.product")) {
         kf_sighting discovered = seen;
         discovered.name = kf_json_member(node->labels, NVIDIA "gpu.product");
         discovered.capability = capability;
         if (!*capability)
-            KF_TRY(use_label(node, NVIDIA "gpu.product"));
+            use_label(node, NVIDIA "gpu.product");
         KF_TRY(gather_gpu(node, &nvidia, false, &discovered));
     }
     KF_TRY(gather_other_labels(node, seen));
@@ -243,14 +240,13 @@ kf_status kf_gather_node(kf_gatherer *gatherer, kf_origin origin, const json_t *
     origin.processor = kf_host_processor_parse(
         has(labels, ARCH) ? kf_json_member(labels, ARCH)
                           : kf_json_member(json_object_get(state, "nodeInfo"), "architecture"));
-    origin.labels = json_object();
+    origin.labels = kf_pool_allocate(gatherer->pool, sizeof *origin.labels);
     node_view view = {.gatherer = gatherer,
                       .origin = origin,
                       .labels = labels,
                       .annotations = json_object_get(metadata, "annotations"),
                       .resources = json_object_get(state, "allocatable")};
-    const kf_status status = origin.labels ? gather_labels(&view) : KF_FAIL_MEMORY(gatherer->error);
-    json_decref(origin.labels);
+    const kf_status status = gather_labels(&view);
     if (status != KF_OK)
         kf_error_prefix(gatherer->error, "node %s", origin.host);
     return status;

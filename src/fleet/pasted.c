@@ -4,12 +4,12 @@
 #include "target/gpu_facts.h"
 #include "target/versions.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct reader {
-    kf_pasted *pasted;
-    kf_clue versions; /* the first that a tool gave, or else the first that a person typed */
+    kf_pool *pool;
+ kf_pasted *pasted;
+ kf_clue versions; /* the first that a tool gave, or else the first that a person typed */
     size_t gpu_lines;
     bool unread_is_cut;
 } reader;
@@ -25,19 +25,18 @@ static bool find_clue(const char *line, kf_clue *clue) {
            ((*bullet == '-' || *bullet == '*') && kf_read_clue(bullet + 1, clue));
 }
 
-static kf_status take_gpu(reader *state, const char *name, kf_error *error) {
+static void take_gpu(reader *state, const char *name) {
     kf_pasted *pasted = state->pasted;
     const bool is_cut = strstr(name, "...") != NULL;
     const bool explains = pasted->unread.status == KF_OK || (state->unread_is_cut && !is_cut);
     kf_setup setup = {0};
-    if (kf_gpu_parse(name, &setup.gpu, explains ? &pasted->unread : NULL) != KF_OK) {
-        state->unread_is_cut = explains ? is_cut : state->unread_is_cut;
-        return pasted->unread.status == KF_ERROR_MEMORY ? KF_FAIL_MEMORY(error) : KF_OK;
-    }
-    return kf_setups_add(&pasted->setups, setup, error);
+    if (kf_gpu_parse(name, &setup.gpu, explains ? &pasted->unread : NULL) == KF_OK)
+ kf_setups_add(state->pool, &pasted->setups, setup);
+ else if (explains)
+ state->unread_is_cut = is_cut;
 }
 
-static kf_status take_clue(reader *state, const kf_clue *clue, kf_error *error) {
+static void take_clue(reader *state, const kf_clue *clue) {
     kf_clue *versions = &state->versions;
     if (clue->driver[0] && (!versions->driver[0] || (clue->is_certain && !versions->is_certain)))
         *versions = *clue;
@@ -46,8 +45,8 @@ static kf_status take_clue(reader *state, const kf_clue *clue, kf_error *error) 
     if (!state->pasted->processor)
         state->pasted->processor = clue->processor;
     /* A report may show the same GPUs several times, but not without end. */
-    return clue->gpu[0] && ++state->gpu_lines <= 4 * KF_MAX_DEVICES ? take_gpu(state, clue->gpu, error)
-                                                                    : KF_OK;
+    if (clue->gpu[0] && ++state->gpu_lines <= 4 * KF_MAX_DEVICES)
+ take_gpu(state, clue->gpu);
 }
 
 static bool has_features(const kf_gpu *gpu) {
@@ -87,21 +86,17 @@ static void finish(const reader *state) {
         pasted->unread = (kf_error){0};
 }
 
-kf_status kf_pasted_read(const char *text, kf_pasted *pasted, kf_error *error) {
-    *pasted = (kf_pasted){0};
-    reader state = {.pasted = pasted};
+kf_pasted kf_pasted_read(kf_pool *pool, const char *text) {
+ kf_pasted pasted = {0};
+ reader state = {.pool = pool, .pasted = &pasted};
     for (const char *line = text; *(line += strspn(line, "\r\n")); line += strcspn(line, "\r\n")) {
         kf_clue clue;
         if (find_clue(line, &clue))
-            KF_TRY(take_clue(&state, &clue, error));
-        else if (!pasted->state)
-            pasted->state = kf_state_of_complaint(line + strspn(line, " \t>`"));
+            take_clue(&state, &clue);
+        else if (!pasted.state)
+            pasted.state = kf_state_of_complaint(line + strspn(line, " \t>`"));
     }
     finish(&state);
-    return KF_OK;
+    return pasted;
 }
 
-void kf_pasted_free(kf_pasted *pasted) {
-    free(pasted->setups.items);
-    *pasted = (kf_pasted){0};
-}

@@ -13,10 +13,7 @@ typedef struct kf_pasted {
     const char *state; /* from a complaint of nvidia-smi, as kf_machine_state_name spells it; may be NULL */
 } kf_pasted;
 
-/* Finds the reports of the tools in clues.h, whatever stands around them, and takes them all for one machine.
- * Fails only when memory runs out. Free `pasted` in any case. */
-kf_status kf_pasted_read(const char *text, kf_pasted *pasted, kf_error *error);
-
-void kf_pasted_free(kf_pasted *pasted);
+/* Finds the reports of the tools in clues.h, whatever stands around them, and takes them all for one machine. */
+kf_pasted kf_pasted_read(kf_pool *pool, const char *text);
 
 #endif

@@ -103,9 +103,7 @@ static kf_status read_other(reader *file, const kf_origin *origin, const char *r
     const bool is_piece_of_record = memchr(rest, '}', strcspn(rest, "\n")) != NULL;
     stray here = {0};
     keep_first(file, &here);
-    bool has_gpu = false;
-    if (!file->started)
-        KF_TRY(kf_table_finds_gpu(&file->table, rest, &has_gpu, file->gatherer.error));
+    const bool has_gpu = !file->started && kf_table_finds_gpu(&file->table, rest);
     if (is_piece_of_record || (file->started && !prefixed) ||
         (has_gpu && (!prefixed || strchr(here.text, ','))))
         return refuse(file, &here);
@@ -115,7 +113,9 @@ static kf_status read_other(reader *file, const kf_origin *origin, const char *r
              !strstr(file->above.text, "NODELIST"))
         file->above = here;
     copy_line(here.text, rest);
-    return prefixed ? kf_gather_remark(&file->gatherer, origin, here.text) : KF_OK;
+    if (prefixed)
+ kf_gather_remark(&file->gatherer, origin, here.text);
+ return KF_OK;
 }
 
 static kf_status read_table_line(reader *file, const kf_origin *origin, const char *rest) {
@@ -136,7 +136,7 @@ static kf_status read_table_line(reader *file, const kf_origin *origin, const ch
         file->has_prefixes |= prefixed && (rest != file->at || file->banner.size);
         file->has_bare_rows |= rest == file->at;
         if (kind == KF_LINE_HEADER && rest != file->at)
-            KF_TRY(kf_gather_remark(&file->gatherer, origin, ""));
+            kf_gather_remark(&file->gatherer, origin, "");
         advance(file, file->table.cells.end);
     }
     return KF_OK;
@@ -164,14 +164,11 @@ static kf_status read_node(reader *file, const kf_origin *origin, const char *re
 
 /* Most lines of a report are of no interest, but none that has a GPU is passed over. */
 static kf_status read_amid_report(reader *file, const kf_origin *origin, const char *rest) {
-    bool starts_table;
-    bool has_gpu;
-    KF_TRY(kf_table_would_start(&file->table, rest, &starts_table, file->gatherer.error));
-    if (starts_table) {
+    if (kf_table_would_start(&file->table, rest)) {
         KF_TRY(begin(file, origin));
         return read_table_line(file, origin, rest);
     }
-    KF_TRY(kf_table_finds_gpu(&file->table, rest, &has_gpu, file->gatherer.error));
+    const bool has_gpu = kf_table_finds_gpu(&file->table, rest);
     stray here = {0};
     keep_first(file, &here);
     const bool is_field = strchr("\n", rest[strcspn(rest, ":=\n")]) == NULL;
@@ -190,7 +187,9 @@ static kf_status read_message(reader *file, const kf_origin *origin, const char 
     file->has_prefixes |= origin->host || origin->task;
     if (state)
         return kf_gather_unjudged(&file->gatherer, origin, state, text);
-    return origin->host ? kf_gather_remark(&file->gatherer, origin, text) : KF_OK;
+    if (origin->host)
+ kf_gather_remark(&file->gatherer, origin, text);
+ return KF_OK;
 }
 
 /* All that a machine may leave in a loop over ssh. */
@@ -211,21 +210,19 @@ static bool is_failure_of_shell(const char *line) {
 }
 
 /* Hosts that gave nothing under their banner are listed, unless they answer elsewhere. */
-static kf_status end_banner(reader *file) {
+static void end_banner(reader *file) {
     const bool is_silent = file->banner.size && file->banner_entries == file->gatherer.entries;
     file->banner_entries = file->gatherer.entries;
     file->has_prefixes |= is_silent;
-    return is_silent ? kf_gather_remark(&file->gatherer, &(kf_origin){.host = file->banner.data}, "") : KF_OK;
+    if (is_silent)
+ kf_gather_remark(&file->gatherer, &(kf_origin){.host = file->banner.data}, "");
 }
 
-static kf_status take_banner(reader *file) {
-    if (file->next_banner.failed)
-        return KF_FAIL_MEMORY(file->gatherer.error);
-    KF_TRY(end_banner(file));
+static void take_banner(reader *file) {
+        end_banner(file);
     const kf_text spare = file->banner;
     file->banner = file->next_banner;
     file->next_banner = spare;
-    return KF_OK;
 }
 
 /* A report's "Name: " or "Architecture: " has the form of a prefix, so a line is first tried whole. */
@@ -237,8 +234,10 @@ static kf_status read_line(reader *file, const char **end) {
     KF_TRY(read_node(file, &unprefixed, file->at, end));
     if (*end)
         return KF_OK;
-    if ((*end = kf_read_banner(file->at, &file->next_banner)))
-        return take_banner(file);
+    if ((*end = kf_read_banner(file->at, &file->next_banner))) {
+ take_banner(file);
+ return KF_OK;
+}
     if (kf_read_clue(file->at, &clue))
         return read_clue(file, &unprefixed, &clue);
     if (is_failure_of_shell(file->at))
@@ -273,7 +272,7 @@ static kf_status read_lines(reader *file) {
             KF_TRY(read_line(file, &end));
         advance(file, end ? end : file->at + strcspn(file->at, "\n"));
     }
-    KF_TRY(end_banner(file));
+    end_banner(file);
     KF_TRY(kf_reports_finish(&file->reports, &file->gatherer));
     if (file->reports.unused_driver_line && !file->gatherer.driver && file->gatherer.fleet->lacks_drivers) {
         file->line = file->reports.unused_driver_line;
@@ -291,26 +290,25 @@ static kf_status read_lines(reader *file) {
     return KF_OK;
 }
 
-static kf_status read_text(const kf_text *text, const kf_driver *driver, kf_fleet *fleet, kf_error *error) {
-    reader file = {.gatherer = {.fleet = fleet, .driver = driver, .error = error},
+static kf_status read_text(kf_pool *pool, const kf_text *text, const kf_driver *driver, kf_fleet *fleet, kf_error *error) {
+    reader file = {.gatherer = {.pool = pool, .fleet = fleet, .driver = driver, .error = error},
                    .at = text->data,
                    .end = text->data + text->size,
                    .line = 1};
-    kf_status status = kf_gatherer_open(&file.gatherer);
-    if (status == KF_OK && (status = read_lines(&file)) != KF_OK)
+    kf_gatherer_open(&file.gatherer);
+ const kf_status status = read_lines(&file);
+ if (status != KF_OK)
         kf_error_prefix(error, "line %zu", file.line);
     kf_gatherer_close(&file.gatherer);
     kf_table_free(&file.table);
-    kf_reports_free(&file.reports);
-    kf_slurm_free(&file.slurm);
-    kf_text_free(&file.banner);
+            kf_text_free(&file.banner);
     kf_text_free(&file.next_banner);
     return status != KF_OK || fleet->hosts.count
                ? status
                : KF_FAIL(error, KF_ERROR_ARGUMENT, "it lists no machine; each needs " EXPECTED);
 }
 
-kf_status kf_fleet_read(const char *path, const char *driver, kf_fleet *fleet, kf_error *error) {
+kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet, kf_error *error) {
     *fleet = (kf_fleet){0};
     kf_driver named;
     if (driver)
@@ -320,7 +318,7 @@ kf_status kf_fleet_read(const char *path, const char *driver, kf_fleet *fleet, k
     kf_status status = kf_text_read_file(path, KF_MAX_FLEET_BYTES, &text, error);
     kf_text_tidy(&text);
     if (status == KF_OK)
-        status = read_text(&text, driver ? &named : NULL, fleet, error);
+        status = read_text(pool, &text, driver ? &named : NULL, fleet, error);
     kf_text_free(&text);
     if (status != KF_OK)
         kf_error_prefix(error, "%s", piped ? "standard input" : path);

@@ -3,17 +3,16 @@
 #include "fleet/prefix.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What the lines of one machine have said so far. */
 typedef struct kf_report {
-    char *host, *task; /* each may be NULL */
+    const char *host, *task; /* each may be NULL */
     size_t line;       /* 0 before its first clue */
     bool is_certain, promises_gpus, asks_driver;
     char driver[KF_CLUE_VERSION_SIZE], cuda[KF_CLUE_VERSION_SIZE];
     kf_host_processor processor;
-    KF_ARRAY(char *) gpus; /* each name once */
+    kf_words gpus; /* each name once */
     size_t gpu_count;      /* since the latest GPU 0 */
 } kf_report;
 
@@ -32,32 +31,17 @@ static key key_of(const kf_origin *origin) {
 }
 
 static kf_report *find(const kf_reports *reports, const kf_origin *origin) {
-    const json_t *index = reports->indices ? json_object_get(reports->indices, key_of(origin).text) : NULL;
-    return index ? &reports->open.items[json_integer_value(index)] : NULL;
+    return kf_map_get(&reports->by_prefix, key_of(origin).text);
 }
 
-static kf_status find_or_add(kf_reports *reports, const kf_origin *origin, kf_report **report,
-                             kf_error *error) {
-    if ((*report = find(reports, origin)))
-        return KF_OK;
-    KF_TRY(kf_require_few_machines(reports->open.count + 1, error));
-    if ((!reports->indices && !(reports->indices = json_object())) || !KF_PUSH(reports->open, (kf_report){0}))
-        return KF_FAIL_MEMORY(error);
-    const size_t index = reports->open.count - 1;
-    *report = &reports->open.items[index];
-    if ((origin->host && !((*report)->host = strdup(origin->host))) ||
-        (origin->task && !((*report)->task = strdup(origin->task))) ||
-        json_object_set_new_nocheck(reports->indices, key_of(origin).text, json_integer((json_int_t)index)))
-        return KF_FAIL_MEMORY(error);
-    return KF_OK;
+static kf_report *add_report(kf_pool *pool, kf_reports *reports, const kf_origin *origin) {
+    kf_report *report = kf_pool_allocate(pool, sizeof *report);
+    report->host = kf_pool_string(pool, origin->host);
+    report->task = kf_pool_string(pool, origin->task);
+    KF_APPEND(pool, reports->open, report);
+    return *kf_map_at(pool, &reports->by_prefix, kf_pool_string(pool, key_of(origin).text)) = report;
 }
 
-static void clear(kf_report *report) {
-    for (size_t i = 0; i < report->gpus.count; i++)
-        free(report->gpus.items[i]);
-    free((void *)report->gpus.items);
-    *report = (kf_report){.host = report->host, .task = report->task};
-}
 
 /* Whether the machine also gave this name in full: nvidia-smi -L does for one that the table cut short, and
  * rocminfo gives "gfx90a:sramecc+:xnack-" after "gfx90a". */
@@ -82,7 +66,7 @@ static kf_status gather(const kf_report *report, kf_gatherer *gatherer) {
     if (!report->gpus.count && (report->promises_gpus || report->is_certain))
         return kf_gather_gpu(gatherer, &origin, &seen);
     if (!report->gpus.count && report->line && (origin.host || origin.task))
-        return kf_gather_remark(gatherer, &origin, "");
+        kf_gather_remark(gatherer, &origin, "");
     for (size_t i = 0; i < report->gpus.count; i++) {
         seen.name = report->gpus.items[i];
         if (!has_whole_name(report, seen.name))
@@ -97,7 +81,7 @@ static kf_status close_report(kf_reports *reports, kf_report *report, kf_gathere
     const kf_status status = gather(report, gatherer);
     if (status != KF_OK)
         kf_error_prefix(gatherer->error, "the report from line %zu on", report->line);
-    clear(report);
+    *report = (kf_report){.host = report->host, .task = report->task};
     return status;
 }
 
@@ -111,23 +95,23 @@ static bool is_of_next_machine(const kf_report *report, const kf_clue *clue) {
                                : clue->is_first_gpu && report->gpus.count;
 }
 
-static kf_status add_gpu(kf_report *report, const kf_clue *clue, kf_error *error) {
+static kf_status add_gpu(kf_pool *pool, kf_report *report, const kf_clue *clue, kf_error *error) {
     report->gpu_count = clue->is_first_gpu ? 1 : report->gpu_count + !clue->lacks_features;
     KF_TRY(kf_require_few_gpus(KF_MAX(report->gpu_count, report->gpus.count), error));
     for (size_t i = 0; i < report->gpus.count; i++)
         if (strcmp(report->gpus.items[i], clue->gpu) == 0)
             return KF_OK;
-    char *name = strdup(clue->gpu);
-    if (name && KF_PUSH(report->gpus, name))
-        return KF_OK;
-    free(name);
-    return KF_FAIL_MEMORY(error);
+    KF_APPEND(pool, report->gpus, kf_pool_string(pool, clue->gpu));
+ return KF_OK;
 }
 
 kf_status kf_reports_add(kf_reports *reports, kf_gatherer *gatherer, const kf_origin *origin,
                          const kf_clue *clue) {
-    kf_report *report;
-    KF_TRY(find_or_add(reports, origin, &report, gatherer->error));
+    kf_report *report = find(reports, origin);
+    if (!report) {
+        KF_TRY(kf_require_few_machines(reports->open.count + 1, gatherer->error));
+        report = add_report(&gatherer->scratch, reports, origin);
+    }
     if (is_of_next_machine(report, clue))
         KF_TRY(close_report(reports, report, gatherer));
     report->line = report->line ? report->line : origin->line;
@@ -140,7 +124,7 @@ kf_status kf_reports_add(kf_reports *reports, kf_gatherer *gatherer, const kf_or
         memcpy(report->driver, clue->driver, sizeof clue->driver);
     if (clue->cuda[0])
         memcpy(report->cuda, clue->cuda, sizeof clue->cuda);
-    return clue->gpu[0] ? add_gpu(report, clue, gatherer->error) : KF_OK;
+    return clue->gpu[0] ? add_gpu(&gatherer->scratch, report, clue, gatherer->error) : KF_OK;
 }
 
 bool kf_reports_are_open(const kf_reports *reports, const kf_origin *origin) {
@@ -155,16 +139,7 @@ kf_status kf_reports_interrupt(kf_reports *reports, kf_gatherer *gatherer) {
 
 kf_status kf_reports_finish(kf_reports *reports, kf_gatherer *gatherer) {
     for (size_t i = 0; i < reports->open.count; i++)
-        KF_TRY(close_report(reports, &reports->open.items[i], gatherer));
+        KF_TRY(close_report(reports, reports->open.items[i], gatherer));
     return KF_OK;
 }
 
-void kf_reports_free(kf_reports *reports) {
-    for (size_t i = 0; i < reports->open.count; i++) {
-        clear(&reports->open.items[i]);
-        free(reports->open.items[i].host);
-        free(reports->open.items[i].task);
-    }
-    free(reports->open.items);
-    json_decref(reports->indices);
-}

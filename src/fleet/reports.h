@@ -6,10 +6,10 @@
 #include "fleet/clues.h"
 #include "fleet/gather.h"
 
-/* All zeros before the first clue. */
+/* All zeros before the first clue. It lives in the gatherer's scratch pool. */
 typedef struct kf_reports {
-    KF_ARRAY(struct kf_report) open;
-    json_t *indices;           /* in `open`, by the prefix of the lines */
+    KF_ARRAY(struct kf_report *) open;
+    kf_map by_prefix;
     size_t unused_driver_line; /* where a driver stood with no GPU, as in a table's title; 0 for nowhere */
 } kf_reports;
 
@@ -23,6 +23,5 @@ bool kf_reports_are_open(const kf_reports *reports, const kf_origin *origin);
 kf_status kf_reports_interrupt(kf_reports *reports, kf_gatherer *gatherer);
 
 kf_status kf_reports_finish(kf_reports *reports, kf_gatherer *gatherer);
-void kf_reports_free(kf_reports *reports);
 
 #endif

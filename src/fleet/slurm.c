@@ -93,12 +93,8 @@ static void read_values(const char *at, const char *end, kf_text values[KEYS]) {
     }
 }
 
-static void keep_as_default(kf_text *value, kf_text *kept) {
-    if (!value->data)
-        return;
-    kf_text_free(kept);
-    *kept = *value;
-    *value = (kf_text){0};
+static const char *value_or(const kf_text *value, const char *usual) {
+    return value->data ? value->data : usual ? usual : "";
 }
 
 static kf_status gather_node(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin origin, kf_text values[KEYS]) {
@@ -110,23 +106,22 @@ static kf_status gather_node(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin o
     } else if (values[DETECTOR].size && !kf_is_word(values[DETECTOR].data, "off")) {
         kf_text_add(&values[GRES], "gpu:1");
     }
-    for (size_t i = 0; i < KEYS; i++)
-        if (values[i].failed)
-            return KF_FAIL_MEMORY(gatherer->error);
-    if (!values[NODE].size)
+        if (!values[NODE].size)
         return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "NodeName has no value");
     if (strchr(values[NODE].data, '='))
         return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "the quotes of NodeName hold other settings too");
     if (kf_is_word(values[NODE].data, "default")) {
-        keep_as_default(&values[GRES], &slurm->default_gres);
-        keep_as_default(&values[FEATURES], &slurm->default_features);
+        if (values[GRES].data)
+ slurm->default_gres = kf_pool_take(&gatherer->scratch, &values[GRES]);
+ if (values[FEATURES].data)
+ slurm->default_features = kf_pool_take(&gatherer->scratch, &values[FEATURES]);
         return KF_OK;
     }
     origin.host = values[NODE].data;
     origin.processor = kf_host_processor_parse(values[ARCH].data);
     return kf_gather_gres(
-        gatherer, &origin, kf_text_string(values[GRES].data ? &values[GRES] : &slurm->default_gres),
-        kf_text_string(values[FEATURES].data ? &values[FEATURES] : &slurm->default_features),
+        gatherer, &origin, value_or(&values[GRES], slurm->default_gres),
+        value_or(&values[FEATURES], slurm->default_features),
         (kf_sighting){.driver_is_optional = true});
 }
 
@@ -165,7 +160,3 @@ kf_status kf_slurm_read(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin origin
     return status;
 }
 
-void kf_slurm_free(kf_slurm *slurm) {
-    kf_text_free(&slurm->default_gres);
-    kf_text_free(&slurm->default_features);
-}

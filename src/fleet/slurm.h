@@ -2,13 +2,12 @@
 #ifndef KF_FLEET_SLURM_H
 #define KF_FLEET_SLURM_H
 
-#include "base/text.h"
 #include "fleet/gather.h"
 
 /* All zeros before its first line. */
 typedef struct kf_slurm {
     bool has_settings;
-    kf_text default_gres, default_features; /* from NodeName=DEFAULT */
+    const char *default_gres, *default_features; /* from NodeName=DEFAULT; each may be NULL */
 } kf_slurm;
 
 bool kf_starts_slurm_node(const char *line);
@@ -18,6 +17,5 @@ bool kf_starts_slurm_node(const char *line);
 kf_status kf_slurm_read(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin origin, const char *line,
                         bool amid_other, const char **end);
 
-void kf_slurm_free(kf_slurm *slurm);
 
 #endif

@@ -15,9 +15,6 @@
 
 enum { SMI_COLUMNS = 3, MOST_TITLES = 1000 };
 
-static kf_status split(kf_table *table, const char *line, char separator, kf_error *error) {
-    return kf_cells_split(&table->cells, line, separator) ? KF_OK : KF_FAIL_MEMORY(error);
-}
 
 static bool is_value(const char *cell) {
     kf_gpu gpu;
@@ -106,8 +103,7 @@ static kf_status find_columns(kf_table *table, kf_error *error) {
         const kf_column kind = table->separator == ' ' && strcmp(title, "NODES") == 0
                                    ? KF_COLUMN_UNRELATED
                                    : kf_column_of_title(title);
-        if (!KF_PUSH(table->kinds, kind))
-            return KF_FAIL_MEMORY(error);
+        KF_HEAP_APPEND(table->kinds, kind);
         kinds |= BIT(kind);
         if (kind >= KF_SINGLE_COLUMNS)
             continue;
@@ -135,8 +131,7 @@ static kf_status take_header(kf_table *table, const char *line, char separator, 
     if (table->cells.width > MOST_TITLES)
         return KF_FAIL(error, KF_ERROR_LIMIT, "a table has at most %d columns", MOST_TITLES);
     start_table(table, separator, separator == ' ' ? table->cells.width : table->cells.starts.count);
-    if (!kf_cells_split(&table->titles, line, separator))
-        return KF_FAIL_MEMORY(error);
+    kf_cells_split(&table->titles, line, separator);
     const char *hosts = memmem(line, strcspn(line, "\n"), "NODELIST  ", 10);
     if (hosts && separator == ' ')
         table->host_width = (size_t)(kf_skip_spaces(hosts + 8) - hosts) - 1;
@@ -221,7 +216,7 @@ static kf_status find_start(kf_table *table, const char *line, kf_line_kind *kin
     const bool may_imply =
         !table->separator || (table->width > 1 && table->cells.width == 1) || table->separator == ' ';
     for (const char *separator = SEPARATORS; *separator; separator++) {
-        KF_TRY(split(table, line, *separator, error));
+        kf_cells_split(&table->cells, line, *separator);
         if (is_header(&table->cells, *separator)) {
             *kind = KF_LINE_HEADER;
             return take_header(table, line, *separator, error);
@@ -242,7 +237,7 @@ kf_status kf_table_read(kf_table *table, kf_gatherer *gatherer, kf_origin origin
         return KF_OK;
     const kf_cells *cells = &table->cells;
     if (table->separator)
-        KF_TRY(split(table, line, table->separator, gatherer->error));
+        kf_cells_split(&table->cells, line, table->separator);
     const bool settled =
         table->separator && cells->starts.count > 1 && table->width > 1 &&
         (table->separator != ' ' || kf_is_gres(kf_cell(cells, table->columns[KF_COLUMN_GRES])));
@@ -250,7 +245,7 @@ kf_status kf_table_read(kf_table *table, kf_gatherer *gatherer, kf_origin origin
         KF_TRY(find_start(table, line, kind, gatherer->error));
         if (*kind == KF_LINE_HEADER || !table->separator)
             return KF_OK;
-        KF_TRY(split(table, line, table->separator, gatherer->error));
+        kf_cells_split(&table->cells, line, table->separator);
     }
     if (is_empty_partition(table)) {
         *kind = KF_LINE_EMPTY;
@@ -270,24 +265,24 @@ static bool has_usual_title(const kf_cells *cells) {
     return false;
 }
 
-kf_status kf_table_would_start(kf_table *table, const char *line, bool *starts, kf_error *error) {
+bool kf_table_would_start(kf_table *table, const char *line) {
     const kf_cells *cells = &table->cells;
-    *starts = false;
-    for (const char *separator = ",;\t "; *line != '|' && *separator && !*starts; separator++) {
-        KF_TRY(split(table, line, *separator, error));
-        *starts = (cells->filled > 1 && !memchr(line, ':', strcspn(line, "\n")) &&
+    bool starts = false;
+    for (const char *separator = ",;\t "; *line != '|' && *separator && !starts; separator++) {
+        kf_cells_split(&table->cells, line, *separator);
+        starts = (cells->filled > 1 && !memchr(line, ':', strcspn(line, "\n")) &&
                    is_header(cells, *separator) && has_usual_title(cells)) ||
                   is_bare_name_and_driver(cells, *separator) || is_bare_row_of_smi(cells, *separator) ||
                   is_bare_row_of_sinfo(cells, *separator);
-    }
-    return KF_OK;
+ }
+ return starts;
 }
 
-kf_status kf_table_finds_gpu(kf_table *table, const char *line, bool *found, kf_error *error) {
+bool kf_table_finds_gpu(kf_table *table, const char *line) {
     const kf_cells *cells = &table->cells;
-    *found = false;
-    for (const char *separator = SEPARATORS; *separator && !*found; separator++) {
-        KF_TRY(split(table, line, *separator, error));
+    bool found = false;
+    for (const char *separator = SEPARATORS; *separator && !found; separator++) {
+        kf_cells_split(&table->cells, line, *separator);
         bool has_gpu = false;
         bool has_driver = false;
         bool has_gres = false;
@@ -298,10 +293,10 @@ kf_status kf_table_finds_gpu(kf_table *table, const char *line, bool *found, kf_
             has_driver |= kf_driver_in_cell(kf_cell(cells, i), true) != 0;
         }
         /* A sentence may mention a GPU. */
-        *found =
+        found =
             has_gres || (has_gpu && (*separator != ' ' || (has_driver && cells->filled <= SMI_COLUMNS + 1)));
-    }
-    return KF_OK;
+ }
+ return found;
 }
 
 void kf_table_free(kf_table *table) {

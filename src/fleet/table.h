@@ -26,10 +26,10 @@ kf_status kf_table_read(kf_table *table, kf_gatherer *gatherer, kf_origin origin
                         kf_line_kind *kind);
 
 /* Whether a line amid other text is a header of several titles, or a row that needs none. */
-kf_status kf_table_would_start(kf_table *table, const char *line, bool *starts, kf_error *error);
+bool kf_table_would_start(kf_table *table, const char *line);
 
 /* Whether a line that is no row has a GPU in one of its cells, and so may be a machine. */
-kf_status kf_table_finds_gpu(kf_table *table, const char *line, bool *found, kf_error *error);
+bool kf_table_finds_gpu(kf_table *table, const char *line);
 
 /* Gathers the cells of the latest line. */
 kf_status kf_table_gather_row(kf_table *table, kf_gatherer *gatherer, kf_origin origin);

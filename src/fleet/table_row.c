@@ -89,8 +89,8 @@ static kf_status read_other_cells(const kf_table *table, const kf_sighting *seen
         const bool about_gpu = kind == KF_COLUMN_ABOUT_GPU;
         if (kind == KF_COLUMN_NEXT_GPU ||
             (about_gpu && (kf_cell_is_model(cell, &gpu) || kf_cell_seems_a_gpu(cell)))) {
-            if ((!about_gpu || !is_gpu_of_row(cell, seen)) && !KF_PUSH(*names, cell))
-                return KF_FAIL_MEMORY(error);
+            if (!about_gpu || !is_gpu_of_row(cell, seen))
+ KF_HEAP_APPEND(*names, cell);
             continue;
         }
         if (!has_gres && kf_cell_seems_a_gpu(cell) && !is_gpu_of_row(cell, seen))

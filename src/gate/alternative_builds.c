@@ -63,5 +63,7 @@ kf_status kf_note_alternative_builds(kf_survey *survey, kf_error *error) {
                 "bitsandbytes loads only one of its %zu builds, the one for PyTorch's CUDA version. To check "
                 "just that one, add for instance --include '*_cuda128.*'.",
                 count);
-    return kf_survey_add_note(survey, &note, error);
+    kf_survey_add_note(survey, &note);
+    (void)error;
+    return KF_OK;
 }

@@ -139,15 +139,15 @@ size_t kf_find_setup(const kf_setup *setups, size_t count, kf_target gpu, int dr
     return index;
 }
 
-static kf_status add_setup(kf_setups *setups, kf_target gpu, int driver, kf_error *error) {
+static kf_status add_setup(kf_pool *pool, kf_setups *setups, kf_target gpu, int driver, kf_error *error) {
     if (kf_find_setup(setups->items, setups->count, gpu, driver) < setups->count)
         return KF_OK;
     if (setups->count == KF_MAX_FLEET_SETUPS)
         return KF_FAIL(error, KF_ERROR_LIMIT,
                        "the baseline has more than the limit of %d pairs of GPU and driver",
                        KF_MAX_FLEET_SETUPS);
-    return KF_PUSH(*setups, (kf_setup){.gpu.target = gpu, .driver.cuda = driver}) ? KF_OK
-                                                                                  : KF_FAIL_MEMORY(error);
+    KF_APPEND(pool, *setups, (kf_setup){.gpu.target = gpu, .driver.cuda = driver});
+    return KF_OK;
 }
 
 static int compare_setups(const void *left, const void *right) {
@@ -157,13 +157,13 @@ static int compare_setups(const void *left, const void *right) {
     return order ? order : a->driver.cuda - b->driver.cuda;
 }
 
-kf_status kf_baseline_setups(const kf_baseline *baseline, kf_setups *setups, kf_error *error) {
+kf_status kf_baseline_setups(kf_pool *pool, const kf_baseline *baseline, kf_setups *setups, kf_error *error) {
     setups->count = 0;
     for (size_t i = 0; i < baseline->files.count; i++) {
         const kf_promises *promises = &baseline->files.items[i].promises;
         for (size_t p = 0; p < promises->count; p++) {
-            KF_TRY(add_setup(setups, promises->items[p].gpu, 0, error));
-            KF_TRY(add_setup(setups, promises->items[p].gpu, promises->items[p].oldest_driver, error));
+            KF_TRY(add_setup(pool, setups, promises->items[p].gpu, 0, error));
+            KF_TRY(add_setup(pool, setups, promises->items[p].gpu, promises->items[p].oldest_driver, error));
         }
     }
     qsort(setups->items, setups->count, sizeof(kf_setup), compare_setups);

@@ -40,7 +40,7 @@ kf_status kf_baseline_read(const char *path, kf_baseline_scope scope, kf_baselin
 void kf_baseline_free(kf_baseline *baseline);
 
 /* Replaces `setups` with each promised GPU, under its oldest drivers and under one that is new enough. */
-kf_status kf_baseline_setups(const kf_baseline *baseline, kf_setups *setups, kf_error *error);
+kf_status kf_baseline_setups(kf_pool *pool, const kf_baseline *baseline, kf_setups *setups, kf_error *error);
 
 /* `count` when there is none. */
 size_t kf_find_setup(const kf_setup *setups, size_t count, kf_target gpu, int driver);

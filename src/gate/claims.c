@@ -33,25 +33,25 @@ static size_t hidden_setup_of(kf_target claim, const kf_setup *setups, size_t co
     return at;
 }
 
-static kf_status add_setups(const char *text, int toolkit, kf_setups *setups, kf_error *error) {
+static kf_status add_setups(kf_pool *pool, const char *text, int toolkit, kf_setups *setups,
+                            kf_error *error) {
     kf_target_list list;
     kf_status status = kf_target_list_parse(text, toolkit, &list, error);
     for (size_t i = 0; status == KF_OK && i < list.targets.count; i++) {
         const kf_setup setup = {.gpu.target = kf_gpu_of_claim(list.targets.items[i]), .is_hidden = true};
-        if (hidden_setup_of(list.targets.items[i], setups->items, setups->count) == setups->count &&
-            !KF_PUSH(*setups, setup))
-            status = KF_FAIL_MEMORY(error);
+        if (hidden_setup_of(list.targets.items[i], setups->items, setups->count) == setups->count)
+            KF_APPEND(pool, *setups, setup);
     }
     free(list.targets.items);
     return status;
 }
 
-kf_status kf_claims_add_setups(const kf_claims *claims, kf_setups *setups, kf_error *error) {
+kf_status kf_claims_add_setups(kf_pool *pool, const kf_claims *claims, kf_setups *setups, kf_error *error) {
     if (claims->toolkit)
-        return add_setups(claims->text, claims->toolkit, setups, error);
+        return add_setups(pool, claims->text, claims->toolkit, setups, error);
     /* What `all` means is known only once the files have been read. */
     for (int toolkit = FIRST_WITH_ALL; toolkit <= kf_newest_release()->cuda; toolkit += MINOR_RELEASE)
-        KF_TRY(add_setups(claims->text, toolkit, setups, error));
+        KF_TRY(add_setups(pool, claims->text, toolkit, setups, error));
     return KF_OK;
 }
 

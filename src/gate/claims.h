@@ -28,7 +28,7 @@ typedef struct kf_claims {
 kf_target kf_gpu_of_claim(kf_target claim);
 
 /* Appends the hidden setups. */
-kf_status kf_claims_add_setups(const kf_claims *claims, kf_setups *setups, kf_error *error);
+kf_status kf_claims_add_setups(kf_pool *pool, const kf_claims *claims, kf_setups *setups, kf_error *error);
 
 /* Fills in the list and the shortfalls from the survey's rulings, and removes the hidden setups from it. */
 kf_status kf_claims_check(kf_claims *claims, kf_survey *survey, kf_error *error);

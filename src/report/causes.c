@@ -56,10 +56,8 @@ static int compare_affected(const void *left, const void *right) {
                                                     : KF_COMPARE(a->file, b->file);
 }
 
-uint64_t *kf_rank_packages(const kf_survey *survey) {
-    uint64_t *ranks = calloc(survey->packages.count + 1, sizeof *ranks);
-    if (!ranks)
-        return NULL;
+const uint64_t *kf_rank_packages(kf_pool *pool, const kf_survey *survey) {
+    uint64_t *ranks = kf_pool_allocate(pool, (survey->packages.count + 1) * sizeof *ranks);
     for (size_t i = 0; i < survey->files.count; i++)
         ranks[kf_package_index(survey, &survey->files.items[i])] += bytes_of(&survey->files.items[i]);
     for (size_t i = 0; i < survey->packages.count; i++)
@@ -109,25 +107,18 @@ static bool is_trivial_jit(const kf_check_report *report, size_t setup, const kf
     return false;
 }
 
-kf_causes kf_find_causes(const kf_check_report *report, size_t setup) {
+kf_causes kf_find_causes(kf_pool *pool, const kf_check_report *report, size_t setup) {
     const kf_survey *survey = report->survey;
-    kf_causes causes = {.files = calloc(survey->files.count + 1, sizeof(kf_affected))};
-    uint64_t *ranks = kf_rank_packages(survey);
-    causes.failed = !causes.files || !ranks;
-    const size_t count = causes.failed ? 0 : gather(survey, setup, ranks, causes.files);
-    free(ranks);
-    for (size_t first = 0; first < count && !causes.failed;) {
-        const kf_cause cause = cause_at(&causes.files[first], count - first);
-        causes.failed = !KF_PUSH(causes.list, cause);
+    kf_causes causes = {0};
+    kf_affected *files = kf_pool_allocate(pool, survey->files.count * sizeof *files);
+    const size_t count = gather(survey, setup, kf_rank_packages(pool, survey), files);
+    for (size_t first = 0; first < count;) {
+        const kf_cause cause = cause_at(&files[first], count - first);
+        KF_APPEND(pool, causes.list, cause);
         first += cause.count;
     }
     causes.is_trivial_jit = is_trivial_jit(report, setup, &causes);
     return causes;
-}
-
-void kf_causes_free(kf_causes *causes) {
-    free(causes->files);
-    free(causes->list.items);
 }
 
 bool kf_is_worth_fixing(const kf_check_report *report, size_t setup, kf_verdict verdict, uint64_t jit_bytes) {

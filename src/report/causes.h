@@ -22,15 +22,11 @@ typedef struct kf_cause {
 } kf_cause;
 
 typedef struct kf_causes {
-    kf_affected *files;
     KF_ARRAY(kf_cause) list; /* the worst first, and expected gaps last */
     bool is_trivial_jit;     /* all is native, apart from a trivial amount of PTX that the policy accepts */
-    bool failed;
 } kf_causes;
 
-/* Sets `failed` when memory runs out. */
-kf_causes kf_find_causes(const kf_check_report *report, size_t setup);
-void kf_causes_free(kf_causes *causes);
+kf_causes kf_find_causes(kf_pool *pool, const kf_check_report *report, size_t setup);
 
 /* False only for a trivial amount of JIT that the policy accepts. */
 bool kf_is_worth_fixing(const kf_check_report *report, size_t setup, kf_verdict verdict, uint64_t jit_bytes);
@@ -43,8 +39,8 @@ static inline size_t kf_package_index(const kf_survey *survey, const kf_file *fi
     return file->package ? file->package->index : survey->packages.count;
 }
 
-/* The rank for each such index, which the caller frees. NULL when memory runs out. */
-uint64_t *kf_rank_packages(const kf_survey *survey);
+/* The rank for each such index. */
+const uint64_t *kf_rank_packages(kf_pool *pool, const kf_survey *survey);
 
 /* "torch 2.16.0". */
 void kf_text_add_package(kf_text *out, const kf_package *package);

@@ -103,7 +103,6 @@ static void write_example(kf_check_writer *writer, const kf_cause *cause) {
         }
         kf_text_add(&line, "%s", advice.text);
         kf_text_add_paragraph(writer->out, writer->report->style, 4, kf_text_string(&line));
-        writer->out->failed |= line.failed;
         kf_text_free(&line);
     }
 }
@@ -144,7 +143,6 @@ static void write_aside(kf_check_writer *writer, const kf_cause *cause) {
     kf_text_add_printable(&line, gap ? gap : "");
     kf_text_add(&line, ".");
     kf_text_add_paragraph(writer->out, writer->report->style, 2, kf_text_string(&line));
-    writer->out->failed |= line.failed;
     kf_text_free(&line);
 }
 
@@ -184,7 +182,8 @@ void kf_write_grouped(kf_check_writer *writer, size_t setup) {
     const kf_check_report *report = writer->report;
     const kf_verdict verdict = kf_setup_verdict(report, setup);
     kf_text *out = writer->out;
-    kf_causes causes = kf_find_causes(report, setup);
+    kf_pool scratch = {0};
+    const kf_causes causes = kf_find_causes(&scratch, report, setup);
     const kf_cause *list = causes.list.items;
     kf_text_add_printable(out, report->subject);
     kf_text_add(out, " on ");
@@ -212,6 +211,5 @@ void kf_write_grouped(kf_check_writer *writer, size_t setup) {
     for (size_t i = 0; i < causes.list.count; i++)
         if (!is_aside(&list[i], &causes))
             write_cause(writer, &list[i], list);
-    out->failed |= causes.failed;
-    kf_causes_free(&causes);
+    kf_pool_free(&scratch);
 }

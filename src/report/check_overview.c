@@ -18,10 +18,11 @@ static bool is_jetson(const kf_gpu *gpu) {
     return gpu->target.kind == KF_CODE_SASS && kf_is_jetson(gpu->target.arch);
 }
 
-static range range_of(kf_text *out, const kf_check_report *report, size_t setup) {
+static range range_of(const kf_check_report *report, size_t setup) {
     const kf_gpu *gpu = &report->survey->setups.items[setup].gpu;
     range one = {gpu, gpu, kf_setup_verdict(report, setup), NULL, NULL, false};
-    kf_causes causes = kf_find_causes(report, setup);
+    kf_pool scratch = {0};
+    const kf_causes causes = kf_find_causes(&scratch, report, setup);
     const kf_cause *worst = causes.list.items;
     if (causes.is_trivial_jit) {
         one.verdict = KF_VERDICT_NATIVE;
@@ -34,8 +35,7 @@ static range range_of(kf_text *out, const kf_check_report *report, size_t setup)
         one.example = worst->files->file;
         one.has_others = worst->count > (one.example->package ? kf_count_in_package(worst, 0) : 1);
     }
-    out->failed |= causes.failed;
-    kf_causes_free(&causes);
+    kf_pool_free(&scratch);
     return one;
 }
 
@@ -85,7 +85,7 @@ static void write_ranges(kf_text *out, const kf_check_report *report, bool of_je
     for (size_t s = 0; s < survey->setups.count; s++) {
         if (is_jetson(&survey->setups.items[s].gpu) != of_jetsons)
             continue;
-        const range next = range_of(out, report, s);
+        const range next = range_of(report, s);
         if (so_far.first && merges && continues(&so_far, &next)) {
             so_far.last = next.last;
             so_far.has_others |= next.has_others;

@@ -4,8 +4,8 @@
 #include "fleet/host_list.h"
 #include "report/json.h"
 #include "target/words.h"
+#include "support/map.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -39,38 +39,33 @@ static json_t *requirement(const char *key, const char *operator, json_t * value
     return json_pack("{ss ss so}", "key", key, "operator", operator, "values", values);
 }
 
-static bool has_labels(const json_t *labels, json_t *wanted) {
-    const char *key;
-    json_t *value;
-    json_object_foreach (wanted, key, value) {
-        if (!json_equal(json_object_get(labels, key), value))
+static bool has_labels(const kf_labels *labels, const kf_labels *wanted) {
+    for (size_t i = 0; i < wanted->count; i++) {
+        const char *value = labels ? kf_label_value(labels, wanted->items[i].key) : NULL;
+        if (!value || strcmp(value, wanted->items[i].value) != 0)
             return false;
     }
     return true;
 }
 
 /* Nodes with these labels, also those that join later, but for any that is excluded in spite of them. */
-static json_t *term_by_labels(const kf_placement *placement, json_t *labels) {
-    json_t *expressions = json_array();
+static json_t *term_by_labels(const kf_placement *placement, const kf_labels *labels) {
+ json_t *expressions = json_array();
     json_t *fields = json_array();
-    int failed = 0;
-    const char *key;
-    json_t *value;
-    json_object_foreach (labels, key, value) {
-        failed |= json_array_append_new(expressions, requirement(key, "In", json_pack("[O]", value)));
-    }
+    for (size_t i = 0; i < labels->count; i++)
+        kf_json_append(expressions, requirement(labels->items[i].key, "In", json_pack("[s]", labels->items[i].value)));
     for (size_t i = 0; i < placement->excluded.count; i++) {
         const kf_host *host = host_named(placement, placement->excluded.items[i]);
         /* The API takes one name in each. */
         if (has_labels(host->labels, labels))
-            failed |= json_array_append_new(
+            kf_json_append(
                 fields, requirement("metadata.name", "NotIn", json_pack("[s]", host->name)));
     }
     json_t *term = json_pack("{so}", "matchExpressions", expressions);
     if (json_array_size(fields))
-        failed |= json_object_set(term, "matchFields", fields);
+        kf_json_set(term, "matchFields", json_incref(fields));
     json_decref(fields);
-    return kf_json_unless_failed(term, failed);
+    return term;
 }
 
 /* The kubelet's label holds the host's name in lower case. */
@@ -82,33 +77,32 @@ static json_t *hostname_json(const char *name) {
     return json_stringn(lower, size);
 }
 
-static int add_term_once(json_t *terms, json_t *seen, const kf_placement *placement, json_t *labels) {
-    char *key = json_dumps(labels, JSON_COMPACT);
-    int failed = !key;
-    if (key && !json_object_get(seen, key))
-        failed = json_object_set_new(seen, key, json_null()) ||
-                 json_array_append_new(terms, term_by_labels(placement, labels));
-    free(key);
-    return failed;
+static const char *key_of(kf_pool *pool, const kf_labels *labels) {
+    kf_text key = {0};
+    for (size_t i = 0; i < labels->count; i++)
+ kf_text_add(&key, "%s=%zu:%s", labels->items[i].key, strlen(labels->items[i].value), labels->items[i].value);
+    return kf_pool_take(pool, &key);
 }
 
 static json_t *terms_json(const kf_placement *placement) {
     json_t *terms = json_array();
     json_t *names = json_array();
-    json_t *seen = json_object();
-    int failed = 0;
-    for (size_t i = 0; !failed && i < placement->running.count; i++) {
+    kf_pool scratch = {0};
+    kf_map seen = {0};
+    for (size_t i = 0; i < placement->running.count; i++) {
         const kf_host *host = host_named(placement, placement->running.items[i]);
-        failed = host->labels ? add_term_once(terms, seen, placement, host->labels)
-                              : json_array_append_new(names, hostname_json(host->name));
+        if (!host->labels)
+            kf_json_append(names, hostname_json(host->name));
+        else if (kf_map_add(&scratch, &seen, key_of(&scratch, host->labels)))
+            kf_json_append(terms, term_by_labels(placement, host->labels));
     }
     if (json_array_size(names))
-        failed |= json_array_append_new(
+        kf_json_append(
             terms, json_pack("{s[o]}", "matchExpressions",
                              requirement("kubernetes.io/hostname", "In", json_incref(names))));
     json_decref(names);
-    json_decref(seen);
-    return kf_json_unless_failed(terms, failed);
+    kf_pool_free(&scratch);
+    return terms;
 }
 
 kf_status kf_kubernetes_affinity(const kf_placement *placement, json_t **affinity, kf_error *error) {
@@ -118,5 +112,5 @@ kf_status kf_kubernetes_affinity(const kf_placement *placement, json_t **affinit
     KF_TRY(require_names(placement, &placement->running, error));
     *affinity = json_pack("{s{s{so}}}", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution",
                           "nodeSelectorTerms", terms_json(placement));
-    return *affinity ? KF_OK : KF_FAIL_MEMORY(error);
+    return KF_OK;
 }

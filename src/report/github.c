@@ -36,7 +36,8 @@ static void annotate(kf_text *out, const char *level, const kf_file *file, kf_te
 
 static void annotate_setup(kf_text *out, kf_check_writer *writer, size_t setup) {
     const kf_tally tally = writer->report->decision->setups[setup];
-    kf_causes causes = kf_find_causes(writer->report, setup);
+    kf_pool scratch = {0};
+    const kf_causes causes = kf_find_causes(&scratch, writer->report, setup);
     const bool has_cause = causes.list.count && (tally.blocker || tally.verdict >= KF_VERDICT_UNKNOWN);
     kf_write_setup(writer, setup);
     annotate(out,
@@ -44,7 +45,7 @@ static void annotate_setup(kf_text *out, kf_check_writer *writer, size_t setup) 
              : tally.verdict >= KF_VERDICT_UNKNOWN ? "warning"
                                                    : "notice",
              has_cause ? causes.list.items->files->file : NULL, writer->out);
-    kf_causes_free(&causes);
+    kf_pool_free(&scratch);
 }
 
 static void add_error(kf_text *text, const kf_file *file) {

@@ -83,7 +83,6 @@ static void write_row(kf_text *out, const kf_check_report *report, size_t index)
         kf_text folder = {0};
         kf_text_add_bytes(&folder, file->path, (size_t)(kf_file_name(file->path) - file->path));
         kf_html_add_text(out, kf_text_string(&folder));
-        out->failed |= folder.failed;
         kf_text_free(&folder);
     }
     kf_text_add(out, "</small></div>");
@@ -184,8 +183,8 @@ static void write_summary(kf_text *out, kf_check_report report) {
 void kf_check_write_html(kf_text *out, const kf_check_report *report) {
     const kf_survey *survey = report->survey;
     size_t count;
-    kf_page_row *rows = kf_page_rows(survey, &count);
-    out->failed |= !rows;
+    kf_pool scratch = {0};
+    const kf_page_row *rows = kf_page_rows(&scratch, survey, &count);
     write_heading(out, report);
     if (report->comparison || report->placement)
         write_summary(out, *report);
@@ -197,7 +196,7 @@ void kf_check_write_html(kf_text *out, const kf_check_report *report) {
         kf_html_write_packages(out, report, rows, count);
     if (survey->setups.count && count && !grid_leads)
         write_grid(out, report, rows, count);
-    free(rows);
+    kf_pool_free(&scratch);
     write_notes(out, report);
     kf_html_write_chart(out, survey);
     kf_html_add_footer(out);

@@ -14,8 +14,8 @@ typedef struct kf_page_row {
     uint64_t package_rank;
 } kf_page_row;
 
-/* The files by package, worst first. The caller frees them. */
-kf_page_row *kf_page_rows(const kf_survey *survey, size_t *count);
+/* The files by package, worst first. */
+kf_page_row *kf_page_rows(kf_pool *pool, const kf_survey *survey, size_t *count);
 
 void kf_html_write_packages(kf_text *out, const kf_check_report *report, const kf_page_row *rows,
                             size_t count);

@@ -26,12 +26,12 @@ static int compare_rows(const void *left, const void *right) {
     return a->verdict != b->verdict ? KF_COMPARE(b->verdict, a->verdict) : KF_COMPARE(a->file, b->file);
 }
 
-kf_page_row *kf_page_rows(const kf_survey *survey, size_t *count) {
-    kf_page_row *rows = calloc(survey->files.count + 1, sizeof *rows);
-    kf_verdict *by_package = calloc(survey->packages.count + 1, sizeof *by_package);
-    uint64_t *ranks = kf_rank_packages(survey);
+kf_page_row *kf_page_rows(kf_pool *pool, const kf_survey *survey, size_t *count) {
+    kf_page_row *rows = kf_pool_allocate(pool, survey->files.count * sizeof *rows);
+    kf_verdict *by_package = kf_pool_allocate(pool, (survey->packages.count + 1) * sizeof *by_package);
+    const uint64_t *ranks = kf_rank_packages(pool, survey);
     *count = 0;
-    for (size_t i = 0; rows && by_package && ranks && i < survey->files.count; i++) {
+    for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
         if (!file->rulings)
             continue;
@@ -44,12 +44,6 @@ kf_page_row *kf_page_rows(const kf_survey *survey, size_t *count) {
         rows[i].package_verdict = by_package[kf_package_index(survey, rows[i].file)];
     if (*count)
         qsort(rows, *count, sizeof *rows, compare_rows);
-    if (!by_package || !ranks) {
-        free(rows);
-        rows = NULL;
-    }
-    free(by_package);
-    free(ranks);
     return rows;
 }
 
@@ -127,21 +121,16 @@ static void write_package(kf_text *out, const kf_check_report *report, const kf_
 void kf_html_write_packages(kf_text *out, const kf_check_report *report, const kf_page_row *rows,
                             size_t count) {
     const size_t setups = report->survey->setups.count;
-    kf_causes *by_setup = calloc(setups + 1, sizeof *by_setup);
-    out->failed |= !by_setup;
-    for (size_t s = 0; by_setup && s < setups; s++) {
-        by_setup[s] = kf_find_causes(report, s);
-        out->failed |= by_setup[s].failed;
-    }
+    kf_pool scratch = {0};
+    kf_causes *by_setup = kf_pool_allocate(&scratch, setups * sizeof *by_setup);
+    for (size_t s = 0; s < setups; s++)
+        by_setup[s] = kf_find_causes(&scratch, report, s);
     kf_text packages = {0};
-    for (size_t i = 0; by_setup && i < count && rows[i].package_verdict > KF_VERDICT_NATIVE; i++)
+    for (size_t i = 0; i < count && rows[i].package_verdict > KF_VERDICT_NATIVE; i++)
         if (i == 0 || rows[i - 1].file->package != rows[i].file->package)
             write_package(&packages, report, by_setup, &rows[i]);
     if (packages.size)
         kf_text_add(out, "<h2>What to fix, worst first</h2>\n%s", kf_text_string(&packages));
-    out->failed |= packages.failed;
     kf_text_free(&packages);
-    for (size_t s = 0; by_setup && s < setups; s++)
-        kf_causes_free(&by_setup[s]);
-    free(by_setup);
+    kf_pool_free(&scratch);
 }

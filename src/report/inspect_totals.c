@@ -45,6 +45,7 @@ typedef struct row {
 typedef KF_ARRAY(row) rows;
 
 typedef struct totals {
+    kf_pool pool;
     kf_target_set targets;
     rows packages, files; /* the largest first; only those with device code */
 } totals;
@@ -55,37 +56,36 @@ static int compare_rows(const void *left, const void *right) {
     return a->bytes != b->bytes ? (a->bytes < b->bytes) - (a->bytes > b->bytes) : strcmp(a->name, b->name);
 }
 
-static bool add_to_package(rows *packages, row more) {
+static void add_to_package(kf_pool *pool, rows *packages, row more) {
     for (size_t i = packages->count; i--;)
         if (strcmp(packages->items[i].name, more.name) == 0) {
             packages->items[i].bytes += more.bytes;
-            return true;
+            return;
         }
-    return KF_PUSH(*packages, more);
+    KF_APPEND(pool, *packages, more);
 }
 
-static bool add_up(const kf_survey *survey, totals *sums) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < survey->files.count; i++) {
+static void add_up(const kf_survey *survey, totals *sums) {
+    for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
+        if (file->error)
+            continue;
         const uint64_t bytes = sum_of(&file->targets).stored_bytes;
-        ok = file->error ||
-             (KF_PUSH(sums->files, (row){file->path, bytes}) &&
-              (!file->package || add_to_package(&sums->packages, (row){file->package->label, bytes})));
-        for (size_t t = 0; ok && t < file->targets.count; t++)
-            ok = kf_target_set_add(&sums->targets, file->targets.items[t]);
+        KF_APPEND(&sums->pool, sums->files, (row){file->path, bytes});
+        if (file->package)
+            add_to_package(&sums->pool, &sums->packages, (row){file->package->label, bytes});
+        for (size_t t = 0; t < file->targets.count; t++)
+            kf_target_set_add(&sums->targets, file->targets.items[t]);
     }
     if (sums->files.items)
         qsort(sums->files.items, sums->files.count, sizeof(row), compare_rows);
     if (sums->packages.items)
         qsort(sums->packages.items, sums->packages.count, sizeof(row), compare_rows);
-    return ok;
 }
 
 static void free_totals(totals *sums) {
     free(sums->targets.items);
-    free(sums->packages.items);
-    free(sums->files.items);
+    kf_pool_free(&sums->pool);
 }
 
 static void write_rows(kf_text *out, const char *kind, const rows *table, uint64_t whole,
@@ -106,7 +106,7 @@ static void write_rows(kf_text *out, const char *kind, const rows *table, uint64
 
 void kf_write_inspect_totals(kf_text *out, const kf_survey *survey) {
     totals sums = {0};
-    out->failed |= !add_up(survey, &sums);
+    add_up(survey, &sums);
     const uint64_t whole = sum_of(&sums.targets).stored_bytes;
     kf_text_add(out, "%zu of %zu files have device code.\n", sums.files.count, survey->files_seen);
     kf_write_target_table(out, &sums.targets);
@@ -117,22 +117,20 @@ void kf_write_inspect_totals(kf_text *out, const kf_survey *survey) {
 
 json_t *kf_inspect_totals_json(const kf_survey *survey) {
     totals sums = {0};
-    int failed = !add_up(survey, &sums);
+    add_up(survey, &sums);
     const kf_target_total sum = sum_of(&sums.targets);
     json_t *root =
         json_pack("{sI sI sI s{} s[]}", "images", (json_int_t)sum.images, "stored",
                   (json_int_t)sum.stored_bytes, "decompressed", (json_int_t)sum.bytes, "targets", "packages");
     for (size_t i = 0; i < sums.targets.count; i++) {
         char name[KF_TARGET_NAME_SIZE];
-        failed |= json_object_set_new(json_object_get(root, "targets"),
-                                      kf_target_name(sums.targets.items[i].target, name),
-                                      json_integer((json_int_t)sums.targets.items[i].stored_bytes));
+        kf_json_set(json_object_get(root, "targets"), kf_target_name(sums.targets.items[i].target, name),
+                    json_integer((json_int_t)sums.targets.items[i].stored_bytes));
     }
     for (size_t i = 0; i < sums.packages.count; i++)
-        failed |=
-            json_array_append_new(json_object_get(root, "packages"),
-                                  json_pack("{so sI}", "name", kf_json_text(sums.packages.items[i].name),
-                                            "stored", (json_int_t)sums.packages.items[i].bytes));
+        kf_json_append(json_object_get(root, "packages"),
+                       json_pack("{so sI}", "name", kf_json_text(sums.packages.items[i].name), "stored",
+                                 (json_int_t)sums.packages.items[i].bytes));
     free_totals(&sums);
-    return kf_json_unless_failed(root, failed);
+    return root;
 }

@@ -5,13 +5,12 @@
 #include "report/json.h"
 #include "survey/survey.h"
 
-/* Adds "errors", "notes" and "missing_libraries". Returns non-zero when memory runs out. */
-int kf_json_add_survey(json_t *report, const kf_survey *survey);
+/* Adds "errors", "notes" and "missing_libraries". */
+void kf_json_add_survey(json_t *report, const kf_survey *survey);
 
 /* The name of the package that owns a file, or null. */
 json_t *kf_json_package(const kf_file *file);
 
-/* NULL when memory runs out. */
 json_t *kf_json_words(const kf_words *words);
 
 #endif

@@ -153,7 +153,7 @@ static bool all_drivers_read_zstd(const kf_setups *setups) {
     return true;
 }
 
-kf_status kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer, kf_error *error) {
+void kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer) {
     *slimmer = (kf_slimmer){
         .rewriter = {.options = options,
                      .activity = "Slimming",
@@ -164,15 +164,13 @@ kf_status kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer
                      .confirm = confirm},
         .compresses = options->compress && all_drivers_read_zstd(&options->setups),
     };
-    bool unused;
-    KF_TRY(kf_setups_add_named(&slimmer->every_type, "all", &unused, error));
+    kf_setups_add_all(&slimmer->pool, &slimmer->every_type);
     slimmer->loaders = kf_list_loaders(&options->setups, options->keep_ptx);
-    return KF_OK;
 }
 
 void kf_slimmer_close(kf_slimmer *slimmer) {
     free(slimmer->loaders.items);
-    free(slimmer->every_type.items);
+    kf_pool_free(&slimmer->pool);
 }
 
 static void note_compression(const kf_slimmer *slimmer, kf_rewrite_report *report) {
@@ -192,12 +190,11 @@ static void note_compression(const kf_slimmer *slimmer, kf_rewrite_report *repor
 kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error) {
     *report = (kf_rewrite_report){0};
     kf_slimmer slimmer;
-    kf_status status = kf_slimmer_open(options, &slimmer, error);
+    kf_slimmer_open(options, &slimmer);
     kf_workers_init(&slimmer.rewriter.workers);
-    if (status == KF_OK && options->compress)
+    if (options->compress)
         note_compression(&slimmer, report);
-    if (status == KF_OK)
-        status = kf_rewrite_paths(&slimmer.rewriter, report, error);
+    const kf_status status = kf_rewrite_paths(&slimmer.rewriter, report, error);
     kf_slimmer_close(&slimmer);
     return status;
 }

@@ -8,12 +8,13 @@
 typedef struct kf_slimmer {
     kf_rewriter rewriter;
     kf_loaders loaders;
+    kf_pool pool;
     kf_setups every_type;
     bool compresses;
 } kf_slimmer;
 
 /* Close it in any case. */
-kf_status kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer, kf_error *error);
+void kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer);
 void kf_slimmer_close(kf_slimmer *slimmer);
 
 #endif

@@ -104,13 +104,13 @@ static kf_status follow(follower *in, kf_found program, kf_error *error) {
     kf_process_start(&process, place.path, NULL);
     for (size_t i = 1; i < process.loaded.count; i++)
         take_library(in, &program, &process, &process.loaded.items[i]);
-    kf_status status =
+    const kf_status status =
         process.limit ? KF_FAIL(error, KF_ERROR_LIMIT, "%s %s", program.path, process.limit) : KF_OK;
     if (program.named && !process.loaded.items[0].file->machine) {
         kf_text note = {0};
         kf_text_add(&note, "--deps follows the libraries of ELF and PE files on disk, so not those of %s.",
                     program.path);
-        status = kf_survey_add_note(in->survey, &note, error);
+        kf_survey_add_note(in->survey, &note);
     }
     kf_pool_free(&scratch);
     return status;

@@ -14,8 +14,7 @@
 static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_binary *binary, kf_file *file,
                         kf_error *error) {
     const kf_contents *contents = &binary->contents;
-    if (!kf_target_set_add_images(&file->targets, contents->images.items, contents->images.count))
-        return KF_FAIL_MEMORY(error);
+    kf_target_set_add_images(&file->targets, contents->images.items, contents->images.count);
     file->drivers = kf_drivers_for_contents(contents);
     for (size_t i = 0; i < contents->modules.count; i++) {
         file->unregistered_modules += contents->modules.items[i].role == KF_ROLE_UNREGISTERED;
@@ -57,8 +56,7 @@ static kf_status examine_library(const void *questions, const char *path, kf_obj
     return kf_judge_library(questions, path, objects, count, error);
 }
 
-static kf_status note_impossible_targets(const kf_file *file, int toolkit, kf_survey *survey,
-                                         kf_error *error) {
+static void note_impossible_targets(const kf_file *file, int toolkit, kf_survey *survey) {
     for (size_t i = 0; toolkit && i < file->targets.count; i++) {
         const kf_target target = file->targets.items[i].target;
         const kf_architecture *architecture =
@@ -70,9 +68,8 @@ static kf_status note_impossible_targets(const kf_file *file, int toolkit, kf_su
         kf_text note = {0};
         kf_text_add(&note, "Warning: CUDA " KF_CUDA_FORMAT " cannot build %s, so there is no such binary.",
                     KF_CUDA_PARTS(toolkit), kf_target_name(target, name));
-        KF_TRY(kf_survey_add_note(survey, &note, error));
+        kf_survey_add_note(survey, &note);
     }
-    return KF_OK;
 }
 
 static kf_status note_assumed_toolkit(const kf_inputs *inputs, kf_survey *survey, kf_error *error) {
@@ -84,7 +81,8 @@ static kf_status note_assumed_toolkit(const kf_inputs *inputs, kf_survey *survey
     kf_text note = {0};
     kf_text_add(&note, "The list was read as CUDA " KF_CUDA_FORMAT " reads it; --toolkit names another.",
                 KF_CUDA_PARTS(list.toolkit));
-    return kf_survey_add_note(survey, &note, error);
+    kf_survey_add_note(survey, &note);
+    return KF_OK;
 }
 
 static kf_status survey_targets(const kf_inputs *inputs, const kf_questions *questions, kf_survey *survey,
@@ -92,25 +90,21 @@ static kf_status survey_targets(const kf_inputs *inputs, const kf_questions *que
     kf_binary *binary;
     KF_TRY(note_assumed_toolkit(inputs, survey, error));
     KF_TRY(kf_binary_from_targets(inputs->targets, inputs->toolkit, inputs->compression, &binary, error));
-    kf_file file = {.path = strdup(inputs->targets)};
-    kf_status status = file.path ? examine(questions, NULL, binary, &file, error) : KF_FAIL_MEMORY(error);
+    kf_file file = {.path = inputs->targets};
+    const kf_status status = examine(questions, NULL, binary, &file, error);
     kf_binary_close(binary);
-    if (status == KF_OK)
-        status = note_impossible_targets(&file, inputs->toolkit, survey, error);
-    if (status == KF_OK && !KF_PUSH(survey->files, file))
-        status = KF_FAIL_MEMORY(error);
-    if (status != KF_OK)
-        kf_file_free(&file, questions->setup_count);
+    KF_TRY(status);
+    note_impossible_targets(&file, inputs->toolkit, survey);
+    KF_HEAP_APPEND(survey->files, file);
     survey->files_seen = 1;
-    return status;
+    return KF_OK;
 }
 
 kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, kf_survey *survey,
                         kf_error *error) {
     *survey = (kf_survey){0};
     for (size_t i = 0; i < questions->setup_count; i++)
-        if (!KF_PUSH(survey->setups, questions->setups[i]))
-            return KF_FAIL_MEMORY(error);
+        KF_APPEND(&survey->pool, survey->setups, questions->setups[i]);
     kf_questions asked = *questions;
     asked.check.struct_size = sizeof asked.check;
     asked.check.demangle = kf_demangle;

@@ -3,57 +3,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void free_record(kf_record *record) {
-    free(record->path);
-    free(record->text);
-}
-
-kf_status kf_harvest_add_file(kf_harvest *findings, kf_file *file, kf_error *error) {
+void kf_harvest_add_file(kf_harvest *findings, kf_file *file) {
     pthread_mutex_lock(&findings->lock);
-    const bool added = file->path && KF_PUSH(findings->files, *file);
+    file->path = kf_pool_string(&findings->pool, file->path);
+    file->error = kf_pool_string(&findings->pool, file->error);
+    KF_HEAP_APPEND(findings->files, *file);
     pthread_mutex_unlock(&findings->lock);
-    if (!added)
-        kf_file_free(file, findings->setup_count);
     *file = (kf_file){0};
-    return added ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
-kf_status kf_harvest_add_record(kf_harvest *findings, kf_record *record, kf_error *error) {
+void kf_harvest_add_record(kf_harvest *findings, kf_record record) {
     pthread_mutex_lock(&findings->lock);
-    const bool added = record->path && record->text && KF_PUSH(findings->records, *record);
+    record.path = kf_pool_string(&findings->pool, record.path);
+    record.text = kf_pool_string(&findings->pool, record.text);
+    KF_APPEND(&findings->pool, findings->records, record);
     pthread_mutex_unlock(&findings->lock);
-    if (!added)
-        free_record(record);
-    *record = (kf_record){0};
-    return added ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
-kf_status kf_harvest_add_alias(kf_harvest *findings, kf_alias *alias, kf_error *error) {
+void kf_harvest_add_alias(kf_harvest *findings, kf_alias alias) {
     pthread_mutex_lock(&findings->lock);
-    const kf_status status = kf_aliases_add(&findings->aliases, *alias, error);
+    alias.target = kf_pool_string(&findings->pool, alias.target);
+    alias.name = kf_pool_string(&findings->pool, alias.name);
+    KF_APPEND(&findings->pool, findings->aliases, alias);
     pthread_mutex_unlock(&findings->lock);
-    *alias = (kf_alias){0};
-    return status;
 }
 
-kf_status kf_harvest_apply_aliases(kf_harvest *findings, const kf_inputs *inputs, size_t *renamed,
-                                   kf_error *error) {
+size_t kf_harvest_apply_aliases(kf_harvest *findings, const kf_inputs *inputs) {
+    size_t renamed = 0;
     kf_aliases_sort(&findings->aliases);
     for (size_t i = findings->files.count; i--;) {
         kf_file *file = &findings->files.items[i];
         if (!file->filtered_out)
             continue;
-        kf_alias wanted;
-        KF_TRY(kf_aliases_find_wanted(&findings->aliases, inputs, file->path, &wanted, error));
-        free(file->path);
-        file->path = wanted.name;
-        *renamed += wanted.name != NULL;
-        if (!wanted.name) {
+        file->path = kf_aliases_find_wanted(&findings->pool, &findings->aliases, inputs, file->path).name;
+        renamed += file->path != NULL;
+        if (!file->path) {
             kf_file_free(file, findings->setup_count);
             *file = findings->files.items[--findings->files.count];
         }
     }
-    return KF_OK;
+    return renamed;
 }
 
 static int compare_files(const void *left, const void *right) {
@@ -65,7 +54,7 @@ static int compare_files(const void *left, const void *right) {
     return by_path ? by_path : (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-void kf_harvest_sort(kf_harvest *findings) {
+static void sort_files(kf_harvest *findings) {
     kf_file *files = findings->files.items;
     if (findings->files.count == 0)
         return;
@@ -81,26 +70,23 @@ void kf_harvest_sort(kf_harvest *findings) {
     findings->files.count = kept;
 }
 
-kf_status kf_harvest_take_compat_drivers(kf_harvest *findings, kf_files *drivers, kf_error *error) {
-    size_t kept = 0;
-    kf_status status = KF_OK;
-    for (size_t i = 0; i < findings->files.count; i++) {
-        const kf_file file = findings->files.items[i];
-        if (file.compat.cuda && KF_PUSH(*drivers, file))
-            continue;
-        findings->files.items[kept++] = file;
-        status = file.compat.cuda ? KF_FAIL_MEMORY(error) : status;
-    }
-    findings->files.count = kept;
-    return status;
+void kf_harvest_deliver(kf_harvest *findings, kf_survey *survey) {
+    sort_files(findings);
+    const kf_files found = findings->files;
+    findings->files = (kf_files){0};
+    survey->files = (kf_files){found.items, 0, found.capacity};
+    for (size_t i = 0; i < found.count; i++)
+        if (found.items[i].compat.cuda)
+            KF_APPEND(&survey->pool, survey->compat_drivers, found.items[i]);
+        else
+            survey->files.items[survey->files.count++] = found.items[i];
+    kf_assign_packages(survey, findings->records.items, findings->records.count);
+    kf_pool_merge(&survey->pool, &findings->pool);
 }
 
 void kf_harvest_free(kf_harvest *findings) {
     for (size_t i = 0; i < findings->files.count; i++)
         kf_file_free(&findings->files.items[i], findings->setup_count);
-    for (size_t i = 0; i < findings->records.count; i++)
-        free_record(&findings->records.items[i]);
-    kf_aliases_free(&findings->aliases);
     free(findings->files.items);
-    free(findings->records.items);
+    kf_pool_free(&findings->pool);
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 typedef struct kf_harvest {
+    kf_pool pool; /* for all but the list of files */
     kf_files files;
     KF_ARRAY(kf_record) records;
     kf_aliases aliases; /* of members of archives; kept only when there are patterns */
@@ -17,21 +18,17 @@ typedef struct kf_harvest {
 
 #define KF_EMPTY_HARVEST(setups) ((kf_harvest){.setup_count = (setups), .lock = PTHREAD_MUTEX_INITIALIZER})
 
-/* Each takes its argument over, even when it fails, and fails when the path is NULL. */
-kf_status kf_harvest_add_file(kf_harvest *findings, kf_file *file, kf_error *error);
-kf_status kf_harvest_add_record(kf_harvest *findings, kf_record *record, kf_error *error);
-kf_status kf_harvest_add_alias(kf_harvest *findings, kf_alias *alias, kf_error *error);
+/* Each copies the strings. The first takes over what else the file holds. */
+void kf_harvest_add_file(kf_harvest *findings, kf_file *file);
+void kf_harvest_add_record(kf_harvest *findings, kf_record record);
+void kf_harvest_add_alias(kf_harvest *findings, kf_alias alias);
 
-/* Gives each file that the patterns left out a name that they let through, or drops it. Adds to
- * `*renamed` for each that is kept. */
-kf_status kf_harvest_apply_aliases(kf_harvest *findings, const kf_inputs *inputs, size_t *renamed,
-                                   kf_error *error);
+/* Gives each file that the patterns left out a name that they let through, or drops it. Gives how many are
+ * kept. */
+size_t kf_harvest_apply_aliases(kf_harvest *findings, const kf_inputs *inputs);
 
-/* Puts the files in the order of a survey. */
-void kf_harvest_sort(kf_harvest *findings);
-
-/* Moves the forward-compatibility drivers out of the files. */
-kf_status kf_harvest_take_compat_drivers(kf_harvest *findings, kf_files *drivers, kf_error *error);
+/* Gives the files to the survey, in its order, with their packages and with the pool. */
+void kf_harvest_deliver(kf_harvest *findings, kf_survey *survey);
 
 void kf_harvest_free(kf_harvest *findings);
 

@@ -13,8 +13,7 @@ typedef struct kf_image_findings {
 } kf_image_findings;
 
 /* Starts a layer, and points `at` to it and to its findings. */
-kf_status kf_image_findings_add_layer(kf_image_findings *image, const char *name, kf_scan_context *at,
-                                      kf_error *error);
+void kf_image_findings_add_layer(kf_image_findings *image, const char *name, kf_scan_context *at);
 
 /* Moves the findings that remain to those of `at`, and frees the rest. With no manifest, all remain. */
 kf_status kf_image_findings_finish(kf_image_findings *image, const kf_scan_context *at, kf_error *error);

@@ -7,7 +7,6 @@
 #include "support/demangle.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +21,8 @@ typedef struct listing {
     pthread_mutex_t lock; /* of all below */
     pthread_cond_t room;
     uint64_t bytes_in_use;
-    void *by_name; /* a tsearch tree of the file's totals */
+    kf_map by_name; /* the file's totals */
+    kf_pool scratch;
     kf_file *file;
 } listing;
 
@@ -31,24 +31,17 @@ typedef struct image_rows {
     KF_ARRAY(kf_kernel_row) rows;
 } image_rows;
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const kf_kernel_total *)a)->name, ((const kf_kernel_total *)b)->name);
-}
-
-/* A name recurs for each target, and may be kilobytes long, so it is kept once. NULL when memory runs out. */
+/* A name recurs for each target, and may be kilobytes long, so it is kept once. */
 static kf_kernel_total *total_of(listing *list, const char *name, bool *is_new) {
-    const kf_kernel_total key = {.name = (char *)name};
-    kf_kernel_total *const *known = tfind(&key, &list->by_name, compare_names);
-    *is_new = !known;
-    if (known)
-        return *known;
-    kf_kernel_total *total = calloc(1, sizeof *total);
-    if (!total || !KF_PUSH(list->file->kernel_totals, total)) {
-        free(total);
-        return NULL;
-    }
-    total->name = strdup(name);
-    return total->name && tsearch(total, &list->by_name, compare_names) ? total : NULL;
+    kf_kernel_total *total = kf_map_get(&list->by_name, name);
+    *is_new = !total;
+    if (total)
+        return total;
+    kf_pool *pool = &list->file->kernel_pool;
+    total = kf_pool_allocate(pool, sizeof *total);
+    total->name = kf_pool_string(pool, name);
+    KF_APPEND(pool, list->file->kernel_totals, total);
+    return *kf_map_at(&list->scratch, &list->by_name, total->name) = total;
 }
 
 static kf_status count_name(listing *list, const char *name, kf_error *error) {
@@ -64,12 +57,10 @@ static kf_status add_row(void *context, const kf_kernel *kernel, kf_error *error
     bool is_new;
     pthread_mutex_lock(&image->list->lock);
     row.total = total_of(image->list, kernel->name, &is_new);
-    if (row.total)
-        row.total->code_bytes += kernel->code_bytes;
+    row.total->code_bytes += kernel->code_bytes;
     pthread_mutex_unlock(&image->list->lock);
-    if (is_new)
-        KF_TRY(count_name(image->list, kernel->name, error));
-    return row.total && KF_PUSH(image->rows, row) ? KF_OK : KF_FAIL_MEMORY(error);
+    KF_HEAP_APPEND(image->rows, row);
+    return is_new ? count_name(image->list, kernel->name, error) : KF_OK;
 }
 
 static kf_status list_image(void *context, size_t index, kf_error *error) {
@@ -96,7 +87,11 @@ static kf_status list_image(void *context, size_t index, kf_error *error) {
 static kf_status name_total(void *context, size_t index, kf_error *error) {
     listing *list = context;
     kf_kernel_total *total = list->file->kernel_totals.items[index];
-    total->readable = kf_demangle(total->name);
+    char *readable = kf_demangle(total->name);
+    pthread_mutex_lock(&list->lock);
+    total->readable = kf_pool_string(&list->file->kernel_pool, readable);
+    pthread_mutex_unlock(&list->lock);
+    free(readable);
     total->wanted = !list->pattern || kf_pattern_occurs(list->pattern, total->name) ||
                     (total->readable && kf_pattern_occurs(list->pattern, total->readable));
     KF_TRY(kf_demangle_status(error));
@@ -113,7 +108,7 @@ static void mark_stubs(kf_file *file, size_t first, size_t module) {
         rows[i].is_stub = kf_is_stub(rows[i].kernel.body, rows[i].total->working_module == module + 1);
 }
 
-static kf_status join_rows(const listing *list, kf_error *error) {
+static void join_rows(const listing *list) {
     const kf_contents *contents = &list->binary->contents;
     for (size_t m = 0; m < contents->modules.count; m++) {
         const kf_module *module = &contents->modules.items[m];
@@ -124,16 +119,11 @@ static kf_status join_rows(const listing *list, kf_error *error) {
                 row.kernel.name = row.total->name;
                 row.target = contents->images.items[i].target;
                 row.module = m;
-                if (row.total->wanted && !KF_PUSH(list->file->kernels, row))
-                    return KF_FAIL_MEMORY(error);
+                if (row.total->wanted)
+                    KF_HEAP_APPEND(list->file->kernels, row);
             }
         mark_stubs(list->file, first_row, m);
     }
-    return KF_OK;
-}
-
-static void keep_node(void *total) {
-    (void)total;
 }
 
 kf_status kf_list_kernel_rows(kf_workers *workers, const kf_binary *binary, const char *pattern,
@@ -141,20 +131,17 @@ kf_status kf_list_kernel_rows(kf_workers *workers, const kf_binary *binary, cons
     const size_t image_count = binary->contents.images.count;
     listing list = {.binary = binary,
                     .pattern = pattern,
-                    .images = calloc(image_count + 1, sizeof(image_rows)),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .room = PTHREAD_COND_INITIALIZER,
                     .file = file};
-    if (!list.images)
-        return KF_FAIL_MEMORY(error);
+    list.images = kf_pool_allocate(&list.scratch, image_count * sizeof *list.images);
     kf_status status = kf_for_each(workers, image_count, list_image, &list, error);
     if (status == KF_OK)
         status = kf_for_each(workers, file->kernel_totals.count, name_total, &list, error);
     if (status == KF_OK)
-        status = join_rows(&list, error);
+        join_rows(&list);
     for (size_t i = 0; i < image_count; i++)
         free(list.images[i].rows.items);
-    free(list.images);
-    tdestroy(list.by_name, keep_node);
+    kf_pool_free(&list.scratch);
     return status;
 }

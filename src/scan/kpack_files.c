@@ -2,57 +2,40 @@
 
 #include "base/pattern.h"
 #include "formats/kpack.h"
-#include "support/names.h"
 #include "target/target.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-static kf_status read_archive(const char *folder, const char *name, const char *binary, kf_contents *found,
+static kf_status read_archive(const kf_tree *tree, const char *path, const char *binary, kf_contents *found,
                               kf_error *error) {
-    char *path = kf_join_path(folder, name);
     kf_source source = {.descriptor = -1};
-    kf_status status = path ? kf_source_open(path, &source, error) : KF_FAIL_MEMORY(error);
+    kf_status status = kf_tree_open(tree, path, &source, error);
     if (status == KF_OK)
         status = kf_kpack_read(kf_range_of(&source), binary, found, error);
-    if (status != KF_OK && path)
-        kf_error_prefix(error, "%s", name);
+    if (status != KF_OK)
+        kf_error_prefix(error, "%s", kf_file_name(path));
     kf_source_close(&source);
-    free(path);
     return status;
 }
 
-/* Changes `pattern`, of which only the file's name may hold a star. */
-static kf_status read_matches(char *pattern, const char *binary, kf_contents *found, kf_error *error) {
-    char *name = strrchr(pattern, '/');
-    *name++ = '\0';
-    DIR *folder = opendir(pattern);
-    if (!folder)
-        return errno == ENOMEM ? KF_FAIL_MEMORY(error) : KF_OK;
-    kf_status status = KF_OK;
-    for (const struct dirent *entry; status == KF_OK && (entry = readdir(folder));)
-        if (kf_pattern_matches(name, entry->d_name))
-            status = read_archive(pattern, entry->d_name, binary, found, error);
-    closedir(folder);
-    return status;
-}
-
-static kf_status read_all(const char *real_path, kf_kpack_reference reference, kf_contents *found,
+/* In a pattern, only the file's name may hold a star. */
+static kf_status read_all(kf_pool *pool, kf_place binary, kf_kpack_reference reference, kf_contents *found,
                           kf_error *error) {
-    kf_status status = KF_OK;
-    for (const char *line = reference.patterns; status == KF_OK && *line; line += *line == '\n') {
-        const size_t size = strcspn(line, "\n");
-        const size_t folder_size = *line == '/' ? 0 : (size_t)(kf_file_name(real_path) - real_path);
-        kf_text pattern = {0};
-        kf_text_add(&pattern, "%.*s%.*s", (int)folder_size, real_path, (int)size, line);
-        status = pattern.failed ? KF_FAIL_MEMORY(error)
-                                : read_matches(pattern.data, reference.binary, found, error);
-        kf_text_free(&pattern);
-        line += size;
+    const char *home = kf_pool_folder(pool, kf_tree_real_path(pool, binary.tree, binary.path));
+    const kf_words patterns = kf_pool_split(pool, reference.patterns, "\n");
+    for (size_t p = 0; p < patterns.count; p++) {
+        const char *pattern = patterns.items[p];
+        const char *folder =
+            kf_pool_folder(pool, *pattern == '/' ? pattern : kf_pool_join(pool, home, pattern));
+        kf_words names;
+        kf_tree_list(pool, binary.tree, folder, &names);
+        for (size_t i = 0; i < names.count; i++)
+            if (kf_pattern_matches(kf_file_name(pattern), names.items[i]))
+                KF_TRY(read_archive(binary.tree, kf_pool_join(pool, folder, names.items[i]), reference.binary,
+                                    found, error));
     }
-    return status;
+    return KF_OK;
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -79,7 +62,7 @@ static kf_status join_modules(kf_contents *found, kf_contents *contents, kf_erro
             KF_TRY(kf_contents_add_image(contents, image, error));
         }
     }
-    /* A folder lists its files in any order. */
+    /* The archives' names need not follow the order of targets. */
     for (const kf_module *each = contents->modules.items;
          each < contents->modules.items + contents->modules.count; each++)
         if (each->format == KF_FORMAT_KPACK && each->image_count)
@@ -88,21 +71,19 @@ static kf_status join_modules(kf_contents *found, kf_contents *contents, kf_erro
     return KF_OK;
 }
 
-kf_status kf_add_kpack_modules(kf_binary *binary, const char *path, kf_error *error) {
+kf_status kf_add_kpack_modules(kf_binary *binary, kf_place place, kf_error *error) {
     kf_contents *contents = &binary->contents;
     if (!contents->kpack.binary ||
         contents->modules.items[contents->modules.count - 1].format != KF_FORMAT_KPACK)
         return KF_OK;
-    char *real_path = realpath(path, NULL);
-    if (!real_path)
-        return errno == ENOMEM ? KF_FAIL_MEMORY(error) : KF_OK;
+    kf_pool scratch = {0};
     kf_contents found = {0};
-    kf_status status = read_all(real_path, contents->kpack, &found, error);
+    kf_status status = read_all(&scratch, place, contents->kpack, &found, error);
     if (status == KF_OK && found.modules.count) {
         kf_binary_forget_summaries(binary);
         status = join_modules(&found, contents, error);
     }
     kf_contents_free(&found);
-    free(real_path);
+    kf_pool_free(&scratch);
     return status == KF_OK ? kf_binary_finish(binary, error) : status;
 }

@@ -3,12 +3,10 @@
 #include "base/pattern.h"
 #include "scan/image_findings.h"
 #include "scan/static_library.h"
-#include "scan/visit.h"
-
-#include <stdlib.h>
 
 typedef struct open_archive {
     const kf_scan_context *at;
+    kf_visit_function *visit;
     kf_archive_kind kind;
     kf_layer *layer; /* NULL unless it may be a layer of an image */
     kf_image_findings image;
@@ -34,7 +32,7 @@ static kf_status visit_metered(const open_archive *archive, kf_scan_context at, 
     kf_stream stream = *data;
     stream.pull = data->pull ? pull_metered : NULL;
     stream.context = &metered;
-    return kf_visit(at, &stream, error);
+    return archive->visit(at, &stream, error);
 }
 
 /* The parts of a .conda and a .deb. Users know their files by the paths inside the one with the data. */
@@ -57,7 +55,7 @@ static kf_status visit_thin_object(const open_archive *archive, kf_scan_context 
                 library, stored_name);
     at.matters = archive->at->matters;
     at.place.path = kf_text_string(&on_disk);
-    const kf_status status = kf_visit_file(at, error);
+    const kf_status status = kf_scan_file(at, archive->visit, error);
     kf_text_free(&on_disk);
     return status;
 }
@@ -73,37 +71,30 @@ static kf_status visit_named(open_archive *archive, kf_scan_context at, const kf
     at.matters = at.in_package && (is_payload(name) || at.layer);
     at.has_no_checksum = member->has_no_checksum;
     at.may_be_linked = !at.layer && (at.may_be_linked || member->may_be_linked);
-    char *path = is_payload(name) ? strdup(at.path) : kf_join_path(at.path, name);
-    if (!path)
-        return KF_FAIL_MEMORY(error);
-    at.path = path;
+    kf_pool scratch = {0};
+    at.path = is_payload(name) ? at.path : kf_pool_join(&scratch, at.path, name);
     if (archive->kind == KF_ARCHIVE_LIBRARY && !is_payload(name)) {
         at.member_size = strlen(name) + 1;
         at.library = &archive->library;
     }
     const kf_status status = member->data ? visit_metered(archive, at, member->data, error)
                                           : visit_thin_object(archive, at, member->name, error);
-    free(path);
+    kf_pool_free(&scratch);
     return status;
 }
 
-static kf_status add_alias(const kf_scan_context *at, const char *name, const kf_member *link,
-                           kf_error *error) {
-    char *target =
-        link->hard_link ? strdup(kf_member_name(link->hard_link)) : kf_link_target(name, link->symbolic_link);
+static void add_alias(const kf_scan_context *at, const char *name, const kf_member *link) {
+    kf_pool scratch = {0};
+    const char *target = link->hard_link ? kf_member_name(link->hard_link)
+                                         : kf_link_target(&scratch, name, link->symbolic_link);
     /* cpio stores the data with the last of a file's hard links, so there the earlier name is the alias. */
-    kf_alias alias = {target ? kf_join_path(at->path, link->data ? name : target) : NULL,
-                      target ? kf_join_path(at->path, link->data ? target : name) : NULL, at->filtered_from,
-                      at->input};
-    free(target);
-    bool wanted = false;
-    const kf_status status =
-        alias.name ? kf_name_is_wanted(at->scanner->inputs, alias.name + at->filtered_from, &wanted, error)
-                   : KF_OK;
-    if (wanted)
+    const kf_alias alias = {kf_pool_join(&scratch, at->path, link->data ? name : target),
+                            kf_pool_join(&scratch, at->path, link->data ? target : name), at->filtered_from,
+                            at->input};
+    if (kf_name_is_wanted(at->scanner->inputs, alias.name + at->filtered_from))
         at->scanner->some_link_is_wanted = true;
-    KF_TRY(kf_harvest_add_alias(at->findings, &alias, error));
-    return status;
+    kf_harvest_add_alias(at->findings, alias);
+    kf_pool_free(&scratch);
 }
 
 static kf_status note_name(open_archive *archive, const char *name, const kf_member *member,
@@ -111,12 +102,12 @@ static kf_status note_name(open_archive *archive, const char *name, const kf_mem
     const char *target = member->hard_link ? member->hard_link : member->symbolic_link;
     KF_TRY(kf_require_short_name(name, error));
     if (target && kf_has_patterns(archive->at->scanner->inputs))
-        KF_TRY(add_alias(archive->at, name, member, error));
+        add_alias(archive->at, name, member);
     if (archive->layer)
         return kf_layer_note(archive->layer, name, member->hard_link, error);
-    return target && archive->kind == KF_ARCHIVE_TAR
-               ? kf_image_archive_link(&archive->image.archive, name, target, error)
-               : KF_OK;
+    if (target && archive->kind == KF_ARCHIVE_TAR)
+        kf_image_archive_link(&archive->image.archive, name, target);
+    return KF_OK;
 }
 
 static kf_status visit_member(void *context, const kf_member *member, kf_error *error) {
@@ -138,7 +129,7 @@ static kf_status visit_member(void *context, const kf_member *member, kf_error *
         KF_TRY(kf_stream_peek(member->data, error));
         if (kf_may_be_manifest(member->data))
             return kf_manifests_add(&archive->image.archive.manifests, name, member->data, error);
-        KF_TRY(kf_image_findings_add_layer(&archive->image, name, &at, error));
+        kf_image_findings_add_layer(&archive->image, name, &at);
     }
     return visit_named(archive, at, member, error);
 }
@@ -148,8 +139,9 @@ static kf_status allow(void *context, uint64_t bytes, kf_error *error) {
 }
 
 kf_status kf_visit_members(const kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
-                           kf_error *error) {
+                           kf_visit_function *visit, kf_error *error) {
     open_archive archive = {.at = at,
+                            .visit = visit,
                             .kind = format->kind,
                             .layer = format->kind == KF_ARCHIVE_TAR ? at->layer : NULL,
                             .library.source = stream->range.source};

@@ -6,6 +6,6 @@
 #include "scan/scan_context.h"
 
 kf_status kf_visit_members(const kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
-                           kf_error *error);
+                           kf_visit_function *visit, kf_error *error);
 
 #endif

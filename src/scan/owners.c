@@ -83,7 +83,7 @@ static bool compiles(const kf_package *package) {
     return package->uses_nvrtc || package->uses_triton;
 }
 
-static kf_status note_run_time_compilers(kf_survey *survey, kf_error *error) {
+static void note_run_time_compilers(kf_survey *survey) {
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
         if (file->package && file->contents.info.compiles_at_run_time)
@@ -93,7 +93,7 @@ static kf_status note_run_time_compilers(kf_survey *survey, kf_error *error) {
     for (size_t i = 0; i < survey->packages.count; i++)
         count += compiles(survey->packages.items[i]);
     if (count == 0)
-        return KF_OK;
+        return;
     kf_text note = {0};
     kf_text_add(&note, "Kernels compiled at run time are not covered by this check. They may come from ");
     for (size_t i = 0, listed = 0; listed < KF_MIN(count, NAMES_SHOWN); i++) {
@@ -107,13 +107,13 @@ static kf_status note_run_time_compilers(kf_survey *survey, kf_error *error) {
     if (count > NAMES_SHOWN)
         kf_text_add(&note, " and %zu more", count - NAMES_SHOWN);
     kf_text_add(&note, ".");
-    return kf_survey_add_note(survey, &note, error);
+    kf_survey_add_note(survey, &note);
 }
 
-kf_status kf_assign_packages(kf_survey *survey, kf_record *records, size_t count, kf_error *error) {
+void kf_assign_packages(kf_survey *survey, kf_record *records, size_t count) {
     if (count)
         qsort(records, count, sizeof *records, compare_records);
     for (size_t i = 0; i < count; i++)
         read_record(survey, &records[i]);
-    return note_run_time_compilers(survey, error);
+    note_run_time_compilers(survey);
 }

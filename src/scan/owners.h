@@ -6,12 +6,12 @@
 
 /* A RECORD that a scan met, on disk or in an archive. */
 typedef struct kf_record {
-    char *path, *text;
+    const char *path, *text;
     size_t input;
 } kf_record;
 
 /* Fills the survey's packages, and notes those that compile kernels at run time. Its files must be sorted.
  * Sorts `records`. */
-kf_status kf_assign_packages(kf_survey *survey, kf_record *records, size_t count, kf_error *error);
+void kf_assign_packages(kf_survey *survey, kf_record *records, size_t count);
 
 #endif

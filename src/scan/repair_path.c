@@ -20,7 +20,7 @@ void kf_text_add_repair_path(kf_text *text, const kf_inputs *inputs, const char 
     kf_text file = {0};
     kf_text_add_printable(&file, path);
     /* A name that cannot be shown as it is cannot be typed either. */
-    if (!file.failed && strcmp(kf_text_string(&file), path) == 0)
+    if (strcmp(kf_text_string(&file), path) == 0)
         find_file(&file);
     else
         file.size = 0;
@@ -36,6 +36,5 @@ void kf_text_add_repair_path(kf_text *text, const kf_inputs *inputs, const char 
     }
     if (is_reached)
         kf_text_add(text, "%s%.*s", *path == '-' ? "./" : "", (int)size, path);
-    text->failed |= file.failed;
     kf_text_free(&file);
 }

@@ -2,9 +2,7 @@
 
 #include "scan/dependencies.h"
 #include "scan/visit.h"
-#include "support/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,20 +17,14 @@ typedef struct scan {
 
 static kf_status visit_standard_input(kf_scan_context at, kf_error *error) {
     int descriptor = STDIN_FILENO;
-    if (isatty(descriptor))
-        return kf_scan_report(&at, "standard input is a terminal; pipe a file into it", error);
+    if (isatty(descriptor)) {
+        kf_scan_report(&at, "standard input is a terminal; pipe a file into it");
+        return KF_OK;
+    }
     kf_stream stream = {.pull = kf_pull_descriptor, .context = &descriptor};
     kf_expansion expansion = {.packed = &stream};
     at.expansion = &expansion;
     return kf_visit(at, &stream, error);
-}
-
-static kf_status count_unopened(const kf_scan_context *at, kf_error *error) {
-    bool wanted;
-    KF_TRY(kf_name_is_wanted(at->scanner->inputs, at->path + at->filtered_from, &wanted, error));
-    if (wanted)
-        kf_scan_count_file(at);
-    return KF_OK;
 }
 
 static kf_status visit_found(void *context, size_t index, kf_error *error) {
@@ -47,27 +39,28 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
                                 .named = found->named,
                                 .matters = found->named};
     if (found->problem)
-        return kf_scan_report(&at, strerror(found->problem), error);
-    if (!found->named && kf_is_installed_source(found->path))
-        return count_unopened(&at, error);
-    return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error) : kf_visit_file(at, error);
+        kf_scan_report(&at, strerror(found->problem));
+    else if (found->named || !kf_is_installed_source(found->path))
+        return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error)
+                                             : kf_scan_file(at, kf_visit, error);
+    else if (kf_name_is_wanted(state->scanner.inputs, at.path + at.filtered_from))
+        kf_scan_count_file(&at);
+    return KF_OK;
 }
 
 /* A package that is not installed is an input that could not be read. */
-static kf_status add_listing(const kf_listing *listing, kf_survey *survey, kf_error *error) {
+static void add_listing(const kf_listing *listing, kf_survey *survey) {
     kf_text text = {0};
     for (size_t i = 0; i < listing->notes.count; i++) {
         kf_text_add_printable(&text, listing->notes.items[i]);
-        KF_TRY(kf_survey_add_note(survey, &text, error));
+        kf_survey_add_note(survey, &text);
     }
     for (size_t i = 0; i < listing->absent.count; i++) {
         kf_text_add(&text, "not installed for %s; --python names another Python",
                     listing->environment->location.python.program);
-        const kf_file file = {.path = kf_allocated(strdup(listing->absent.items[i])),
-                              .error = kf_text_take(&text)};
-        (void)KF_PUSH(survey->files, file);
+        KF_HEAP_APPEND(survey->files, (kf_file){.path = listing->absent.items[i],
+                                                .error = kf_pool_take(&survey->pool, &text)});
     }
-    return KF_OK;
 }
 
 static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
@@ -79,8 +72,7 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     if (!state->scanner.handler.forks && state->walk.files.count >= MANY_FILES)
         kf_workers_expect_waiting(&state->scanner.workers);
     KF_TRY(kf_for_each(&state->scanner.workers, state->walk.files.count, visit_found, state, error));
-    survey->files_seen = state->scanner.files_seen;
-    KF_TRY(kf_harvest_apply_aliases(findings, inputs, &survey->files_seen, error));
+    survey->files_seen = state->scanner.files_seen + kf_harvest_apply_aliases(findings, inputs);
     /* A mistyped pattern must not pass a gate. */
     const bool found_nothing = survey->files_seen == 0 && !state->scanner.some_link_is_wanted;
     if (inputs->include.count && found_nothing)
@@ -88,12 +80,9 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
                        inputs->include.items[0]);
     if (inputs->exclude.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--exclude leaves no file to read");
-    kf_harvest_sort(findings);
-    KF_TRY(kf_harvest_take_compat_drivers(findings, &survey->compat_drivers, error));
-    survey->files = findings->files;
-    findings->files = (kf_files){0};
-    KF_TRY(kf_assign_packages(survey, findings->records.items, findings->records.count, error));
-    return add_listing(&inputs->listed, survey, error);
+    kf_harvest_deliver(findings, survey);
+    add_listing(&inputs->listed, survey);
+    return KF_OK;
 }
 
 kf_status kf_scan(const kf_inputs *inputs, kf_handler handler, kf_survey *survey, kf_error *error) {
@@ -103,7 +92,7 @@ kf_status kf_scan(const kf_inputs *inputs, kf_handler handler, kf_survey *survey
     if (!handler.forks)
         kf_workers_init(&state.scanner.workers);
     const kf_status status = run(&state, survey, error);
-    kf_walk_free(&state.walk);
+    kf_pool_free(&state.walk.pool);
     kf_harvest_free(&state.findings);
     return status;
 }

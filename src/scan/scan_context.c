@@ -1,6 +1,7 @@
 #include "scan/scan_context.h"
 
 #include "base/limits.h"
+#include "scan/parallel_search.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,19 +20,17 @@ void kf_scan_count_file(const kf_scan_context *at) {
 
 kf_file kf_scan_new_file(const kf_scan_context *at) {
     kf_scan_count_file(at);
-    return (kf_file){.path = strdup(at->path),
+    return (kf_file){.path = at->path,
                      .input = at->input,
                      .member_size = at->member_size,
                      .serial = at->scanner->next_serial++,
                      .filtered_out = at->filtered_out};
 }
 
-kf_status kf_scan_report(const kf_scan_context *at, const char *message, kf_error *error) {
+void kf_scan_report(const kf_scan_context *at, const char *message) {
     kf_file file = kf_scan_new_file(at);
-    file.error = strdup(message);
-    if (!file.error)
-        kf_file_free(&file, 0);
-    return kf_harvest_add_file(at->findings, &file, error);
+    file.error = message;
+    kf_harvest_add_file(at->findings, &file);
 }
 
 kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *error) {
@@ -51,4 +50,21 @@ kf_status kf_scan_count_unpacked(const kf_scan_context *at, uint64_t bytes, kf_e
     at->scanner->bytes_read += bytes;
     show_progress(at->scanner);
     return kf_scan_allows(at, 0, error);
+}
+
+kf_status kf_scan_file(kf_scan_context at, kf_visit_function *visit, kf_error *error) {
+    kf_source source;
+    kf_error cause;
+    if (kf_tree_open(at.place.tree, at.place.path, &source, &cause) != KF_OK) {
+        kf_scan_report(&at, cause.message);
+        return KF_OK;
+    }
+    source.fast_search = kf_search_on_all_cores;
+    source.fast_search_context = &at.scanner->workers;
+    kf_stream stream = kf_stream_of_range(kf_range_of(&source));
+    kf_expansion expansion = {.packed = &stream};
+    at.expansion = &expansion;
+    const kf_status status = visit(at, &stream, error);
+    kf_source_close(&source);
+    return status;
 }

@@ -46,18 +46,23 @@ typedef struct kf_scan_context {
     struct kf_rest *rest;              /* where this archive's reader says that it ends */
 } kf_scan_context;
 
+typedef kf_status kf_visit_function(kf_scan_context at, kf_stream *stream, kf_error *error);
+
+/* Opens the file at the context's place, and visits it. One that cannot be opened is reported. */
+kf_status kf_scan_file(kf_scan_context at, kf_visit_function *visit, kf_error *error);
+
 static inline bool kf_counts_apart(const kf_scan_context *at) {
     return at->excluded || at->is_test_data;
 }
 
-/* Counts a file as read, and describes it. The path is NULL when memory runs out. */
+/* Counts a file as read, and describes it. The path is still the context's. */
 kf_file kf_scan_new_file(const kf_scan_context *at);
 
 /* Counts a file that has no device code. */
 void kf_scan_count_file(const kf_scan_context *at);
 
 /* Adds a file with an error. */
-kf_status kf_scan_report(const kf_scan_context *at, const char *message, kf_error *error);
+void kf_scan_report(const kf_scan_context *at, const char *message);
 
 /* Fails when `more` bytes would take the file past the limit on unpacking. */
 kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *error);

@@ -13,11 +13,10 @@ static void free_object(kf_object *object, size_t setup_count) {
 
 kf_status kf_hand_over(const kf_scan_context *at, kf_object found, kf_error *error) {
     const kf_handler *handler = &at->scanner->handler;
-    kf_status status = found.file.path ? handler->handle(handler->context, &at->scanner->workers,
-                                                         found.binary, &found.file, error)
-                                       : KF_FAIL_MEMORY(error);
+    const kf_status status =
+        handler->handle(handler->context, &at->scanner->workers, found.binary, &found.file, error);
     if (status == KF_OK)
-        status = kf_harvest_add_file(at->findings, &found.file, error);
+        kf_harvest_add_file(at->findings, &found.file);
     else
         at->scanner->files_seen -= !at->filtered_out; /* The caller counts it again, as an error. */
     free_object(&found, at->findings->setup_count);
@@ -33,27 +32,21 @@ kf_status kf_static_library_add(kf_static_library *library, kf_object object, kf
         object.binary->owns_source = true;
         status = source->descriptor < 0 ? KF_FAIL(error, KF_ERROR_IO, "%s", strerror(errno)) : KF_OK;
     }
-    if (status == KF_OK && !(object.file.path && KF_PUSH(library->objects[object.file.filtered_out], object)))
-        status = KF_FAIL_MEMORY(error);
-    if (status != KF_OK)
+    object.file.path = kf_pool_string(&library->pool, object.file.path);
+    if (status == KF_OK)
+        KF_HEAP_APPEND(library->objects[object.file.filtered_out], object);
+    else
         free_object(&object, 0);
     return status;
 }
 
-static kf_status hand_over_object(kf_scan_context at, kf_object object, kf_error *error) {
-    char *path = strdup(object.file.path);
-    if (!path) {
-        free_object(&object, at.findings->setup_count);
-        return KF_FAIL_MEMORY(error);
-    }
-    at.path = path;
+static void hand_over_object(kf_scan_context at, kf_object object) {
+    at.path = object.file.path;
     at.member_size = object.file.member_size;
     at.filtered_out = object.file.filtered_out;
     kf_error cause;
-    const kf_status status =
-        kf_hand_over(&at, object, &cause) == KF_OK ? KF_OK : kf_scan_report(&at, cause.message, error);
-    free(path);
-    return status;
+    if (kf_hand_over(&at, object, &cause) != KF_OK)
+        kf_scan_report(&at, cause.message);
 }
 
 kf_status kf_static_library_finish(kf_static_library *library, const kf_scan_context *at, kf_error *error) {
@@ -66,10 +59,11 @@ kf_status kf_static_library_finish(kf_static_library *library, const kf_scan_con
             status = handler->handle_library(handler->context, at->path, objects, count, error);
         for (size_t i = 0; i < count; i++)
             if (status == KF_OK)
-                status = hand_over_object(*at, objects[i], error);
+                hand_over_object(*at, objects[i]);
             else
                 free_object(&objects[i], at->findings->setup_count);
         free(objects);
     }
+    kf_pool_free(&library->pool);
     return status;
 }

@@ -8,6 +8,7 @@
 /* Set `source`, and leave the rest zero. */
 typedef struct kf_static_library {
     const kf_source *source;
+    kf_pool pool;                   /* for the paths of the objects */
     KF_ARRAY(kf_object) objects[2]; /* by whether the patterns left them out */
 } kf_static_library;
 

@@ -29,7 +29,8 @@ static kf_status visit_driver(const kf_scan_context *at, kf_range range, kf_erro
     }
     kf_file file = kf_scan_new_file(at);
     file.compat = compat;
-    return kf_harvest_add_file(at->findings, &file, error);
+    kf_harvest_add_file(at->findings, &file);
+    return KF_OK;
 }
 
 static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_error *error) {
@@ -46,7 +47,7 @@ static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_erro
     }
     kf_status status = scanner->inputs->deep ? kf_binary_add_loose_cubins(found.binary, range, error) : KF_OK;
     if (status == KF_OK && at->depth == 0 && !at->expansion->packed->pull)
-        status = kf_add_kpack_modules(found.binary, at->path, error);
+        status = kf_add_kpack_modules(found.binary, at->place, error);
     if (status == KF_OK && found.binary->contents.modules.count) {
         found.file = kf_scan_new_file(at);
         return at->library ? kf_static_library_add(at->library, found, error)
@@ -74,7 +75,7 @@ static kf_status visit_payload(kf_scan_context at, kf_payload payload, kf_error 
     at.filtered_out = at.excluded;
     at.layer = NULL;
     at.rest = NULL;
-    return payload.format ? kf_visit_members(&at, payload.format, &stream, error)
+    return payload.format ? kf_visit_members(&at, payload.format, &stream, kf_visit, error)
                           : kf_visit(at, &stream, error);
 }
 
@@ -98,7 +99,7 @@ static kf_status visit_program(kf_scan_context *at, kf_stream *stream, kf_error 
 /* Reads a program if `format` is NULL. */
 static kf_status visit_whole(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
                              kf_error *error) {
-    return format ? kf_visit_members(at, format, stream, error) : visit_program(at, stream, error);
+    return format ? kf_visit_members(at, format, stream, kf_visit, error) : visit_program(at, stream, error);
 }
 
 static kf_status visit_as_file(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
@@ -124,12 +125,10 @@ static kf_status visit_as_file(kf_scan_context *at, const kf_archive_format *for
 static kf_status keep_record(const kf_scan_context *at, kf_stream *stream, kf_error *error) {
     kf_text text = {0};
     const kf_status status = kf_stream_read_text(stream, &text, error);
-    if (status != KF_OK) {
-        kf_text_free(&text);
-        return status;
-    }
-    kf_record record = {strdup(at->path), kf_text_take(&text), at->input};
-    return kf_harvest_add_record(at->findings, &record, error);
+    if (status == KF_OK)
+        kf_harvest_add_record(at->findings, (kf_record){at->path, kf_text_string(&text), at->input});
+    kf_text_free(&text);
+    return status;
 }
 
 static kf_status visit_archive(kf_scan_context *at, const kf_archive_format *format, kf_stream *stream,
@@ -165,7 +164,7 @@ static kf_status dispatch(kf_scan_context *at, kf_stream *stream, kf_error *erro
     const char *own_path = at->path + at->filtered_from;
     if (kf_is_record(at->path))
         return keep_record(at, stream, error);
-    KF_TRY(kf_path_matches(&inputs->exclude, own_path, &at->excluded, error));
+    at->excluded = kf_path_matches(&inputs->exclude, own_path);
     at->filtered_out = at->excluded;
     if (at->filtered_out && !at->may_be_linked)
         return KF_OK;
@@ -173,9 +172,7 @@ static kf_status dispatch(kf_scan_context *at, kf_stream *stream, kf_error *erro
         KF_TRY(kf_stream_peek(stream, error));
     if (kf_archive_format_of(stream))
         return visit_joined(at, stream, error);
-    bool wanted;
-    KF_TRY(kf_name_is_wanted(inputs, own_path, &wanted, error));
-    at->filtered_out = !wanted;
+    at->filtered_out = !kf_name_is_wanted(inputs, own_path);
     if (kf_script_may_have_payload(stream))
         return visit_as_file(at, NULL, stream, error);
     const kf_format format = kf_identify(stream->start, stream->start_size);
@@ -216,20 +213,6 @@ kf_status kf_visit(kf_scan_context at, kf_stream *stream, kf_error *error) {
         return KF_OK;
     if (at.depth && kf_counts_apart(&at) == archive_counts_apart && kf_scan_allows(&at, 0, NULL) != KF_OK)
         return KF_FAIL(error, status, "%s", cause.message);
-    return kf_scan_report(&at, cause.message, error);
-}
-
-kf_status kf_visit_file(kf_scan_context at, kf_error *error) {
-    kf_source source;
-    kf_error cause;
-    if (kf_tree_open(at.place.tree, at.place.path, &source, &cause) != KF_OK)
-        return kf_scan_report(&at, cause.message, error);
-    source.fast_search = kf_search_on_all_cores;
-    source.fast_search_context = &at.scanner->workers;
-    kf_stream stream = kf_stream_of_range(kf_range_of(&source));
-    kf_expansion expansion = {.packed = &stream};
-    at.expansion = &expansion;
-    const kf_status status = kf_visit(at, &stream, error);
-    kf_source_close(&source);
-    return status;
+    kf_scan_report(&at, cause.message);
+    return KF_OK;
 }

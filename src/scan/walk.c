@@ -1,6 +1,5 @@
 #include "scan/walk.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Remembers a file or folder. When it is met again, its name in `found`, which may be NULL, becomes an alias.
@@ -12,9 +11,8 @@ static bool is_new(kf_walk *walk, const kf_found *found, kf_identity identity) {
                          kf_pool_copy(&walk->pool, (char *)&identity, sizeof identity), sizeof identity) =
             (void *)(found ? found->path : "");
     else if (found && *first && walk->inputs->include.count)
-        kf_aliases_add(&walk->aliases,
-                       (kf_alias){strdup(first), strdup(found->path), found->filtered_from, found->input},
-                       NULL);
+        KF_APPEND(&walk->pool, walk->aliases,
+                  (kf_alias){first, found->path, found->filtered_from, found->input});
     return !first;
 }
 
@@ -33,9 +31,7 @@ static bool take(kf_walk *walk, kf_found found, kf_node node) {
 }
 
 static bool is_excluded(const kf_walk *walk, const kf_found *found) {
-    bool excluded;
-    kf_path_matches(&walk->inputs->exclude, found->path + found->filtered_from, &excluded, NULL);
-    return excluded;
+    return kf_path_matches(&walk->inputs->exclude, found->path + found->filtered_from);
 }
 
 typedef struct descent {
@@ -116,17 +112,14 @@ static void follow_link(kf_walk *walk, kf_found link) {
 }
 
 static void choose_included_name(kf_walk *walk, kf_found *file) {
-    bool wanted;
-    kf_alias other = {0};
-    kf_name_is_wanted(walk->inputs, file->path + file->filtered_from, &wanted, NULL);
-    if (!wanted)
-        kf_aliases_find_wanted(&walk->aliases, walk->inputs, file->path, &other, NULL);
+    if (kf_name_is_wanted(walk->inputs, file->path + file->filtered_from))
+        return;
+    const kf_alias other = kf_aliases_find_wanted(&walk->pool, &walk->aliases, walk->inputs, file->path);
     if (other.name) {
-        file->path = kf_compose(&walk->pool, "%s", other.name);
+        file->path = other.name;
         file->filtered_from = other.filtered_from;
         file->input = other.input;
     }
-    free(other.name);
 }
 
 void kf_walk_inputs(const kf_inputs *inputs, kf_walk *walk) {
@@ -148,9 +141,4 @@ void kf_walk_add(kf_walk *walk, kf_place place, size_t input) {
     const kf_found found = {kf_tree_shown(&walk->pool, place.tree, place.path), .input = input,
                             .place = place};
     take(walk, found, kf_tree_stat(place.tree, place.path));
-}
-
-void kf_walk_free(kf_walk *walk) {
-    kf_aliases_free(&walk->aliases);
-    kf_pool_free(&walk->pool);
 }

@@ -25,7 +25,7 @@ typedef struct kf_walk {
     kf_place place_of_last_folder;
 } kf_walk;
 
-/* Fills `files`, with each file once however it is linked. Free the walk in any case. */
+/* Fills `files`, with each file once however it is linked. Free the walk's pool. */
 void kf_walk_inputs(const kf_inputs *inputs, kf_walk *walk);
 
 /* Adds one more file, unless the walk has it. */
@@ -33,7 +33,5 @@ void kf_walk_add(kf_walk *walk, kf_place place, size_t input);
 
 /* Where a file is in the root that holds it, which may lie somewhere below an input. */
 kf_place kf_walk_locate(kf_walk *walk, const kf_found *found);
-
-void kf_walk_free(kf_walk *walk);
 
 #endif

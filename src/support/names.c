@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "support/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,24 +67,6 @@ const char *kf_member_name(const char *stored) {
     while (stored[0] == '/' || (stored[0] == '.' && stored[1] == '/'))
         stored++;
     return stored;
-}
-
-char *kf_link_target(const char *name, const char *stored) {
-    kf_text path = {0};
-    kf_text_add(&path, "%.*s", *stored == '/' ? 0 : (int)(kf_file_name(name) - name), name);
-    for (size_t size; !path.failed && *(stored += strspn(stored, "/")); stored += size) {
-        size = strcspn(stored, "/");
-        if (size == 2 && strncmp(stored, "..", 2) == 0) {
-            path.size -= path.size > 0;
-            while (path.size && path.data[path.size - 1] != '/')
-                path.size--;
-        } else if (size > 1 || *stored != '.') {
-            kf_text_add(&path, "%.*s/", (int)size, stored);
-        }
-    }
-    path.size -= path.size > 0;
-    kf_text_add_bytes(&path, "", 0);
-    return kf_text_take(&path);
 }
 
 kf_status kf_require_short_name(const char *name, kf_error *error) {
@@ -162,15 +145,13 @@ static bool any_matches(const kf_words *patterns, const char *path) {
     return false;
 }
 
-kf_status kf_path_matches(const kf_words *patterns, const char *path, bool *matches, kf_error *error) {
-    *matches = false;
+bool kf_path_matches(const kf_words *patterns, const char *path) {
     if (patterns->count == 0)
-        return KF_OK;
-    char *part = strdup(path);
-    if (!part)
-        return KF_FAIL_MEMORY(error);
-    for (char *slash; !(*matches = any_matches(patterns, part)) && (slash = strrchr(part, '/'));)
+        return false;
+    char *part = kf_allocated(strdup(path));
+    bool matches;
+    for (char *slash; !(matches = any_matches(patterns, part)) && (slash = strrchr(part, '/'));)
         *slash = '\0';
     free(part);
-    return KF_OK;
+    return matches;
 }

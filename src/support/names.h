@@ -45,9 +45,6 @@ bool kf_list_matches(const char *list, const char *name);
 /* A member's name without any "/" and "./" before it. */
 const char *kf_member_name(const char *stored);
 
-/* Where a symbolic link that is the member `name` leads, as a member's name. NULL when memory runs out. */
-char *kf_link_target(const char *name, const char *stored);
-
 /* Fails for a member's name that is past the limit. */
 kf_status kf_require_short_name(const char *name, kf_error *error);
 
@@ -69,6 +66,6 @@ bool kf_is_installed_source(const char *path);
 bool kf_is_test_data(const char *path);
 
 /* Whether one of `patterns` matches `path` or a folder or archive on the way to it. */
-kf_status kf_path_matches(const kf_words *patterns, const char *path, bool *matches, kf_error *error);
+bool kf_path_matches(const kf_words *patterns, const char *path);
 
 #endif

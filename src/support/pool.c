@@ -10,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* When fuzzing, each allocation has a block of its own, so that the sanitizer sees an overrun. */
-enum { BLOCK_SIZE = KF_OR_WHEN_FUZZING(64 * 1024, 0) };
+/* Blocks double in size, so that a scratch pool for one path is cheap. When fuzzing, each allocation has a
+ * block of its own, so that the sanitizer sees an overrun. */
+enum { FIRST_BLOCK = 512, LARGEST_BLOCK = KF_OR_WHEN_FUZZING(64 * 1024, 0) };
 
 typedef struct kf_pool_block {
     struct kf_pool_block *older;
@@ -23,7 +24,8 @@ void *kf_pool_allocate(kf_pool *pool, size_t size) {
     size = (size_t)kf_align(size, _Alignof(max_align_t));
     block *newest = pool->newest;
     if (!newest || size > newest->size - newest->used) {
-        const size_t room = KF_MAX(size, (size_t)BLOCK_SIZE);
+        const size_t usual = KF_MIN(newest ? 2 * newest->size : FIRST_BLOCK, (size_t)LARGEST_BLOCK);
+        const size_t room = KF_MAX(size, usual);
         newest = kf_allocated(calloc(1, sizeof *newest + room));
         newest->older = pool->newest;
         newest->size = room;

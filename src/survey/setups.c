@@ -15,27 +15,25 @@
 
 enum { FIRST_KEPLER = 30, FIRST_VEGA = 0x900, PAIR_SIZE = 8 };
 
-kf_status kf_setups_add(kf_setups *setups, kf_setup setup, kf_error *error) {
+void kf_setups_add(kf_pool *pool, kf_setups *setups, kf_setup setup) {
     for (size_t i = 0; i < setups->count; i++) {
         const kf_gpu *gpu = &setups->items[i].gpu;
         if (kf_target_compare(gpu->target, setup.gpu.target) == 0 && strcmp(gpu->name, setup.gpu.name) == 0)
-            return KF_OK;
-    }
-    return KF_PUSH(*setups, setup) ? KF_OK : KF_FAIL_MEMORY(error);
+ return;
+ }
+ KF_APPEND(pool, *setups, setup);
 }
 
-static kf_status add_all(kf_setups *setups, kf_error *error) {
+void kf_setups_add_all(kf_pool *pool, kf_setups *setups) {
     size_t count;
     const kf_architecture *architectures = kf_architectures(&count);
     for (size_t i = 0; i < count; i++) {
         const int capability = architectures[i].capability;
         if (capability >= FIRST_KEPLER && capability == kf_current_capability(capability))
-            KF_TRY(kf_setups_add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_SASS, .arch = capability}},
-                                 error));
+            kf_setups_add(pool, setups, (kf_setup){.gpu.target = {.kind = KF_CODE_SASS, .arch = capability}});
     }
     for (int arch = kf_amd_next_processor(FIRST_VEGA - 1); arch; arch = kf_amd_next_processor(arch))
-        KF_TRY(kf_setups_add(setups, (kf_setup){.gpu.target = {.kind = KF_CODE_AMD, .arch = arch}}, error));
-    return KF_OK;
+        kf_setups_add(pool, setups, (kf_setup){.gpu.target = {.kind = KF_CODE_AMD, .arch = arch}});
 }
 
 /* "8.6" for "(8, 6)", which torch.cuda.get_device_capability() prints. Anything else stays as it is. */
@@ -71,7 +69,7 @@ static bool is_detail(const char *item) {
            (kf_skip_memory_size(&item) && (!*kf_skip_spaces(item) || kf_is_word(item, " vram")));
 }
 
-kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf_error *error) {
+kf_status kf_setups_add_named(kf_pool *pool, kf_setups *setups, const char *list, bool *all, kf_error *error) {
     bool any = false;
     char pair[PAIR_SIZE];
     list = as_capability(list, pair);
@@ -86,25 +84,24 @@ kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf
         any = true;
         if (kf_is_word(name, "all")) {
             *all = true;
-            KF_TRY(add_all(setups, error));
+            kf_setups_add_all(pool, setups);
             continue;
         }
         kf_setup setup = {0};
         KF_TRY(kf_gpu_parse(name, &setup.gpu, error));
         setup.processor = kf_gpu_host_processor(&setup.gpu);
-        KF_TRY(kf_setups_add(setups, setup, error));
+        kf_setups_add(pool, setups, setup);
     }
     return any ? KF_OK : KF_FAIL(error, KF_ERROR_ARGUMENT, "no GPU is named; write 8.6, sm_86, h100 or all");
 }
 
-kf_status kf_setups_add_machine(kf_setups *setups, const kf_machine *machine, kf_error *error) {
+void kf_setups_add_machine(kf_pool *pool, kf_setups *setups, const kf_machine *machine) {
     for (size_t i = 0; i < machine->device_count; i++) {
         kf_setup setup = {.gpu = kf_machine_device(machine, i)->gpu, .processor = kf_this_host_processor()};
         if (setup.gpu.target.kind != KF_CODE_AMD)
             setup.driver = machine->driver;
-        KF_TRY(kf_setups_add(setups, setup, error));
+        kf_setups_add(pool, setups, setup);
     }
-    return KF_OK;
 }
 
 bool kf_setups_have_both_vendors(const kf_setups *setups) {
@@ -152,9 +149,7 @@ static bool is_within(int version, kf_span span) {
 kf_status kf_setups_plan_flags(const kf_setups *setups, bool all, kf_flags_options options, kf_flags *flags,
                                kf_error *error) {
     *flags = (kf_flags){0};
-    kf_destination *destinations = calloc(setups->count + 1, sizeof *destinations);
-    if (!destinations)
-        return KF_FAIL_MEMORY(error);
+    kf_destination *destinations = kf_allocated(calloc(setups->count + 1, sizeof *destinations));
     size_t count = 0;
     for (size_t i = 0; i < setups->count; i++) {
         const kf_setup *setup = &setups->items[i];

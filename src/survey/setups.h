@@ -7,16 +7,20 @@
 
 #include <kernfit/machine.h>
 
+/* It lives in a pool. */
 typedef KF_ARRAY(kf_setup) kf_setups;
 
 /* Adds a setup, unless one has its GPU. */
-kf_status kf_setups_add(kf_setups *setups, kf_setup setup, kf_error *error);
+void kf_setups_add(kf_pool *pool, kf_setups *setups, kf_setup setup);
 
-/* Adds each GPU of a comma-separated list, once. "all" adds every type of both vendors, and sets `*all`. */
-kf_status kf_setups_add_named(kf_setups *setups, const char *list, bool *all, kf_error *error);
+/* Adds every type of GPU of both vendors. */
+void kf_setups_add_all(kf_pool *pool, kf_setups *setups);
+
+/* Adds each GPU of a comma-separated list, once. "all" adds every type, and sets `*all`. */
+kf_status kf_setups_add_named(kf_pool *pool, kf_setups *setups, const char *list, bool *all, kf_error *error);
 
 /* Adds each model of GPU that a machine has, with its driver. */
-kf_status kf_setups_add_machine(kf_setups *setups, const kf_machine *machine, kf_error *error);
+void kf_setups_add_machine(kf_pool *pool, kf_setups *setups, const kf_machine *machine);
 
 bool kf_setups_have_both_vendors(const kf_setups *setups);
 

@@ -4,6 +4,7 @@
 
 #include "formats/contents.h"
 #include "packages/inventory.h"
+#include "support/map.h"
 #include "survey/ruling.h"
 #include "survey/setup.h"
 #include "target/forward_compatibility.h"
@@ -16,8 +17,8 @@
 
 /* A kernel, over all its images. */
 typedef struct kf_kernel_total {
-    char *name;
-    char *readable; /* NULL when the name is not mangled */
+    const char *name;
+    const char *readable; /* NULL when the name is not mangled */
     uint64_t code_bytes;
     size_t working_module; /* while rows are joined: 1 + the last module in which it has a working body */
     bool wanted;
@@ -34,8 +35,8 @@ typedef struct kf_kernel_row {
 
 /* A binary with device code, or a file that could not be read. */
 typedef struct kf_file {
-    char *path;
-    char *error; /* NULL unless it could not be read; then nothing below is set */
+    const char *path;
+    const char *error; /* NULL unless it could not be read; then nothing below is set */
     size_t input;
     size_t member_size; /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
     size_t serial;      /* no other file has the same */
@@ -48,6 +49,7 @@ typedef struct kf_file {
     size_t text_modules;             /* PTX in a data section; these are among the unregistered ones */
     KF_ARRAY(kf_kernel_row) kernels; /* in file order */
     KF_ARRAY(kf_kernel_total *) kernel_totals;
+    kf_pool kernel_pool;             /* holds those totals */
     size_t unlisted_images;          /* whose kernels cannot be listed */
     kf_result **results;             /* one for each setup */
     kf_library_parts *library_parts; /* likewise, for an object in a static library; else NULL */
@@ -68,6 +70,7 @@ typedef struct kf_missing_library {
     bool counts; /* a program or package that was named cannot start without it, or it is CUDA's runtime */
 } kf_missing_library;
 
+/* Its pool holds all of it, apart from the list of files and what the library made for them. */
 typedef struct kf_survey {
     kf_pool pool;
     kf_files files;          /* by input, then by path */
@@ -75,9 +78,9 @@ typedef struct kf_survey {
     KF_ARRAY(kf_setup) setups;
     kf_packages packages; /* sorted by name */
     KF_ARRAY(kf_missing_library) missing_libraries;
-    KF_ARRAY(char *) notes;
-    KF_ARRAY(char *) texts; /* that rulings point to */
-    size_t files_seen;      /* with or without device code */
+    kf_words notes;
+    kf_map texts;      /* that rulings point to */
+    size_t files_seen; /* with or without device code */
 } kf_survey;
 
 void kf_survey_free(kf_survey *survey);
@@ -86,13 +89,14 @@ size_t kf_survey_error_count(const kf_survey *survey);
 
 bool kf_file_has_vendor(const kf_file *file, kf_vendor vendor);
 
+/* Releases what a binary was found to hold. The path and the error are not the file's own. */
 void kf_file_free(kf_file *file, size_t setup_count);
 void kf_file_free_results(kf_file *file, size_t setup_count);
 
 /* Gives a copy of `text` that lives as long as the survey. Equal texts share one copy. */
-kf_status kf_survey_keep_text(kf_survey *survey, const kf_text *text, const char **kept, kf_error *error);
+kf_status kf_survey_keep_text(kf_survey *survey, const kf_text *text, const char **copy, kf_error *error);
 
 /* Adds a sentence to the survey's notes, and frees `text`. */
-kf_status kf_survey_add_note(kf_survey *survey, kf_text *text, kf_error *error);
+void kf_survey_add_note(kf_survey *survey, kf_text *text);
 
 #endif

@@ -36,29 +36,30 @@ static void finds_the_machine_amid_other_text(void **state) {
          ""},
     };
     for (size_t i = 0; i < KF_COUNT(reports); i++) {
-        kf_pasted pasted;
-        assert_int_equal(kf_pasted_read(reports[i].text, &pasted, NULL), KF_OK);
+        kf_pool pool = {0};
+        kf_pasted pasted = kf_pasted_read(&pool, reports[i].text);
         assert_int_equal(pasted.setups.count, 1);
         assert_int_equal(pasted.setups.items[0].gpu.target.arch, reports[i].arch);
         assert_int_equal(pasted.setups.items[0].driver.cuda, reports[i].cuda);
         assert_string_equal(pasted.driver.version, reports[i].driver);
         assert_int_equal(pasted.unread.status, KF_OK);
-        kf_pasted_free(&pasted);
+        kf_pool_free(&pool);
     }
 }
 
 static void says_what_it_could_not_read(void **state) {
     (void)state;
-    kf_pasted pasted;
-    kf_pasted_read("OS: Ubuntu 22.04 (aarch64)\n" HEADING ROW("NVIDIA GeForce ..."), &pasted, NULL);
+    kf_pool pool = {0};
+    kf_pasted pasted =
+        kf_pasted_read(&pool, "OS: Ubuntu 22.04 (aarch64)\n" HEADING ROW("NVIDIA GeForce ..."));
     assert_int_equal(pasted.setups.count, 0);
     assert_non_null(strstr(pasted.unread.message, "nvidia-smi -L"));
     assert_int_equal(pasted.driver.cuda, 12020);
     assert_int_equal(pasted.processor, KF_HOST_AARCH64);
-    kf_pasted_free(&pasted);
-    kf_pasted_read("Failed to initialize NVML: Driver/library version mismatch\n", &pasted, NULL);
+    kf_pool_free(&pool);
+    pasted = kf_pasted_read(&pool, "Failed to initialize NVML: Driver/library version mismatch\n");
     assert_string_equal(pasted.state, "driver-mismatch");
-    kf_pasted_free(&pasted);
+    kf_pool_free(&pool);
 }
 
 int main(void) {
