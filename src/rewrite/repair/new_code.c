@@ -3,7 +3,6 @@
 #include "advice/flags.h"
 #include "base/limits.h"
 #include "rewrite/containers/modules.h"
-#include "rewrite/repair/ptxas_options.h"
 
 #include <stdlib.h>
 
@@ -17,9 +16,9 @@ static kf_target as_toolchain_names_it(const kf_repair_job *job, kf_target targe
     return target;
 }
 
-static kf_words start_command(kf_pool *pool, const kf_repair_job *job, const char *program,
-                              kf_target target) {
+static kf_words start_command(const kf_repair_job *job, const char *program, kf_target target) {
     char name[KF_TARGET_NAME_SIZE];
+    kf_pool *pool = &job->plan->pool;
     kf_words command = {0};
     KF_APPEND(pool, command, program);
     KF_APPEND(pool, command, "-m64");
@@ -43,33 +42,37 @@ static kf_status fetch(const kf_repair_job *job, const kf_compilation *compilati
                        kf_error *error) {
     const kf_repairer *repairer = repairer_of(job);
     KF_TRY(kf_queue_failure(&repairer->queue, compilation->key, error));
-    if (!kf_is_cached(repairer->cache, compilation->key))
-        KF_TRY(kf_compilation_run(compilation, repairer->cache, error));
-    char *path = kf_cached_path(repairer->cache, compilation->key);
-    kf_source source;
-    kf_status status = path ? kf_source_open(path, &source, error) : KF_FAIL_MEMORY(error);
-    free(path);
-    KF_TRY(status);
-    status = kf_store_range(kf_scratch_store, job->plan->scratch, kf_range_of(&source), cubin, error);
-    kf_source_close(&source);
+    kf_view bytes;
+    kf_status status = KF_OK;
+    if (!kf_cache_read(&repairer->cache, compilation->key, &bytes)) {
+        kf_view_close(&bytes);
+        KF_TRY(kf_compilation_run(compilation, &repairer->cache, error));
+        if (!kf_cache_read(&repairer->cache, compilation->key, &bytes))
+            status = KF_FAIL(error, KF_ERROR_IO,
+                             "the cache %s, which KERNFIT_CACHE moves, does not keep what is written to it",
+                             repairer->cache.folder);
+    }
+    if (status == KF_OK)
+        status = kf_scratch_add(job->plan->scratch, bytes.bytes, bytes.size, cubin, error);
+    kf_view_close(&bytes);
     return status;
 }
 
-static kf_status compile_text(kf_pool *pool, const kf_repair_job *job, kf_range header, kf_range ptx,
-                              kf_target target, kf_range *cubin, kf_error *error) {
+static kf_status compile_text(const kf_repair_job *job, kf_range header, kf_range ptx, kf_target target,
+                              kf_range *cubin, kf_error *error) {
     kf_repairer *repairer = repairer_of(job);
-    const kf_rewriter *rewriter = job->file->rewriter;
-    kf_compilation compilation = {.command = start_command(pool, job, job->toolchain->ptxas, target),
+    kf_compilation compilation = {.command = start_command(job, job->toolchain->ptxas, target),
                                   .input_suffix = ".ptx",
                                   .inputs = &ptx,
                                   .input_count = 1};
-    KF_TRY(kf_add_stored_options(pool, header, &compilation.command, error));
+    KF_TRY(kf_add_stored_options(&job->plan->pool, header, &compilation.command, error));
     KF_TRY(kf_compilation_find_key(&compilation, job->toolchain, error));
-    if (rewriter->writes)
+    if (job->file->rewriter->writes)
         return fetch(job, &compilation, cubin, error);
-    return kf_is_cached(repairer->cache, compilation.key)
-               ? KF_OK
-               : kf_queue_add(&repairer->queue, &compilation, error);
+    kf_view cached;
+    const bool is_cached = kf_cache_read(&repairer->cache, compilation.key, &cached);
+    kf_view_close(&cached);
+    return is_cached ? KF_OK : kf_queue_add(&repairer->queue, &compilation, error);
 }
 
 /* Gives the cubin of an image: its own bytes, or what ptxas makes of them. */
@@ -79,22 +82,16 @@ static kf_status machine_code_of(const kf_repair_job *job, size_t module, int im
     const bool is_ptx = about->target.kind == KF_CODE_PTX;
     job->file->change->sums.ptx_bytes += is_ptx ? about->size : 0;
     job->file->change->sums.modules += is_ptx;
-    if (job->file->rewriter->options->dry_run) {
-        kf_pool pool = {0};
-        const kf_status status = is_ptx ? kf_add_stored_options(&pool, header, &(kf_words){0}, error) : KF_OK;
-        kf_pool_free(&pool);
-        return status;
-    }
+    if (job->file->rewriter->options->dry_run)
+        return is_ptx ? kf_add_stored_options(&job->plan->pool, header, &(kf_words){0}, error) : KF_OK;
     uint8_t *bytes;
     KF_TRY(kf_read_whole_image(
         job->plan->binary, kf_plan_module(job->plan, module)->first_image + (size_t)image, &bytes, error));
     const kf_source text = kf_source_of_memory(bytes, strlen((const char *)bytes));
     const kf_target target = {.kind = KF_CODE_SASS, .suffix = about->target.suffix};
-    kf_pool pool = {0};
     const kf_status status =
-        is_ptx ? compile_text(&pool, job, header, kf_range_of(&text), target, cubin, error)
+        is_ptx ? compile_text(job, header, kf_range_of(&text), target, cubin, error)
                : kf_scratch_add(job->plan->scratch, bytes, (size_t)about->size, cubin, error);
-    kf_pool_free(&pool);
     free(bytes);
     return status;
 }
@@ -119,15 +116,13 @@ kf_status kf_add_compiled_code(const kf_repair_job *job, size_t module, kf_remed
     return add_entry(job, module, cubin, remedy.target, header, error);
 }
 
-static kf_status link_inputs(kf_pool *pool, const kf_repair_job *job, size_t module, kf_remedy remedy,
-                             kf_error *error) {
+kf_status kf_add_linked_code(const kf_repair_job *job, size_t module, kf_remedy remedy, kf_error *error) {
     const kf_plan *plan = job->plan;
+    kf_pool *pool = &job->plan->pool;
     kf_range *cubins = kf_pool_allocate(pool, kf_plan_module_count(plan) * sizeof *cubins);
-    kf_compilation link = {.command = start_command(pool, job, job->toolchain->nvlink, remedy.target),
+    kf_compilation link = {.command = start_command(job, job->toolchain->nvlink, remedy.target),
                            .input_suffix = ".cubin",
                            .inputs = cubins};
-    if (!cubins)
-        return KF_FAIL_MEMORY(error);
     kf_range model = {0};
     bool is_debug = false;
     for (size_t i = 0; i < kf_plan_module_count(plan); i++) {
@@ -148,11 +143,4 @@ static kf_status link_inputs(kf_pool *pool, const kf_repair_job *job, size_t mod
     KF_TRY(kf_compilation_find_key(&link, job->toolchain, error));
     KF_TRY(fetch(job, &link, &linked, error));
     return add_entry(job, module, linked, remedy.target, model, error);
-}
-
-kf_status kf_add_linked_code(const kf_repair_job *job, size_t module, kf_remedy remedy, kf_error *error) {
-    kf_pool pool = {0};
-    const kf_status status = link_inputs(&pool, job, module, remedy, error);
-    kf_pool_free(&pool);
-    return status;
 }

@@ -1,4 +1,4 @@
-#include "rewrite/repair/new_stubs.h"
+#include "rewrite/repair/new_code.h"
 
 #include "formats/stub.h"
 #include "support/demangle.h"

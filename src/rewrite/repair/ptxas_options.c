@@ -1,4 +1,4 @@
-#include "rewrite/repair/ptxas_options.h"
+#include "rewrite/repair/compilation.h"
 
 #include "rewrite/containers/modules.h"
 

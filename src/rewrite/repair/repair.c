@@ -7,13 +7,10 @@
 #include "advice/flags.h"
 #include "advice/reasons.h"
 #include "advice/result.h"
-#include "rewrite/repair/new_stubs.h"
 #include "support/demangle.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
 #include "verdict/version_bounds.h"
-
-#include <stdlib.h>
 
 /* The work on one binary. */
 typedef struct repair {
@@ -128,8 +125,8 @@ static kf_status repair_for(repair *work, const kf_judgement *judgement, kf_erro
                      judgement->states[i].outcome == KF_OUTCOME_OTHER_GPUS;
         }
     }
-    if (job.toolchain && !KF_PUSH(work->served, gpu))
-        return KF_FAIL_MEMORY(error);
+    if (job.toolchain)
+        KF_APPEND(&work->plan->pool, work->served, gpu);
     if (cures || judgement->standing.verdict <= KF_VERDICT_NATIVE || judgement->verdict == KF_VERDICT_UNKNOWN)
         return KF_OK;
     char name[KF_TARGET_NAME_SIZE];
@@ -154,13 +151,14 @@ static kf_status repair_for_each_setup(repair *work, kf_error *error) {
         kf_judgement_free(&judgement);
         KF_TRY(status);
     }
-    return work->trouble.failed ? KF_FAIL_MEMORY(error) : KF_OK;
+    return KF_OK;
 }
 
 static kf_status fill_plan(kf_rewriting *file, kf_plan *plan, kf_error *error) {
     kf_change *change = file->change;
-    repair work = {file, plan, .remedies = calloc(kf_plan_module_count(plan) + 1, sizeof(kf_remedy))};
-    kf_status status = work.remedies ? repair_for_each_setup(&work, error) : KF_FAIL_MEMORY(error);
+    repair work = {file, plan,
+                   .remedies = kf_pool_allocate(&plan->pool, kf_plan_module_count(plan) * sizeof(kf_remedy))};
+    kf_status status = repair_for_each_setup(&work, error);
     change->was_not_repaired = status != KF_OK;
     if (status == KF_OK && work.trouble.size && !work.has_work)
         status = KF_REFUSE(error, "it cannot be repaired %s", kf_text_string(&work.trouble));
@@ -171,8 +169,6 @@ static kf_status fill_plan(kf_rewriting *file, kf_plan *plan, kf_error *error) {
         change->fate = KF_FATE_REWRITTEN;
         change->may_not_run = work.will_fail;
     }
-    free(work.remedies);
-    free(work.served.items);
     kf_text_free(&work.trouble);
     return status;
 }
@@ -193,16 +189,22 @@ static kf_status gather_compile_and_write(kf_pool *pool, kf_rewriter *rewriter, 
                                           kf_error *error) {
     const kf_rewrite_options *options = rewriter->options;
     kf_repairer *repairer = rewriter->context;
-    KF_TRY(kf_find_toolchains(pool, options, &repairer->toolchains, error));
-    if (!options->dry_run && !(repairer->cache = kf_cache_folder(pool)))
-        return KF_FAIL(error, KF_ERROR_ARGUMENT,
-                       "set KERNFIT_CACHE or HOME, so that there is a folder for compiled code");
+    const kf_system system = kf_own_system();
+    KF_TRY(kf_find_toolchains(pool, &system, options, &repairer->toolchains, error));
+    if (!options->dry_run)
+        KF_TRY(kf_cache_open(pool, &system, &repairer->cache, error));
     KF_TRY(kf_rewrite_paths(rewriter, report, error));
     if (options->dry_run)
         return KF_OK;
     kf_rewrite_report_free(report);
     *report = (kf_rewrite_report){0};
-    kf_queue_run(&repairer->queue, repairer->cache, options->progress);
+    if (repairer->cache.open_place && repairer->queue.jobs.count)
+        KF_APPEND(&report->pool, report->notes,
+                  kf_compose(&report->pool,
+                             "The compiled code is not kept, since another user can change %s. Set "
+                             "KERNFIT_CACHE to a folder of your own.",
+                             repairer->cache.open_place));
+    kf_queue_run(&repairer->queue, &repairer->cache, options->progress);
     rewriter->writes = true;
     rewriter->activity = "Writing";
     return kf_rewrite_paths(rewriter, report, error);
@@ -219,6 +221,7 @@ kf_status kf_repair(const kf_rewrite_options *options, kf_rewrite_report *report
                             .confirm = confirm};
     kf_workers_init(&rewriter.workers);
     const kf_status status = gather_compile_and_write(&pool, &rewriter, report, error);
+    kf_cache_close(&pool, &repairer.cache);
     kf_queue_free(&repairer.queue);
     kf_pool_free(&pool);
     return status;

@@ -50,8 +50,8 @@ static void add_toolchain(kf_pool *pool, const kf_rewrite_options *options, cons
     KF_APPEND(pool, found->all, toolchain);
 }
 
-kf_status kf_find_toolchains(kf_pool *pool, const kf_rewrite_options *options, kf_toolchains *found,
-                             kf_error *error) {
+kf_status kf_find_toolchains(kf_pool *pool, const kf_system *system, const kf_rewrite_options *options,
+                             kf_toolchains *found, kf_error *error) {
     *found = (kf_toolchains){0};
     if (options->ptxas) {
         const char *path = kf_compose(pool, "%s%s", strchr(options->ptxas, '/') ? "" : "./", options->ptxas);
@@ -61,12 +61,11 @@ kf_status kf_find_toolchains(kf_pool *pool, const kf_rewrite_options *options, k
                    : KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is no ptxas that can be run", options->ptxas);
     }
     char own[PATH_MAX];
-    const kf_system system = kf_own_system();
     kf_words all =
-        kf_ptxas_everywhere(pool, &system, kf_own_program(own) ? environment_around(pool, own) : NULL);
+        kf_ptxas_everywhere(pool, system, kf_own_program(own) ? environment_around(pool, own) : NULL);
     const size_t chosen = all.count;
     /* These serve only to tell the person what they could name. */
-    const kf_words brought = kf_ptxas_everywhere(pool, &(kf_system){.tree = system.tree},
+    const kf_words brought = kf_ptxas_everywhere(pool, &(kf_system){.tree = system->tree},
                                                  environment_around(pool, options->paths.items[0]));
     for (size_t i = 0; i < brought.count; i++)
         kf_pool_add_once(pool, &all, brought.items[i]);

@@ -3,7 +3,7 @@
 #define KF_REWRITE_REPAIR_TOOLCHAIN_H
 
 #include "rewrite/rewrite.h"
-#include "support/pool.h"
+#include "tree/roots.h"
 
 typedef struct kf_toolchain {
     const char *ptxas;
@@ -19,8 +19,8 @@ typedef struct kf_toolchains {
 
 /* Only --ptxas, if that is given. Otherwise those of kernfit's own environment, of the active one, and of
  * installed toolkits, unless another user could have put them there. A dry run starts no program. */
-kf_status kf_find_toolchains(kf_pool *pool, const kf_rewrite_options *options, kf_toolchains *found,
-                             kf_error *error);
+kf_status kf_find_toolchains(kf_pool *pool, const kf_system *system, const kf_rewrite_options *options,
+                             kf_toolchains *found, kf_error *error);
 
 typedef struct kf_toolchain_need {
     int oldest, newest; /* versions; 0 for no bound */
