@@ -1,4 +1,4 @@
-"""Without --gpu, `slim` and `repair` serve each GPU of the machine, whatever a variable shows this process."""
+"""Without --gpu, `slim` and `repair` serve each GPU of the machine, whatever a variable hides."""
 
 import forge
 import pytest
