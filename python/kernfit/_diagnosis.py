@@ -14,6 +14,7 @@ class Package:
     version: Optional[str]
     status: Literal["ok", "limited", "cpu-only", "broken", "unknown"]
     remark: Optional[str]
+    environment: Optional[str] = None  # its path inside a root
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Finding:
     command: Optional[str]  # for a shell; kernfit never runs it
     alternative: Optional[str]
     powershell: Optional[str]
+    environment: Optional[str] = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,6 +7,7 @@
 /* The first two are about the whole environment. */
 void kf_check_machine(kf_examination *exam);
 void kf_check_overwritten_files(kf_examination *exam);
+void kf_check_import(kf_examination *exam, kf_examined *examined);
 void kf_check_processor(kf_examination *exam, kf_examined *examined);
 void kf_check_cpu_only(kf_examination *exam, kf_examined *examined);
 void kf_check_framework_version(kf_examination *exam, kf_examined *examined);

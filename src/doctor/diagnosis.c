@@ -1,5 +1,7 @@
 #include "doctor/diagnosis.h"
 
+#include "support/map.h"
+
 const char *kf_finding_kind_name(kf_finding_kind kind) {
     static const char *const names[] = {
         [KF_FINDING_MACHINE] = "machine",
@@ -8,6 +10,7 @@ const char *kf_finding_kind_name(kf_finding_kind kind) {
         [KF_FINDING_CPU_ONLY] = "cpu-only",
         [KF_FINDING_MISSING_LIBRARY] = "missing-library",
         [KF_FINDING_SHADOWED_LIBRARY] = "shadowed-library",
+        [KF_FINDING_SHADOWED_PACKAGE] = "shadowed-package",
         [KF_FINDING_MISSING_SYMBOL] = "missing-symbol",
         [KF_FINDING_VERSION_CONFLICT] = "version-conflict",
         [KF_FINDING_OVERWRITTEN_FILES] = "overwritten-files",
@@ -33,11 +36,28 @@ size_t kf_error_count(const kf_finding_list *findings) {
     return count;
 }
 
+/* Packages of several environments may have one name, so the name's address tells them apart. */
+const kf_finding_group *kf_group_findings(kf_pool *pool, const kf_diagnosis *diagnosis) {
+    const size_t count = diagnosis->packages.count;
+    kf_finding_group *groups = kf_pool_allocate(pool, (count + 1) * sizeof *groups);
+    kf_map by_name = {0};
+    for (size_t i = 0; i < count; i++)
+        *kf_map_at_bytes(pool, &by_name, &diagnosis->packages.items[i].name, sizeof(const char *)) =
+            &groups[i];
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const kf_finding *finding = &diagnosis->findings.items[i];
+        kf_finding_group *group = kf_map_get_bytes(&by_name, &finding->package, sizeof(const char *));
+        group = group ? group : &groups[count];
+        KF_APPEND(pool, *group, finding);
+    }
+    return groups;
+}
+
 int kf_diagnosis_exit_status(const kf_diagnosis *diagnosis) {
     if (kf_error_count(&diagnosis->findings))
         return 1;
     for (size_t i = 0; i < diagnosis->packages.count; i++)
         if (diagnosis->packages.items[i].health == KF_HEALTH_UNKNOWN)
             return 2;
-    return 0;
+    return diagnosis->is_incomplete ? 2 : 0;
 }

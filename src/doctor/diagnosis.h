@@ -13,6 +13,7 @@ typedef enum kf_finding_kind {
     KF_FINDING_CPU_ONLY,
     KF_FINDING_MISSING_LIBRARY,
     KF_FINDING_SHADOWED_LIBRARY,
+    KF_FINDING_SHADOWED_PACKAGE,
     KF_FINDING_MISSING_SYMBOL,
     KF_FINDING_VERSION_CONFLICT,
     KF_FINDING_OVERWRITTEN_FILES,
@@ -29,9 +30,10 @@ typedef struct kf_finding {
     bool is_error;
     const char *message;
     kf_cure cure;
-    const char *package;    /* NULL for the machine */
-    kf_cure alternative;    /* another cure, whose words lead up to its command; may be empty */
-    kf_installer installer; /* for which both are spelled */
+    const char *package;     /* NULL for the machine */
+    kf_cure alternative;     /* another cure, whose words lead up to its command; may be empty */
+    kf_installer installer;  /* for which both are spelled */
+    const char *environment; /* as for a package's health */
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;
@@ -48,7 +50,8 @@ typedef enum kf_health {
 typedef struct kf_package_health {
     const char *name, *version;
     kf_health health;
-    const char *remark; /* why it is not well, where no finding of its own says so; may be NULL */
+    const char *remark;      /* why it is not well, where no finding of its own says so; may be NULL */
+    const char *environment; /* its path inside the root; NULL on this machine */
 } kf_package_health;
 
 typedef struct kf_diagnosis {
@@ -58,6 +61,7 @@ typedef struct kf_diagnosis {
     KF_ARRAY(kf_package_health) packages;
     kf_finding_list findings;
     kf_words notes;
+    bool is_incomplete; /* some of what is installed could not be read */
 } kf_diagnosis;
 
 const char *kf_finding_kind_name(kf_finding_kind kind);
@@ -65,7 +69,12 @@ const char *kf_health_name(kf_health health);
 
 size_t kf_error_count(const kf_finding_list *findings);
 
-/* 1 with an error; else 2 when some package is unknown; else 0. */
+typedef KF_ARRAY(const kf_finding *) kf_finding_group;
+
+/* The findings of each package, in the order of the packages, and then those of the machine. */
+const kf_finding_group *kf_group_findings(kf_pool *pool, const kf_diagnosis *diagnosis);
+
+/* 1 with an error; else 2 when something is unknown; else 0. */
 int kf_diagnosis_exit_status(const kf_diagnosis *diagnosis);
 
 #endif

@@ -54,9 +54,10 @@ static void check_framework_health(kf_examination *exam, kf_examined *examined) 
 /* Causes come before their effects, and the first error ends a package's examination. */
 static void examine(kf_examination *exam, kf_examined *examined) {
     static void (*const checks[])(kf_examination *, kf_examined *) = {
-        kf_check_processor,         check_framework_health, kf_check_cpu_only,
-        kf_check_framework_version, kf_check_device_code,   kf_check_libraries,
-        kf_check_symbols,           kf_check_compilers,     kf_check_requirements,
+        kf_check_import,       kf_check_processor,         check_framework_health,
+        kf_check_cpu_only,     kf_check_framework_version, kf_check_device_code,
+        kf_check_libraries,    kf_check_symbols,           kf_check_compilers,
+        kf_check_requirements,
     };
     /* Another build of PyTorch brings its own Triton. */
     const kf_examined *torch = kf_framework_that_brought(exam, examined);
@@ -91,10 +92,11 @@ static void conclude(kf_examination *exam) {
                       "Its code was not checked, since no GPU is usable; --gpu names one.");
         KF_APPEND(exam->pool, diagnosis->packages,
                   (kf_package_health){examined->package->title, examined->package->version, examined->health,
-                                      examined->remark});
+                                      examined->remark, kf_place_in_root(exam)});
     }
     for (size_t i = 0; i < exam->inventory.notes.count; i++)
-        kf_pool_add_once(exam->pool, &diagnosis->notes, exam->inventory.notes.items[i]);
+        kf_add_note(exam, exam->inventory.notes.items[i]);
+    diagnosis->is_incomplete |= exam->inventory.unread.count > 0;
 }
 
 /* What the environments of one subject add up to. */
@@ -151,7 +153,7 @@ static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_di
     for (size_t i = 0; i < diagnosis->findings.count; i++)
         diagnosis->findings.items[i].is_error |=
             !sum.some_can_use_gpu && diagnosis->findings.items[i].kind == KF_FINDING_CPU_ONLY;
-    if (!diagnosis->packages.count)
+    if (!diagnosis->packages.count && !diagnosis->is_incomplete)
         KF_APPEND(
             pool, diagnosis->notes,
             "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");

@@ -46,6 +46,7 @@ static const kf_finding *earlier_finding(kf_examination *exam, const kf_finding 
 
 void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding finding) {
     finding.installer = exam->installer;
+    finding.environment = examined ? kf_place_in_root(exam) : NULL;
     finding.package = examined ? examined->package->title : NULL;
     const kf_finding *earlier = examined ? earlier_finding(exam, &finding) : NULL;
     if (examined) {
@@ -126,6 +127,15 @@ const kf_examined *kf_framework_that_brought(const kf_examination *exam, const k
     const char *name = kf_facts_of(examined->package)->comes_with;
     const bool came_along = name && examined->package->is_required && !examined->was_named;
     return came_along ? kf_examined_as(exam, kf_package_named(&exam->inventory, name)) : NULL;
+}
+
+const char *kf_place_in_root(const kf_examination *exam) {
+    const kf_location *location = exam->location;
+    if (!kf_is_root(kf_tree_of(exam)))
+        return NULL;
+    if (location->prefix || location->loose)
+        return location->prefix ? location->prefix : location->loose;
+    return location->python.folders.count ? location->python.folders.items[0] : "/";
 }
 
 void kf_add_note(kf_examination *exam, const char *note) {

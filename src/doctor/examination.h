@@ -33,7 +33,7 @@ typedef struct kf_examination {
     kf_map causes; /* the findings so far, by what would make a later one the same */
     kf_map wanted; /* the words of their steps */
     kf_map notes;
-    kf_map refused_pins; /* whether some package refuses a release of a framework, as far as that was asked */
+    kf_map cures_by_pin;    /* for the releases of a framework that its extensions ask for */
     size_t first_with_cuda; /* no package before it can show the environment's CUDA */
 } kf_examination;
 
@@ -58,6 +58,9 @@ const kf_examined *kf_framework_that_brought(const kf_examination *exam, const k
 
 /* Its row of data/frameworks.toml, which is all zeros for a package that has none. */
 const kf_framework *kf_facts_of(const kf_package *package);
+
+/* The path of the environment inside its root; NULL on this machine. */
+const char *kf_place_in_root(const kf_examination *exam);
 
 /* Adds a note, unless the diagnosis has it. */
 void kf_add_note(kf_examination *exam, const char *note);

@@ -182,11 +182,27 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
     return wanted.count ? kf_cure_by_requirements(exam, &wanted) : by_wheels(exam, examined, missing);
 }
 
+/* CUDA's libraries come first, since a long list is cut. */
 static const char *names_of(kf_pool *pool, const links *some) {
     kf_words names = {0};
-    for (size_t i = 0; i < some->count; i++)
-        KF_APPEND(pool, names, some->items[i]->name);
+    for (int of_cuda = 1; of_cuda >= 0; of_cuda--)
+        for (size_t i = 0; i < some->count; i++)
+            if ((kf_cuda_library_named(some->items[i]->name) != NULL) == of_cuda)
+                KF_APPEND(pool, names, some->items[i]->name);
     return kf_pool_list(pool, &names, 3);
+}
+
+/* The loader stops at a file that it cannot use, even where a sound one comes later. */
+static kf_finding stopped_at_flaw(kf_examination *exam, const kf_link *link, bool is_error) {
+    kf_pool *pool = exam->pool;
+    return (kf_finding){
+        KF_FINDING_MISSING_LIBRARY, is_error,
+        kf_compose(pool, "The loader stops at %s, since %s.", link->path, link->flaw),
+        .cure = link->asset ? kf_cure_by_reinstalling(exam, link->asset->owner)
+                : link->variable
+                    ? (kf_cure){kf_compose(pool, "Restore that file, or take it out of %s.", link->variable),
+                                NULL}
+                    : (kf_cure){"Install the system's package that has that file again.", NULL}};
 }
 
 static void report_missing(kf_examination *exam, kf_examined *examined, const links *missing, bool is_error) {
@@ -194,6 +210,10 @@ static void report_missing(kf_examination *exam, kf_examined *examined, const li
     const kf_link *first = missing->items[0];
     if (exam->inventory.is_windows && is_error && kf_report_missing_dll(exam, examined, first))
         return;
+    if (first->path && first->flaw && !(first->unused && !first->unused->machine)) {
+        kf_add_finding(exam, examined, stopped_at_flaw(exam, first, is_error));
+        return;
+    }
     const char *names = names_of(pool, missing);
     const char *message =
         first->unused && !first->unused->machine

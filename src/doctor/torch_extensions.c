@@ -32,39 +32,46 @@ static const char *torch_required_by(const kf_package *package) {
     return "";
 }
 
-/* Whether a package refuses this release. The companions move with it, so they do not count. Many extensions
- * pin the same one. */
-static bool is_refused(kf_examination *exam, const char *release) {
-    void **known = kf_map_at(exam->pool, &exam->refused_pins, release);
-    if (*known)
-        return *(bool *)*known;
-    bool *refuses = *known = kf_pool_allocate(exam->pool, sizeof *refuses);
-    for (size_t i = 0; !*refuses && i < exam->inventory.packages.count; i++) {
+/* The companions move with PyTorch, so they do not count. */
+static bool is_refused(const kf_examination *exam, const char *release) {
+    for (size_t i = 0; i < exam->inventory.packages.count; i++) {
         const kf_package *other = exam->inventory.packages.items[i];
-        *refuses = !kf_companion_named(other->name) && !kf_version_meets(release, torch_required_by(other));
+        if (!kf_companion_named(other->name) && !kf_version_meets(release, torch_required_by(other)))
+            return true;
     }
-    return *refuses;
+    return false;
 }
 
-/* The release that the extension pins is sure to exist. No command where it lacks the GPU, or where another
- * package refuses it. */
+/* None where that release lacks the GPU, or where another package refuses it. */
+static kf_cure by_release(kf_examination *exam, const kf_package *torch, const char *release,
+                          int cuda_major) {
+    kf_wish wish = kf_wish_for(exam, torch, cuda_major);
+    wish.version = kf_public_version(exam->pool, release);
+    const kf_suited_build pick = kf_choose_build(&wish);
+    if (!pick.build || strcmp(pick.version, wish.version) != 0 ||
+        (cuda_major && pick.build->cuda / 1000 != cuda_major) || is_refused(exam, release))
+        return (kf_cure){0};
+    const kf_present present = kf_companions_present(exam);
+    return kf_other_build(exam->pool, &wish, &present);
+}
+
+/* The release that the extension pins is sure to exist. Many extensions pin the same one. */
 static kf_cure by_pinned_torch(kf_examination *exam, const kf_package *extension, const kf_package *torch) {
+    kf_pool *pool = exam->pool;
     const char *pin = torch_required_by(extension);
     if (!kf_skip_word(&pin, "==") || strpbrk(pin, ",*") || kf_version_meets(torch->version, pin - 2))
         return (kf_cure){0};
-    if (is_refused(exam, pin))
-        return (kf_cure){0};
-    kf_wish wish = kf_wish_for(exam, torch, kf_cuda_major_of(&exam->inventory, extension));
-    wish.version = kf_public_version(exam->pool, pin);
-    const kf_suited_build pick = kf_choose_build(&wish);
-    if (!pick.build || strcmp(pick.version, wish.version) != 0 ||
-        (wish.cuda_major && pick.build->cuda / 1000 != wish.cuda_major))
-        return (kf_cure){0};
-    const kf_present present = kf_companions_present(exam);
-    return (kf_cure){kf_compose(exam->pool,
+    const int cuda_major = kf_cuda_major_of(&exam->inventory, extension);
+    void **known = kf_map_at(pool, &exam->cures_by_pin, kf_compose(pool, "%s %d", pin, cuda_major));
+    kf_cure *cure = *known;
+    if (!cure) {
+        *known = cure = kf_pool_allocate(pool, sizeof *cure);
+        *cure = by_release(exam, torch, pin, cuda_major);
+    }
+    return (kf_cure){kf_compose(pool,
                                 "Install the PyTorch that it requires. To keep this one, change %s instead.",
                                 extension->title),
-                     kf_other_build(exam->pool, &wish, &present).steps};
+                     cure->steps};
 }
 
 kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extension, const kf_package *torch) {

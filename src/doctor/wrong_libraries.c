@@ -90,37 +90,43 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
         return (kf_cure){kf_compose(pool, "Install a newer version of that library, or put one first on %s.",
                                     kf_search_variable(exam)),
                          NULL};
-    return kf_cure_by_reinstalling(exam, provider ? provider : examined->package);
+    const kf_package *suspect = provider ? provider : examined->package;
+    return suspect->is_folder
+               ? (kf_cure){"Use the libraries that it was built with, or build it again.", NULL}
+               : kf_cure_by_reinstalling(exam, suspect);
 }
 
-static void report_unbound(kf_examination *exam, kf_examined *examined) {
+/* The loader binds some functions only at their first call, so that the program starts without them. */
+static void report_unbound(kf_examination *exam, kf_examined *examined, bool is_lazy) {
     kf_pool *pool = exam->pool;
-    const kf_unbound *unbound = &examined->linkage.unbound;
+    const kf_unbound *unbound = is_lazy ? &examined->linkage.lazy : &examined->linkage.unbound;
     const kf_link *provider = unbound->provider;
     const char *what = unbound->import.name ? kf_compose(pool, "the symbol %.120s", unbound->import.name)
                                             : kf_compose(pool, "version %s", unbound->import.version);
     const char *needer = kf_file_name(unbound->needer->name);
     if (provider && kf_is_shadowing(examined, provider)) {
         kf_report_shadowing(exam, examined, provider,
-                            kf_compose(pool, "which lacks %s that %s needs", what, needer));
+                            is_lazy ? NULL : kf_compose(pool, "which lacks %s that %s needs", what, needer));
     } else if (kf_is_shadowing(examined, unbound->needer)) {
         kf_report_shadowing(exam, examined, unbound->needer,
-                            kf_compose(pool, "which needs %s that no library here has", what));
+                            is_lazy ? NULL
+                                    : kf_compose(pool, "which needs %s that no library here has", what));
     } else {
         const char *lack = !provider || !provider->path ? "no library here has"
                            : provider->asset
                                ? kf_compose(pool, "%s lacks", kf_label_of(pool, provider->asset->owner))
                                : kf_compose(pool, "%s lacks", provider->path);
         kf_add_finding(exam, examined,
-                       (kf_finding){KF_FINDING_MISSING_SYMBOL, true,
-                                    kf_compose(pool, "%s needs %s, which %s.", needer, what, lack),
+                       (kf_finding){KF_FINDING_MISSING_SYMBOL, !is_lazy,
+                                    kf_compose(pool, "%s needs %s, which %s.%s", needer, what, lack,
+                                               is_lazy ? " It fails only if it calls that function." : ""),
                                     .cure = cure_for(exam, examined, unbound)});
     }
 }
 
 void kf_check_symbols(kf_examination *exam, kf_examined *examined) {
-    if (examined->linkage.unbound_count) {
-        report_unbound(exam, examined);
+    if (examined->linkage.unbound_count || examined->linkage.lazy.needer) {
+        report_unbound(exam, examined, !examined->linkage.unbound_count);
         return;
     }
     for (size_t i = 0; i < examined->linkage.links.count; i++) {

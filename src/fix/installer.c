@@ -26,7 +26,8 @@ static kf_pip_tool pip_tool_of(kf_pool *pool, const kf_tree *tree, const char *p
 
 kf_installer kf_installer_of(kf_pool *pool, const kf_tree *tree, const char *prefix, const char *python,
                              bool is_active, bool prefers_uv) {
-    kf_installer installer = {.conda = conda_tool_of(pool, tree, prefix)};
+    kf_installer installer = {.conda = conda_tool_of(pool, tree, prefix),
+                              .root = kf_is_root(tree) ? tree->name : NULL};
     /* pixi keeps its environments in PROJECT/.pixi/envs. */
     if (installer.conda && !is_active)
         installer.conda_place = installer.conda == KF_PIXI

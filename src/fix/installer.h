@@ -19,7 +19,8 @@ typedef struct kf_installer {
     /* What each tool must be told; NULL where it finds the environment by itself. */
     const char *python;
     const char *conda_place; /* the environment's folder, or for pixi the project's */
-    bool is_windows;         /* so that commands are for cmd and PowerShell */
+    const char *root; /* the folder of this machine that those paths are in; NULL for this machine itself */
+    bool is_windows;  /* so that commands are for cmd and PowerShell */
 } kf_installer;
 
 /* `prefix` and `python` are paths in the tree, and may be NULL. An environment that is not the active one is

@@ -10,16 +10,26 @@ static void add_all(kf_line *line, kf_words words) {
         kf_line_add(line, words.items[i]);
 }
 
+/* This machine may have an environment at the same path as a root has, which the command must not change. */
+static void start_tool(kf_line *line, const kf_installer *installer, const char *program) {
+    if (!installer->root) {
+        kf_line_run(line, program);
+        return;
+    }
+    kf_line_run(line, "chroot");
+    add_all(line, KF_WORDS(installer->root, program));
+}
+
 static void start_pip(kf_line *line, const kf_installer *installer, const char *verb) {
     if (installer->pip == KF_PIP_OF_UV) {
-        kf_line_run(line, "uv");
+        start_tool(line, installer, "uv");
         add_all(line, KF_WORDS("pip", verb));
         kf_line_add_option(line, "--python", installer->python);
     } else if (installer->pip == KF_PIP && installer->python) {
-        kf_line_run(line, installer->python);
+        start_tool(line, installer, installer->python);
         add_all(line, KF_WORDS("-m", "pip", verb));
     } else {
-        kf_line_run(line, "pip");
+        start_tool(line, installer, "pip");
         kf_line_add_option(line, "--python", installer->python);
         kf_line_add(line, verb);
     }
@@ -46,7 +56,7 @@ static void add_uninstall(kf_line *line, const kf_step *step, const kf_installer
 
 static void add_pixi(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
     const bool is_again = step->kind == KF_STEP_CONDA_REINSTALL;
-    kf_line_run(line, "pixi");
+    start_tool(line, installer, "pixi");
     kf_line_add(line, is_again ? "reinstall" : "add");
     kf_line_add_option(line, "--manifest-path", installer->conda_place);
     /* To reinstall, it takes names alone, and finds the versions in its lock file. */
@@ -57,9 +67,10 @@ static void add_pixi(kf_pool *pool, kf_line *line, const kf_step *step, const kf
 }
 
 static void add_conda(kf_line *line, const kf_step *step, const kf_installer *installer) {
-    kf_line_run(line, installer->conda == KF_MICROMAMBA ? "micromamba"
-                      : installer->conda == KF_MAMBA    ? "mamba"
-                                                        : "conda");
+    start_tool(line, installer,
+               installer->conda == KF_MICROMAMBA ? "micromamba"
+               : installer->conda == KF_MAMBA    ? "mamba"
+                                                 : "conda");
     add_all(line, KF_WORDS("install", "-y"));
     kf_line_add_option(line, "-p", installer->conda_place);
     add_all(line, KF_WORDS("-c", "conda-forge"));

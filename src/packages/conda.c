@@ -51,7 +51,7 @@ static kf_package *add_package(kf_inventory *inventory, const char *path, const 
     package->conda_record = path;
     package->version = version;
     package->installer = "conda";
-    package->lacks_record = false;
+    package->lacks_record = !json_is_array(files);
     char normalised[KF_PYTHON_NAME_SIZE];
     kf_python_name_read(name, normalised);
     *kf_map_at(pool, &inventory->by_conda_name, kf_compose(pool, "%s", normalised)) = package;

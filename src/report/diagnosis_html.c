@@ -34,20 +34,18 @@ static void write_finding(kf_text *out, const kf_finding *finding) {
     kf_pool_free(&pool);
 }
 
-static void write_section(kf_text *out, const kf_diagnosis *diagnosis, const kf_package_health *package,
-                          const char *owner) {
+static void write_section(kf_text *out, const kf_package_health *package, const kf_finding_group *findings) {
     write_paragraph(out, "<section class=package><h3>", package->name);
     write_paragraph(out, " ", package->version);
     kf_text_add(out, " ");
     kf_html_add_badge(out, kf_health_name(package->health));
     kf_text_add(out, "</h3>\n");
+    if (package->environment)
+        write_paragraph(out, "<p>In the root's ", package->environment);
     if (package->remark)
         write_paragraph(out, "<p>", package->remark);
-    for (size_t i = 0; i < diagnosis->findings.count; i++) {
-        const kf_finding *finding = &diagnosis->findings.items[i];
-        if (finding->package == owner)
-            write_finding(out, finding);
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        write_finding(out, findings->items[i]);
     kf_text_add(out, "</section>\n");
 }
 
@@ -60,18 +58,22 @@ void kf_diagnosis_write_html(kf_text *out, const kf_diagnosis *diagnosis) {
         kf_text_add(out, "<p>On ");
         kf_html_take_text(out, &machine);
     }
-    const kf_finding *first = diagnosis->findings.items;
-    if (diagnosis->findings.count && !first->package)
+    kf_pool pool = {0};
+    const kf_finding_group *groups = kf_group_findings(&pool, diagnosis);
+    const kf_finding_group *machine = &groups[diagnosis->packages.count];
+    if (machine->count)
         write_section(
-            out, diagnosis,
-            &(kf_package_health){"This machine", "", first->is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK, NULL},
-            NULL);
+            out,
+            &(kf_package_health){"This machine", "",
+                                 .health = machine->items[0]->is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK},
+            machine);
     for (int health = KF_HEALTH_BROKEN; health >= KF_HEALTH_OK; health--)
         for (size_t i = 0; i < diagnosis->packages.count; i++) {
             const kf_package_health *package = &diagnosis->packages.items[i];
             if ((int)package->health == health)
-                write_section(out, diagnosis, package, package->name);
+                write_section(out, package, &groups[i]);
         }
+    kf_pool_free(&pool);
     for (size_t i = 0; i < diagnosis->notes.count; i++)
         write_paragraph(out, "<p>", diagnosis->notes.items[i]);
     kf_html_add_footer(out);

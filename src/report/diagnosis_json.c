@@ -10,12 +10,13 @@ static json_t *findings_json(const kf_finding_list *findings) {
         const kf_finding *finding = &findings->items[i];
         const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, &finding->installer);
         json_array_append_new(
-            all, json_pack("{ss ss so so so so so so}", "kind", kf_finding_kind_name(finding->kind),
+            all, json_pack("{ss ss so so so so so so so}", "kind", kf_finding_kind_name(finding->kind),
                            "severity", finding->is_error ? "error" : "warning", "package",
                            kf_json_text(finding->package), "message", kf_json_text(finding->message), "fix",
                            kf_json_text(cure.fix), "command", kf_json_text(cure.command), "alternative",
                            kf_json_text(kf_spell_in_one(&pool, &finding->alternative, &finding->installer)),
-                           "powershell", kf_json_text(cure.powershell)));
+                           "powershell", kf_json_text(cure.powershell), "environment",
+                           kf_json_text(finding->environment)));
     }
     kf_pool_free(&pool);
     return all;
@@ -46,10 +47,11 @@ static json_t *packages_json(const kf_diagnosis *diagnosis) {
     json_t *all = json_array();
     for (size_t i = 0; i < diagnosis->packages.count; i++) {
         const kf_package_health *package = &diagnosis->packages.items[i];
-        json_array_append_new(all, json_pack("{so so ss so}", "name", kf_json_text(package->name), "version",
-                                             kf_json_text(*package->version ? package->version : NULL),
-                                             "status", kf_health_name(package->health), "remark",
-                                             kf_json_text(package->remark)));
+        json_array_append_new(
+            all, json_pack("{so so ss so so}", "name", kf_json_text(package->name), "version",
+                           kf_json_text(*package->version ? package->version : NULL), "status",
+                           kf_health_name(package->health), "remark", kf_json_text(package->remark),
+                           "environment", kf_json_text(package->environment)));
     }
     return all;
 }

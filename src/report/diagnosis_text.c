@@ -55,12 +55,15 @@ static void write_setups(kf_text *out, const kf_setups *setups) {
     }
 }
 
-static void write_findings(kf_text *out, kf_style style, const kf_diagnosis *diagnosis, const char *package) {
-    for (size_t i = 0; i < diagnosis->findings.count; i++) {
-        const kf_finding *finding = &diagnosis->findings.items[i];
-        if (finding->package == package)
-            write_finding(out, style, INDENT, finding, finding->is_error ? "" : "Warning: ");
-    }
+static void write_findings(kf_text *out, kf_style style, const kf_finding_group *group) {
+    for (size_t i = 0; i < group->count; i++)
+        write_finding(out, style, INDENT, group->items[i], group->items[i]->is_error ? "" : "Warning: ");
+}
+
+static void write_environment(kf_text *out, const char *path, bool is_first) {
+    kf_text_add(out, "%sIn the root's ", is_first ? "" : "\n");
+    kf_text_add_printable(out, path);
+    kf_text_add(out, ":\n");
 }
 
 static void write_line(kf_text *out, kf_style style, const char *name, const char *version, int columns,
@@ -102,19 +105,24 @@ void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *d
     columns = KF_MIN(columns, WIDEST_NAME);
     write_heading(out, diagnosis);
     kf_text_add(out, "%s", diagnosis->packages.count || diagnosis->findings.count ? "\n" : "");
-    /* The machine's findings come first. */
-    if (diagnosis->findings.count && !diagnosis->findings.items[0].package) {
+    kf_pool pool = {0};
+    const kf_finding_group *groups = kf_group_findings(&pool, diagnosis);
+    const kf_finding_group *machine = &groups[diagnosis->packages.count];
+    if (machine->count) {
         write_line(out, style, "machine", "", (int)columns,
-                   diagnosis->findings.items[0].is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK);
-        write_findings(out, style, diagnosis, NULL);
+                   machine->items[0]->is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK);
+        write_findings(out, style, machine);
     }
     for (size_t i = 0; i < diagnosis->packages.count; i++) {
         const kf_package_health *package = &diagnosis->packages.items[i];
+        if (package->environment && (!i || package->environment != package[-1].environment))
+            write_environment(out, package->environment, !i && !machine->count);
         write_line(out, style, package->name, package->version, (int)columns, package->health);
         if (package->remark)
             write_paragraph(out, style, INDENT, "", package->remark);
-        write_findings(out, style, diagnosis, package->name);
+        write_findings(out, style, &groups[i]);
     }
+    kf_pool_free(&pool);
     write_notes(out, style, &diagnosis->notes);
 }
 
