@@ -3,7 +3,7 @@
 #include "options.h"
 #include "report/diagnosis.h"
 #include "report/json.h"
-#include "support/text_file.h"
+#include "tree/named_files.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -7,6 +7,8 @@
 
 #include <stdarg.h>
 
+#define KF_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct kf_text {
     char *data;
     size_t size, capacity;

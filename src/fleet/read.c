@@ -6,7 +6,7 @@
 #include "fleet/reports.h"
 #include "fleet/slurm.h"
 #include "fleet/table.h"
-#include "support/text_file.h"
+#include "tree/named_files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -114,8 +114,8 @@ static kf_status read_other(reader *file, const kf_origin *origin, const char *r
         file->above = here;
     copy_line(here.text, rest);
     if (prefixed)
- kf_gather_remark(&file->gatherer, origin, here.text);
- return KF_OK;
+        kf_gather_remark(&file->gatherer, origin, here.text);
+    return KF_OK;
 }
 
 static kf_status read_table_line(reader *file, const kf_origin *origin, const char *rest) {
@@ -188,8 +188,8 @@ static kf_status read_message(reader *file, const kf_origin *origin, const char 
     if (state)
         return kf_gather_unjudged(&file->gatherer, origin, state, text);
     if (origin->host)
- kf_gather_remark(&file->gatherer, origin, text);
- return KF_OK;
+        kf_gather_remark(&file->gatherer, origin, text);
+    return KF_OK;
 }
 
 /* All that a machine may leave in a loop over ssh. */
@@ -215,11 +215,11 @@ static void end_banner(reader *file) {
     file->banner_entries = file->gatherer.entries;
     file->has_prefixes |= is_silent;
     if (is_silent)
- kf_gather_remark(&file->gatherer, &(kf_origin){.host = file->banner.data}, "");
+        kf_gather_remark(&file->gatherer, &(kf_origin){.host = file->banner.data}, "");
 }
 
 static void take_banner(reader *file) {
-        end_banner(file);
+    end_banner(file);
     const kf_text spare = file->banner;
     file->banner = file->next_banner;
     file->next_banner = spare;
@@ -235,9 +235,9 @@ static kf_status read_line(reader *file, const char **end) {
     if (*end)
         return KF_OK;
     if ((*end = kf_read_banner(file->at, &file->next_banner))) {
- take_banner(file);
- return KF_OK;
-}
+        take_banner(file);
+        return KF_OK;
+    }
     if (kf_read_clue(file->at, &clue))
         return read_clue(file, &unprefixed, &clue);
     if (is_failure_of_shell(file->at))
@@ -290,25 +290,27 @@ static kf_status read_lines(reader *file) {
     return KF_OK;
 }
 
-static kf_status read_text(kf_pool *pool, const kf_text *text, const kf_driver *driver, kf_fleet *fleet, kf_error *error) {
+static kf_status read_text(kf_pool *pool, const kf_text *text, const kf_driver *driver, kf_fleet *fleet,
+                           kf_error *error) {
     reader file = {.gatherer = {.pool = pool, .fleet = fleet, .driver = driver, .error = error},
                    .at = text->data,
                    .end = text->data + text->size,
                    .line = 1};
     kf_gatherer_open(&file.gatherer);
- const kf_status status = read_lines(&file);
- if (status != KF_OK)
+    const kf_status status = read_lines(&file);
+    if (status != KF_OK)
         kf_error_prefix(error, "line %zu", file.line);
     kf_gatherer_close(&file.gatherer);
     kf_table_free(&file.table);
-            kf_text_free(&file.banner);
+    kf_text_free(&file.banner);
     kf_text_free(&file.next_banner);
     return status != KF_OK || fleet->hosts.count
                ? status
                : KF_FAIL(error, KF_ERROR_ARGUMENT, "it lists no machine; each needs " EXPECTED);
 }
 
-kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet, kf_error *error) {
+kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet,
+                        kf_error *error) {
     *fleet = (kf_fleet){0};
     kf_driver named;
     if (driver)

@@ -2,11 +2,10 @@
 #ifndef KF_FORMATS_PTX_LEXER_H
 #define KF_FORMATS_PTX_LEXER_H
 
+#include "base/text.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-
-#define KF_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct kf_lexer {
     const uint8_t *next, *end;

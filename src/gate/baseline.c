@@ -1,10 +1,10 @@
 #include "gate/baseline.h"
 
 #include "base/limits.h"
-#include "support/json_file.h"
 #include "support/schema.h"
 #include "target/target.h"
 #include "target/versions.h"
+#include "tree/named_files.h"
 #include "verdict/fit.h"
 #include "verdict/version_bounds.h"
 

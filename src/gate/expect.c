@@ -1,7 +1,7 @@
 #include "gate/expect.h"
 
 #include "base/error.h"
-#include "support/json_file.h"
+#include "tree/named_files.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -25,12 +25,6 @@ void kf_json_append(json_t *list, json_t *value) {
         kf_out_of_memory();
 }
 
-json_t *kf_json_unless_failed(json_t *value, int failed) {
-    if (failed)
-        json_decref(value);
-    return failed ? NULL : value;
-}
-
 static int add_piece(const char *piece, size_t size, void *out) {
     kf_text_add_bytes(out, piece, size);
     return 0;

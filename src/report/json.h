@@ -18,9 +18,6 @@ json_t *kf_json_cuda(int cuda);
 void kf_json_set(json_t *object, const char *key, json_t *value);
 void kf_json_append(json_t *list, json_t *value);
 
-/* Releases `value` and gives NULL if a setter failed. */
-json_t *kf_json_unless_failed(json_t *value, int failed);
-
 /* Adds `value` and a newline to `out`, and releases `value`. */
 void kf_json_write(kf_text *out, json_t *value, bool one_line);
 

@@ -2,7 +2,6 @@
 
 #include "base/pattern.h"
 #include "rewrite/record_text.h"
-#include "support/json_file.h"
 #include "tree/staging.h"
 
 #include <stdlib.h>

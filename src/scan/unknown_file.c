@@ -2,7 +2,6 @@
 
 #include "archive/layers.h"
 #include "base/pattern.h"
-#include "formats/ptx_lexer.h"
 
 /* Mach-O, and ELF for a big-endian processor: no GPU toolkit in use writes them. */
 static bool is_foreign_binary(const kf_stream *stream) {

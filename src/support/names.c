@@ -40,13 +40,6 @@ const char *kf_file_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-char *kf_join_path(const char *folder, const char *name) {
-    kf_text path = {0};
-    const bool has_slash = !*kf_file_name(folder);
-    kf_text_add(&path, "%s%s%s", folder, has_slash ? "" : "/", name);
-    return kf_text_take(&path);
-}
-
 bool kf_next_listed(const char **list, char word[KF_LISTED_WORD_SIZE]) {
     if (!*list || !**list)
         return false;

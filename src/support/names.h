@@ -32,9 +32,6 @@ char *kf_tidy_path(char *path);
 /* The last component. */
 const char *kf_file_name(const char *path);
 
-/* "FOLDER/NAME", with one slash between. NULL when memory runs out. */
-char *kf_join_path(const char *folder, const char *name);
-
 enum { KF_LISTED_WORD_SIZE = 64 };
 
 /* Steps through a list of words with spaces between them, which may be NULL. False at its end. */

@@ -4,8 +4,6 @@
 #include "formats/reader.h"
 #include "target/words.h"
 
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,45 +80,11 @@ const char *kf_small_letters(kf_pool *pool, const char *text) {
     return small;
 }
 
-const char *kf_pool_real_path(kf_pool *pool, const char *path) {
-    char real[PATH_MAX];
-    return realpath(path, real) ? kf_compose(pool, "%s", real) : path;
-}
-
 const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most) {
     const char *list = "";
     for (size_t i = 0; i < KF_MIN(words->count, most); i++)
         list = kf_compose(pool, "%s%s%s", list, kf_list_separator(i, words->count), words->items[i]);
     return words->count > most ? kf_compose(pool, "%s and %zu more", list, words->count - most) : list;
-}
-
-kf_words kf_pool_glob(kf_pool *pool, const char *folder, const char *pattern) {
-    kf_words paths = {0};
-    char *escaped = kf_pool_allocate(pool, 2 * strlen(folder) + 1);
-    for (char *end = escaped; *folder; *end++ = *folder++)
-        if (strchr("*?[\\", *folder))
-            *end++ = '\\';
-    glob_t found = {0};
-    if (glob(kf_compose(pool, "%s/%s", escaped, pattern), 0, NULL, &found) == GLOB_NOSPACE)
-        kf_out_of_memory();
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        KF_APPEND(pool, paths, kf_compose(pool, "%s", found.gl_pathv[i]));
-    globfree(&found);
-    return paths;
-}
-
-const char *kf_pool_read(kf_pool *pool, const char *path, size_t most) {
-    kf_source source;
-    if (kf_source_open(path, &source, NULL) != KF_OK)
-        return "";
-    const size_t size = (size_t)KF_MIN(source.size, most);
-    char *text = kf_pool_allocate(pool, size + 1);
-    const bool read = text && kf_read(kf_range_of(&source), 0, text, size, "it", NULL) == KF_OK;
-    kf_source_close(&source);
-    for (size_t i = 0; read && i < size; i++)
-        if (!text[i])
-            text[i] = '\n';
-    return read ? text : "";
 }
 
 kf_words kf_pool_split(kf_pool *pool, const char *text, const char *separators) {

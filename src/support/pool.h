@@ -30,17 +30,8 @@ const char *kf_pool_join(kf_pool *pool, const char *folder, const char *name);
 
 const char *kf_small_letters(kf_pool *pool, const char *text);
 
-/* The absolute path without links; `path` itself when there is no such file. */
-const char *kf_pool_real_path(kf_pool *pool, const char *path);
-
 /* "a, b and c". Past `most` words, "a, b and 5 more". */
 const char *kf_pool_list(kf_pool *pool, const kf_words *words, size_t most);
-
-/* The paths that match a pattern of glob(3) below `folder`, whose own name is taken literally. */
-kf_words kf_pool_glob(kf_pool *pool, const char *folder, const char *pattern);
-
-/* The start of a file as text, in which each NUL becomes a newline. Empty when it cannot be read. */
-const char *kf_pool_read(kf_pool *pool, const char *path, size_t most);
 
 /* The parts of `text`, which may be NULL, between any of the separators. Empty parts are left out. */
 kf_words kf_pool_split(kf_pool *pool, const char *text, const char *separators);

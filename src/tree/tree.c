@@ -1,7 +1,6 @@
 #include "tree/tree.h"
 
 #include "base/pattern.h"
-#include "support/json_file.h"
 #include "support/memory.h"
 
 #include <errno.h>
@@ -187,6 +186,19 @@ const char *kf_tree_read(kf_pool *pool, const kf_tree *tree, const char *path, s
 const char *kf_tree_peek(kf_pool *pool, const kf_tree *tree, const char *path, size_t most) {
     const char *text = kf_tree_read(pool, tree, path, most, NULL);
     return text ? text : "";
+}
+
+kf_status kf_json_read_range(kf_range range, json_t **root, kf_error *error) {
+    *root = NULL;
+    kf_view text;
+    KF_TRY(kf_view_open(range, 0, range.size, "it", &text, error));
+    const size_t skipped = text.size >= 3 && memcmp(text.bytes, KF_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    json_error_t cause;
+    *root = json_loadb((const char *)text.bytes + skipped, text.size - skipped, JSON_REJECT_DUPLICATES, &cause);
+    kf_view_close(&text);
+    return *root ? KF_OK
+                 : KF_FAIL(error, KF_ERROR_ARGUMENT, "line %d is not JSON in UTF-8: %s", cause.line,
+                           cause.text);
 }
 
 kf_status kf_tree_read_json(const kf_tree *tree, const char *path, json_t **root, kf_error *error) {

@@ -98,6 +98,7 @@ const char *kf_tree_read(kf_pool *pool, const kf_tree *tree, const char *path, s
 const char *kf_tree_peek(kf_pool *pool, const kf_tree *tree, const char *path, size_t most);
 
 /* `*root` is NULL after a failure, whose message names the line but not the file. */
+kf_status kf_json_read_range(kf_range range, json_t **root, kf_error *error);
 kf_status kf_tree_read_json(const kf_tree *tree, const char *path, json_t **root, kf_error *error);
 
 /* Sees a file, a link or a folder, and says whether to go into the last. `path` lasts only for the call. A

@@ -1,4 +1,4 @@
-#include "support/text_file.h"
+#include "tree/named_files.h"
 
 #include "base/limits.h"
 
@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* By its byte order mark, or by the zero beside each of its first two characters. */
@@ -33,8 +32,6 @@ static kf_status read_stream(FILE *stream, uint64_t most_bytes, kf_text *text, k
             return KF_FAIL(error, KF_ERROR_LIMIT, "it is larger than the limit of %d MiB",
                            (int)(most_bytes / KF_MIB));
         kf_text_add_bytes(text, block, size);
-        if (text->failed)
-            return KF_FAIL_MEMORY(error);
     } while (!feof(stream));
     return KF_OK;
 }
@@ -64,7 +61,7 @@ void kf_text_tidy(kf_text *text) {
             in += strspn(in, "\r");
             in += *in == '\n';
             *out++ = '\n';
-        } else if (strncmp(in, BYTE_ORDER_MARK, 3) == 0) {
+        } else if (strncmp(in, KF_BYTE_ORDER_MARK, 3) == 0) {
             in += 3;
         } else if (strncmp(in, NO_BREAK_SPACE, 2) == 0) {
             in += 2;
@@ -75,4 +72,15 @@ void kf_text_tidy(kf_text *text) {
     }
     *out = '\0';
     text->size = (size_t)(out - text->data);
+}
+
+kf_status kf_json_read_input(const char *path, json_t **root, kf_error *error) {
+    *root = NULL;
+    kf_text text;
+    kf_status status = kf_text_read_file(path, KF_MAX_IMAGE_BYTES, &text, error);
+    const kf_source source = kf_source_of_memory(kf_text_string(&text), text.size);
+ if (status == KF_OK)
+ status = kf_json_read_range(kf_range_of(&source), root, error);
+    kf_text_free(&text);
+    return status;
 }
