@@ -34,8 +34,8 @@ static kf_status use_baseline(check_request *request, kf_text *preamble, kf_erro
     kf_driver oldest = {0};
     if (request->driver)
         KF_TRY(kf_driver_parse(request->driver, &oldest, error));
-    KF_TRY(kf_baseline_read(request->baseline_path, (kf_baseline_scope){&request->setups, oldest.cuda},
-                            &request->baseline, error));
+    KF_TRY(kf_baseline_read(request->pool, request->baseline_path,
+                            (kf_baseline_scope){&request->setups, oldest.cuda}, &request->baseline, error));
     request->driver = NULL;
     request->all_gpus = false;
     if (request->baseline.unread)
@@ -94,7 +94,7 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
                           .one_machine_is_enough = request->scheduler != 0,
                           .baseline = request->baseline_path ? &request->baseline : NULL,
                           .claims = request->claims.text ? &request->claims : NULL};
-    kf_decision decision = {0};
+    const kf_decision decision = kf_decide(request->pool, survey, &gate);
     const kf_inputs *inputs = &request->inputs;
     kf_text subject = {0};
     const kf_words *named = inputs->packages.count ? &inputs->packages : &inputs->paths;
@@ -114,15 +114,12 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
         .comparison = gate.baseline ? &decision.comparison : NULL,
         .claims = gate.claims,
     };
-    kf_error error;
-    const kf_status status = kf_decide(survey, &gate, &decision, &error);
-    int exit_status = status == KF_OK ? print_report(request, &report) : complain("%s", error.message);
-    if (status == KF_OK && request->html_path) {
+    int exit_status = print_report(request, &report);
+    if (request->html_path) {
         kf_text page = {0};
         kf_check_write_html(&page, &report);
         exit_status = write_page(request->html_path, &page) ? exit_status : EXIT_TROUBLE;
     }
-    kf_decision_free(&decision);
     kf_text_free(&subject);
     return exit_status;
 }
@@ -137,7 +134,7 @@ static int check(check_request *request, kf_text *preamble) {
         .only_vendors_found = request->all_gpus || request->has_both_vendors,
         .check = {.strict = request->strict,
                   .kernel = request->kernel,
-                  .gaps = (const kf_gap *const *)request->gaps.items,
+                  .gaps = request->gaps.items,
                   .gap_count = request->gaps.count,
                   .find_stubs = request->inputs.deep},
         .loads = request->modules,

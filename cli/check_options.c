@@ -111,7 +111,7 @@ static bool is_piped(const char *path) {
 static kf_status read_gaps(void *place, const char *path, kf_error *error) {
     check_request *request = place;
     request->gaps_were_piped |= is_piped(path);
-    return kf_gap_list_read(&request->gaps, path, error);
+    return kf_gap_list_read(request->pool, &request->gaps, path, error);
 }
 
 static bool machines_agree(const check_request *request) {
@@ -198,8 +198,6 @@ bool read_check_options(command_call *call, check_request *request) {
 }
 
 void free_check_request(check_request *request) {
-    kf_baseline_free(&request->baseline);
     kf_claims_free(&request->claims);
     kf_machine_free(request->trial_machine);
-    kf_gap_list_free(&request->gaps);
 }

@@ -33,8 +33,9 @@ typedef struct options {
     bool all_gpus, json;
 } options;
 
-static kf_status read_gaps(void *gaps, const char *path, kf_error *error) {
-    return kf_gap_list_read(gaps, path, error);
+static kf_status read_gaps(void *place, const char *path, kf_error *error) {
+    options *given = place;
+    return kf_gap_list_read(given->pool, &given->gaps, path, error);
 }
 
 static bool read_request(command_call *call, options *given) {
@@ -44,7 +45,7 @@ static bool read_request(command_call *call, options *given) {
         {"package", .each = &given->request.packages},
         {"python", .once = &given->subject.python},
         {"pid", .once = &given->subject.pid},
-        {"expect", .parse = read_gaps, .place = &given->gaps},
+        {"expect", .parse = read_gaps, .place = given},
         {"html", .once = &given->html_path},
         {"json", .flag = &given->json},
         {0},
@@ -73,8 +74,7 @@ static kf_status choose_gpus(options *given, kf_error *error) {
 static int diagnose(options *given) {
     kf_error error;
     kf_diagnosis diagnosis;
-    given->request.check =
-        (kf_check_options){.gaps = (const kf_gap *const *)given->gaps.items, .gap_count = given->gaps.count};
+    given->request.check = (kf_check_options){.gaps = given->gaps.items, .gap_count = given->gaps.count};
     if (choose_subject(given->pool, &given->subject, &given->request, &error) != KF_OK ||
         choose_gpus(given, &error) != KF_OK ||
         kf_diagnose(given->pool, &given->request, &diagnosis, &error) != KF_OK)
@@ -95,6 +95,5 @@ int run_doctor(command_call *call) {
     options given = {.pool = call->pool};
     const int status = read_request(call, &given) ? diagnose(&given) : call->status;
     kf_machine_free(given.machine);
-    kf_gap_list_free(&given.gaps);
     return status;
 }

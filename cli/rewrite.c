@@ -111,7 +111,7 @@ static kf_status check_results(const request *asked, const kf_rewrite_report *re
     if (status == KF_OK)
         status = kf_apply_package_rules(&survey, &inputs, false, error);
     if (status == KF_OK)
-        status = kf_decide(&survey, &(kf_gate){0}, &decision, error);
+        decision = kf_decide(asked->pool, &survey, &(kf_gate){0});
     *all_run = decision.verdict < KF_VERDICT_PARTIAL;
     if (status == KF_OK && !*all_run)
         kf_check_write_text(explanation, &(kf_check_report){.survey = &survey,
@@ -119,7 +119,6 @@ static kf_status check_results(const request *asked, const kf_rewrite_report *re
                                                             .subject = inputs.paths.items[0],
                                                             .overview = asked->all_gpus,
                                                             .style = output_style()});
-    kf_decision_free(&decision);
     kf_survey_free(&survey);
     return status;
 }

@@ -13,13 +13,10 @@
 static kf_verdict verdict_of(const char *path, const kf_setup *setup) {
     const kf_inputs inputs = {.paths = {.items = &path, .count = 1}};
     kf_survey survey;
-    kf_decision decision = {0};
     kf_error error;
     EXPECT(kf_survey_run(&inputs, &(kf_questions){.setups = setup, .setup_count = 1}, &survey, &error) ==
            KF_OK);
-    EXPECT(kf_decide(&survey, &(kf_gate){0}, &decision, &error) == KF_OK);
-    const kf_verdict verdict = decision.verdict;
-    kf_decision_free(&decision);
+    const kf_verdict verdict = kf_decide(&survey.pool, &survey, &(kf_gate){0}).verdict;
     kf_survey_free(&survey);
     return verdict;
 }

@@ -63,10 +63,6 @@ kf_status kf_survey_packages(kf_examination *exam, kf_error *error) {
                                     .setup_count = exam->request->setups.count,
                                     .check = exam->request->check};
     KF_TRY(kf_survey_run(&inputs, &questions, &exam->survey, error));
-    /* A scan turns each failure into an error of its file, but this one says nothing of the file. */
-    for (size_t i = 0; i < exam->survey.files.count; i++)
-        if (exam->survey.files.items[i].error && strstr(exam->survey.files.items[i].error, "out of memory"))
-            return KF_FAIL_MEMORY(error);
     return kf_apply_package_rules(&exam->survey, &inputs, false, error);
 }
 

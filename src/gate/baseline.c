@@ -47,26 +47,25 @@ static kf_status read_support(json_t *entry, kf_promise *support, kf_error *erro
 }
 
 /* Keeps the worst verdict and the newest driver for each GPU. */
-static kf_status add_to_whole(kf_promises *whole, kf_promise support, kf_error *error) {
+static void add_to_whole(kf_pool *pool, kf_promises *whole, kf_promise support) {
     for (size_t i = 0; i < whole->count; i++) {
         kf_promise *known = &whole->items[i];
         if (kf_target_compare(known->gpu, support.gpu) == 0) {
             known->verdict = KF_MAX(known->verdict, support.verdict);
             known->oldest_driver = KF_MAX(known->oldest_driver, support.oldest_driver);
-            return KF_OK;
+            return;
         }
     }
-    return KF_PUSH(*whole, support) ? KF_OK : KF_FAIL_MEMORY(error);
+    KF_APPEND(pool, *whole, support);
 }
 
-static kf_status read_file(kf_baseline *baseline, kf_baseline_scope scope, const json_t *entry,
+static kf_status read_file(kf_pool *pool, kf_baseline *baseline, kf_baseline_scope scope, const json_t *entry,
                            kf_error *error) {
     const char *path = json_string_value(json_object_get(entry, "path"));
     const json_t *supports = json_object_get(entry, "supports");
     if (!path || !json_is_array(supports))
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "it lacks \"path\" or \"supports\"; " HOW_TO_MAKE_ONE);
-    if (!KF_PUSH(baseline->files, (kf_baseline_file){.path = path}))
-        return KF_FAIL_MEMORY(error);
+    KF_APPEND(pool, baseline->files, (kf_baseline_file){.path = kf_pool_string(pool, path)});
     kf_promises *promises = &baseline->files.items[baseline->files.count - 1].promises;
     for (size_t i = 0; i < json_array_size(supports); i++) {
         kf_promise support;
@@ -77,21 +76,22 @@ static kf_status read_file(kf_baseline *baseline, kf_baseline_scope scope, const
         if (support.gpu.kind == KF_CODE_SASS)
             support.oldest_driver = KF_MAX(KF_MAX(support.oldest_driver, scope.oldest_driver),
                                            kf_drivers_for_gpu(support.gpu.arch).oldest);
-        KF_TRY(add_to_whole(&baseline->whole, support, error));
-        if (kf_verdict_runs(support.verdict) && !KF_PUSH(*promises, support))
-            return KF_FAIL_MEMORY(error);
+        add_to_whole(pool, &baseline->whole, support);
+        if (kf_verdict_runs(support.verdict))
+            KF_APPEND(pool, *promises, support);
     }
     return KF_OK;
 }
 
-static kf_status read_files(kf_baseline *baseline, kf_baseline_scope scope, kf_error *error) {
-    KF_TRY(kf_require_known_schema(baseline->root, error));
-    const json_t *files = json_object_get(baseline->root, "files");
+static kf_status read_files(kf_pool *pool, kf_baseline *baseline, kf_baseline_scope scope, const json_t *root,
+                            kf_error *error) {
+    KF_TRY(kf_require_known_schema(root, error));
+    const json_t *files = json_object_get(root, "files");
     if (!json_is_array(files))
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "it is not a baseline; " HOW_TO_MAKE_ONE);
     size_t promised = 0;
     for (size_t i = 0; i < json_array_size(files); i++) {
-        const kf_status status = read_file(baseline, scope, json_array_get(files, i), error);
+        const kf_status status = read_file(pool, baseline, scope, json_array_get(files, i), error);
         if (status != KF_OK) {
             kf_error_prefix(error, "file %zu", i + 1);
             return status;
@@ -106,29 +106,22 @@ static kf_status read_files(kf_baseline *baseline, kf_baseline_scope scope, kf_e
         if (kf_verdict_runs(baseline->whole.items[i].verdict))
             baseline->whole.items[kept++] = baseline->whole.items[i];
     baseline->whole.count = kept;
-    baseline->covers_embedded_ptx = json_is_true(json_object_get(baseline->root, "covers_embedded_ptx"));
-    baseline->unread = json_array_size(json_object_get(baseline->root, "errors"));
+    baseline->covers_embedded_ptx = json_is_true(json_object_get(root, "covers_embedded_ptx"));
+    baseline->unread = json_array_size(json_object_get(root, "errors"));
     return KF_OK;
 }
 
-kf_status kf_baseline_read(const char *path, kf_baseline_scope scope, kf_baseline *baseline,
+kf_status kf_baseline_read(kf_pool *pool, const char *path, kf_baseline_scope scope, kf_baseline *baseline,
                            kf_error *error) {
     *baseline = (kf_baseline){.path = path};
-    kf_status status = kf_json_read_input(path, &baseline->root, error);
+    json_t *root;
+    kf_status status = kf_json_read_input(path, &root, error);
     if (status == KF_OK)
-        status = read_files(baseline, scope, error);
+        status = read_files(pool, baseline, scope, root, error);
+    json_decref(root);
     if (status != KF_OK)
         kf_error_prefix(error, "%s", path);
     return status;
-}
-
-void kf_baseline_free(kf_baseline *baseline) {
-    for (size_t i = 0; i < baseline->files.count; i++)
-        free(baseline->files.items[i].promises.items);
-    free(baseline->files.items);
-    free(baseline->whole.items);
-    json_decref(baseline->root);
-    *baseline = (kf_baseline){0};
 }
 
 size_t kf_find_setup(const kf_setup *setups, size_t count, kf_target gpu, int driver) {

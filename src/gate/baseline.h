@@ -4,8 +4,6 @@
 
 #include "survey/setups.h"
 
-#include <jansson.h>
-
 /* That some code ran on a GPU, from some driver on. */
 typedef struct kf_promise {
     kf_target gpu;
@@ -22,7 +20,6 @@ typedef struct kf_baseline_file {
 
 typedef struct kf_baseline {
     const char *path;
-    json_t *root; /* owns the paths */
     KF_ARRAY(kf_baseline_file) files;
     kf_promises whole;        /* what all of its files ran on */
     size_t unread;            /* files that inspect could not read */
@@ -35,9 +32,8 @@ typedef struct kf_baseline_scope {
     int oldest_driver;     /* 0: every driver */
 } kf_baseline_scope;
 
-/* Free the baseline in any case. */
-kf_status kf_baseline_read(const char *path, kf_baseline_scope scope, kf_baseline *baseline, kf_error *error);
-void kf_baseline_free(kf_baseline *baseline);
+kf_status kf_baseline_read(kf_pool *pool, const char *path, kf_baseline_scope scope, kf_baseline *baseline,
+                           kf_error *error);
 
 /* Replaces `setups` with each promised GPU, under its oldest drivers and under one that is new enough. */
 kf_status kf_baseline_setups(kf_pool *pool, const kf_baseline *baseline, kf_setups *setups, kf_error *error);

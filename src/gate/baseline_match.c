@@ -34,7 +34,7 @@ typedef enum measure { STEM, FOLDER_WITHOUT_VERSIONS, NAME, FOLDER, MEASURE_COUN
 typedef struct kf_indexed_file {
     const kf_file *file;
     const char *path, *name;
-    char *stem;
+    const char *stem;
 } indexed_file;
 
 typedef struct resemblance {
@@ -80,29 +80,20 @@ static int compare_files(const void *left, const void *right) {
     return order ? order : KF_COMPARE(a->file, b->file);
 }
 
-bool kf_file_index_build(const kf_survey *survey, kf_file_index *index) {
-    *index = (kf_file_index){0};
+kf_file_index kf_file_index_build(kf_pool *pool, const kf_survey *survey) {
+    kf_file_index index = {0};
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
         if (!file->results)
             continue;
         char stem[STEM_SIZE];
         find_stem(kf_file_name(file->path), stem);
-        const indexed_file entry = {file, file->path, kf_file_name(file->path), strdup(stem)};
-        if (!entry.stem || !KF_PUSH(*index, entry)) {
-            free(entry.stem);
-            return false;
-        }
+        KF_APPEND(pool, index,
+                  (indexed_file){file, file->path, kf_file_name(file->path), kf_pool_string(pool, stem)});
     }
-    if (index->count)
-        qsort(index->items, index->count, sizeof *index->items, compare_files);
-    return true;
-}
-
-void kf_file_index_free(kf_file_index *index) {
-    for (size_t i = 0; i < index->count; i++)
-        free(index->items[i].stem);
-    free(index->items);
+    if (index.count)
+        qsort(index.items, index.count, sizeof *index.items, compare_files);
+    return index;
 }
 
 typedef struct span {

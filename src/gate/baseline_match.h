@@ -7,9 +7,7 @@
 /* A survey's readable files, sorted so that a match takes logarithmic time. */
 typedef KF_ARRAY(struct kf_indexed_file) kf_file_index;
 
-/* False when memory runs out. Free the index in any case. */
-bool kf_file_index_build(const kf_survey *survey, kf_file_index *index);
-void kf_file_index_free(kf_file_index *index);
+kf_file_index kf_file_index_build(kf_pool *pool, const kf_survey *survey);
 
 /* Of the files whose name is the same but for versions, the one whose path is most alike. NULL if
  * there is none. */

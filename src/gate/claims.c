@@ -96,13 +96,13 @@ typedef struct progress {
     bool loose_code_holds; /* in the current input. Loose code files are alternatives, so one is enough */
 } progress;
 
-static kf_status add_shortfall(kf_claims *claims, kf_shortfall shortfall, kf_error *error) {
+static void add_shortfall(kf_pool *pool, kf_claims *claims, kf_shortfall shortfall) {
     shortfall.standing.conditions = 1U << shortfall.standing.verdict;
-    return KF_PUSH(claims->shortfalls, shortfall) ? KF_OK : KF_FAIL_MEMORY(error);
+    KF_APPEND(pool, claims->shortfalls, shortfall);
 }
 
-static kf_status check_unit(kf_claims *claims, const kf_file *first, const kf_file *end, kf_target claim,
-                            progress *known, kf_error *error) {
+static void check_unit(kf_pool *pool, kf_claims *claims, const kf_file *first, const kf_file *end,
+                       kf_target claim, progress *known) {
     bool is_held = kf_is_loose_code(first) && known->loose_code_holds;
     const kf_ruling *worst = NULL;
     for (const kf_file *file = first; file < end; file++) {
@@ -113,7 +113,7 @@ static kf_status check_unit(kf_claims *claims, const kf_file *first, const kf_fi
     }
     known->is_held |= is_held;
     if (!worst)
-        return KF_OK;
+        return;
     /* A file whose code lies elsewhere, or is of an unknown kind, may have the target. */
     const kf_reasons hidden = KF_BIT(KF_REASON_CODE_ELSEWHERE) | KF_BIT(KF_REASON_UNKNOWN_ENTRY);
     const kf_verdict verdict = is_held                           ? shortfall_of_modules(worst, claim)
@@ -121,11 +121,12 @@ static kf_status check_unit(kf_claims *claims, const kf_file *first, const kf_fi
                                                                  : KF_VERDICT_FAILS;
     known->is_missed |= verdict != KF_VERDICT_NONE;
     const kf_standing standing = {.verdict = verdict, .optional = worst->standing.optional};
-    return verdict ? add_shortfall(claims, (kf_shortfall){first, claim, standing, is_held}, error) : KF_OK;
+    if (verdict)
+        add_shortfall(pool, claims, (kf_shortfall){first, claim, standing, is_held});
 }
 
-static kf_status check_input(kf_claims *claims, const kf_file *first, const kf_file *end, progress *known,
-                             kf_error *error) {
+static void check_input(kf_pool *pool, kf_claims *claims, const kf_file *first, const kf_file *end,
+                        progress *known) {
     const kf_target *targets = claims->list.targets.items;
     for (size_t i = 0; i < claims->list.targets.count; i++) {
         known[i].loose_code_holds = false;
@@ -135,12 +136,12 @@ static kf_status check_input(kf_claims *claims, const kf_file *first, const kf_f
     for (const kf_file *next; first < end; first = next) {
         next = end_of_unit(first, end);
         for (size_t i = 0; i < claims->list.targets.count; i++)
-            KF_TRY(check_unit(claims, first, next, targets[i], &known[i], error));
+            check_unit(pool, claims, first, next, targets[i], &known[i]);
     }
-    return KF_OK;
 }
 
-static kf_status check_all(kf_claims *claims, const kf_survey *survey, progress *known, kf_error *error) {
+static void check_all(kf_claims *claims, kf_survey *survey, progress *known) {
+    kf_pool *pool = &survey->pool;
     const kf_target *targets = claims->list.targets.items;
     for (size_t i = 0; i < claims->list.targets.count; i++)
         known[i].setup = hidden_setup_of(targets[i], survey->setups.items, survey->setups.count);
@@ -148,15 +149,13 @@ static kf_status check_all(kf_claims *claims, const kf_survey *survey, progress 
     for (size_t first = 0, end = 0; first < survey->files.count; first = end) {
         while (end < survey->files.count && files[end].input == files[first].input)
             end++;
-        KF_TRY(check_input(claims, &files[first], &files[end], known, error));
+        check_input(pool, claims, &files[first], &files[end], known);
     }
     /* A file that could not be read may have it. */
     const kf_verdict absent = kf_survey_error_count(survey) ? KF_VERDICT_UNKNOWN : KF_VERDICT_FAILS;
     for (size_t i = 0; i < claims->list.targets.count; i++)
         if (!known[i].is_held && !known[i].is_missed)
-            KF_TRY(add_shortfall(claims, (kf_shortfall){.target = targets[i], .standing.verdict = absent},
-                                 error));
-    return KF_OK;
+            add_shortfall(pool, claims, (kf_shortfall){.target = targets[i], .standing.verdict = absent});
 }
 
 /* Always one of the toolkits that the setups were made for. */
@@ -179,14 +178,11 @@ static void drop_hidden_setups(kf_survey *survey) {
 kf_status kf_claims_check(kf_claims *claims, kf_survey *survey, kf_error *error) {
     const int toolkit = claims->toolkit ? claims->toolkit : toolkit_of_files(survey);
     KF_TRY(kf_target_list_parse(claims->text, toolkit, &claims->list, error));
-    progress *known = calloc(claims->list.targets.count, sizeof *known);
-    const kf_status status = known ? check_all(claims, survey, known, error) : KF_FAIL_MEMORY(error);
-    free(known);
+    check_all(claims, survey, kf_pool_allocate(&survey->pool, claims->list.targets.count * sizeof(progress)));
     drop_hidden_setups(survey);
-    return status;
+    return KF_OK;
 }
 
 void kf_claims_free(kf_claims *claims) {
     free(claims->list.targets.items);
-    free(claims->shortfalls.items);
 }

@@ -21,7 +21,7 @@ typedef struct kf_claims {
     const char *text;
     int toolkit; /* 0: the newest that built the files */
     kf_target_list list;
-    KF_ARRAY(kf_shortfall) shortfalls; /* in the order of the files */
+    KF_ARRAY(kf_shortfall) shortfalls; /* in the order of the files, and in the survey's pool */
 } kf_claims;
 
 /* The GPU on which a target is tried. For plain PTX, that is one newer than any machine code. */

@@ -14,7 +14,7 @@ typedef struct comparer {
     bool *is_counterpart;      /* for each file of the survey */
     const kf_file **stand_ins; /* for each setup, once it is known */
     bool has_new_files;
-    bool failed;
+    kf_pool *pool;
 } comparer;
 
 static size_t setup_of(const comparer *compare, kf_target gpu, int driver) {
@@ -28,8 +28,10 @@ static bool is_beyond_baseline(const comparer *compare, const kf_loss *loss) {
     const kf_result *result = file->rulings[loss->setup].result;
     if (compare->comparison->baseline->covers_embedded_ptx || !file->text_modules)
         return false;
-    return !loss->earlier_path ? kf_is_only_text_ptx(file) :
-           result->native && !result->jit && result->reasons == KF_BIT(KF_REASON_PTX_TOO_NEW) && result->missing <= file->text_modules;
+    return !loss->earlier_path
+               ? kf_is_only_text_ptx(file)
+               : result->native && !result->jit && result->reasons == KF_BIT(KF_REASON_PTX_TOO_NEW) &&
+                     result->missing <= file->text_modules;
 }
 
 /* False if what the file does under this setup keeps the promise, or is accepted. */
@@ -41,7 +43,8 @@ static bool is_loss(const comparer *compare, kf_loss *loss) {
     const kf_ruling *ruling = &loss->file->rulings[loss->setup];
     const kf_policy policy = compare->policy;
     kf_verdict now = ruling->verdict;
-    if (ruling->expected_gap || is_beyond_baseline(compare, loss) || policy.allowed & 1U << now & 1U << KF_VERDICT_NONE)
+    if (ruling->expected_gap || is_beyond_baseline(compare, loss) ||
+        policy.allowed & 1U << now & 1U << KF_VERDICT_NONE)
         return false;
     /* A new file may well be for another vendor, or hold no kernels. An earlier one had some for this GPU. */
     if (now == KF_VERDICT_NONE)
@@ -60,9 +63,9 @@ static void hold_to(comparer *compare, const kf_file *file, const char *earlier_
     oldest.setup = setup_of(compare, promise.gpu, promise.oldest_driver);
     const bool lost = is_loss(compare, &newest);
     if (lost)
-        compare->failed |= !KF_PUSH(compare->comparison->losses, newest);
+        KF_APPEND(compare->pool, compare->comparison->losses, newest);
     if (is_loss(compare, &oldest) && (!lost || (newest.kind == KF_LOSS_JIT && oldest.kind == KF_LOSS_DRIVER)))
-        compare->failed |= !KF_PUSH(compare->comparison->losses, oldest);
+        KF_APPEND(compare->pool, compare->comparison->losses, oldest);
 }
 
 static int rank_of(const kf_ruling *ruling) {
@@ -94,12 +97,10 @@ static const kf_file *best_stand_in(const comparer *compare, kf_promise promise)
 static void compare_files(comparer *compare, const kf_file **counterparts) {
     const kf_baseline *baseline = compare->comparison->baseline;
     const kf_survey *survey = compare->survey;
-    kf_file_index index;
-    compare->failed = !kf_file_index_build(survey, &index);
-    for (size_t i = 0; !compare->failed && i < baseline->files.count; i++)
+    const kf_file_index index = kf_file_index_build(compare->pool, survey);
+    for (size_t i = 0; i < baseline->files.count; i++)
         if ((counterparts[i] = kf_baseline_match(&index, baseline->files.items[i].path)))
             compare->is_counterpart[counterparts[i] - survey->files.items] = true;
-    kf_file_index_free(&index);
     for (size_t i = 0; i < survey->files.count; i++) {
         if (!survey->files.items[i].results || compare->is_counterpart[i])
             continue;
@@ -110,7 +111,7 @@ static void compare_files(comparer *compare, const kf_file **counterparts) {
     for (size_t i = 0; i < baseline->files.count; i++) {
         const kf_baseline_file *earlier = &baseline->files.items[i];
         if (!counterparts[i])
-            compare->failed |= !KF_PUSH(compare->comparison->gone, earlier->path);
+            KF_APPEND(compare->pool, compare->comparison->gone, earlier->path);
         for (size_t p = 0; p < earlier->promises.count; p++) {
             const kf_promise promise = earlier->promises.items[p];
             hold_to(compare, counterparts[i] ? counterparts[i] : best_stand_in(compare, promise),
@@ -135,31 +136,23 @@ static int compare_losses(const void *left, const void *right) {
     return strcmp(a->earlier_path, b->earlier_path);
 }
 
-kf_status kf_compare(const kf_baseline *baseline, const kf_survey *survey, kf_policy policy,
-                     kf_comparison *comparison, kf_error *error) {
-    *comparison = (kf_comparison){.baseline = baseline};
-    comparer compare = {comparison, survey, policy,
-                        .is_counterpart = calloc(survey->files.count + 1, sizeof(bool)),
-                        .stand_ins = calloc(survey->setups.count + 1, sizeof(kf_file *))};
-    const kf_file **counterparts = calloc(comparison->baseline->files.count, sizeof(kf_file *));
-    compare.failed = !compare.is_counterpart || !compare.stand_ins || !counterparts;
-    if (!compare.failed)
-        compare_files(&compare, counterparts);
-    free(compare.is_counterpart);
-    free((void *)compare.stand_ins);
-    free((void *)counterparts);
-    kf_loss *losses = comparison->losses.items;
+kf_comparison kf_compare(kf_pool *pool, const kf_baseline *baseline, const kf_survey *survey,
+                         kf_policy policy) {
+    kf_comparison comparison = {.baseline = baseline};
+    comparer compare = {&comparison,
+                        survey,
+                        policy,
+                        .pool = pool,
+                        .is_counterpart = kf_pool_allocate(pool, survey->files.count * sizeof(bool)),
+                        .stand_ins = kf_pool_allocate(pool, (survey->setups.count + 1) * sizeof(kf_file *))};
+    compare_files(&compare, kf_pool_allocate(pool, baseline->files.count * sizeof(kf_file *)));
+    kf_loss *losses = comparison.losses.items;
     size_t kept = 0;
     if (losses)
-        qsort(losses, comparison->losses.count, sizeof *losses, compare_losses);
-    for (size_t i = 0; losses && i < comparison->losses.count; i++)
+        qsort(losses, comparison.losses.count, sizeof *losses, compare_losses);
+    for (size_t i = 0; losses && i < comparison.losses.count; i++)
         if (!kept || compare_places(&losses[kept - 1], &losses[i]) != 0)
             losses[kept++] = losses[i];
-    comparison->losses.count = kept;
-    return compare.failed ? KF_FAIL_MEMORY(error) : KF_OK;
-}
-
-void kf_comparison_free(kf_comparison *comparison) {
-    free(comparison->losses.items);
-    free((void *)comparison->gone.items);
+    comparison.losses.count = kept;
+    return comparison;
 }

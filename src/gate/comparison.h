@@ -23,9 +23,8 @@ typedef struct kf_comparison {
     kf_words gone;            /* files of the baseline that have no counterpart */
 } kf_comparison;
 
-/* The survey's setups must be the baseline's. Free the comparison in any case. */
-kf_status kf_compare(const kf_baseline *baseline, const kf_survey *survey, kf_policy policy,
-                     kf_comparison *comparison, kf_error *error);
-void kf_comparison_free(kf_comparison *comparison);
+/* The survey's setups must be the baseline's. */
+kf_comparison kf_compare(kf_pool *pool, const kf_baseline *baseline, const kf_survey *survey,
+                         kf_policy policy);
 
 #endif

@@ -1,7 +1,5 @@
 #include "gate/decision.h"
 
-#include <stdlib.h>
-
 static bool lacks_kernel(const kf_survey *survey) {
     bool lacks = false;
     for (size_t i = 0; i < survey->files.count; i++)
@@ -21,16 +19,13 @@ static bool lacks_library(const kf_survey *survey) {
     return false;
 }
 
-static kf_status place(const kf_survey *survey, const kf_gate *gate, kf_decision *decision, kf_tally *all,
-                       kf_error *error) {
-    bool *passes = calloc(survey->setups.count + 1, sizeof *passes);
-    for (size_t s = 0; passes && s < survey->setups.count; s++)
+static void place(kf_pool *pool, const kf_survey *survey, const kf_gate *gate, kf_decision *decision,
+                  kf_tally *all) {
+    bool *passes = kf_pool_allocate(pool, survey->setups.count * sizeof *passes);
+    for (size_t s = 0; s < survey->setups.count; s++)
         passes[s] =
             !decision->is_unreadable && kf_tally_answer(decision->setups[s], gate->policy) == KF_PASSES;
-    const kf_status status = passes
-                                 ? kf_placement_make(gate->fleet, survey, passes, &decision->placement, error)
-                                 : KF_FAIL_MEMORY(error);
-    free(passes);
+    decision->placement = kf_placement_make(pool, gate->fleet, survey, passes);
     const bool passed = kf_tally_answer(*all, gate->policy) == KF_PASSES;
     if (decision->placement.has_broken || !survey->setups.count) {
         kf_tally_add_doubt(all, gate->policy);
@@ -38,20 +33,18 @@ static kf_status place(const kf_survey *survey, const kf_gate *gate, kf_decision
     }
     if (gate->one_machine_is_enough)
         decision->answer = decision->placement.running.count ? KF_PASSES : KF_DOES_NOT_PASS;
-    return status;
 }
 
 /* Against a baseline, only what is lost counts. `unknown` stands for the input that could not be judged. */
-static kf_status compare(const kf_survey *survey, const kf_gate *gate, kf_tally unjudged,
-                         kf_decision *decision, kf_error *error) {
-    KF_TRY(kf_compare(gate->baseline, survey, gate->policy, &decision->comparison, error));
+static void compare(kf_pool *pool, const kf_survey *survey, const kf_gate *gate, kf_tally unjudged,
+                    kf_decision *decision) {
+    decision->comparison = kf_compare(pool, gate->baseline, survey, gate->policy);
     kf_tally lost = {KF_VERDICT_NATIVE, unjudged.blocker};
     for (size_t i = 0; i < decision->comparison.losses.count; i++) {
         const bool is_doubt = decision->comparison.losses.items[i].kind == KF_LOSS_UNKNOWN;
         lost.blocker = KF_MAX(lost.blocker, is_doubt ? KF_VERDICT_UNKNOWN : KF_VERDICT_FAILS);
     }
     decision->answer = kf_tally_answer(lost, gate->policy);
-    return KF_OK;
 }
 
 static void add_claims(const kf_gate *gate, kf_tally *all) {
@@ -60,39 +53,31 @@ static void add_claims(const kf_gate *gate, kf_tally *all) {
         kf_tally_add(all, gate->policy, gate->claims->shortfalls.items[i].standing);
 }
 
-kf_status kf_decide(const kf_survey *survey, const kf_gate *gate, kf_decision *decision, kf_error *error) {
-    *decision = (kf_decision){.setups = calloc(survey->setups.count + 1, sizeof(kf_tally)),
-                              .lacks_kernel = lacks_kernel(survey),
-                              .lacks_library = lacks_library(survey)};
-    if (!decision->setups)
-        return KF_FAIL_MEMORY(error);
-    decision->is_unreadable = decision->lacks_kernel || kf_survey_error_count(survey);
+kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gate) {
+    kf_decision decision = {.setups = kf_pool_allocate(pool, survey->setups.count * sizeof(kf_tally)),
+                            .lacks_kernel = lacks_kernel(survey),
+                            .lacks_library = lacks_library(survey)};
+    decision.is_unreadable = decision.lacks_kernel || kf_survey_error_count(survey);
     kf_tally unjudged = {0};
-    if (decision->is_unreadable || decision->lacks_library)
+    if (decision.is_unreadable || decision.lacks_library)
         kf_tally_add_doubt(&unjudged, gate->policy);
     kf_tally all = unjudged;
     for (size_t s = 0; s < survey->setups.count; s++)
-        decision->setups[s] = unjudged;
+        decision.setups[s] = unjudged;
     for (size_t i = 0; i < survey->files.count; i++)
         for (size_t s = 0; survey->files.items[i].rulings && s < survey->setups.count; s++) {
-            kf_tally_add(&decision->setups[s], gate->policy, survey->files.items[i].rulings[s].standing);
+            kf_tally_add(&decision.setups[s], gate->policy, survey->files.items[i].rulings[s].standing);
             kf_tally_add(&all, gate->policy, survey->files.items[i].rulings[s].standing);
         }
     if (gate->claims)
         add_claims(gate, &all);
-    decision->answer = kf_tally_answer(all, gate->policy);
+    decision.answer = kf_tally_answer(all, gate->policy);
     if (gate->fleet)
-        KF_TRY(place(survey, gate, decision, &all, error));
+        place(pool, survey, gate, &decision, &all);
     if (gate->baseline)
-        KF_TRY(compare(survey, gate, unjudged, decision, error));
-    if (decision->is_unreadable)
-        decision->answer = KF_CANNOT_TELL;
-    decision->verdict = all.verdict;
-    return KF_OK;
-}
-
-void kf_decision_free(kf_decision *decision) {
-    free(decision->setups);
-    kf_placement_free(&decision->placement);
-    kf_comparison_free(&decision->comparison);
+        compare(pool, survey, gate, unjudged, &decision);
+    if (decision.is_unreadable)
+        decision.answer = KF_CANNOT_TELL;
+    decision.verdict = all.verdict;
+    return decision;
 }

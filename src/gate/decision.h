@@ -26,8 +26,6 @@ typedef struct kf_decision {
     kf_comparison comparison; /* with a baseline */
 } kf_decision;
 
-/* Free the decision in any case. */
-kf_status kf_decide(const kf_survey *survey, const kf_gate *gate, kf_decision *decision, kf_error *error);
-void kf_decision_free(kf_decision *decision);
+kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gate);
 
 #endif

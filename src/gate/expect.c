@@ -3,42 +3,27 @@
 #include "base/error.h"
 #include "tree/named_files.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_GAPS = 10000 };
 
-/* A gap and what it points to, in one allocation. */
+/* A gap and the GPU that it points to. */
 typedef struct stored_gap {
     kf_gap gap;
     kf_gpu gpu;
-    char text[];
 } stored_gap;
 
-static const char *keep(char **room, const char *text) {
-    if (!text)
-        return NULL;
-    const char *kept = *room;
-    *room = stpcpy(*room, text) + 1;
-    return kept;
-}
-
-static kf_status add_gap(kf_gap_list *gaps, kf_gap gap, const char *gpu, kf_error *error) {
+static kf_status add_gap(kf_pool *pool, kf_gap_list *gaps, kf_gap gap, const char *gpu, kf_error *error) {
     kf_gpu parsed = {0};
     if (gpu)
         KF_TRY(kf_gpu_parse(gpu, &parsed, error));
     if (gaps->count == MAX_GAPS)
         return KF_FAIL(error, KF_ERROR_LIMIT, "it names more than the limit of %d gaps", MAX_GAPS);
-    const size_t size = strlen(gap.files) + (gap.kernels ? strlen(gap.kernels) : 0) + strlen(gap.reason) + 3;
-    stored_gap *stored = malloc(sizeof *stored + size);
-    if (!stored || !KF_PUSH(*gaps, &stored->gap)) {
-        free(stored);
-        return KF_FAIL_MEMORY(error);
-    }
-    char *room = stored->text;
-    gap.files = keep(&room, gap.files);
-    gap.kernels = keep(&room, gap.kernels);
-    gap.reason = keep(&room, gap.reason);
+    stored_gap *stored = kf_pool_allocate(pool, sizeof *stored);
+    KF_APPEND(pool, *gaps, &stored->gap);
+    gap.files = kf_pool_string(pool, gap.files);
+    gap.kernels = kf_pool_string(pool, gap.kernels);
+    gap.reason = kf_pool_string(pool, gap.reason);
     gap.gpu = gpu ? &stored->gpu : NULL;
     *stored = (stored_gap){gap, parsed};
     return KF_OK;
@@ -62,7 +47,7 @@ static kf_status require_strings(const json_t *field, const char *name, kf_error
                            name);
 }
 
-static kf_status read_entry(kf_gap_list *gaps, json_t *entry, kf_error *error) {
+static kf_status read_entry(kf_pool *pool, kf_gap_list *gaps, json_t *entry, kf_error *error) {
     json_t *files;
     json_t *kernels = NULL;
     json_t *gpus = NULL;
@@ -84,18 +69,18 @@ static kf_status read_entry(kf_gap_list *gaps, json_t *entry, kf_error *error) {
             for (size_t g = 0; g < choices_in(gpus); g++) {
                 gap.files = choice_at(files, f);
                 gap.kernels = choice_at(kernels, k);
-                KF_TRY(add_gap(gaps, gap, choice_at(gpus, g), error));
+                KF_TRY(add_gap(pool, gaps, gap, choice_at(gpus, g), error));
             }
     return KF_OK;
 }
 
-static kf_status read_entries(kf_gap_list *gaps, const json_t *root, kf_error *error) {
+static kf_status read_entries(kf_pool *pool, kf_gap_list *gaps, const json_t *root, kf_error *error) {
     const json_t *entries = json_is_array(root) ? root : json_object_get(root, "gaps");
     if (!json_is_array(entries))
         return KF_FAIL(error, KF_ERROR_ARGUMENT,
                        "it should look like {\"gaps\": [{\"files\": \"...\", \"reason\": \"...\"}]}");
     for (size_t i = 0; i < json_array_size(entries); i++) {
-        const kf_status status = read_entry(gaps, json_array_get(entries, i), error);
+        const kf_status status = read_entry(pool, gaps, json_array_get(entries, i), error);
         if (status != KF_OK) {
             kf_error_prefix(error, "entry %zu", i + 1);
             return status;
@@ -104,20 +89,13 @@ static kf_status read_entries(kf_gap_list *gaps, const json_t *root, kf_error *e
     return KF_OK;
 }
 
-kf_status kf_gap_list_read(kf_gap_list *gaps, const char *path, kf_error *error) {
+kf_status kf_gap_list_read(kf_pool *pool, kf_gap_list *gaps, const char *path, kf_error *error) {
     json_t *root;
     kf_status status = kf_json_read_input(path, &root, error);
     if (status == KF_OK)
-        status = read_entries(gaps, root, error);
+        status = read_entries(pool, gaps, root, error);
     json_decref(root);
     if (status != KF_OK)
         kf_error_prefix(error, "%s", path);
     return status;
-}
-
-void kf_gap_list_free(kf_gap_list *gaps) {
-    for (size_t i = 0; i < gaps->count; i++)
-        free(gaps->items[i]);
-    free(gaps->items);
-    *gaps = (kf_gap_list){0};
 }

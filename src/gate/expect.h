@@ -2,15 +2,13 @@
 #ifndef KF_GATE_EXPECT_H
 #define KF_GATE_EXPECT_H
 
-#include "base/array.h"
+#include "support/pool.h"
 
 #include <kernfit/verdict.h>
 
-typedef KF_ARRAY(kf_gap *) kf_gap_list;
+typedef KF_ARRAY(const kf_gap *) kf_gap_list;
 
 /* Adds the file's entries. Errors name the file. */
-kf_status kf_gap_list_read(kf_gap_list *gaps, const char *path, kf_error *error);
-
-void kf_gap_list_free(kf_gap_list *gaps);
+kf_status kf_gap_list_read(kf_pool *pool, kf_gap_list *gaps, const char *path, kf_error *error);
 
 #endif

@@ -12,9 +12,8 @@ typedef struct kf_placement {
     bool has_broken;
 } kf_placement;
 
-/* `passes` has an entry for each of the survey's setups. Free the placement in any case. */
-kf_status kf_placement_make(const kf_fleet *fleet, const kf_survey *survey, const bool *passes,
-                            kf_placement *placement, kf_error *error);
-void kf_placement_free(kf_placement *placement);
+/* `passes` has an entry for each of the survey's setups. */
+kf_placement kf_placement_make(kf_pool *pool, const kf_fleet *fleet, const kf_survey *survey,
+                               const bool *passes);
 
 #endif

@@ -4,19 +4,17 @@
 #include "formats/elf.h"
 #include "target/versions.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
 enum { LONGEST_NOTE = 4096, LAST_BRANCH = 9999 };
 
 /* The note holds {"format":1,"CUDA version":"13.2","driver":[535,570],"device":[1,2]} and a NUL. */
-static kf_status parse_note(const kf_view *text, kf_cuda_compat *compat, kf_error *error) {
-    errno = 0;
+static void parse_note(const kf_view *text, kf_cuda_compat *compat) {
     json_t *root =
         json_loadb((const char *)text->bytes, strnlen((const char *)text->bytes, text->size), 0, NULL);
     if (!root)
-        return errno == ENOMEM ? KF_FAIL_MEMORY(error) : KF_OK;
+        return;
     const char *version = json_string_value(json_object_get(root, "CUDA version"));
     const json_t *drivers = json_object_get(root, "driver");
     kf_cuda_compat found = {0};
@@ -28,7 +26,6 @@ static kf_status parse_note(const kf_view *text, kf_cuda_compat *compat, kf_erro
     if (version && kf_toolkit_parse(version, &found.cuda, NULL) == KF_OK)
         *compat = found;
     json_decref(root);
-    return KF_OK;
 }
 
 kf_status kf_cuda_compat_read(kf_range file, kf_cuda_compat *compat, kf_error *error) {
@@ -41,7 +38,7 @@ kf_status kf_cuda_compat_read(kf_range file, kf_cuda_compat *compat, kf_error *e
     if (section && section->size <= LONGEST_NOTE)
         status = kf_elf_view(&elf, section, &notes, error);
     if (kf_elf_next_note(&notes, &(size_t){0}, &note))
-        status = parse_note(&note.description, compat, error);
+        parse_note(&note.description, compat);
     kf_view_close(&notes);
     kf_elf_close(&elf);
     return status;

@@ -19,7 +19,7 @@ static kf_status summary_of(void *context, size_t image, const kf_image_summary 
     /* Damage is reported under the object's own path, when that is judged alone. */
     if (status != KF_OK)
         *summary = &illegible;
-    return status == KF_ERROR_MEMORY ? status : KF_OK;
+    return KF_OK;
 }
 
 static kf_status any_shows(void *context, kf_sign sign, bool *shows, kf_error *error) {
@@ -30,7 +30,7 @@ static kf_status any_shows(void *context, kf_sign sign, bool *shows, kf_error *e
     return KF_OK;
 }
 
-static kf_status add_object(kf_joined_objects *joined, const kf_object *object, kf_error *error) {
+static void add_object(kf_joined_objects *joined, const kf_object *object) {
     const kf_contents *own = &object->binary->contents;
     kf_binary_info *info = &joined->contents.info;
     if (!kf_is_host_format(info->format))
@@ -42,32 +42,26 @@ static kf_status add_object(kf_joined_objects *joined, const kf_object *object, 
     for (size_t i = 0; i < own->modules.count; i++) {
         kf_module module = own->modules.items[i];
         module.first_image += joined->contents.images.count;
-        if (!KF_PUSH(joined->contents.modules, module) || !KF_PUSH(joined->module_paths, object->file.path))
-            return KF_FAIL_MEMORY(error);
+        KF_HEAP_APPEND(joined->contents.modules, module);
+        KF_HEAP_APPEND(joined->module_paths, object->file.path);
     }
     for (size_t i = 0; i < own->images.count; i++)
-        if (!KF_PUSH(joined->contents.images, own->images.items[i]))
-            return KF_FAIL_MEMORY(error);
-    return KF_OK;
+        KF_HEAP_APPEND(joined->contents.images, own->images.items[i]);
 }
 
-kf_status kf_join_objects(const char *path, const kf_object *objects, size_t count, kf_joined_objects *joined,
-                          kf_error *error) {
+void kf_join_objects(const char *path, const kf_object *objects, size_t count, kf_joined_objects *joined) {
     *joined = (kf_joined_objects){
         .objects = objects,
         .count = count,
-        .first_images = calloc(count, sizeof(size_t)),
+        .first_images = kf_allocated(calloc(count + 1, sizeof(size_t))),
         .subject = {.contents = &joined->contents, .path = path, .oracle = {summary_of, any_shows, joined}},
     };
-    if (!joined->first_images)
-        return KF_FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
         joined->first_images[i] = joined->contents.images.count;
-        KF_TRY(add_object(joined, &objects[i], error));
+        add_object(joined, &objects[i]);
     }
     joined->subject.runtime = kf_runtime_of(&joined->contents);
     joined->subject.module_paths = joined->module_paths.items;
-    return KF_OK;
 }
 
 void kf_joined_objects_free(kf_joined_objects *joined) {

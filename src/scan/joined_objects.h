@@ -15,8 +15,7 @@ typedef struct kf_joined_objects {
 } kf_joined_objects;
 
 /* Free `joined` in any case, and do not move it. */
-kf_status kf_join_objects(const char *path, const kf_object *objects, size_t count, kf_joined_objects *joined,
-                          kf_error *error);
+void kf_join_objects(const char *path, const kf_object *objects, size_t count, kf_joined_objects *joined);
 void kf_joined_objects_free(kf_joined_objects *joined);
 
 /* For the object whose modules start at `first_module`, and whose own result is `alone`. */

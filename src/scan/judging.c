@@ -26,10 +26,9 @@ static kf_status run_trial(const kf_questions *questions, size_t setup, kf_binar
     const kf_setup *machine = &questions->setups[setup];
     kf_result *untried;
     KF_TRY(kf_check(binary, &machine->gpu, &machine->driver, &questions->check, &untried, error));
+    *trial = kf_allocated(kf_trial_new(binary->contents.modules.count));
     const kf_status status =
-        (*trial = kf_trial_new(binary->contents.modules.count))
-            ? questions->try_load(questions->try_context, binary, machine, untried, *trial, error)
-            : KF_FAIL_MEMORY(error);
+        questions->try_load(questions->try_context, binary, machine, untried, *trial, error);
     kf_result_free(untried);
     return status;
 }
@@ -38,11 +37,11 @@ static kf_status judge_alone(const kf_questions *questions, kf_binary *binary, i
                              kf_error *error) {
     kf_subject subject = kf_subject_of(binary);
     subject.runtime = KF_MAX(subject.runtime, runtime);
-    file->results = calloc(questions->setup_count + 1, sizeof(kf_result *));
+    file->results = kf_allocated(calloc(questions->setup_count + 1, sizeof(kf_result *)));
     kf_text repair_path = {0};
     if (binary->path && !questions->without_advice)
         kf_text_add_repair_path(&repair_path, questions->inputs, binary->path);
-    kf_status status = file->results && !repair_path.failed ? KF_OK : KF_FAIL_MEMORY(error);
+    kf_status status = KF_OK;
     for (size_t i = 0; status == KF_OK && i < questions->setup_count; i++) {
         kf_inquiry inquiry = inquiry_of(questions, i);
         kf_trial *trial = NULL;
@@ -67,8 +66,8 @@ kf_status kf_judge_binary(const kf_questions *questions, kf_binary *binary, kf_f
 }
 
 static kf_trial *join_trials(const kf_joined_objects *joined, size_t setup) {
-    kf_trial *whole = kf_trial_new(joined->contents.modules.count);
-    for (size_t i = 0, first = 0; whole && i < joined->count; i++) {
+    kf_trial *whole = kf_allocated(kf_trial_new(joined->contents.modules.count));
+    for (size_t i = 0, first = 0; i < joined->count; i++) {
         const kf_object *object = &joined->objects[i];
         const kf_trial *own =
             object->file.results ? kf_full_result_of(object->file.results[setup])->trial : NULL;
@@ -109,9 +108,8 @@ static kf_status give_parts(const kf_joined_objects *joined, const kf_inquiry *i
 static kf_status judge_whole(const kf_questions *questions, const kf_joined_objects *joined, size_t setup,
                              kf_error *error) {
     kf_inquiry inquiry = inquiry_of(questions, setup);
-    kf_trial *trial = NULL;
-    if (questions->try_load && !(inquiry.trial = trial = join_trials(joined, setup)))
-        return KF_FAIL_MEMORY(error);
+    kf_trial *trial = questions->try_load ? join_trials(joined, setup) : NULL;
+    inquiry.trial = trial;
     kf_reasons reasons;
     kf_status status = give_parts(joined, &inquiry, setup, false, &reasons, error);
     if (status == KF_OK && inquiry.also_with_new_driver && kf_newer_libcuda_may_help(reasons)) {
@@ -123,24 +121,23 @@ static kf_status judge_whole(const kf_questions *questions, const kf_joined_obje
     return status;
 }
 
-static kf_status judge_object(const kf_questions *questions, int runtime, kf_object *object,
-                              kf_error *error) {
+/* An object that cannot be judged is tried again alone, and then gets its error. */
+static void judge_object(const kf_questions *questions, int runtime, kf_object *object) {
     kf_file *file = &object->file;
-    const kf_status status = judge_alone(questions, object->binary, runtime, file, error);
-    if (status != KF_OK) {
+    kf_error cause;
+    if (judge_alone(questions, object->binary, runtime, file, &cause) == KF_OK)
+        file->library_parts = kf_allocated(calloc(questions->setup_count + 1, sizeof *file->library_parts));
+    else
         kf_file_free_results(file, questions->setup_count);
-        return status == KF_ERROR_MEMORY ? status : KF_OK;
-    }
-    file->library_parts = calloc(questions->setup_count + 1, sizeof *file->library_parts);
-    return file->library_parts ? KF_OK : KF_FAIL_MEMORY(error);
 }
 
 kf_status kf_judge_library(const kf_questions *questions, const char *path, kf_object *objects, size_t count,
                            kf_error *error) {
     kf_joined_objects joined;
-    kf_status status = kf_join_objects(path, objects, count, &joined, error);
-    for (size_t i = 0; status == KF_OK && i < count; i++)
-        status = judge_object(questions, joined.subject.runtime, &objects[i], error);
+    kf_join_objects(path, objects, count, &joined);
+    for (size_t i = 0; i < count; i++)
+        judge_object(questions, joined.subject.runtime, &objects[i]);
+    kf_status status = KF_OK;
     for (size_t setup = 0; status == KF_OK && setup < questions->setup_count; setup++)
         status = judge_whole(questions, &joined, setup, error);
     kf_joined_objects_free(&joined);

@@ -35,7 +35,7 @@ kf_status kf_find_unused_objects(const kf_rewriting *library, kf_rewriting *cons
     }
     kf_joined_objects joined = {0};
     if (status == KF_OK)
-        status = kf_join_objects(library->path, opened, count, &joined, error);
+        kf_join_objects(library->path, opened, count, &joined);
     bool runs = false;
     for (size_t i = 0; status == KF_OK && i < setups->count; i++)
         status = narrow_by_setup(&joined, &setups->items[i], objects, &runs, error);
