@@ -1,5 +1,6 @@
 """`repair` runs only what the person chose, and embeds only what that wrote."""
 
+import hashlib
 import os
 import shutil
 import struct
@@ -137,3 +138,58 @@ def test_the_nvlink_of_another_user_is_not_run(bench, is_named):
     options = ["--gpu=9.0", *["--ptxas", ptxas] * is_named]
     assert "nvlink" in bench.repair(path, *options, status=2, PATH=str(ptxas.parent))["reason"]
     assert bench.calls() == []
+
+
+def repaired(bench, **env):
+    """The result, and how often ptxas ran for it."""
+    done = repair(bench, CUDA_HOME=bench.install("cuda/bin", FUTURE).parents[1], **env)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return (bench.folder / "input/a.o").read_bytes(), len(bench.calls())
+
+
+def entry_for_another_kernel(bench):
+    other = Bench(bench.folder / "other")
+    path = write(other.folder, forge.host_object(bulky("compute_80", "other", 3000, FUTURE)), "a.o")
+    other.repair(path, "--gpu=9.0", "--ptxas", other.install("bin", FUTURE))
+    return next((other.folder / "cache").iterdir()).read_bytes()
+
+
+def test_an_entry_of_the_cache_with_any_damage_is_compiled_again(bench):
+    good, _ = repaired(bench)
+    (entry,) = (bench.folder / "cache").iterdir()
+    whole = entry.read_bytes()
+    flipped = [
+        whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in (0, len(whole) // 2, len(whole) - 1)
+    ]
+    for damaged in (*flipped, b"", whole[:-32], whole + b"\0", entry_for_another_kernel(bench)):
+        entry.write_bytes(damaged)
+        assert repaired(bench) == (good, 1) and entry.read_bytes() == whole
+    assert repaired(bench) == (good, 0)
+
+
+@pytest.mark.parametrize("opening", [OPENINGS["anyone writes"], OPENINGS["another owner"]])
+@pytest.mark.parametrize("place", ["above", "above/cache", "above/cache/*"])
+def test_a_cache_that_others_could_change_is_not_believed(bench, place, opening):
+    """Anyone can work out a checksum."""
+    env = {"KERNFIT_CACHE": bench.folder / "above/cache", "TMPDIR": bench.folder / "temporary"}
+    env["TMPDIR"].mkdir()
+    good, _ = repaired(bench, **env)
+    (entry,) = env["KERNFIT_CACHE"].iterdir()
+    forged = entry_for_another_kernel(bench)[:-32]
+    entry.write_bytes(forged + hashlib.sha256(entry.stem.encode() + b"\0" + forged).digest())
+    assert repaired(bench, **env)[0] != good
+    opening(next(bench.folder.glob(place)))
+    assert repaired(bench, **env) == (good, 1) and os.listdir(env["TMPDIR"]) == []
+
+
+def test_a_new_cache_is_private_whatever_the_umask(bench):
+    old = os.umask(0)
+    try:
+        ptxas = bench.install("bin", FUTURE)
+        assert (
+            repair(bench, "--in-place", "--ptxas", ptxas, KERNFIT_CACHE=bench.folder / "a/b").returncode == 0
+        )
+    finally:
+        os.umask(old)
+    modes = [path.stat().st_mode & 0o777 for path in (bench.folder / "a", *(bench.folder / "a").rglob("*"))]
+    assert modes == [0o700, 0o700, 0o600]

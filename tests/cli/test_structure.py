@@ -9,8 +9,6 @@ from pathlib import Path
 from command import BUILD, ROOT
 from hosts import tool
 
-STILL_TANGLED = "src/scan/"
-
 
 def source_of(built):
     """CMake names an object after its source. One whose source is gone is left from an earlier build."""
@@ -58,8 +56,8 @@ def cycles(uses):
 def test_no_files_of_a_folder_call_each_other():
     uses = uses_by_symbols()
     assert "src/formats/reader.c" in uses["src/formats/elf.c"]
-    assert [each for each in cycles(uses) if not each[0].startswith(STILL_TANGLED)] == []
-    assert len(cycles({**uses, "src/formats/reader.c": {"src/formats/elf.c"}})) == len(cycles(uses)) + 1
+    assert cycles(uses) == []
+    assert len(cycles({**uses, "src/formats/reader.c": {"src/formats/elf.c"}})) == 1
 
 
 def test_no_headers_of_a_folder_include_each_other():

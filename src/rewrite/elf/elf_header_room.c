@@ -21,11 +21,11 @@ static bool can_move(const kf_host_elf *host, const kf_dynamic *dynamic, const k
     return is_known && section->address && section->alignment <= LARGEST_ALIGNMENT;
 }
 
-/* Stands for the room that moved sections left in an executable. Its name is the end of ".interp". */
-static kf_section_header *find_filler(const kf_host_elf *host) {
+/* The index of the section that stands for the room which moved sections left in an executable; 0 when there
+ * is none. Its name is the end of ".interp". */
+static size_t find_filler(const kf_host_elf *host) {
     const kf_elf_section *found = kf_elf_find_section(&host->elf, "interp");
-    return found && host->elf.header.type == KF_ET_EXEC ? &host->sections.items[found - host->elf.sections]
-                                                        : NULL;
+    return found && host->elf.header.type == KF_ET_EXEC ? (size_t)(found - host->elf.sections) : 0;
 }
 
 static const kf_program_header *loaded_segment_at(const kf_host_elf *host, uint64_t offset) {
@@ -47,14 +47,14 @@ static bool find_block(const kf_host_elf *host, const kf_dynamic *dynamic, kf_in
                        kf_interval *block) {
     const kf_program_header *holder = loaded_segment_at(host, host->elf.header.segments_offset);
     const uint64_t section_table = host->elf.header.sections_offset;
-    const kf_section_header *filler = find_filler(host);
+    const size_t filler = find_filler(host);
     *block = (kf_interval){UINT64_MAX, 0};
     for (uint64_t end = 0; end != wanted.end;) {
         end = wanted.end;
         for (size_t i = 0; i < host->sections.count; i++) {
             const kf_section_header *section = &host->sections.items[i];
             const kf_interval own = {section->offset, section->offset + section->size};
-            if (section == filler || !kf_section_has_bytes(section) || !kf_intervals_overlap(own, wanted))
+            if (i == filler || !kf_section_has_bytes(section) || !kf_intervals_overlap(own, wanted))
                 continue;
             if (!can_move(host, dynamic, section))
                 return false;
@@ -141,17 +141,18 @@ static bool move_block(kf_elf_layout *layout, kf_interval block) {
 static void fill_spare_room(kf_elf_layout *layout, uint64_t table_end) {
     kf_host_elf *host = layout->host;
     const kf_elf_section *interpreter = kf_elf_find_section(&host->elf, ".interp");
-    kf_section_header *filler = find_filler(host);
-    const uint64_t end = layout->moved.end || !filler ? layout->moved.end : filler->offset + filler->size;
-    if (!filler && interpreter && end > table_end) {
+    size_t index = find_filler(host);
+    if (!index && interpreter && layout->moved.end > table_end) {
         const uint32_t name = host->sections.items[interpreter - host->elf.sections].name + 1;
+        index = host->sections.count;
         KF_APPEND(&host->plan->pool, host->sections,
                   (kf_section_header){name, KF_SHT_PROGBITS, KF_SHF_ALLOC, .alignment = 1});
-        filler = &host->sections.items[host->sections.count - 1];
     }
-    if (!filler)
+    if (!index)
         return;
     const kf_program_header *holder = loaded_segment_at(host, host->elf.header.segments_offset);
+    kf_section_header *filler = &host->sections.items[index];
+    const uint64_t end = layout->moved.end ? layout->moved.end : filler->offset + filler->size;
     filler->offset = table_end;
     filler->address = holder->address + table_end - holder->offset;
     filler->size = end - KF_MIN(end, table_end);
