@@ -97,7 +97,7 @@ static void report(kf_examination *exam, const kf_asset *winner, const kf_asset 
         kf_add_note(exam, kf_compose(pool, "%s is installed, and the metadata of %s is left over in %s.",
                                      kf_label_of(pool, winner->owner), loser->owner->version,
                                      loser->owner->metadata));
-    else if (kf_is_vendor_package(loser->owner->name) && !kf_examined_as(exam, loser->owner))
+    else if (loser->owner->is_vendor && !kf_examined_as(exam, loser->owner))
         report_libraries(exam, state, winner->owner, loser->owner, message);
     else
         report_builds(exam, winner->owner, loser->owner, message);

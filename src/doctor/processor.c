@@ -26,8 +26,7 @@ void kf_check_processor(kf_examination *exam, kf_examined *examined) {
     for (size_t i = 0; exam->processor && i < examined->used.count; i++) {
         const kf_package *each = examined->used.items[i];
         const bool is_own = each == examined->package || each->host == examined->package;
-        const char *platform =
-            is_own || kf_is_vendor_package(each->name) ? foreign_platform(exam, each) : NULL;
+        const char *platform = is_own || each->is_vendor ? foreign_platform(exam, each) : NULL;
         if (!platform)
             continue;
         const char *here = kf_host_processor_name(exam->processor);

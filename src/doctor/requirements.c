@@ -57,9 +57,8 @@ void kf_check_requirements(kf_examination *exam, kf_examined *examined) {
     for (size_t p = 0; p < examined->used.count; p++) {
         kf_package *owner = examined->used.items[p];
         /* conda's solver has met its own list, of which only the part that concerns GPUs is read. */
-        const bool counts =
-            !owner->conda_name && (kf_whole_of(owner) == examined->package ||
-                                   (kf_is_vendor_package(owner->name) && !examined->package->links_with));
+        const bool counts = !owner->conda_name && (kf_whole_of(owner) == examined->package ||
+                                                   (owner->is_vendor && !examined->package->links_with));
         for (size_t r = 0; counts && r < owner->requirements.count; r++) {
             const kf_requirement *requirement = &owner->requirements.items[r];
             const bool is_absent = requirement->demand == KF_REQUIRED && !requirement->installed;

@@ -12,7 +12,7 @@
 
 /* The version of a wheel or of the file's name is that of CUDA, and spares reading 100 MB. */
 static int version_of_library(const kf_tree *tree, const kf_link *link) {
-    const char *stated = link->asset && kf_is_vendor_package(link->asset->owner->name)
+    const char *stated = link->asset && link->asset->owner->is_vendor
                              ? link->asset->owner->version
                              : kf_library_version(kf_file_name(link->path));
     const long major = kf_version_part(stated, 0);

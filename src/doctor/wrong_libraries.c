@@ -80,7 +80,7 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
     if (needer == examined->package && match)
         return match(exam, examined);
     if (provider && provider != needer && !provider->conda_name && !provider->is_folder &&
-        kf_is_vendor_package(provider->name)) {
+        provider->is_vendor) {
         const char *release = release_with(pool, provider, &unbound->import);
         return (kf_cure){kf_compose(pool, "Install a newer %s.", provider->title),
                          release ? kf_step_for(pool, KF_STEP_INSTALL, release)
