@@ -2,7 +2,7 @@
 #ifndef KF_CLI_FLEET_H
 #define KF_CLI_FLEET_H
 
-#include "report/fleet.h"
+#include "report/check.h"
 
 typedef enum scheduler { NO_SCHEDULER, SLURM, KUBERNETES } scheduler;
 

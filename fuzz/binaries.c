@@ -4,7 +4,7 @@
 #include "archive/compression.h"
 #include "base/text.h"
 #include "formats/binary.h"
-#include "formats/loose_cubins.h"
+#include "formats/hosts.h"
 
 #include <kernfit/load.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "fleet/gres.h"
+#include "fleet/formats.h"
 
 #include "fleet/titles.h"
 #include "target/gpu_names.h"
@@ -138,9 +138,9 @@ kf_status kf_gather_gres(kf_gatherer *gatherer, const kf_origin *origin, const c
     if (!total)
         return kf_gather_unjudged(gatherer, &node, KF_STATE_NO_GPU, "Slurm lists no GPU among its GRES.");
     if (!has_model) {
- kf_gather_untyped(gatherer, &node);
- return KF_OK;
-}
+        kf_gather_untyped(gatherer, &node);
+        return KF_OK;
+    }
     for (const char *at = gres; *at;) {
         at = read_resource(at, &found);
         if (found.is_gpu && found.count && !(has_whole_gpu && is_mig_profile(found.type)))

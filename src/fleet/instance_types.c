@@ -1,4 +1,4 @@
-#include "fleet/instance_types.h"
+#include "fleet/formats.h"
 
 #include "base/array.h"
 #include "base/pattern.h"

@@ -1,5 +1,5 @@
 /* Turns a node of `kubectl describe node` into the JSON that `kubectl get` gives. */
-#include "fleet/records.h"
+#include "fleet/formats.h"
 
 #include "target/words.h"
 
@@ -39,7 +39,7 @@ static void add_pair(json_t *section, const char *text) {
     text += strspn(text, SPACES);
     const size_t size = strcspn(text, "=:\n");
     if (!section || size >= sizeof key || strchr("\n", text[size]))
- return;
+        return;
     memcpy(key, text, size);
     key[size] = '\0';
     const char *value = text + size + 1 + strspn(text + size + 1, SPACES);
@@ -82,7 +82,7 @@ kf_status kf_gather_described_node(kf_gatherer *gatherer, kf_origin origin, cons
                              json_stringn_nocheck(name, size_of_value(name)), "labels", "annotations",
                              "status", "allocatable");
     read_sections(node, line, indent, end);
- const kf_status status = kf_gather_node(gatherer, origin, node);
+    const kf_status status = kf_gather_node(gatherer, origin, node);
     json_decref(node);
     return status;
 }

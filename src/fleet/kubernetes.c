@@ -1,7 +1,6 @@
-#include "fleet/records.h"
+#include "fleet/formats.h"
 
 #include "base/pattern.h"
-#include "fleet/instance_types.h"
 #include "target/chips.h"
 #include "target/gpu_names.h"
 
@@ -40,7 +39,6 @@ static spelling cuda_labels[] = {
 static bool has(const json_t *labels, const char *key) {
     return json_string_length(json_object_get(labels, key)) != 0;
 }
-
 
 typedef enum offer { OFFERS_NOTHING, OFFERS_ZERO, OFFERS_GPUS } offer;
 
@@ -113,7 +111,9 @@ static bool shows_a_card(const node_view *node, const vendor *maker) {
 static void use_label(node_view *node, const char *key) {
     kf_pool *pool = node->gatherer->pool;
     if (has(node->labels, key) && !kf_label_value(node->origin.labels, key))
-        KF_APPEND(pool, *node->origin.labels, (kf_label){kf_pool_string(pool, key), kf_pool_string(pool, kf_json_member(node->labels, key))});
+        KF_APPEND(
+            pool, *node->origin.labels,
+            (kf_label){kf_pool_string(pool, key), kf_pool_string(pool, kf_json_member(node->labels, key))});
 }
 
 /* Reads the first spelling that `labels` has, which are the node's labels or its annotations. */
@@ -125,9 +125,9 @@ static void read_version(node_view *node, const json_t *labels, spelling *keys, 
         const size_t size = strlen(version);
         snprintf(version + size, VERSION_SIZE - size, "%s%s", i ? "." : "",
                  kf_json_member(labels, (*keys)[i]));
-if (labels == node->labels)
- use_label(node, (*keys)[i]);
-}
+        if (labels == node->labels)
+            use_label(node, (*keys)[i]);
+    }
 }
 
 static kf_status gather_gpu(node_view *node, const vendor *maker, bool is_down, const kf_sighting *seen) {
@@ -203,10 +203,10 @@ static kf_status gather_labels(node_view *node) {
     char driver[VERSION_SIZE];
     char cuda[VERSION_SIZE];
     read_version(node, node->labels, capability_labels, capability);
-read_version(node, node->labels, driver_labels, driver);
-read_version(node, node->labels, cuda_labels, cuda);
-if (!*driver)
-read_version(node, node->annotations, driver_labels, driver);
+    read_version(node, node->labels, driver_labels, driver);
+    read_version(node, node->labels, cuda_labels, cuda);
+    if (!*driver)
+        read_version(node, node->annotations, driver_labels, driver);
     use_label(node, ARCH);
     kf_sighting seen = {.driver = driver, .cuda = cuda, .name_may_be_unknown = true};
     if (*capability || has(node->labels, NVIDIA "gpu.product")) {

@@ -1,10 +1,9 @@
 /* A fleet file, line by line. Its lines may be of several formats, since files get joined. */
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "fleet/formats.h"
 #include "fleet/prefix.h"
-#include "fleet/records.h"
 #include "fleet/reports.h"
-#include "fleet/slurm.h"
 #include "fleet/table.h"
 #include "tree/named_files.h"
 

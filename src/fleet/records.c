@@ -1,4 +1,4 @@
-#include "fleet/records.h"
+#include "fleet/formats.h"
 
 #include "support/schema.h"
 

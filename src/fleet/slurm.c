@@ -1,6 +1,5 @@
-#include "fleet/slurm.h"
+#include "fleet/formats.h"
 
-#include "fleet/gres.h"
 #include "target/words.h"
 
 #include <string.h>
@@ -106,23 +105,22 @@ static kf_status gather_node(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin o
     } else if (values[DETECTOR].size && !kf_is_word(values[DETECTOR].data, "off")) {
         kf_text_add(&values[GRES], "gpu:1");
     }
-        if (!values[NODE].size)
+    if (!values[NODE].size)
         return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "NodeName has no value");
     if (strchr(values[NODE].data, '='))
         return KF_FAIL(gatherer->error, KF_ERROR_ARGUMENT, "the quotes of NodeName hold other settings too");
     if (kf_is_word(values[NODE].data, "default")) {
         if (values[GRES].data)
- slurm->default_gres = kf_pool_take(&gatherer->scratch, &values[GRES]);
- if (values[FEATURES].data)
- slurm->default_features = kf_pool_take(&gatherer->scratch, &values[FEATURES]);
+            slurm->default_gres = kf_pool_take(&gatherer->scratch, &values[GRES]);
+        if (values[FEATURES].data)
+            slurm->default_features = kf_pool_take(&gatherer->scratch, &values[FEATURES]);
         return KF_OK;
     }
     origin.host = values[NODE].data;
     origin.processor = kf_host_processor_parse(values[ARCH].data);
-    return kf_gather_gres(
-        gatherer, &origin, value_or(&values[GRES], slurm->default_gres),
-        value_or(&values[FEATURES], slurm->default_features),
-        (kf_sighting){.driver_is_optional = true});
+    return kf_gather_gres(gatherer, &origin, value_or(&values[GRES], slurm->default_gres),
+                          value_or(&values[FEATURES], slurm->default_features),
+                          (kf_sighting){.driver_is_optional = true});
 }
 
 static bool is_include(const char *line) {
@@ -159,4 +157,3 @@ kf_status kf_slurm_read(kf_slurm *slurm, kf_gatherer *gatherer, kf_origin origin
         kf_text_free(&values[i]);
     return status;
 }
-

@@ -1,7 +1,7 @@
 /* Tells headers from rows, and finds the columns. */
 #include "fleet/table.h"
 
-#include "fleet/gres.h"
+#include "fleet/formats.h"
 #include "target/words.h"
 
 #include <stdlib.h>
@@ -14,7 +14,6 @@
     (BIT(KF_COLUMN_NAME) | BIT(KF_COLUMN_CAPABILITY) | BIT(KF_COLUMN_GRES) | BIT(KF_COLUMN_NEXT_GPU))
 
 enum { SMI_COLUMNS = 3, MOST_TITLES = 1000 };
-
 
 static bool is_value(const char *cell) {
     kf_gpu gpu;
@@ -271,11 +270,11 @@ bool kf_table_would_start(kf_table *table, const char *line) {
     for (const char *separator = ",;\t "; *line != '|' && *separator && !starts; separator++) {
         kf_cells_split(&table->cells, line, *separator);
         starts = (cells->filled > 1 && !memchr(line, ':', strcspn(line, "\n")) &&
-                   is_header(cells, *separator) && has_usual_title(cells)) ||
-                  is_bare_name_and_driver(cells, *separator) || is_bare_row_of_smi(cells, *separator) ||
-                  is_bare_row_of_sinfo(cells, *separator);
- }
- return starts;
+                  is_header(cells, *separator) && has_usual_title(cells)) ||
+                 is_bare_name_and_driver(cells, *separator) || is_bare_row_of_smi(cells, *separator) ||
+                 is_bare_row_of_sinfo(cells, *separator);
+    }
+    return starts;
 }
 
 bool kf_table_finds_gpu(kf_table *table, const char *line) {
@@ -295,8 +294,8 @@ bool kf_table_finds_gpu(kf_table *table, const char *line) {
         /* A sentence may mention a GPU. */
         found =
             has_gres || (has_gpu && (*separator != ' ' || (has_driver && cells->filled <= SMI_COLUMNS + 1)));
- }
- return found;
+    }
+    return found;
 }
 
 void kf_table_free(kf_table *table) {

@@ -1,7 +1,7 @@
 /* From one row to its GPUs. A cell that seems to hold a GPU or a driver is used, or the table is refused. */
 #include "fleet/table.h"
 
-#include "fleet/gres.h"
+#include "fleet/formats.h"
 #include "target/words.h"
 
 #include <stdio.h>
@@ -90,7 +90,7 @@ static kf_status read_other_cells(const kf_table *table, const kf_sighting *seen
         if (kind == KF_COLUMN_NEXT_GPU ||
             (about_gpu && (kf_cell_is_model(cell, &gpu) || kf_cell_seems_a_gpu(cell)))) {
             if (!about_gpu || !is_gpu_of_row(cell, seen))
- KF_HEAP_APPEND(*names, cell);
+                KF_HEAP_APPEND(*names, cell);
             continue;
         }
         if (!has_gres && kf_cell_seems_a_gpu(cell) && !is_gpu_of_row(cell, seen))

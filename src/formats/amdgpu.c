@@ -1,4 +1,4 @@
-#include "formats/amdgpu.h"
+#include "formats/image.h"
 
 #include "base/text.h"
 #include "formats/msgpack.h"

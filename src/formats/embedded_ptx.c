@@ -1,4 +1,4 @@
-#include "formats/embedded_ptx.h"
+#include "formats/hosts.h"
 
 #include "base/array.h"
 #include "base/limits.h"

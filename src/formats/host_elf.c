@@ -1,11 +1,10 @@
-#include "formats/host_elf.h"
+#include "formats/hosts.h"
 
 #include "base/limits.h"
 #include "formats/cudart.h"
 #include "formats/dynamic.h"
 #include "formats/intermediate.h"
 #include "formats/sections.h"
-#include "formats/unnamed.h"
 #include "formats/wrappers.h"
 
 #include <stdlib.h>

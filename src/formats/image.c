@@ -2,12 +2,10 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/amdgpu.h"
 #include "formats/cubin.h"
 #include "formats/decompress.h"
 #include "formats/intermediate.h"
 #include "formats/ptx.h"
-#include "formats/unresolved.h"
 
 #include <stdlib.h>
 #include <string.h>

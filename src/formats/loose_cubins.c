@@ -1,9 +1,8 @@
-#include "formats/loose_cubins.h"
+#include "formats/hosts.h"
 
 #include "base/limits.h"
 #include "formats/decompress.h"
 #include "formats/elf.h"
-#include "formats/embedded_ptx.h"
 #include "formats/identify.h"
 #include "formats/image.h"
 

@@ -3,7 +3,7 @@
 
 #include "formats/bundle.h"
 #include "formats/fatbin.h"
-#include "formats/host_elf.h"
+#include "formats/hosts.h"
 #include "formats/identify.h"
 #include "formats/image.h"
 #include "formats/intermediate.h"

@@ -2,10 +2,10 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "formats/image.h"
 #include "formats/ptx_lexer.h"
 #include "formats/search.h"
 #include "formats/stub.h"
-#include "formats/unresolved.h"
 #include "target/target.h"
 #include "target/versions.h"
 #include "target/words.h"

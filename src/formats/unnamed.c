@@ -1,4 +1,4 @@
-#include "formats/unnamed.h"
+#include "formats/hosts.h"
 
 #include "formats/bundle.h"
 #include "formats/elf.h"

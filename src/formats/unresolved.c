@@ -1,4 +1,4 @@
-#include "formats/unresolved.h"
+#include "formats/image.h"
 
 #include "base/array.h"
 

@@ -1,4 +1,4 @@
-#include "gate/baseline_match.h"
+#include "gate/comparison.h"
 
 #include "support/names.h"
 #include "target/words.h"

@@ -1,6 +1,5 @@
 #include "gate/comparison.h"
 
-#include "gate/baseline_match.h"
 #include "gate/indirect_code.h"
 #include "verdict/fit.h"
 

@@ -1,6 +1,6 @@
 #include "report/check.h"
 
-#include "report/survey_json.h"
+#include "report/survey.h"
 
 static json_t *gpu_json(const kf_setup *setup) {
     char capability[KF_TARGET_NAME_SIZE];

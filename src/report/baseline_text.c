@@ -3,7 +3,7 @@
 #include "support/names.h"
 
 #include "report/check_text.h"
-#include "report/survey_text.h"
+#include "report/survey.h"
 
 enum { FILES_SHOWN = 3 };
 

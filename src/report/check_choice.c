@@ -1,6 +1,5 @@
 /* Which of the text reports of `check` a call gets. */
 #include "report/check.h"
-#include "report/fleet.h"
 
 void kf_report_write_text(kf_text *out, const kf_check_report *report) {
     if (report->comparison)

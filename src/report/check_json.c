@@ -1,9 +1,7 @@
 #include "report/check.h"
 
 #include "advice/result.h"
-#include "report/fleet.h"
-#include "report/survey_json.h"
-#include "report/trial_json.h"
+#include "report/survey.h"
 
 static json_t *number_or_null(int number, bool known) {
     return known ? json_integer(number) : json_null();

@@ -1,6 +1,6 @@
 #include "report/check_text.h"
 
-#include "report/survey_text.h"
+#include "report/survey.h"
 
 #include <stdlib.h>
 

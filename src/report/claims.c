@@ -1,7 +1,7 @@
 #include "report/check.h"
 
 #include "report/json.h"
-#include "report/survey_text.h"
+#include "report/survey.h"
 #include "target/versions.h"
 
 #include <stdlib.h>

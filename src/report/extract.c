@@ -1,6 +1,6 @@
 #include "report/extract.h"
 
-#include "report/survey_json.h"
+#include "report/survey.h"
 
 void kf_extract_write_json(kf_text *out, const kf_extraction *extraction) {
     json_t *files = json_array();

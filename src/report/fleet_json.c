@@ -1,6 +1,6 @@
-#include "report/fleet.h"
+#include "report/check.h"
 
-#include "report/survey_json.h"
+#include "report/survey.h"
 
 static json_t *unjudged_json(const kf_fleet *fleet) {
     json_t *groups = json_array();

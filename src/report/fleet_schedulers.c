@@ -1,10 +1,10 @@
 /* A placement in the words of Slurm and Kubernetes. */
-#include "report/fleet.h"
+#include "report/check.h"
 
 #include "fleet/host_list.h"
 #include "report/json.h"
-#include "target/words.h"
 #include "support/map.h"
+#include "target/words.h"
 
 #include <string.h>
 
@@ -50,16 +50,16 @@ static bool has_labels(const kf_labels *labels, const kf_labels *wanted) {
 
 /* Nodes with these labels, also those that join later, but for any that is excluded in spite of them. */
 static json_t *term_by_labels(const kf_placement *placement, const kf_labels *labels) {
- json_t *expressions = json_array();
+    json_t *expressions = json_array();
     json_t *fields = json_array();
     for (size_t i = 0; i < labels->count; i++)
-        kf_json_append(expressions, requirement(labels->items[i].key, "In", json_pack("[s]", labels->items[i].value)));
+        kf_json_append(expressions,
+                       requirement(labels->items[i].key, "In", json_pack("[s]", labels->items[i].value)));
     for (size_t i = 0; i < placement->excluded.count; i++) {
         const kf_host *host = host_named(placement, placement->excluded.items[i]);
         /* The API takes one name in each. */
         if (has_labels(host->labels, labels))
-            kf_json_append(
-                fields, requirement("metadata.name", "NotIn", json_pack("[s]", host->name)));
+            kf_json_append(fields, requirement("metadata.name", "NotIn", json_pack("[s]", host->name)));
     }
     json_t *term = json_pack("{so}", "matchExpressions", expressions);
     if (json_array_size(fields))
@@ -80,7 +80,8 @@ static json_t *hostname_json(const char *name) {
 static const char *key_of(kf_pool *pool, const kf_labels *labels) {
     kf_text key = {0};
     for (size_t i = 0; i < labels->count; i++)
- kf_text_add(&key, "%s=%zu:%s", labels->items[i].key, strlen(labels->items[i].value), labels->items[i].value);
+        kf_text_add(&key, "%s=%zu:%s", labels->items[i].key, strlen(labels->items[i].value),
+                    labels->items[i].value);
     return kf_pool_take(pool, &key);
 }
 
@@ -97,9 +98,8 @@ static json_t *terms_json(const kf_placement *placement) {
             kf_json_append(terms, term_by_labels(placement, host->labels));
     }
     if (json_array_size(names))
-        kf_json_append(
-            terms, json_pack("{s[o]}", "matchExpressions",
-                             requirement("kubernetes.io/hostname", "In", json_incref(names))));
+        kf_json_append(terms, json_pack("{s[o]}", "matchExpressions",
+                                        requirement("kubernetes.io/hostname", "In", json_incref(names))));
     json_decref(names);
     kf_pool_free(&scratch);
     return terms;

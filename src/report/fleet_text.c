@@ -1,10 +1,10 @@
-#include "report/fleet.h"
+#include "report/check.h"
 
 #include "support/names.h"
 
 #include "fleet/host_list.h"
 #include "report/check_text.h"
-#include "report/survey_text.h"
+#include "report/survey.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "report/check.h"
 
 #include "report/check_text.h"
-#include "report/survey_text.h"
+#include "report/survey.h"
 
 #include <stdlib.h>
 

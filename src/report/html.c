@@ -3,9 +3,9 @@
 #include "advice/jetson.h"
 #include "support/names.h"
 
+#include "report/check.h"
 #include "report/check_text.h"
-#include "report/fleet.h"
-#include "report/survey_text.h"
+#include "report/survey.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
 

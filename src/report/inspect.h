@@ -4,6 +4,7 @@
 
 #include "report/style.h"
 #include "survey/survey.h"
+#include <jansson.h>
 
 typedef struct kf_inspect_report {
     const kf_survey *survey;
@@ -21,5 +22,15 @@ void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_fi
 
 const char *kf_compression_name(kf_compression compression);
 const char *kf_role_name(kf_role role);
+
+/* The device code of a survey, added up. */
+
+/* A row for each target with its share of the stored bytes, and their total. */
+void kf_write_target_table(kf_text *out, const kf_target_set *targets);
+
+/* The sums by target, by package and by file. */
+void kf_write_inspect_totals(kf_text *out, const kf_survey *survey);
+
+json_t *kf_inspect_totals_json(const kf_survey *survey);
 
 #endif

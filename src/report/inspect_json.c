@@ -3,8 +3,7 @@
 #include "formats/identify.h"
 #include "formats/stub.h"
 #include "report/check.h"
-#include "report/inspect_totals.h"
-#include "report/survey_json.h"
+#include "report/survey.h"
 
 const char *kf_compression_name(kf_compression compression) {
     static const char *const names[] = {"none", "lz4", "zstd", "other", "gzip"};

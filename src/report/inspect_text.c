@@ -1,8 +1,7 @@
 #include "report/inspect.h"
 
 #include "formats/identify.h"
-#include "report/inspect_totals.h"
-#include "report/survey_text.h"
+#include "report/survey.h"
 #include "target/versions.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
-#include "report/inspect_totals.h"
+#include "report/inspect.h"
 
 #include "report/json.h"
-#include "report/size_table.h"
+#include "report/style.h"
 
 #include <stdlib.h>
 

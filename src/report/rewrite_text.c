@@ -1,7 +1,7 @@
 #include "report/rewrite.h"
 
 #include "report/check.h"
-#include "report/size_table.h"
+#include "report/style.h"
 
 enum { ROWS_SHOWN = 15, SETUPS_SHOWN = 4 };
 

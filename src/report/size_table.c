@@ -1,4 +1,4 @@
-#include "report/size_table.h"
+#include "report/style.h"
 
 void kf_text_add_size_column(kf_text *out, uint64_t bytes) {
     kf_text size = {0};

@@ -1,4 +1,4 @@
-#include "report/survey_json.h"
+#include "report/survey.h"
 
 json_t *kf_json_words(const kf_words *words) {
     json_t *list = json_array();

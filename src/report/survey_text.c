@@ -1,4 +1,4 @@
-#include "report/survey_text.h"
+#include "report/survey.h"
 
 enum { LIBRARIES_SHOWN = 6 };
 

@@ -1,4 +1,4 @@
-#include "report/trial_json.h"
+#include "report/survey.h"
 
 #include "advice/result.h"
 

@@ -1,8 +1,5 @@
 #include "runtime/embedded.h"
 
-#include "runtime/registered.h"
-#include "runtime/static_runtime.h"
-
 #include <kernfit/startup.h>
 
 #include <stdlib.h>

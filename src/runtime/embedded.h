@@ -16,4 +16,12 @@ static inline uintptr_t kf_mapped_base(const kf_mapped *mapped) {
     return (uintptr_t)mapped->segments[0].start;
 }
 
+/* The modules that a loaded binary registers with the CUDA runtime, and their roles.
+ * Adds them to `binary`, whose source is the memory of `mapped`. */
+kf_status kf_registered_read(const kf_mapped *mapped, kf_binary *binary, kf_error *error);
+
+/* Looks among a loaded binary's constants for a statically linked CUDA runtime. `contents` has its modules,
+ * at least one. */
+kf_status kf_static_runtime_find(const kf_mapped *mapped, kf_contents *contents, kf_error *error);
+
 #endif

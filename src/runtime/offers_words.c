@@ -1,7 +1,7 @@
 /* Why nothing on offer can be used. */
 #include "advice/reasons.h"
 #include "runtime/offers.h"
-#include "runtime/startup_words.h"
+#include "runtime/startup.h"
 #include "target/versions.h"
 #include "verdict/target_set.h"
 

@@ -1,8 +1,8 @@
-#include "runtime/registered.h"
+#include "runtime/embedded.h"
 
 #include "base/limits.h"
 #include "formats/fatbin.h"
-#include "formats/unnamed.h"
+#include "formats/hosts.h"
 
 #include <stdlib.h>
 

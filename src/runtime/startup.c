@@ -4,7 +4,6 @@
 #include "base/options.h"
 #include "machine/machine.h"
 #include "runtime/embedded.h"
-#include "runtime/startup_words.h"
 
 #include <stdlib.h>
 

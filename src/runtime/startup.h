@@ -3,7 +3,6 @@
 #define KF_RUNTIME_STARTUP_H
 
 #include "base/text.h"
-
 #include <kernfit/startup.h>
 
 typedef struct kf_gpu_answer {
@@ -34,5 +33,19 @@ kf_status kf_startup_conclude(kf_full_startup *startup, kf_error *error);
 static inline bool kf_startup_counts(const void *address, const kf_result *result) {
     return result->verdict != KF_VERDICT_NONE && (address || !result->expected_gap);
 }
+
+/* Why the start-up check says no. */
+
+/* Writes the `why` of a GPU that is not usable. */
+void kf_startup_explain_gpu(const kf_full_startup *startup, kf_gpu_answer *gpu);
+
+/* Writes the `why` of the whole answer. */
+void kf_startup_explain(kf_full_startup *startup, size_t usable_gpus);
+
+/* The last part of a path. */
+void kf_text_add_file_name(kf_text *text, const char *path);
+
+/* "NVIDIA H200 (9.0)". */
+void kf_text_add_gpu_model(kf_text *text, const kf_gpu *gpu);
 
 #endif

@@ -1,6 +1,6 @@
 /* The full start-up check, which may confirm its verdict by a trial load. */
 #include "runtime/embedded.h"
-#include "runtime/startup_words.h"
+#include "runtime/startup.h"
 #include "verdict/judgement.h"
 
 #include <kernfit/load.h>

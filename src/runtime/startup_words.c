@@ -1,4 +1,4 @@
-#include "runtime/startup_words.h"
+#include "runtime/startup.h"
 
 #include "base/options.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/static_runtime.h"
+#include "runtime/embedded.h"
 
 #include "formats/cudart.h"
 

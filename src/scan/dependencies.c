@@ -1,4 +1,4 @@
-#include "scan/dependencies.h"
+#include "scan/walk.h"
 
 #include "base/pattern.h"
 #include "loader/gpu_libraries.h"

@@ -2,7 +2,6 @@
 
 #include "formats/binary.h"
 #include "scan/judging.h"
-#include "scan/kernel_rows.h"
 #include "support/demangle.h"
 #include "target/target.h"
 #include "target/target_list.h"

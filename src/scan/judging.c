@@ -2,7 +2,6 @@
 
 #include "formats/binary.h"
 #include "scan/joined_objects.h"
-#include "scan/repair_path.h"
 #include "support/demangle.h"
 #include "target/forward_compatibility.h"
 

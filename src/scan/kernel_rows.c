@@ -1,4 +1,4 @@
-#include "scan/kernel_rows.h"
+#include "scan/judging.h"
 
 #include "base/limits.h"
 #include "base/pattern.h"

@@ -1,4 +1,4 @@
-#include "scan/kpack_files.h"
+#include "scan/visit.h"
 
 #include "base/pattern.h"
 #include "formats/kpack.h"

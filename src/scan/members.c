@@ -1,4 +1,4 @@
-#include "scan/members.h"
+#include "scan/visit.h"
 
 #include "base/pattern.h"
 #include "scan/image_findings.h"

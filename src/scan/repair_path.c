@@ -1,4 +1,4 @@
-#include "scan/repair_path.h"
+#include "scan/judging.h"
 
 #include "base/pattern.h"
 

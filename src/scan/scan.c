@@ -1,7 +1,7 @@
 #include "scan/scan.h"
 
-#include "scan/dependencies.h"
 #include "scan/visit.h"
+#include "scan/walk.h"
 
 #include <string.h>
 #include <unistd.h>

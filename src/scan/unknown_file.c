@@ -1,4 +1,4 @@
-#include "scan/unknown_file.h"
+#include "scan/visit.h"
 
 #include "archive/layers.h"
 #include "base/pattern.h"

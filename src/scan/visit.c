@@ -7,15 +7,12 @@
 #include "base/limits.h"
 #include "base/pattern.h"
 #include "formats/binary.h"
-#include "formats/loose_cubins.h"
+#include "formats/hosts.h"
 #include "formats/ptx_lexer.h"
 #include "loader/compat_note.h"
 #include "packages/record.h"
-#include "scan/kpack_files.h"
-#include "scan/members.h"
 #include "scan/parallel_search.h"
 #include "scan/static_library.h"
-#include "scan/unknown_file.h"
 
 #include <stdlib.h>
 #include <string.h>

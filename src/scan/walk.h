@@ -34,4 +34,8 @@ void kf_walk_add(kf_walk *walk, kf_place place, size_t input);
 /* Where a file is in the root that holds it, which may lie somewhere below an input. */
 kf_place kf_walk_locate(kf_walk *walk, const kf_found *found);
 
+/* The libraries that programs would load, found without running them.
+ * Adds them to the walk's files, and those that are nowhere to the survey's missing libraries. */
+kf_status kf_add_dependencies(kf_walk *walk, kf_survey *survey, kf_error *error);
+
 #endif

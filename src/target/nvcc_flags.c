@@ -1,5 +1,5 @@
 /* The rules are those that nvcc 12.4 to 13.5 show with --dryrun. */
-#include "target/nvcc_flags.h"
+#include "target/target_list.h"
 
 #include "base/error.h"
 #include "target/target.h"

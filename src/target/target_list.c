@@ -1,7 +1,6 @@
 #include "target/target_list.h"
 
 #include "base/error.h"
-#include "target/nvcc_flags.h"
 #include "target/target.h"
 #include "target/versions.h"
 #include "target/words.h"

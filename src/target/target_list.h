@@ -3,7 +3,6 @@
 #define KF_TARGET_TARGET_LIST_H
 
 #include "base/array.h"
-
 #include <kernfit/target.h>
 
 enum { KF_LIST_WORD_SIZE = 96 };
@@ -27,5 +26,13 @@ kf_status kf_target_list_add(kf_target_list *list, kf_target target, kf_code_kin
 
 /* Adds what one word stands for, such as sm_80, 8.6+PTX, 90-real, Ampere or all-major. */
 kf_status kf_target_list_add_word(kf_target_list *list, const char *word, kf_error *error);
+
+/* The targets of an nvcc command line. */
+
+/* Whether the text has -arch, -code or -gencode, or the value of a -gencode. */
+bool kf_has_nvcc_flags(const char *text);
+
+/* Adds what nvcc would build, and refuses the targets that nvcc refuses. Other flags are passed over. */
+kf_status kf_read_nvcc_flags(const char *text, kf_target_list *list, kf_error *error);
 
 #endif

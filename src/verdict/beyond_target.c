@@ -1,4 +1,4 @@
-#include "verdict/beyond_target.h"
+#include "verdict/steps.h"
 
 /* It learned the newer ABI of cubins in one of its patch releases, which a library's name does not tell. */
 enum { LLVM_OF_NEW_ABI = 21 };

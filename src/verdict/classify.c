@@ -1,10 +1,9 @@
-#include "verdict/classify.h"
+#include "verdict/steps.h"
 
 #include "base/error.h"
 #include "formats/identify.h"
 #include "verdict/excuses.h"
 #include "verdict/kernels.h"
-#include "verdict/modules.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,7 @@
 #include "base/error.h"
 #include "verdict/fit.h"
 #include "verdict/gaps.h"
-#include "verdict/run_time_choice.h"
 #include "verdict/slimmed.h"
-#include "verdict/text_ptx.h"
 
 /* What the whole binary shows. */
 typedef struct evidence {

@@ -4,7 +4,6 @@
 #include "base/pattern.h"
 #include "verdict/fit.h"
 #include "verdict/kernels.h"
-#include "verdict/known_gaps.h"
 
 #include <stdlib.h>
 

@@ -3,6 +3,7 @@
 #define KF_VERDICT_GAPS_H
 
 #include "verdict/witness.h"
+#include <kernfit/verdict.h>
 
 /* The entries that may cover single modules of one file on one GPU. */
 typedef struct kf_gap_cover {
@@ -24,5 +25,14 @@ const kf_gap *kf_gap_of_file(const kf_judgement *judgement);
 static inline const char *kf_gap_reason(const kf_gap *gap) {
     return gap->reason ? gap->reason : "it is listed";
 }
+
+typedef struct kf_known_gap {
+    kf_gap gap;
+    /* The capabilities on which the project does use this code, so that it is no gap. 0 is no bound, and a
+     * row with neither is a gap on every GPU. */
+    int used_from, used_to;
+} kf_known_gap;
+
+const kf_known_gap *kf_known_gaps(size_t *count);
 
 #endif

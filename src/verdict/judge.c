@@ -6,12 +6,9 @@
 #include "formats/identify.h"
 #include "target/gpu_facts.h"
 #include "target/versions.h"
-#include "verdict/classify.h"
 #include "verdict/gaps.h"
-#include "verdict/lack.h"
-#include "verdict/modules.h"
 #include "verdict/slimmed.h"
-#include "verdict/stubs.h"
+#include "verdict/steps.h"
 #include "verdict/version_bounds.h"
 
 #include <stdlib.h>

@@ -73,7 +73,7 @@ typedef struct kf_standing {
     bool optional;         /* the gate finds that the missing code is probably optional */
 } kf_standing;
 
-/* See stubs.h. */
+/* See kf_find_stubs. */
 typedef struct kf_stubs {
     kf_verdict verdict;           /* that they give at best; NONE when they do not count */
     KF_ARRAY(const char *) names; /* sorted */

@@ -1,4 +1,4 @@
-#include "verdict/known_gaps.h"
+#include "verdict/gaps.h"
 
 #include "base/array.h"
 

@@ -1,8 +1,7 @@
 /* What kind of code is missing, which the rules across files ask. */
-#include "verdict/lack.h"
+#include "verdict/steps.h"
 
 #include "verdict/excuses.h"
-#include "verdict/run_time_choice.h"
 #include "verdict/slimmed.h"
 
 static bool is_missing_and_not_newer(const kf_judgement *judgement, size_t module, const void *unused) {

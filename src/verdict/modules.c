@@ -1,12 +1,10 @@
-#include "verdict/modules.h"
+#include "verdict/steps.h"
 
 #include "base/error.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "verdict/beyond_target.h"
+#include "verdict/excuses.h"
 #include "verdict/kernels.h"
-#include "verdict/relink.h"
-#include "verdict/text_ptx.h"
 
 enum { LAST_OLD_ABI_TOOLKIT = 12090 };
 

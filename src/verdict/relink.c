@@ -1,4 +1,4 @@
-#include "verdict/relink.h"
+#include "verdict/steps.h"
 
 #include "base/pattern.h"
 #include "verdict/kernels.h"

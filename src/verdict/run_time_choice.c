@@ -1,4 +1,4 @@
-#include "verdict/run_time_choice.h"
+#include "verdict/excuses.h"
 
 #include "target/versions.h"
 #include "verdict/fit.h"

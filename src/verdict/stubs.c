@@ -1,4 +1,4 @@
-#include "verdict/stubs.h"
+#include "verdict/steps.h"
 
 #include "formats/stub.h"
 #include "verdict/kernels.h"

@@ -1,4 +1,4 @@
-#include "verdict/text_ptx.h"
+#include "verdict/excuses.h"
 
 #include "base/error.h"
 #include "verdict/kernels.h"

@@ -3,8 +3,8 @@
 #include "target/gpu_facts.h"
 #include "target/target.h"
 #include "target/versions.h"
+#include "verdict/excuses.h"
 #include "verdict/fit.h"
-#include "verdict/text_ptx.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "formats/bundle.h"
 #include "formats/fatbin.h"
-#include "formats/loose_cubins.h"
+#include "formats/hosts.h"
 #include "rewrite/containers/modules.h"
 #include "support/memory.h"
 
