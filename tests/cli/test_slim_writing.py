@@ -306,7 +306,7 @@ def make_random_call(choose, top, paths, serial):
         linked = [path.parent for path in places if path.is_symlink() and path not in packages]
         return [*words, "--in-place"], [*places, *lists, *linked]
     output = choose.choice([f"new{serial}", f"new{serial}/in/", "home", "home/two", "gone/../one", "one/.."])
-    made = [top / output / path.name for path in named] + [top / f"new{serial}"]
+    made = [top / output / path.name for path in named if "gone" not in output] + [top / f"new{serial}"]
     return [*words, "--output", output], [Path(os.path.realpath(p)) for p in made if not os.path.lexists(p)]
 
 
