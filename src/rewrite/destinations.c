@@ -17,7 +17,7 @@ static const char *last_name_within(kf_pool *pool, const kf_named_path *own, con
     const char *boundary = own->environment ? own->environment : kf_pool_folder(pool, path);
     while (kf_tree_stat_link(&kf_this_machine, path).kind == KF_NODE_LINK) {
         const char *next = kf_next_on_disk(pool, kf_place_in(own->tree, path));
-        if (!next || !kf_is_within(next, boundary))
+        if (!next || !kf_belongs_to(pool, next, boundary))
             break;
         path = next;
     }

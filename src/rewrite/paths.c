@@ -60,7 +60,7 @@ static kf_status rewrite_open_file(run *state, kf_task *task, const kf_source *s
     kf_rewriting file = {state->rewriter, input, change->path, kf_staged_store, staged, .change = change};
     KF_TRY(choose_rewriter(task, input, &rewrite, error));
     change->bytes_before = change->bytes_after = input.size;
-    if (rewrite)
+    if (rewrite && !task->is_cached)
         KF_TRY(task->is_left_alone ? examine_link(rewrite, file, task->source, error)
                                    : kf_rewrite_or_leave(rewrite, &file, error));
     kf_rewriting_advance(&file, input.size);
@@ -172,16 +172,23 @@ static int compare_sizes(const void *left, const void *right) {
     return a->node.size != b->node.size ? (a->node.size < b->node.size ? 1 : -1) : (a > b) - (a < b);
 }
 
+static void note_paths(kf_rewrite_report *report, const char *words, const kf_words *paths) {
+    enum { PATHS_NAMED = 3 };
+    if (!paths->count)
+        return;
+    kf_text note = {0};
+    kf_text_add(&note, "%s: ", words);
+    kf_text_add_printable(&note, kf_pool_list(&report->pool, paths, PATHS_NAMED));
+    kf_text_add(&note, ".");
+    kf_rewrite_add_note(report, &note);
+}
+
 static void add_notes(const run *state, kf_rewrite_report *report) {
-    enum { LINKS_NAMED = 3 };
     const kf_tasks *tasks = &state->tasks;
     kf_text note = {0};
-    if (tasks->linked_folders.count) {
-        kf_text_add(&note, "Links to folders elsewhere were not followed: ");
-        kf_text_add_printable(&note, kf_pool_list(state->pool, &tasks->linked_folders, LINKS_NAMED));
-        kf_text_add(&note, ".");
-        kf_rewrite_add_note(report, &note);
-    }
+    note_paths(report, "Links to folders elsewhere were not followed", &tasks->linked_folders);
+    note_paths(report, "Later installs need an installer's cache whole, so it was left alone",
+               &tasks->caches);
     if (tasks->lists.mended) {
         kf_text_add(&note, "The installer's list had the wrong hash for ");
         kf_text_add_count(&note, tasks->lists.mended, "file");
@@ -212,8 +219,12 @@ static kf_status rewrite_all(run *state, kf_rewrite_report *report, kf_error *er
     kf_rewriting_advance(&(kf_rewriting){.rewriter = rewriter}, 0);
     KF_TRY(kf_for_each(&rewriter->workers, state->files.count, rewrite_file, state, error));
     find_removals(state);
-    if (state->replaces)
-        KF_TRY(kf_settle_in_place(&state->tasks, error));
+    kf_error cause;
+    if (state->replaces && kf_settle_in_place(&state->tasks, &cause) != KF_OK) {
+        kf_change lists = {.path = rewriter->options->paths.items[0]};
+        kf_change_fail(&lists, cause.message);
+        KF_APPEND(state->pool, report->files, lists);
+    }
     if (state->copies) {
         take_step(state, kf_copy_link);
         KF_TRY(kf_settle_copies(state->pool, &state->tasks, &rewriter->workers, error));

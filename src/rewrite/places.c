@@ -54,6 +54,24 @@ bool kf_is_environment(const kf_tree *tree, const char *folder) {
     return kf_tree_has_match(tree, folder, "pyvenv.cfg") || kf_tree_has_match(tree, folder, "conda-meta");
 }
 
+bool kf_is_installer_cache(const char *folder) {
+    const kf_tree *machine = &kf_this_machine;
+    if (strcmp(kf_file_name(folder), "pkgs") == 0)
+        return kf_tree_has_match(machine, folder, "urls.txt") ||
+               kf_tree_has_match(machine, folder, "*/info/repodata_record.json");
+    return kf_tree_has_match(machine, folder, "CACHEDIR.TAG") &&
+           kf_tree_has_match(machine, folder, "archive-v*");
+}
+
+bool kf_belongs_to(kf_pool *pool, const char *path, const char *folder) {
+    if (!kf_is_within(path, folder))
+        return false;
+    while (strlen(path = kf_pool_folder(pool, path)) > strlen(folder))
+        if (kf_is_installer_cache(path))
+            return false;
+    return true;
+}
+
 const char *kf_environment_around(kf_pool *pool, kf_place place) {
     const char *site = NULL;
     for (const char *path = place.path; strchr(path, '/') && strcmp(kf_file_name(path), "..") != 0;) {

@@ -27,6 +27,12 @@ bool kf_is_within(const char *path, const char *folder);
 /* Whether a folder is a venv or a conda environment. */
 bool kf_is_environment(const kf_tree *tree, const char *folder);
 
+/* Whether a folder on disk is where uv or conda keeps the files for later installs. */
+bool kf_is_installer_cache(const char *folder);
+
+/* Whether a path lies in `folder`, and in no such cache below it. */
+bool kf_belongs_to(kf_pool *pool, const char *path, const char *folder);
+
 /* The environment, or else the site-packages, that the path passes through; on disk. May be NULL. */
 const char *kf_environment_around(kf_pool *pool, kf_place place);
 

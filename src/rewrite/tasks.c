@@ -9,12 +9,20 @@ typedef struct lister {
     const kf_rewrite_options *options;
     bool tidies;
     kf_tasks *tasks;
-    kf_map inputs; /* from each named path, on disk, to its first destination */
+    kf_map inputs;   /* from each named path, on disk, to its first destination */
+    kf_words caches; /* on disk */
     /* Where the walk is. */
     kf_named_path *destination;
     const kf_tree *tree;
     const char *environment; /* one that is being copied; may be NULL */
 } lister;
+
+static bool is_cached(const lister *walk, const char *path) {
+    for (size_t i = 0; i < walk->caches.count; i++)
+        if (kf_is_within(path, walk->caches.items[i]))
+            return true;
+    return false;
+}
 
 static void enter_folder(lister *walk, const char *path) {
     kf_named_path *own = walk->destination;
@@ -49,6 +57,12 @@ static void add_task(lister *walk, const char *path, kf_node node) {
                      kf_may_name_environment(path + strlen(walk->environment) + 1);
     task.change.path = spelled_below(walk->pool, own->path, rest);
     task.change.output = walk->options->dry_run ? NULL : spelled_below(walk->pool, own->result, rest);
+    if (node.kind == KF_NODE_FOLDER && *rest && !kf_map_get(&walk->inputs, path) &&
+        kf_is_installer_cache(path)) {
+        KF_APPEND(walk->pool, walk->caches, path);
+        KF_APPEND(walk->pool, walk->tasks->caches, task.change.path);
+    }
+    task.is_cached = *rest && is_cached(walk, path);
     KF_APPEND(walk->pool, walk->tasks->all, task);
     if (node.kind == KF_NODE_FILE || node.kind == KF_NODE_LINK)
         kf_lists_add(&walk->tasks->lists, walk->tree, path);
@@ -63,7 +77,7 @@ static bool visit(void *context, const char *path, kf_node node) {
     }
     if (node.kind != KF_NODE_ABSENT)
         add_task(walk, kf_compose(walk->pool, "%s", path), node);
-    return true;
+    return walk->options->output || !is_cached(walk, path);
 }
 
 /* Whether a path is, or lies in, one that was named. */
@@ -106,10 +120,10 @@ static void follow_link(const lister *walk, kf_task *task, kf_map *targets) {
     const kf_place link = kf_place_in(task->tree, task->path);
     const char *target = kf_target_on_disk(pool, link);
     const char *next = target ? kf_next_on_disk(pool, link) : NULL;
-    if (!next)
+    if (!next || task->is_cached)
         return;
     kf_map_add(pool, targets, next);
-    if (*task->rest &&
+    if (*task->rest && !is_cached(walk, next) &&
         (walk->options->output ? kf_is_within(next, own->input) : is_named_or_below(walk, next)))
         return;
     const kf_node_kind kind = kf_tree_stat(&kf_this_machine, target).kind;
@@ -121,13 +135,13 @@ static void follow_link(const lister *walk, kf_task *task, kf_map *targets) {
     task->node.size = kf_tree_stat(&kf_this_machine, target).size;
     const bool is_copied = walk->options->output && !*task->rest;
     const bool is_installed = kf_lists_have(&walk->tasks->lists, task->path, NULL) &&
-                              !(own->environment && kf_is_within(next, own->environment));
+                              !(own->environment && kf_belongs_to(pool, next, own->environment));
     task->is_left_alone = !is_copied && !is_installed;
 }
 
 /* Hard links stay hard links, within one result. */
 static void join_names(const lister *walk, kf_task *task, kf_map *files) {
-    if (task->node.kind != KF_NODE_FILE || task->is_script)
+    if (task->node.kind != KF_NODE_FILE || task->is_script || task->is_cached)
         return;
     void **last = kf_map_at_bytes(walk->pool, files, &task->node.identity, sizeof task->node.identity);
     kf_task *other = *last;

@@ -13,6 +13,7 @@ typedef struct kf_task {
     kf_node node;
     const char *source; /* the file to read, which differs for a link that leads elsewhere; NULL for none */
     bool is_left_alone; /* such a link, which no installer made */
+    bool is_cached;     /* it lies in an installer's cache, so it may be copied but not changed */
     bool is_script;     /* it may name the environment that it is copied out of */
     bool is_linked_to;  /* a symbolic link would break without it */
     bool is_new;        /* its result differs from it */
@@ -25,6 +26,7 @@ typedef struct kf_tasks {
     kf_named_paths destinations;
     KF_ARRAY(kf_task) all;   /* a folder comes before what it holds */
     kf_words linked_folders; /* links to folders elsewhere, which are not followed */
+    kf_words caches;
     kf_installed_lists lists;
 } kf_tasks;
 

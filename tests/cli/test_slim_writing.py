@@ -100,6 +100,20 @@ def test_an_installers_link_becomes_a_file_and_the_cache_stays(tmp_path, named):
     assert targets_of(own) == targets_of(tmp_path / "copy" / SITE / "solver/libalias.so") == ["sm_90"]
 
 
+@pytest.mark.parametrize("cache, sign", [("pkgs", "urls.txt"), ("uv", "CACHEDIR.TAG")])
+@pytest.mark.parametrize("named", ["", "linked.so"])
+def test_an_installers_cache_inside_the_environment_stays(tmp_path, cache, sign, named):
+    env, copy, cached = tmp_path / "env", tmp_path / "copy", f"{cache}/archive-v0/a.so"
+    write_all(env, {"conda-meta/history": b"", f"{cache}/{sign}": b"", cached: WIDE})
+    os.link(env / cached, env / "hard.so")
+    link(env / "linked.so", env / cached)
+    install(env, "solver", ["hard.so", "linked.so"])
+    assert "cache" in run_json("slim", env, "--gpu=9.0", "--output", copy)[0]["notes"][0]
+    assert run("slim", env / named, *IN_PLACE).returncode == 0 and wrong_lines(tmp_path) == []
+    for folder in (env, copy):
+        assert (folder / cached).read_bytes() == WIDE and targets_of(folder / "linked.so") == ["sm_90"]
+
+
 def test_other_links_that_lead_elsewhere_are_reported(tmp_path):
     write_all(tmp_path, {"cache/liba.so": WIDE, "venv/pyvenv.cfg": b""})
     link(tmp_path / "venv/liba.so", "../cache/liba.so")
