@@ -10,7 +10,7 @@
 
 /* Blocks double in size, so that a scratch pool for one path is cheap. When fuzzing, each allocation has a
  * block of its own, so that the sanitizer sees an overrun. */
-enum { FIRST_BLOCK = 512, LARGEST_BLOCK = KF_OR_WHEN_FUZZING(64 * 1024, 0) };
+enum { FIRST_BLOCK = 128, LARGEST_BLOCK = KF_OR_WHEN_FUZZING(64 * 1024, 0) };
 
 typedef struct kf_pool_block {
     struct kf_pool_block *older;

@@ -31,7 +31,7 @@ def test_every_option_in_the_manual_exists():
         calls = re.findall(rf"\bkernfit {command}\b((?:(?! -- )[^\n`|;&()])*)", text)
         assert calls and options_in(" ".join(calls)) - options == set(), command
     of_other_tools = {"--concat", "--enable-tile", "--offload-arch", "--expt-relaxed-constexpr"}
-    of_other_tools |= {"--exclusive", "--gpus-per-node", "--gc-sections"}
+    of_other_tools |= {"--exclusive", "--gpus-per-node", "--gc-sections", "--link-mode"}
     alone = options_in(" ".join(re.findall(r"`(--[a-z-]+)", text)))
     assert alone.difference(of_other_tools, *known.values()) == set()
 
