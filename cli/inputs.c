@@ -48,6 +48,6 @@ bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *sur
     if (status == KF_OK && questions->only_vendors_found)
         kf_drop_setups_of_absent_vendors(survey);
     if (status == KF_OK)
-        status = kf_apply_package_rules(survey, inputs, questions->check.strict, &error);
+        kf_apply_package_rules(survey, inputs, questions->check.strict);
     return end_survey(status, &error, inputs->keeps_errors_for_report ? &(kf_survey){0} : survey);
 }

@@ -10,6 +10,7 @@
 #include "progress.h"
 #include "report/check.h"
 #include "report/json.h"
+#include "system.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -101,15 +102,17 @@ static kf_status choose_setups(request *asked, kf_error *error) {
 /* A file that fails alone may be one that its package does not need, which only `check` can tell. */
 static kf_status check_results(const request *asked, const kf_rewrite_report *report, kf_text *explanation,
                                bool *all_run, kf_error *error) {
-    const kf_inputs inputs = {.paths = {.items = report->results.items, .count = report->results.count}};
+    const kf_inputs inputs = {.paths = {.items = report->results.items, .count = report->results.count},
+                              .system = kf_own_system()};
     const kf_questions questions = {.setups = asked->options.setups.items,
                                     .setup_count = asked->options.setups.count,
-                                    .only_vendors_found = asked->all_gpus};
+                                    .only_vendors_found = asked->all_gpus,
+                                    .with_cuda_compat = true};
     kf_survey survey;
     kf_decision decision = {0};
     kf_status status = kf_survey_run(&inputs, &questions, &survey, error);
     if (status == KF_OK)
-        status = kf_apply_package_rules(&survey, &inputs, false, error);
+        kf_apply_package_rules(&survey, &inputs, false);
     if (status == KF_OK)
         decision = kf_decide(asked->pool, &survey, &(kf_gate){0});
     *all_run = decision.verdict < KF_VERDICT_PARTIAL;

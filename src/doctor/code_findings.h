@@ -5,15 +5,6 @@
 #include "doctor/examination.h"
 #include "doctor/failures.h"
 
-/* A file that bears on a package. */
-typedef struct kf_part {
-    const char *path;
-    const kf_asset *asset; /* NULL for one of the system's */
-    const kf_link *link;   /* NULL unless the package loads it */
-    bool is_essential;     /* false for a file of a dependency, or one that only some functions open */
-    const kf_file *file;   /* in the survey */
-} kf_part;
-
 /* What the files of one package add up to on one setup. */
 typedef struct kf_code_totals {
     const kf_part *worst;    /* NULL when all that counts runs */

@@ -3,7 +3,7 @@
 #define KF_DOCTOR_EXAMINATION_H
 
 #include "doctor/doctor.h"
-#include "packages/linkage.h"
+#include "gate/loading.h"
 #include "support/map.h"
 
 /* A package that gets a line in the report, with its plug-ins and the libraries that it loads. */
@@ -28,6 +28,7 @@ typedef struct kf_examination {
     kf_installer installer;
     kf_host_processor processor; /* of the machine that is asked about */
     KF_ARRAY(kf_examined) packages;
+    kf_loads *loads; /* its uses are in the order of `packages` */
     kf_survey survey;
     kf_map places; /* of the examined packages, by their index */
     kf_map causes; /* the findings so far, by what would make a later one the same */

@@ -36,9 +36,7 @@ kf_cure_hook kf_other_torch, kf_match_torch_extension, kf_rebuild_torch_extensio
 kf_check_hook kf_check_torch_extension, kf_check_jax, kf_check_bitsandbytes;
 kf_compiler_hook kf_check_ptxas_of_triton, kf_check_ptxas_of_xla;
 
-/* What the hooks of PyTorch's extensions share. The first is what torch/version.py says of "cuda" or "hip",
- * such as "12.8"; NULL when it has no such version. */
-const char *kf_version_stated_by_torch(const kf_examination *exam, const kf_package *torch, const char *name);
+/* What the hooks of PyTorch's extensions share. */
 kf_cure kf_cure_by_other_release(kf_examination *exam, const kf_package *extension, const kf_package *torch);
 
 #endif

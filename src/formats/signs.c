@@ -15,7 +15,8 @@ static const char *const queries[] = {"DeviceProperties", "DeviceGetAttribute", 
 /* A static runtime holds the names of all of CUDA's functions, whether they are called or not. */
 static const char *const queries_of_pytorch[] = {"getCurrentDeviceProperties", "getDeviceProperties", NULL};
 
-static const char *const compilers[] = {"libnvJitLink", "libnvrtc", "nvJitLink_", "nvrtc64_", NULL};
+static const char *const compilers[] = {"libnvJitLink",        "libnvrtc", "nvJitLink_", "nvrtc64_",
+                                        "nvrtcCompileProgram", NULL};
 static const char *const optix[] = {"nvoptix", NULL};
 
 typedef struct search {

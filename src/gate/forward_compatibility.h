@@ -4,10 +4,14 @@
 
 #include "survey/survey.h"
 
-/* Gives the result and the library part that count for a file: those under the setup's driver, or those under
- * a forward-compatibility driver of the same input that cures it. `note` then states the condition. */
-kf_status kf_apply_forward_compatibility(kf_survey *survey, const kf_file *file, size_t setup,
-                                         const kf_result **result, const kf_library_part **part,
-                                         kf_advice *note, kf_error *error);
+/* A file's ruling before its neighbours are considered. */
+typedef struct kf_draft {
+    kf_ruling ruling;
+    const char *library_excuse; /* of an object, by its static library; may be NULL */
+} kf_draft;
+
+/* It rests on the result under the setup's driver, or on that under a forward-compatibility driver of the
+ * same input that cures the file. The note then states the condition. */
+kf_draft kf_draft_ruling(kf_survey *survey, const kf_file *file, size_t setup);
 
 #endif

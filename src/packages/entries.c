@@ -1,5 +1,6 @@
 #include "packages/entries.h"
 
+#include "base/limits.h"
 #include "base/pattern.h"
 #include "loader/gpu_libraries.h"
 #include "packages/version.h"
@@ -133,4 +134,16 @@ int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package) {
         }
     major = major ? major : kf_cuda_major_of_package(package->name);
     return major ? major : kf_cuda_major_opened_by(package);
+}
+
+/* The line is `cuda = '12.8'`, or `cuda: Optional[str] = None`. */
+const char *kf_version_stated_by_torch(const kf_inventory *inventory, const kf_package *torch,
+                                       const char *name) {
+    kf_pool *pool = inventory->pool;
+    const char *text = kf_tree_peek(pool, kf_inventory_tree(inventory),
+                                    kf_pool_join(pool, torch->site, "torch/version.py"), KF_MIB);
+    const char *line = strstr(kf_compose(pool, "\n%s", text), kf_compose(pool, "\n%s", name));
+    const char *quote = line ? strpbrk(line + 1, "'\"\n") : NULL;
+    const size_t size = quote && *quote != '\n' ? strspn(quote + 1, "0123456789.") : 0;
+    return size ? kf_pool_copy(pool, quote + 1, size) : NULL;
 }

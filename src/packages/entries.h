@@ -19,4 +19,8 @@ int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package);
 /* The same for the libraries that a framework opens by name, which its requirements show. */
 int kf_cuda_major_opened_by(const kf_package *package);
 
+/* What torch/version.py says of "cuda" or "hip", such as "12.8"; NULL when it has no such version. */
+const char *kf_version_stated_by_torch(const kf_inventory *inventory, const kf_package *torch,
+                                       const char *name);
+
 #endif

@@ -2,6 +2,7 @@
 #include "rewrite/rewriter.h"
 
 #include "formats/identify.h"
+#include "gate/package_rules.h"
 #include "rewrite/elf/host_writer.h"
 #include "support/demangle.h"
 #include "support/memory.h"
@@ -27,10 +28,11 @@ static kf_status judge(const kf_setups *setups, kf_plan *plan, kf_error *error) 
 }
 
 static void note_verdicts(const kf_plan *plan, kf_change *change) {
-    change->nothing_loads = true;
+    change->nothing_loads = change->is_for_other_gpus = true;
     change->may_not_run = false;
     for (kf_result *const *result = plan->results; *result; result++) {
         change->nothing_loads &= (*result)->verdict == KF_VERDICT_FAILS;
+        change->is_for_other_gpus &= kf_is_for_other_gpus(*result);
         change->may_not_run |= (*result)->verdict >= KF_VERDICT_PARTIAL && !(*result)->expected_gap;
     }
 }

@@ -65,10 +65,9 @@ void kf_remove_unused_code_files(const kf_rewriter *rewriter, kf_change *const *
     }
     for (size_t i = 0; i < count; i++) {
         kf_change *change = changes[i];
-        if (!is_loose(change) || !change->nothing_loads || !is_replaced(&pool, &loading, change))
+        if (!is_loose(change) || !change->is_for_other_gpus || !is_replaced(&pool, &loading, change))
             continue;
         kf_text_free(&change->reason);
-        change->may_not_run = false;
         if (rewriter->options->deep) {
             change->fate = KF_FATE_REMOVED;
             change->bytes_after = 0;

@@ -144,6 +144,7 @@ static void take_after_first_name(kf_task *task) {
     task->stamp = task->first_name->stamp;
     task->change.is_loose_code = true;
     task->change.nothing_loads = first->nothing_loads;
+    task->change.is_for_other_gpus = first->is_for_other_gpus;
     task->change.target = first->target;
     task->change.bytes_before = task->change.bytes_after = first->bytes_before;
 }

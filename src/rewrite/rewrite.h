@@ -40,12 +40,13 @@ typedef struct kf_change {
     uint64_t bytes_before, bytes_after;
     uint64_t hole_bytes; /* of `bytes_after`, the new zeros that take no disk */
     kf_change_sums sums;
-    kf_text reason;     /* why it, or a member, was left as it is; may be empty */
-    kf_text warning;    /* whole sentences; may be empty */
-    bool may_not_run;   /* judged alone, the result fails on a named GPU */
-    bool nothing_loads; /* on any named GPU */
-    bool is_loose_code; /* it is device code with no host file around it */
-    kf_target target;   /* of such a file's first image */
+    kf_text reason;         /* why it, or a member, was left as it is; may be empty */
+    kf_text warning;        /* whole sentences; may be empty */
+    bool may_not_run;       /* judged alone, the result fails on a named GPU */
+    bool nothing_loads;     /* on any named GPU */
+    bool is_for_other_gpus; /* on each named GPU, in the gate's sense */
+    bool is_loose_code;     /* it is device code with no host file around it */
+    kf_target target;       /* of such a file's first image */
     bool is_unreadable;
     bool was_not_repaired;              /* although it has the PTX, as when ptxas is missing or fails */
     KF_ARRAY(struct kf_change) members; /* of a wheel: those with device code */

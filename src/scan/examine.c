@@ -45,6 +45,7 @@ static kf_status examine(const void *context, kf_workers *workers, kf_binary *bi
     answered.input = file->input;
     answered.member_size = file->member_size;
     answered.serial = file->serial;
+    answered.identity = file->identity;
     answered.filtered_out = file->filtered_out;
     *file = answered;
     return KF_OK;

@@ -23,6 +23,9 @@ kf_file kf_scan_new_file(const kf_scan_context *at) {
     return (kf_file){.path = at->path,
                      .input = at->input,
                      .member_size = at->member_size,
+                     .identity = at->depth || !at->place.tree
+                                     ? (kf_identity){0}
+                                     : kf_tree_stat(at->place.tree, at->place.path).identity,
                      .serial = at->scanner->next_serial++,
                      .filtered_out = at->filtered_out};
 }

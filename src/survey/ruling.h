@@ -20,9 +20,10 @@ typedef struct kf_library_parts {
 typedef struct kf_ruling {
     const kf_result *result;
     kf_verdict verdict; /* the result's; or `none`, for another vendor's code beside code for this GPU */
-    const char *expected_gap; /* why the verdict does not count; NULL when it does */
-    kf_advice note;           /* follows the advice, unless its text is NULL */
-    kf_standing standing;     /* of the file that ships, which for an object is its static library */
+    const char *expected_gap;     /* why the verdict does not count; NULL when it does */
+    kf_advice note;               /* follows the advice, unless its text is NULL */
+    kf_standing standing;         /* of the file that ships, which for an object is its static library */
+    const char *compat_condition; /* "driver is too old by itself. It will do only if ..."; else NULL */
 } kf_ruling;
 
 /* The result's advice, without the fixes if the ruling leaves nothing to fix, and then the note. The text is

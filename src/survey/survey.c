@@ -6,15 +6,13 @@ void kf_survey_add_note(kf_survey *survey, kf_text *text) {
     KF_APPEND(&survey->pool, survey->notes, kf_pool_take(&survey->pool, text));
 }
 
-kf_status kf_survey_keep_text(kf_survey *survey, const kf_text *text, const char **copy, kf_error *error) {
+const char *kf_survey_keep_text(kf_survey *survey, const kf_text *text) {
     const char *kept = kf_map_get(&survey->texts, kf_text_string(text));
     if (!kept) {
         kept = kf_pool_string(&survey->pool, kf_text_string(text));
         *kf_map_at(&survey->pool, &survey->texts, kept) = (void *)kept;
     }
-    (void)error;
-    *copy = kept;
-    return KF_OK;
+    return kept;
 }
 
 size_t kf_survey_error_count(const kf_survey *survey) {

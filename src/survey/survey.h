@@ -38,9 +38,10 @@ typedef struct kf_file {
     const char *path;
     const char *error; /* NULL unless it could not be read; then nothing below is set */
     size_t input;
-    size_t member_size; /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
-    size_t serial;      /* no other file has the same */
-    bool filtered_out;  /* during a scan: it stays only if a link gives it a name that the patterns want */
+    size_t member_size;   /* for an object in a static library, of the "/NAME" that ends its path; else 0 */
+    kf_identity identity; /* of a file on disk; all zeros for a member of an archive */
+    size_t serial;        /* no other file has the same */
+    bool filtered_out;    /* during a scan: it stays only if a link gives it a name that the patterns want */
     const kf_package *package; /* the Python package that owns it; may be NULL */
     kf_contents contents;      /* its info; its modules and images too, if they were asked for */
     kf_target_set targets;
@@ -94,7 +95,7 @@ void kf_file_free(kf_file *file, size_t setup_count);
 void kf_file_free_results(kf_file *file, size_t setup_count);
 
 /* Gives a copy of `text` that lives as long as the survey. Equal texts share one copy. */
-kf_status kf_survey_keep_text(kf_survey *survey, const kf_text *text, const char **copy, kf_error *error);
+const char *kf_survey_keep_text(kf_survey *survey, const kf_text *text);
 
 /* Adds a sentence to the survey's notes, and frees `text`. */
 void kf_survey_add_note(kf_survey *survey, kf_text *text);

@@ -168,11 +168,16 @@ def test_a_file_of_a_targets_that_never_asks_for_its_gpu_is_optional(tmp_path):
     ids=range(12),
 )
 def test_code_for_newer_gpus_is_optional_beside_code_for_this_one(tmp_path, files, gpu, optional):
-    write_all(tmp_path, files)
-    report, status = run_json("check", tmp_path, "--gpu", gpu)
+    wheel = write(tmp_path, zip_of(files), "a.whl")
+    report, status = run_json("check", wheel, "--gpu", gpu)
     assert ([result["optional"] for result in report["results"]], status) == (optional, 1)
-    assert ("probably optional" in run("check", tmp_path, "--gpu", gpu).stdout) == any(optional)
-    assert survey(tmp_path, "--allow", "optional", gpu=gpu)[2] == (not any(optional))
+    assert ("probably optional" in run("check", wheel, "--gpu", gpu).stdout) == any(optional)
+    assert survey(wheel, "--allow", "optional", gpu=gpu)[2] == (not any(optional))
+
+
+def test_the_main_file_of_a_folder_is_never_optional_as_a_whole(tmp_path):
+    write_all(tmp_path, {"helper.so": binary(GENERAL), "main.so": binary(*["sm_90"] * 10)})
+    assert survey(tmp_path, "--allow", "optional", gpu="8.0")[2] == 1
 
 
 def test_optional_code_does_not_hide_a_driver_that_is_too_old(tmp_path):
