@@ -63,7 +63,8 @@ static kf_machine_state explain_missing_nodes(kf_probe *probe, const kf_kfd_view
 
 /* The processor that ROCm takes the GPU for; 0 when no code can run on it. Only the first GPU that an
  * override concerns is spoken of, unless it is made unusable. */
-static int apply_override(kf_probe *probe, const kf_kfd_gpu *gpu, const kf_amd_override *override) {
+static int apply_override(kf_probe *probe, const kf_kfd_gpu *gpu, const kf_amd_override *override,
+                          bool is_told) {
     const kf_target own = gpu->device.gpu.target;
     if (!override->value || override->arch == own.arch)
         return own.arch;
@@ -72,7 +73,7 @@ static int apply_override(kf_probe *probe, const kf_kfd_gpu *gpu, const kf_amd_o
     kf_target_name(own, real);
     kf_target_name((kf_target){.kind = KF_CODE_AMD, .arch = override->arch}, claimed);
     const bool may_work = kf_amd_may_pass_for(own.arch, override->arch);
-    if (strstr(SUMMARY->cause, real))
+    if (is_told)
         return may_work ? override->arch : 0;
     CAUSE("%s=%.40s makes %s pass for %s, %s.", override->variable, override->value, real, claimed,
           may_work ? "which is unofficial: kernels load, but may crash or give wrong results"
@@ -80,6 +81,18 @@ static int apply_override(kf_probe *probe, const kf_kfd_gpu *gpu, const kf_amd_o
     if (!may_work)
         FIX("Unset %s, or hide that GPU with ROCR_VISIBLE_DEVICES.", override->variable);
     return may_work ? override->arch : 0;
+}
+
+/* Whether an earlier GPU with the same processor is made to pass for another, so that this has been said. */
+static bool has_overridden_twin(const kf_kfd_view *view, const kf_selection *selection, size_t place) {
+    const int arch = view->gpus.items[selection->chosen[place]].device.gpu.target.arch;
+    for (size_t i = 0; i < place; i++) {
+        const kf_kfd_gpu *earlier = &view->gpus.items[selection->chosen[i]];
+        const kf_amd_override override = kf_read_amd_override(earlier);
+        if (earlier->device.gpu.target.arch == arch && override.value && override.arch != arch)
+            return true;
+    }
+    return false;
 }
 
 static kf_status list_visible(kf_probe *probe, const kf_kfd_view *view, kf_error *error) {
@@ -113,7 +126,8 @@ static kf_status list_visible(kf_probe *probe, const kf_kfd_view *view, kf_error
             continue;
         }
         device.ordinal = (int64_t)i;
-        device.gpu.target = kf_amd_target_in_process(view, gpu, apply_override(probe, gpu, &override));
+        device.gpu.target = kf_amd_target_in_process(
+            view, gpu, apply_override(probe, gpu, &override, has_overridden_twin(view, &selection, i)));
         if (device.gpu.target.arch) {
             KF_TRY(kf_machine_add_device(&probe->machine, &device, error));
             SUMMARY->state = KF_MACHINE_OK;
