@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "system.h"
+#include "tree/tree.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -21,6 +22,21 @@ int complain(const char *format, ...) {
     kf_text_free(&message);
     kf_text_free(&printable);
     return EXIT_TROUBLE;
+}
+
+void add_operand(kf_pool *pool, kf_words *paths, const char *operand) {
+    const char *wildcard = KF_ON_WINDOWS ? strpbrk(operand, "*?") : NULL;
+    const size_t before = paths->count;
+    if (wildcard && !kf_tree_has(&kf_this_machine, operand)) {
+        const char *start = kf_pool_copy(pool, operand, (size_t)(wildcard - operand));
+        const size_t folder_size = (size_t)(kf_file_name(start) - start);
+        const char *folder = folder_size ? kf_pool_copy(pool, operand, folder_size) : "./";
+        const kf_words found = kf_tree_glob(pool, &kf_this_machine, folder, operand + folder_size);
+        for (size_t i = 0; i < found.count; i++)
+            KF_APPEND(pool, *paths, found.items[i] + (folder_size ? 0 : strlen(folder)));
+    }
+    if (paths->count == before)
+        KF_APPEND(pool, *paths, operand);
 }
 
 static int write_error;

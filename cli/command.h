@@ -19,6 +19,9 @@ typedef struct command_call {
 /* Prints "kernfit: MESSAGE" on standard error, made printable, and returns EXIT_TROUBLE. */
 int complain(const char *format, ...) KF_PRINTF(1);
 
+/* Adds the files that an operand stands for, since the shells of Windows leave * and ? to the program. */
+void add_operand(kf_pool *pool, kf_words *paths, const char *operand);
+
 /* Writes `out` to standard output and frees it. Returns `status`, or EXIT_TROUBLE if it cannot be written. */
 int finish(kf_text *out, int status);
 

@@ -9,9 +9,6 @@ enum { HOST_NAME_SIZE = 256 };
 /* Call it first. On Windows it turns the backslashes of the arguments and of the environment into slashes. */
 void prepare_process(int argc, char **argv);
 
-/* Adds the files that an operand stands for, since the shells of Windows leave * and ? to the program. */
-void add_operand(kf_pool *pool, kf_words *paths, const char *operand);
-
 /* False unless standard output is a terminal that understands colours. */
 bool read_terminal_width(unsigned short *columns);
 

@@ -32,10 +32,6 @@ void prepare_process(int argc, char **argv) {
     allow_many_open_files();
 }
 
-void add_operand(kf_pool *pool, kf_words *paths, const char *operand) {
-    KF_APPEND(pool, *paths, operand);
-}
-
 bool read_terminal_width(unsigned short *columns) {
     struct winsize window = {0};
     const bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0;

@@ -31,19 +31,6 @@ void prepare_process(int argc, char **argv) {
         atexit(restore_console);
 }
 
-/* The matches are needed until the command ends. */
-void add_operand(kf_pool *pool, kf_words *paths, const char *operand) {
-    glob_t found = {0};
-    const bool is_pattern = strpbrk(operand, "*?") && access(operand, F_OK) != 0;
-    if (is_pattern && glob(operand, 0, NULL, &found) == GLOB_NOSPACE)
-        kf_out_of_memory();
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        KF_APPEND(pool, *paths, kf_compose(pool, "%s", found.gl_pathv[i]));
-    if (!found.gl_pathc)
-        KF_APPEND(pool, *paths, operand);
-    globfree(&found);
-}
-
 bool read_terminal_width(unsigned short *columns) {
     HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
     CONSOLE_SCREEN_BUFFER_INFO screen;

@@ -24,7 +24,7 @@ add_executable(kernfit::command ALIAS kernfit_command)
 if(WIN32)
   # posix.h declares what these headers would.
   set(stand_ins ${kernfit_BINARY_DIR}/posix)
-  foreach(header dirent.h dlfcn.h elf.h endian.h glob.h sys/file.h sys/statvfs.h)
+  foreach(header dirent.h dlfcn.h elf.h endian.h sys/file.h sys/statvfs.h)
     file(CONFIGURE OUTPUT ${stand_ins}/${header} CONTENT "")
   endforeach()
   target_include_directories(kernfit_scan PUBLIC ${stand_ins})

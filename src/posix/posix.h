@@ -110,19 +110,6 @@ DIR *opendir(const char *path);
 struct dirent *readdir(DIR *folder);
 void rewinddir(DIR *folder);
 int closedir(DIR *folder);
-int alphasort(const struct dirent **a, const struct dirent **b);
-int scandir(const char *path, struct dirent ***entries, int (*keep)(const struct dirent *),
-            int (*compare)(const struct dirent **, const struct dirent **));
-
-typedef struct glob_t {
-    size_t gl_pathc;
-    char **gl_pathv;
-} glob_t;
-enum { GLOB_NOSPACE = 1, GLOB_NOMATCH = 3 };
-
-/* Knows *, ? and \, and ignores the case of letters. It takes no flags and no callback. */
-int glob(const char *pattern, int flags, void *on_error, glob_t *found);
-void globfree(glob_t *found);
 
 char *strndup(const char *text, size_t most);
 void *memmem(const void *bytes, size_t size, const void *part, size_t part_size);

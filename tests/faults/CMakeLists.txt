@@ -1,6 +1,5 @@
 # The command, and a user of the library, each with every allocation made to fail in turn.
-set(wrapped main malloc calloc realloc free strdup strndup asprintf realpath scandir64 tsearch fopen64 opendir
-  newlocale)
+set(wrapped main malloc calloc realloc free strdup strndup realpath fopen64 opendir newlocale)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 
 function(add_short_of_memory name library)

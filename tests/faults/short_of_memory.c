@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
-#include <search.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -66,29 +64,10 @@ WRAP(char *, strndup, (const char *text, size_t size)) {
     return fails() ? NULL : counted(__real_strndup(text, size));
 }
 
-WRAP(int, asprintf, (char **text, const char *format, ...)) {
-    va_list arguments;
-    va_start(arguments, format);
-    const int size = fails() ? -1 : vasprintf(text, format, arguments);
-    va_end(arguments);
-    live += size >= 0;
-    return size;
-}
-
 WRAP(char *, realpath, (const char *path, char *out)) {
     if (out)
         return __real_realpath(path, out);
     return fails() ? NULL : counted(__real_realpath(path, NULL));
-}
-
-WRAP(int, scandir64, (const char *path, struct dirent ***entries, void *filter, void *compare)) {
-    const int count = fails() ? -1 : __real_scandir64(path, entries, filter, compare);
-    live += count > 0 ? count + 1 : 0;
-    return count;
-}
-
-WRAP(void *, tsearch, (const void *key, void **root, void *compare)) {
-    return fails() ? NULL : __real_tsearch(key, root, compare);
 }
 
 WRAP(FILE *, fopen64, (const char *path, const char *mode)) {
