@@ -1,7 +1,7 @@
 #include "python.h"
 
+#include "base/words.h"
 #include "support/process.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "advice/flags.h"
 
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "doctor/builds.h"
 
+#include "base/words.h"
 #include "packages/version.h"
 #include "target/versions.h"
-#include "target/words.h"
 #include "verdict/version_bounds.h"
 
 #include <stdlib.h>

@@ -2,11 +2,11 @@
 
 #include "advice/result.h"
 #include "base/limits.h"
+#include "base/words.h"
 #include "doctor/checks.h"
 #include "doctor/cures.h"
 #include "doctor/hooks.h"
 #include "loader/gpu_libraries.h"
-#include "target/words.h"
 
 #include <inttypes.h>
 #include <limits.h>

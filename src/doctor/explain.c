@@ -2,10 +2,10 @@
 
 #include "advice/flags.h"
 #include "advice/reasons.h"
+#include "base/words.h"
 #include "doctor/failures.h"
 #include "doctor/reported_facts.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Finds an error's name, message or number in a line. */
 #include "doctor/explain.h"
 
+#include "base/words.h"
 #include "doctor/error_codes.h"
 #include "packages/frameworks.h"
-#include "target/words.h"
 
 #include <string.h>
 

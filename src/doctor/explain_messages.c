@@ -2,11 +2,11 @@
 #include "doctor/explain.h"
 
 #include "base/pattern.h"
+#include "base/words.h"
 #include "fleet/clues.h"
 #include "loader/gpu_libraries.h"
 #include "packages/frameworks.h"
 #include "packages/version.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "doctor/reported_facts.h"
 
+#include "base/words.h"
 #include "fleet/pasted.h"
 #include "packages/version.h"
 #include "target/gpu_facts.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The packages that link with PyTorch, and so must be built for its release and its CUDA. */
 #include "doctor/hooks.h"
 
+#include "base/words.h"
 #include "doctor/cures.h"
 #include "packages/version.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* Triton brings its own ptxas, unless a variable names another. */
 #include "doctor/hooks.h"
 
+#include "base/words.h"
 #include "doctor/compiler_faults.h"
 #include "packages/compilers.h"
 #include "packages/python.h"
 #include "packages/version.h"
-#include "target/words.h"
 
 #include <string.h>
 

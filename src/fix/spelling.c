@@ -1,7 +1,7 @@
 #include "fix/spelling.h"
 
 #include "advice/driver_fix.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

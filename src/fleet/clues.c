@@ -1,8 +1,8 @@
 #include "fleet/clues.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "target/amd.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

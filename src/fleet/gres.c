@@ -1,8 +1,8 @@
 #include "fleet/formats.h"
 
+#include "base/words.h"
 #include "fleet/titles.h"
 #include "target/gpu_names.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

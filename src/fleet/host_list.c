@@ -1,7 +1,7 @@
 #include "fleet/host_list.h"
 
 #include "base/limits.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

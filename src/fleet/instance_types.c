@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/pattern.h"
-#include "target/words.h"
+#include "base/words.h"
 
 static const struct {
     const char *pattern, *gpu;

@@ -1,7 +1,7 @@
 /* Turns a node of `kubectl describe node` into the JSON that `kubectl get` gives. */
 #include "fleet/formats.h"
 
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "fleet/prefix.h"
 
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

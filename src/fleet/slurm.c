@@ -1,6 +1,6 @@
 #include "fleet/formats.h"
 
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

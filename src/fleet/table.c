@@ -1,8 +1,8 @@
 /* Tells headers from rows, and finds the columns. */
 #include "fleet/table.h"
 
+#include "base/words.h"
 #include "fleet/formats.h"
-#include "target/words.h"
 
 #include <stdlib.h>
 #include <string.h>

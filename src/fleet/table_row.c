@@ -1,8 +1,8 @@
 /* From one row to its GPUs. A cell that seems to hold a GPU or a driver is used, or the table is refused. */
 #include "fleet/table.h"
 
+#include "base/words.h"
 #include "fleet/formats.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "fleet/titles.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "target/gpu_names.h"
 #include "target/gpu_spelling.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

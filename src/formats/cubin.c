@@ -1,9 +1,9 @@
 #include "formats/cubin.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "formats/stub.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdlib.h>
 #include <string.h>

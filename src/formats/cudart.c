@@ -1,8 +1,8 @@
 #include "formats/cudart.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "formats/search.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 
 #include "base/array.h"
 #include "base/limits.h"
+#include "base/words.h"
 #include "formats/ptx.h"
 #include "formats/ptx_lexer.h"
-#include "target/words.h"
 
 enum { LONGEST_HEADER = 256, GROWTH = 8 };
 

@@ -2,13 +2,13 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/image.h"
 #include "formats/ptx_lexer.h"
 #include "formats/search.h"
 #include "formats/stub.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <string.h>
 

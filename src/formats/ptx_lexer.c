@@ -1,7 +1,7 @@
 #include "formats/ptx_lexer.h"
 
+#include "base/words.h"
 #include "formats/search.h"
-#include "target/words.h"
 
 kf_lexer kf_lexer_of(const uint8_t *bytes, size_t size) {
     const uint8_t *nul = memchr(bytes, 0, size);

@@ -1,9 +1,9 @@
 #include "gate/alternative_builds.h"
 
 #include "base/pattern.h"
+#include "base/words.h"
 #include "formats/identify.h"
 #include "packages/entries.h"
-#include "target/words.h"
 #include "verdict/fit.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "gate/comparison.h"
 
+#include "base/words.h"
 #include "support/names.h"
-#include "target/words.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "loader/gpu_libraries.h"
 
 #include "base/pattern.h"
+#include "base/words.h"
 #include "support/names.h"
-#include "target/words.h"
 
 #include <string.h>
 #include <strings.h>

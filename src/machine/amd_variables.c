@@ -2,8 +2,8 @@
  * kfd_process.c and amdgpu_gmc.c in Linux. */
 #include "machine/amd_variables.h"
 
+#include "base/words.h"
 #include "target/amd.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef _WIN32
 
 #include "base/array.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -3,9 +3,9 @@
 #ifndef _WIN32
 
 #include "base/array.h"
+#include "base/words.h"
 #include "machine/sysfs_linux.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "machine/variables.h"
 
-#include "target/words.h"
+#include "base/words.h"
 
 #include <stdlib.h>
 #include <string.h>

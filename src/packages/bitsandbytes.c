@@ -1,9 +1,9 @@
 #include "packages/bitsandbytes.h"
 
 #include "base/limits.h"
+#include "base/words.h"
 #include "packages/entries.h"
 #include "packages/version.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "packages/compilers.h"
 
+#include "base/words.h"
 #include "formats/elf.h"
-#include "target/words.h"
 
 #include <string.h>
 

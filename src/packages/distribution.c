@@ -3,9 +3,9 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "base/words.h"
 #include "packages/record.h"
 #include "packages/version.h"
-#include "target/words.h"
 
 #include <stdlib.h>
 #include <string.h>

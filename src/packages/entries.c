@@ -2,9 +2,9 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "base/words.h"
 #include "loader/gpu_libraries.h"
 #include "packages/version.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "packages/linking.h"
 
 #include "base/limits.h"
+#include "base/words.h"
 #include "loader/binding.h"
 #include "loader/gpu_libraries.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 
 #include "base/limits.h"
 #include "base/pattern.h"
+#include "base/words.h"
 #include "loader/loader.h"
-#include "target/words.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * `packaging`. */
 #include "packages/requirement.h"
 
-#include "target/words.h"
+#include "base/words.h"
 
 #include <ctype.h>
 #include <stdio.h>

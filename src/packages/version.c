@@ -1,7 +1,7 @@
 #include "packages/version.h"
 
 #include "base/array.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,10 +1,10 @@
 /* A placement in the words of Slurm and Kubernetes. */
 #include "report/check.h"
 
+#include "base/words.h"
 #include "fleet/host_list.h"
 #include "report/json.h"
 #include "support/map.h"
-#include "target/words.h"
 
 #include <string.h>
 

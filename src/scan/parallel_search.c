@@ -1,4 +1,4 @@
-#include "scan/parallel_search.h"
+#include "scan/scan_context.h"
 
 #include "base/array.h"
 #include "base/limits.h"

@@ -1,7 +1,6 @@
 #include "scan/scan_context.h"
 
 #include "base/limits.h"
-#include "scan/parallel_search.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #define KF_SCAN_SCAN_CONTEXT_H
 
 #include "archive/stream.h"
+#include "formats/reader.h"
 #include "scan/harvest.h"
 #include "scan/scan.h"
 
@@ -69,5 +70,10 @@ kf_status kf_scan_allows(const kf_scan_context *at, uint64_t more, kf_error *err
 
 /* Counts bytes as unpacked, for that limit and for the progress shown. */
 kf_status kf_scan_count_unpacked(const kf_scan_context *at, uint64_t bytes, kf_error *error);
+
+/* Searches far ahead in a file's data on all cores, since copying it out of the cache is what takes the time.
+
+ * `context` is the kf_workers. */
+kf_fast_search kf_search_on_all_cores;
 
 #endif

@@ -11,7 +11,7 @@
 #include "formats/ptx_lexer.h"
 #include "loader/compat_note.h"
 #include "packages/record.h"
-#include "scan/parallel_search.h"
+#include "scan/scan_context.h"
 #include "scan/static_library.h"
 
 #include <stdlib.h>

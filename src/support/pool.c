@@ -1,8 +1,8 @@
 #include "support/pool.h"
 
 #include "base/limits.h"
+#include "base/words.h"
 #include "formats/reader.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

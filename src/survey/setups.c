@@ -1,11 +1,11 @@
 #include "survey/setups.h"
 
+#include "base/words.h"
 #include "target/amd.h"
 #include "target/gpu_facts.h"
 #include "target/gpu_spelling.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "target/words.h"
 #include "verdict/fit.h"
 
 #include <stdio.h>
@@ -19,9 +19,9 @@ void kf_setups_add(kf_pool *pool, kf_setups *setups, kf_setup setup) {
     for (size_t i = 0; i < setups->count; i++) {
         const kf_gpu *gpu = &setups->items[i].gpu;
         if (kf_target_compare(gpu->target, setup.gpu.target) == 0 && strcmp(gpu->name, setup.gpu.name) == 0)
- return;
- }
- KF_APPEND(pool, *setups, setup);
+            return;
+    }
+    KF_APPEND(pool, *setups, setup);
 }
 
 void kf_setups_add_all(kf_pool *pool, kf_setups *setups) {
@@ -69,7 +69,8 @@ static bool is_detail(const char *item) {
            (kf_skip_memory_size(&item) && (!*kf_skip_spaces(item) || kf_is_word(item, " vram")));
 }
 
-kf_status kf_setups_add_named(kf_pool *pool, kf_setups *setups, const char *list, bool *all, kf_error *error) {
+kf_status kf_setups_add_named(kf_pool *pool, kf_setups *setups, const char *list, bool *all,
+                              kf_error *error) {
     bool any = false;
     char pair[PAIR_SIZE];
     list = as_capability(list, pair);

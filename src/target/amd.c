@@ -1,7 +1,7 @@
 #include "target/amd.h"
 
 #include "base/array.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "target/chips.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "target/amd.h"
 #include "target/gpu_names.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "target/forward_compatibility.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "target/gpu_facts.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 /* From what someone calls a GPU, or pastes about it, to its capability. */
 #include "base/array.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "target/amd.h"
 #include "target/chips.h"
 #include "target/gpu_names.h"
 #include "target/target.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "target/gpu_facts.h"
 
 #include "base/array.h"
+#include "base/words.h"
 #include "target/gpu_names.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

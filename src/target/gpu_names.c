@@ -2,10 +2,10 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "target/gpu_spelling.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

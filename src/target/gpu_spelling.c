@@ -1,7 +1,7 @@
 #include "target/gpu_spelling.h"
 
 #include "base/array.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

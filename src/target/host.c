@@ -1,7 +1,7 @@
 #include "target/host.h"
 
 #include "base/elf_constants.h"
-#include "target/words.h"
+#include "base/words.h"
 
 kf_host_processor kf_host_processor_parse(const char *text) {
     if (!text)

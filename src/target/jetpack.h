@@ -2,7 +2,7 @@
 #ifndef KF_TARGET_JETPACK_H
 #define KF_TARGET_JETPACK_H
 
-#include "target/words.h"
+#include "base/words.h"
 
 typedef struct kf_jetpack {
     int version; /* 601 is JetPack 6.1 */

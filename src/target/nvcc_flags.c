@@ -2,8 +2,8 @@
 #include "target/target_list.h"
 
 #include "base/error.h"
+#include "base/words.h"
 #include "target/target.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

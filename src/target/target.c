@@ -2,9 +2,9 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/words.h"
 #include "target/amd.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdio.h>
 

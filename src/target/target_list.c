@@ -1,9 +1,9 @@
 #include "target/target_list.h"
 
 #include "base/error.h"
+#include "base/words.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <string.h>
 

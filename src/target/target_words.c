@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/words.h"
 #include "target/target.h"
 #include "target/versions.h"
-#include "target/words.h"
 
 #include <stdio.h>
 #include <string.h>

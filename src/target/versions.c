@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "target/words.h"
+#include "base/words.h"
 
 #include <stdlib.h>
 #include <string.h>

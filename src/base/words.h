@@ -1,6 +1,6 @@
 /* Small steps for reading what people type. None depends on the locale. */
-#ifndef KF_TARGET_WORDS_H
-#define KF_TARGET_WORDS_H
+#ifndef KF_BASE_WORDS_H
+#define KF_BASE_WORDS_H
 
 #include <stdbool.h>
 #include <stddef.h>
