@@ -219,7 +219,23 @@ static kf_status follow(kf_installed_lists *lists, const char *path, bool is_new
     return status;
 }
 
+/* pip and uv write INSTALLER after a package's files, so an older one has not been replaced since. */
+static bool is_as_installed(const kf_installed_lists *lists, const char *path) {
+    const kf_stamp file = kf_stamp_of(path);
+    kf_pool scratch = {0};
+    bool is_older = true;
+    for (const entry *each = NULL; is_older && (each = next_entry(lists, path, each));) {
+        const char *folder = kf_pool_folder(&scratch, each->list->path);
+        is_older = each->size == file.size &&
+                   file.written < kf_stamp_of(kf_pool_join(&scratch, folder, "INSTALLER")).written;
+    }
+    kf_pool_free(&scratch);
+    return is_older;
+}
+
 kf_status kf_lists_follow(kf_installed_lists *lists, const char *path, bool is_new, kf_error *error) {
+    if (!is_new && is_as_installed(lists, path))
+        return KF_OK;
     bool changes = false;
     KF_TRY(follow(lists, path, is_new, &changes, error));
     lists->mended += changes && !is_new;

@@ -220,6 +220,17 @@ def test_a_line_that_is_added_to_a_record_meanwhile_stays(tmp_path, at_rename):
     assert record.read_text().split() == [",".join(["a.so", *fields(tmp_path / "a.so")]), "b,,"]
 
 
+def test_a_record_is_mended_although_the_file_kept_its_size(tmp_path):
+    dll = write(tmp_path, forge.windows_file({".nv_fatbin": WIDE}, dll=True), "a.dll")
+    record = install(tmp_path, "solver", ["a.dll"])
+    os.utime(dll, (1000, 1000))
+    os.utime(write(record.parent, b"pip", "INSTALLER"), (2000, 2000))
+    stale = record.read_bytes()
+    run("slim", dll, *IN_PLACE)
+    record.write_bytes(stale)
+    assert "mended" in run("slim", dll, *IN_PLACE).stdout and wrong_lines(tmp_path) == []
+
+
 def test_a_copy_that_was_killed_is_not_there_and_leaves_nothing_after_a_rerun(tmp_path, at_rename):
     write(tmp_path, WIDE, "app/inner/a")
     command = [KERNFIT, "slim", "app", "--gpu=9.0", "--output", "copy"]
