@@ -38,7 +38,7 @@ void kf_cells_split(kf_cells *cells, const char *row, char separator) {
         const size_t size = size_of_plain(row, separator);
         kf_text_add_bytes(text, row, size);
         row += size;
-                start += strspn(text->data + start, " \t\n");
+        start += strspn(text->data + start, " \t\n");
         while (text->size > start && strchr(" \t\n", text->data[text->size - 1]))
             text->size--;
         if (text->size > start) {
@@ -49,7 +49,7 @@ void kf_cells_split(kf_cells *cells, const char *row, char separator) {
         KF_HEAP_APPEND(cells->starts, start);
     } while (*row++ == separator);
     cells->end = row - 1;
-    }
+}
 
 const char *kf_cell(const kf_cells *cells, size_t column) {
     return column < cells->starts.count ? cells->text.data + cells->starts.items[column] : "";

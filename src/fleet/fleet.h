@@ -4,7 +4,6 @@
 
 #include "survey/setups.h"
 
-
 typedef struct kf_label {
     const char *key, *value;
 } kf_label;
@@ -13,7 +12,7 @@ typedef KF_ARRAY(kf_label) kf_labels;
 
 typedef struct kf_host {
     const char *name;
-    bool named;     /* false for "line 7" and "task 3", which no scheduler knows */
+    bool named;              /* false for "line 7" and "task 3", which no scheduler knows */
     const kf_labels *labels; /* of a Kubernetes node: those that gave its GPU and driver. Otherwise NULL */
 } kf_host;
 
@@ -34,7 +33,8 @@ typedef struct kf_fleet {
 
 /* Reads any of the formats in docs/cluster.md; "-" is standard input. `driver`, unless NULL, replaces each
  * machine's own.   */
-kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet, kf_error *error);
+kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_fleet *fleet,
+                        kf_error *error);
 
 /* NULL when there is no such label. */
 const char *kf_label_value(const kf_labels *labels, const char *key);

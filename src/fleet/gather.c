@@ -23,7 +23,7 @@ typedef struct joining {
 
 /* What a spelling of a setup, or of a cause, stands for. */
 typedef struct spelled {
-    size_t index; /* in the fleet */
+    size_t index;            /* in the fleet */
     const char *why_unknown; /* unless NULL, its GPU's name is not known, and it has no index */
 } spelled;
 
@@ -37,8 +37,6 @@ static const spelled *remember(kf_gatherer *gatherer, kf_map *table, const char 
 static const char *or_empty(const char *text) {
     return text ? text : "";
 }
-
-
 
 static const char *name_of(const kf_origin *origin, char room[TASK_NAME_SIZE]) {
     if (origin->host)
@@ -62,7 +60,8 @@ static kf_status join_one(void *context, const char *name, kf_error *error) {
     const char *kept = kf_map_get(&gatherer->hosts, name);
     if (!kept) {
         kept = kf_pool_string(gatherer->pool, name);
-        KF_APPEND(gatherer->pool, gatherer->fleet->hosts, (kf_host){kept, join->origin->host != NULL, join->origin->labels});
+        KF_APPEND(gatherer->pool, gatherer->fleet->hosts,
+                  (kf_host){kept, join->origin->host != NULL, join->origin->labels});
         *kf_map_at(&gatherer->scratch, &gatherer->hosts, kept) = (void *)kept;
     }
     kf_words *members = join->members;
@@ -71,14 +70,15 @@ static kf_status join_one(void *context, const char *name, kf_error *error) {
         return KF_OK;
     KF_TRY(kf_require_few_machines(++gatherer->entries, error));
     KF_APPEND(gatherer->pool, *members, kept);
- return KF_OK;
+    return KF_OK;
 }
 
 static kf_status join_group(kf_gatherer *gatherer, const kf_origin *origin, kf_words *members) {
     char room[TASK_NAME_SIZE];
     /* A task that named its host has answered, whatever else it printed. */
     if (origin->task)
- json_object_set_new(gatherer->remarks, name_of(&(kf_origin){.task = origin->task}, room), json_null());
+        json_object_set_new(gatherer->remarks, name_of(&(kf_origin){.task = origin->task}, room),
+                            json_null());
     return kf_expand_hosts(name_of(origin, room), join_one, &(joining){gatherer, origin, members, 0},
                            gatherer->error);
 }
@@ -127,7 +127,7 @@ static int compare_setups(const void *left, const void *right) {
 
 static kf_status add_setup(kf_gatherer *gatherer, const char *key, const kf_sighting *seen,
                            kf_host_processor processor, const spelled **found) {
- if (gatherer->setups.count == KF_MAX_FLEET_SETUPS)
+    if (gatherer->setups.count == KF_MAX_FLEET_SETUPS)
         return KF_FAIL(gatherer->error, KF_ERROR_LIMIT,
                        "there are more than the limit of %d pairs of GPU and driver", KF_MAX_FLEET_SETUPS);
     kf_setup setup = {.processor = processor};
@@ -135,8 +135,9 @@ static kf_status add_setup(kf_gatherer *gatherer, const char *key, const kf_sigh
     if (!*seen->capability && kf_gpu_parse(seen->name, &setup.gpu, &unknown) != KF_OK) {
         if (!seen->name_may_be_unknown || unknown.status != KF_ERROR_ARGUMENT)
             return KF_FAIL(gatherer->error, unknown.status, "%s", unknown.message);
-        *found = remember(gatherer, &gatherer->setups, key, (spelled){.why_unknown = kf_pool_string(&gatherer->scratch, unknown.message)});
- return KF_OK;
+        *found = remember(gatherer, &gatherer->setups, key,
+                          (spelled){.why_unknown = kf_pool_string(&gatherer->scratch, unknown.message)});
+        return KF_OK;
     }
     KF_TRY(complete_setup(gatherer, seen, &setup));
     kf_setups *setups = &gatherer->fleet->setups;
@@ -144,9 +145,9 @@ static kf_status add_setup(kf_gatherer *gatherer, const char *key, const kf_sigh
     while (index < setups->count && compare_setups(&setups->items[index], &setup) != 0)
         index++;
     if (index == setups->count)
- KF_APPEND(gatherer->pool, *setups, setup);
- *found = remember(gatherer, &gatherer->setups, key, (spelled){.index = index});
- return KF_OK;
+        KF_APPEND(gatherer->pool, *setups, setup);
+    *found = remember(gatherer, &gatherer->setups, key, (spelled){.index = index});
+    return KF_OK;
 }
 
 /* A fleet spells the same few setups over and over, so each spelling is parsed once. */
@@ -161,7 +162,7 @@ static kf_status find_setup(kf_gatherer *gatherer, const kf_sighting *seen, kf_h
                  processor) >= (int)sizeof key)
         return KF_FAIL(gatherer->error, KF_ERROR_LIMIT, "a capability or a version is far too long");
     *found = kf_map_get(&gatherer->setups, key);
- return *found ? KF_OK : add_setup(gatherer, key, seen, processor, found);
+    return *found ? KF_OK : add_setup(gatherer, key, seen, processor, found);
 }
 
 kf_status kf_gather_gpu(kf_gatherer *gatherer, const kf_origin *origin, const kf_sighting *sighting) {
@@ -186,7 +187,6 @@ kf_status kf_gather_gpu(kf_gatherer *gatherer, const kf_origin *origin, const kf
     return join_group(gatherer, origin, &setup->hosts);
 }
 
-
 kf_status kf_gather_unjudged(kf_gatherer *gatherer, const kf_origin *origin, const char *state,
                              const char *cause) {
     char key[1200];
@@ -196,7 +196,9 @@ kf_status kf_gather_unjudged(kf_gatherer *gatherer, const kf_origin *origin, con
     const spelled *found = kf_map_get(&gatherer->unjudged, key);
     if (!found) {
         found = remember(gatherer, &gatherer->unjudged, key, (spelled){.index = fleet->unjudged.count});
-        KF_APPEND(pool, fleet->unjudged, (kf_unjudged){kf_pool_string(pool, state), kf_pool_string(pool, or_empty(cause)), .broken = strcmp(state, KF_STATE_NO_GPU) != 0});
+        KF_APPEND(pool, fleet->unjudged,
+                  (kf_unjudged){kf_pool_string(pool, state), kf_pool_string(pool, or_empty(cause)),
+                                .broken = strcmp(state, KF_STATE_NO_GPU) != 0});
     }
     return join_group(gatherer, origin, &fleet->unjudged.items[found->index].hosts);
 }
@@ -206,12 +208,13 @@ void kf_gather_remark(kf_gatherer *gatherer, const kf_origin *origin, const char
     const char *name = name_of(origin, room);
     const json_t *earlier = json_object_get(gatherer->remarks, name);
     if (!json_is_null(earlier) && !json_string_length(earlier))
- json_object_set_new_nocheck(gatherer->remarks, name, json_string_nocheck(text));
+        json_object_set_new_nocheck(gatherer->remarks, name, json_string_nocheck(text));
 }
 
 void kf_gather_untyped(kf_gatherer *gatherer, const kf_origin *origin) {
     char room[TASK_NAME_SIZE];
-    json_object_set_new_nocheck(gatherer->untyped, name_of(origin, room), json_string_nocheck(KF_CAUSE_UNTYPED));
+    json_object_set_new_nocheck(gatherer->untyped, name_of(origin, room),
+                                json_string_nocheck(KF_CAUSE_UNTYPED));
 }
 
 typedef struct silence {
@@ -264,7 +267,7 @@ static void find_one_vendor_hosts(kf_gatherer *gatherer) {
                 if (is_counted && *own == kind)
                     KF_APPEND(gatherer->pool, setup->one_vendor_hosts, setup->hosts.items[i]);
             }
-    }
+}
 
 /* `remarks` has a cause for each list of hosts. */
 static kf_status add_silent_hosts(kf_gatherer *gatherer, json_t *remarks, const char *state) {
@@ -298,12 +301,12 @@ kf_status kf_gatherer_finish(kf_gatherer *gatherer) {
     for (size_t i = 0; i < fleet->unjudged.count; i++)
         sort_members(&fleet->unjudged.items[i].hosts);
     find_one_vendor_hosts(gatherer);
- return KF_OK;
+    return KF_OK;
 }
 
 void kf_gatherer_open(kf_gatherer *gatherer) {
- gatherer->remarks = json_object();
- gatherer->untyped = json_object();
+    gatherer->remarks = json_object();
+    gatherer->untyped = json_object();
 }
 
 void kf_gatherer_close(kf_gatherer *gatherer) {

@@ -12,14 +12,14 @@
 #define KF_CAUSE_UNTYPED "Neither its GRES nor a feature names the GPU's model."
 
 typedef struct kf_gatherer {
-    kf_pool *pool; /* the fleet's */
- kf_pool scratch; /* for what is needed only while the file is read */
- kf_fleet *fleet;
- const kf_driver *driver;           /* replaces each machine's own; may be NULL */
+    kf_pool *pool;   /* the fleet's */
+    kf_pool scratch; /* for what is needed only while the file is read */
+    kf_fleet *fleet;
+    const kf_driver *driver;        /* replaces each machine's own; may be NULL */
     kf_map hosts, setups, unjudged; /* what the fleet has for each spelling */
-    json_t *remarks;                   /* by host: its first line that was no record */
-    json_t *untyped;                   /* the lists of hosts whose GRES named no model */
-    size_t entries;                    /* in all lists of hosts */
+    json_t *remarks;                /* by host: its first line that was no record */
+    json_t *untyped;                /* the lists of hosts whose GRES named no model */
+    size_t entries;                 /* in all lists of hosts */
     kf_error *error;
 } kf_gatherer;
 

@@ -8,8 +8,8 @@
 
 typedef struct reader {
     kf_pool *pool;
- kf_pasted *pasted;
- kf_clue versions; /* the first that a tool gave, or else the first that a person typed */
+    kf_pasted *pasted;
+    kf_clue versions; /* the first that a tool gave, or else the first that a person typed */
     size_t gpu_lines;
     bool unread_is_cut;
 } reader;
@@ -31,9 +31,9 @@ static void take_gpu(reader *state, const char *name) {
     const bool explains = pasted->unread.status == KF_OK || (state->unread_is_cut && !is_cut);
     kf_setup setup = {0};
     if (kf_gpu_parse(name, &setup.gpu, explains ? &pasted->unread : NULL) == KF_OK)
- kf_setups_add(state->pool, &pasted->setups, setup);
- else if (explains)
- state->unread_is_cut = is_cut;
+        kf_setups_add(state->pool, &pasted->setups, setup);
+    else if (explains)
+        state->unread_is_cut = is_cut;
 }
 
 static void take_clue(reader *state, const kf_clue *clue) {
@@ -46,7 +46,7 @@ static void take_clue(reader *state, const kf_clue *clue) {
         state->pasted->processor = clue->processor;
     /* A report may show the same GPUs several times, but not without end. */
     if (clue->gpu[0] && ++state->gpu_lines <= 4 * KF_MAX_DEVICES)
- take_gpu(state, clue->gpu);
+        take_gpu(state, clue->gpu);
 }
 
 static bool has_features(const kf_gpu *gpu) {
@@ -87,8 +87,8 @@ static void finish(const reader *state) {
 }
 
 kf_pasted kf_pasted_read(kf_pool *pool, const char *text) {
- kf_pasted pasted = {0};
- reader state = {.pool = pool, .pasted = &pasted};
+    kf_pasted pasted = {0};
+    reader state = {.pool = pool, .pasted = &pasted};
     for (const char *line = text; *(line += strspn(line, "\r\n")); line += strcspn(line, "\r\n")) {
         kf_clue clue;
         if (find_clue(line, &clue))
@@ -99,4 +99,3 @@ kf_pasted kf_pasted_read(kf_pool *pool, const char *text) {
     finish(&state);
     return pasted;
 }
-

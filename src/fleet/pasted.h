@@ -13,7 +13,8 @@ typedef struct kf_pasted {
     const char *state; /* from a complaint of nvidia-smi, as kf_machine_state_name spells it; may be NULL */
 } kf_pasted;
 
-/* Finds the reports of the tools in clues.h, whatever stands around them, and takes them all for one machine. */
+/* Finds the reports of the tools in clues.h, whatever stands around them, and takes them all for one machine.
+ */
 kf_pasted kf_pasted_read(kf_pool *pool, const char *text);
 
 #endif

@@ -8,12 +8,12 @@
 /* What the lines of one machine have said so far. */
 typedef struct kf_report {
     const char *host, *task; /* each may be NULL */
-    size_t line;       /* 0 before its first clue */
+    size_t line;             /* 0 before its first clue */
     bool is_certain, promises_gpus, asks_driver;
     char driver[KF_CLUE_VERSION_SIZE], cuda[KF_CLUE_VERSION_SIZE];
     kf_host_processor processor;
-    kf_words gpus; /* each name once */
-    size_t gpu_count;      /* since the latest GPU 0 */
+    kf_words gpus;    /* each name once */
+    size_t gpu_count; /* since the latest GPU 0 */
 } kf_report;
 
 typedef struct key {
@@ -41,7 +41,6 @@ static kf_report *add_report(kf_pool *pool, kf_reports *reports, const kf_origin
     KF_APPEND(pool, reports->open, report);
     return *kf_map_at(pool, &reports->by_prefix, kf_pool_string(pool, key_of(origin).text)) = report;
 }
-
 
 /* Whether the machine also gave this name in full: nvidia-smi -L does for one that the table cut short, and
  * rocminfo gives "gfx90a:sramecc+:xnack-" after "gfx90a". */
@@ -102,7 +101,7 @@ static kf_status add_gpu(kf_pool *pool, kf_report *report, const kf_clue *clue, 
         if (strcmp(report->gpus.items[i], clue->gpu) == 0)
             return KF_OK;
     KF_APPEND(pool, report->gpus, kf_pool_string(pool, clue->gpu));
- return KF_OK;
+    return KF_OK;
 }
 
 kf_status kf_reports_add(kf_reports *reports, kf_gatherer *gatherer, const kf_origin *origin,
@@ -142,4 +141,3 @@ kf_status kf_reports_finish(kf_reports *reports, kf_gatherer *gatherer) {
         KF_TRY(close_report(reports, reports->open.items[i], gatherer));
     return KF_OK;
 }
-

@@ -79,8 +79,8 @@ kf_status kf_json_read_input(const char *path, json_t **root, kf_error *error) {
     kf_text text;
     kf_status status = kf_text_read_file(path, KF_MAX_IMAGE_BYTES, &text, error);
     const kf_source source = kf_source_of_memory(kf_text_string(&text), text.size);
- if (status == KF_OK)
- status = kf_json_read_range(kf_range_of(&source), root, error);
+    if (status == KF_OK)
+        status = kf_json_read_range(kf_range_of(&source), root, error);
     kf_text_free(&text);
     return status;
 }

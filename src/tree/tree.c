@@ -194,7 +194,8 @@ kf_status kf_json_read_range(kf_range range, json_t **root, kf_error *error) {
     KF_TRY(kf_view_open(range, 0, range.size, "it", &text, error));
     const size_t skipped = text.size >= 3 && memcmp(text.bytes, KF_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     json_error_t cause;
-    *root = json_loadb((const char *)text.bytes + skipped, text.size - skipped, JSON_REJECT_DUPLICATES, &cause);
+    *root =
+        json_loadb((const char *)text.bytes + skipped, text.size - skipped, JSON_REJECT_DUPLICATES, &cause);
     kf_view_close(&text);
     return *root ? KF_OK
                  : KF_FAIL(error, KF_ERROR_ARGUMENT, "line %d is not JSON in UTF-8: %s", cause.line,
