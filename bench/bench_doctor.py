@@ -16,7 +16,9 @@ def seconds_for_distributions(count: int) -> float:
             metadata = Path(folder, f"p{number}-1.dist-info")
             metadata.mkdir()
             others = (number + 1, number * 7, number * 13 + 5, number // 2)
-            (metadata / "METADATA").write_text("".join(f"Requires-Dist: p{each % count}\n" for each in others))
+            (metadata / "METADATA").write_text(
+                "".join(f"Requires-Dist: p{each % count}\n" for each in others)
+            )
             (metadata / "RECORD").write_text(f"p{number}.py,,\n")
         return cost_of([KERNFIT, "doctor", folder, "--gpu", "9.0"], 5).seconds
 

@@ -38,9 +38,22 @@ def root(cache, tmp_path_factory):
         return
     root = tmp_path_factory.mktemp("debian")
     packages = "--include=python3,python3-venv"
-    subprocess.run(["debootstrap", "--variant=minbase", packages, "bookworm", root, *debian_mirror()], check=True)
+    subprocess.run(
+        ["debootstrap", "--variant=minbase", packages, "bookworm", root, *debian_mirror()], check=True
+    )
     subprocess.run(["chroot", root, "python3", "-m", "venv", "--without-pip", "/opt/venv"], check=True)
-    install = [sys.executable, "-m", "uv", "pip", "install", "-q", "--cache-dir", cache, "--python-version", "3.11"]
+    install = [
+        sys.executable,
+        "-m",
+        "uv",
+        "pip",
+        "install",
+        "-q",
+        "--cache-dir",
+        cache,
+        "--python-version",
+        "3.11",
+    ]
     subprocess.run([*install, "--target", root / SITE, "torch==2.16.0"], check=True)
     yield root
     subprocess.run(["rm", "-rf", "--one-file-system", root], check=True)
@@ -51,7 +64,9 @@ def imports(root):
 
 
 def reports(root):
-    return [run_json("doctor", place, "--gpu", "H100", "--driver", "580") for place in (root, root / "opt/venv")]
+    return [
+        run_json("doctor", place, "--gpu", "H100", "--driver", "580") for place in (root, root / "opt/venv")
+    ]
 
 
 def test_a_healthy_root(root):
