@@ -1,6 +1,7 @@
 #include "gate/loading.h"
 
 #include "base/pattern.h"
+#include "gate/indirect_code.h"
 #include "loader/gpu_libraries.h"
 #include "packages/bitsandbytes.h"
 #include "packages/entries.h"
@@ -177,8 +178,9 @@ void kf_tell(const kf_survey *survey, kf_loads *loads, kf_told *told) {
 static bool some_file_lacks_code(const kf_survey *survey, size_t input) {
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_file *file = &survey->files.items[i];
-        for (size_t s = 0;
-             file->input == input && file->identity.inode && file->results && s < survey->setups.count; s++)
+        if (file->input != input || !file->identity.inode || !file->results || kf_is_only_lto(file))
+            continue;
+        for (size_t s = 0; s < survey->setups.count; s++)
             if (file->results[s]->verdict >= KF_VERDICT_PARTIAL && !file->results[s]->expected_gap)
                 return true;
     }

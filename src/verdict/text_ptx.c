@@ -55,11 +55,16 @@ static kf_status shares_a_kernel(const kf_judgement *judgement, names *in_text, 
 
 kf_status kf_needs_text_ptx(const kf_judgement *judgement, bool *needs) {
     bool some_fits = false;
-    for (size_t i = 0; i < kf_module_count(judgement) && !some_fits; i++)
-        some_fits = is_text_that_loads(judgement, i) ||
-                    (kf_is_text_ptx(judgement, i) && kf_is_refused(&judgement->states[i]));
-    *needs = false;
-    if (!some_fits)
+    bool has_other = false;
+    for (size_t i = 0; i < kf_module_count(judgement); i++) {
+        const bool is_text = kf_is_text_ptx(judgement, i);
+        some_fits |=
+            is_text && (kf_outcome_loads(judgement->states[i].fate) || kf_is_refused(&judgement->states[i]));
+        has_other |= !is_text;
+    }
+    /* With nothing else to run, the text counts in any case, and the search can be saved. */
+    *needs = some_fits;
+    if (!some_fits || !has_other)
         return KF_OK;
     bool compiles;
     KF_TRY(kf_shows(judgement, KF_SIGN_COMPILES_PTX, &compiles));
