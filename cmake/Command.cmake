@@ -14,6 +14,9 @@ target_link_options(kernfit_scan INTERFACE LINKER:--gc-sections $<$<NOT:$<PLATFO
 if(KERNFIT_isal_LIBRARY MATCHES "\\.a$")
   set_property(SOURCE src/archive/inflate.c APPEND PROPERTY COMPILE_DEFINITIONS KF_ISAL_IS_LINKED)
 endif()
+if(KERNFIT_LIBRARIES)
+  set_property(SOURCE src/support/hash.c APPEND PROPERTY COMPILE_DEFINITIONS KF_HASHES_OF_7ZIP)
+endif()
 
 add_executable(kernfit_command ${command_sources})
 kernfit_configure(kernfit_command)

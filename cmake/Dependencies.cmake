@@ -55,21 +55,23 @@ if(KERNFIT_BUILD_COMMAND)
   if(NOT KERNFIT_archive_LIBRARY MATCHES "\\.so$")
     kernfit_dependency(bz2 bzlib.h libbz2-dev libbz2.a)
     list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::bz2)
-    if(NOT KERNFIT_LIBRARIES)
-      # The system's libarchive needs it. It is under the LGPL, and so is not linked statically.
-      kernfit_dependency(nettle nettle/aes.h nettle-dev)
-      list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::nettle)
-    endif()
+  endif()
+  if(KERNFIT_LIBRARIES)
+    kernfit_dependency(7zip 7zip/Sha256.h 7zip)
+    list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::7zip)
+  else()
+    # For hashes, and for the system's libarchive. It is under the LGPL, and so is not linked statically.
+    kernfit_dependency(nettle nettle/sha2.h nettle-dev)
+    list(APPEND KERNFIT_SCAN_LIBRARIES kernfit_dependency::nettle)
   endif()
   kernfit_dependency(iberty libiberty/demangle.h libiberty-dev libiberty.a) # for the demangler alone
   kernfit_dependency(z zlib.h zlib1g-dev libz.a)
-  kernfit_dependency(md sha2.h libmd-dev libmd.a)
   kernfit_dependency(lzma lzma.h liblzma-dev liblzma.a)
   kernfit_dependency(zstd_static zstd.h libzstd-dev libzstd.a zstd)
   kernfit_dependency(lz4_static lz4.h liblz4-dev liblz4.a lz4)
   list(APPEND KERNFIT_SCAN_LIBRARIES
     kernfit_dependency::z kernfit_dependency::lzma kernfit_dependency::zstd_static kernfit_dependency::lz4_static
-    kernfit_dependency::iberty kernfit_dependency::md
+    kernfit_dependency::iberty
     Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 

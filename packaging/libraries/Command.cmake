@@ -32,10 +32,16 @@ endif()
 file(WRITE ${CMAKE_BINARY_DIR}/cp-demangle.txt "${notice}\n")
 install(FILES ${CMAKE_BINARY_DIR}/cp-demangle.txt ${SOURCES}/xz-utils/COPYING.GPLv2 DESTINATION licenses/libiberty)
 
-library(md libmd FILES src/md5.c src/sha2.c src/sha256hl.c HEADERS include/md5.h include/sha2.h FOLDERS include
-  DEFINES HAVE_UNISTD_H LICENCES COPYING)
-file(CONFIGURE OUTPUT empty/config.h CONTENT "")
-target_include_directories(md PRIVATE ${CMAKE_BINARY_DIR}/empty)
+# Of 7-Zip only the hashes are built. These files are in the public domain, as its licence allows each to say.
+set(hash_files CpuArch.c Md5.c Sha256.c Sha256Opt.c)
+library(7zip 7zip FILES ${hash_files} FOLDERS . LICENCES License.txt)
+install(FILES ${SOURCES}/7zip/7zTypes.h ${SOURCES}/7zip/Md5.h ${SOURCES}/7zip/Sha256.h DESTINATION include/7zip)
+foreach(name ${hash_files})
+  file(READ ${SOURCES}/7zip/${name} notice LIMIT 256)
+  if(NOT notice MATCHES "Public domain")
+    message(FATAL_ERROR "7-Zip's ${name} is no longer in the public domain")
+  endif()
+endforeach()
 
 # jansson and xz choose code by what the compiler and the system offer, so their own builds are used.
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
@@ -91,6 +97,7 @@ set(squashfs ${SOURCES}/squashfs-tools-ng)
 set(squashfs_parts sqfs/*.c sqfs/comp/*.c sqfs/dir_reader/*.c util/alloc.c util/array.c util/file_cmp.c util/rbtree.c)
 list(TRANSFORM squashfs_parts PREPEND ${squashfs}/lib/)
 file(GLOB squashfs_files ${squashfs_parts})
+file(CONFIGURE OUTPUT empty/config.h CONTENT "")
 add_library(squashfs SHARED ${squashfs_files})
 target_include_directories(squashfs PRIVATE ${squashfs}/include ${CMAKE_BINARY_DIR}/empty)
 target_compile_definitions(squashfs PRIVATE _GNU_SOURCE HAVE_GETOPT HAVE_GETOPT_LONG HAVE_GETSUBOPT

@@ -1,13 +1,23 @@
 #include "rewrite/record_text.h"
 
 #include <inttypes.h>
-#include <sha2.h>
-#include <stdio.h>
 #include <string.h>
 
+kf_digest kf_digest_from(const kf_sha256 *hash, uint64_t size) {
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    const kf_sha256_sum sum = kf_sha256_end(hash);
+    kf_digest digest = {.for_record = "sha256=", .size = size};
+    uint8_t padded[KF_SHA256_SIZE + 1] = {0};
+    memcpy(padded, sum.bytes, sizeof sum.bytes);
+    memcpy(digest.hex, sum.hex, sizeof sum.hex);
+    char *base64 = digest.for_record + strlen(digest.for_record);
+    for (size_t bit = 0; bit < KF_SHA256_SIZE * 8; bit += 6)
+        base64[bit / 6] = letters[(padded[bit / 8] << 8 | padded[bit / 8 + 1]) >> (10 - bit % 8) & 63];
+    return digest;
+}
+
 kf_status kf_digest_of(kf_range contents, kf_digest *digest, kf_error *error) {
-    SHA2_CTX hash;
-    SHA256Init(&hash);
+    kf_sha256 hash = kf_sha256_start();
     kf_window window = {.range = contents};
     kf_status status = KF_OK;
     for (uint64_t at = 0; status == KF_OK && at < contents.size; at += KF_WINDOW_SIZE) {
@@ -15,18 +25,10 @@ kf_status kf_digest_of(kf_range contents, kf_digest *digest, kf_error *error) {
         kf_view view;
         status = kf_window_at(&window, at, size, size, "a file", &view, error);
         if (status == KF_OK)
-            SHA256Update(&hash, view.bytes, size);
+            kf_sha256_add(&hash, view.bytes, size);
     }
     kf_window_close(&window);
-    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    uint8_t sum[SHA256_DIGEST_LENGTH + 1] = {0};
-    SHA256Final(sum, &hash);
-    *digest = (kf_digest){.for_record = "sha256=", .size = contents.size};
-    char *base64 = digest->for_record + strlen(digest->for_record);
-    for (size_t bit = 0; bit < SHA256_DIGEST_LENGTH * 8; bit += 6)
-        base64[bit / 6] = letters[(sum[bit / 8] << 8 | sum[bit / 8 + 1]) >> (10 - bit % 8) & 63];
-    for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
-        snprintf(digest->hex + 2 * i, sizeof digest->hex - 2 * i, "%02x", sum[i]);
+    *digest = kf_digest_from(&hash, contents.size);
     return status;
 }
 

@@ -4,17 +4,17 @@
 
 #include "formats/reader.h"
 #include "packages/record.h"
+#include "support/hash.h"
 #include "support/map.h"
-
-enum { KF_DIGEST_TEXT_SIZE = 65 };
 
 /* A file's SHA-256 and size. All zeros stands for a file that is removed. */
 typedef struct kf_digest {
-    char for_record[KF_DIGEST_TEXT_SIZE]; /* "sha256=..." */
-    char hex[KF_DIGEST_TEXT_SIZE];
+    char for_record[KF_SHA256_HEX_SIZE]; /* "sha256=..." */
+    char hex[KF_SHA256_HEX_SIZE];
     uint64_t size;
 } kf_digest;
 
+kf_digest kf_digest_from(const kf_sha256 *hash, uint64_t size);
 kf_status kf_digest_of(kf_range contents, kf_digest *digest, kf_error *error);
 
 /* The text, with the lines changed whose paths have a kf_digest in `edits`. All else stays byte for byte. */

@@ -75,7 +75,7 @@ static bool rpm_mentions(const records *system, const char *text) {
 /* Each of rpm's three kinds of database holds folders and hashes as plain text. The end of a page may cut a
  * hash in two, but then one half is whole. */
 static bool rpm_owns(kf_pool *scratch, const records *system, const char *path, kf_range contents) {
-    const size_t half = KF_DIGEST_TEXT_SIZE / 2;
+    const size_t half = KF_SHA256_HEX_SIZE / 2;
     const char *folder = kf_pool_folder(scratch, kf_place_in(system->tree, path).path);
     kf_digest digest;
     return rpm_mentions(system, kf_compose(scratch, "%s/", folder)) &&

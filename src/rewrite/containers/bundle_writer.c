@@ -3,9 +3,9 @@
 #include "base/limits.h"
 #include "formats/bundle.h"
 #include "formats/decompress.h"
+#include "support/hash.h"
 #include "support/memory.h"
 
-#include <md5.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,11 +95,8 @@ static kf_status add_compressed(kf_plan *plan, const uint8_t *old_header, size_t
     memcpy(header, old_header, 8);
     kf_put(header + 8, header_size + payload.stored.size, width);
     kf_put(header + header_size - HASH_SIZE - width, size, width);
-    MD5_CTX hash;
-    uint8_t digest[MD5_DIGEST_LENGTH];
-    MD5Init(&hash);
-    MD5Update(&hash, plain, size);
-    MD5Final(digest, &hash);
+    uint8_t digest[KF_MD5_SIZE];
+    kf_md5_of(plain, size, digest);
     memcpy(header + header_size - HASH_SIZE, digest, HASH_SIZE);
     kf_pieces_add_bytes(out, header, header_size);
     kf_pieces_add(out, (kf_piece){.range = payload.stored});

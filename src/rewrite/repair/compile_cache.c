@@ -4,11 +4,11 @@
 #include "formats/binary.h"
 #include "rewrite/piece_writer.h"
 #include "rewrite/repair/system.h"
+#include "support/hash.h"
 #include "support/process.h"
 #include "support/temporary_file.h"
 
 #include <errno.h>
-#include <sha2.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,21 +69,20 @@ static bool make_private_folders(kf_pool *pool, const char *path) {
 }
 
 kf_status kf_compilation_find_key(kf_compilation *job, const kf_toolchain *toolchain, kf_error *error) {
-    SHA2_CTX hash;
-    SHA256Init(&hash);
+    kf_sha256 hash = kf_sha256_start();
     const uint64_t identity[] = {ENTRY_FORMAT, (uint64_t)toolchain->version, toolchain->size,
                                  job->command.count, job->input_count};
-    SHA256Update(&hash, (const uint8_t *)identity, sizeof identity);
+    kf_sha256_add(&hash, identity, sizeof identity);
     for (size_t i = 1; i < job->command.count; i++)
-        SHA256Update(&hash, (const uint8_t *)job->command.items[i], strlen(job->command.items[i]) + 1);
+        kf_sha256_add(&hash, job->command.items[i], strlen(job->command.items[i]) + 1);
     for (size_t i = 0; i < job->input_count; i++) {
         kf_view bytes;
         KF_TRY(kf_view_open(job->inputs[i], 0, job->inputs[i].size, "an image", &bytes, error));
-        SHA256Update(&hash, (const uint8_t *)&job->inputs[i].size, sizeof job->inputs[i].size);
-        SHA256Update(&hash, bytes.bytes, bytes.size);
+        kf_sha256_add(&hash, &job->inputs[i].size, sizeof job->inputs[i].size);
+        kf_sha256_add(&hash, bytes.bytes, bytes.size);
         kf_view_close(&bytes);
     }
-    SHA256End(&hash, job->key);
+    memcpy(job->key, kf_sha256_end(&hash).hex, sizeof job->key);
     return KF_OK;
 }
 
@@ -91,12 +90,11 @@ static const char *entry_path(kf_pool *pool, const kf_cache *cache, const char *
     return kf_compose(pool, "%s/%s.cubin", cache->folder, key);
 }
 
-static void digest_of(const char *key, const kf_view *cubin, uint8_t digest[SHA256_DIGEST_LENGTH]) {
-    SHA2_CTX hash;
-    SHA256Init(&hash);
-    SHA256Update(&hash, (const uint8_t *)key, KF_CACHE_KEY_SIZE);
-    SHA256Update(&hash, cubin->bytes, cubin->size);
-    SHA256Final(digest, &hash);
+static void digest_of(const char *key, const kf_view *cubin, uint8_t digest[KF_SHA256_SIZE]) {
+    kf_sha256 hash = kf_sha256_start();
+    kf_sha256_add(&hash, key, KF_CACHE_KEY_SIZE);
+    kf_sha256_add(&hash, cubin->bytes, cubin->size);
+    memcpy(digest, kf_sha256_end(&hash).bytes, KF_SHA256_SIZE);
 }
 
 static kf_status read_file(const char *path, kf_view *bytes, kf_error *error) {
@@ -115,7 +113,7 @@ bool kf_cache_read(const kf_cache *cache, const char *key, kf_view *cubin) {
     const bool was_read = kf_tree_has(&kf_this_machine, path) && is_private(&pool, cache, path) &&
                           read_file(path, cubin, NULL) == KF_OK;
     kf_pool_free(&pool);
-    uint8_t digest[SHA256_DIGEST_LENGTH];
+    uint8_t digest[KF_SHA256_SIZE];
     if (!was_read || cubin->size < sizeof digest)
         return false;
     cubin->size -= sizeof digest;
@@ -124,7 +122,7 @@ bool kf_cache_read(const kf_cache *cache, const char *key, kf_view *cubin) {
 }
 
 static kf_status write_entry(kf_staged_file *entry, const char *key, const kf_view *cubin, kf_error *error) {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
+    uint8_t digest[KF_SHA256_SIZE];
     digest_of(key, cubin, digest);
     KF_TRY(kf_staged_open(entry, error));
     KF_TRY(kf_staged_append(entry, cubin->bytes, cubin->size, error));
