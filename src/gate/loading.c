@@ -46,12 +46,13 @@ static void add_files(const kf_inventory *inventory, const kf_package *package, 
     const int opened = kf_choice_of_bitsandbytes(inventory, package).opened;
     for (size_t i = 0; i < package->assets.count; i++) {
         const kf_asset *asset = package->assets.items[i];
+        if (!asset->exists)
+            continue;
         const int build = opened ? kf_bitsandbytes_build(asset->path) : 0;
         const kf_loading as_build = build == opened ? KF_LOADING_CHOSEN : KF_LOADING_NOT_CHOSEN;
         const kf_loading as_file = asset == main_file ? KF_LOADING_MAIN : KF_LOADING_SHIPPED;
-        if (asset->exists)
-            KF_APPEND(inventory->pool, *parts,
-                      (kf_part){asset->path, asset, .loading = build ? as_build : as_file});
+        KF_APPEND(inventory->pool, *parts,
+                  (kf_part){asset->path, asset, .loading = build ? as_build : as_file});
     }
 }
 
