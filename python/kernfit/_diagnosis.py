@@ -15,6 +15,7 @@ class Package:
     status: Literal["ok", "limited", "cpu-only", "broken", "unknown"]
     remark: Optional[str]
     environment: Optional[str] = None  # its path inside a root
+    evidence: Literal["files", "catalogue", "trial", "none"] = "files"
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,11 @@ const char *kf_health_name(kf_health health) {
     return names[health];
 }
 
+const char *kf_evidence_name(kf_evidence evidence) {
+    static const char *const names[] = {"files", "catalogue", "trial", "none"};
+    return names[evidence];
+}
+
 size_t kf_error_count(const kf_finding_list *findings) {
     size_t count = 0;
     for (size_t i = 0; i < findings->count; i++)

@@ -47,11 +47,20 @@ typedef enum kf_health {
     KF_HEALTH_BROKEN,
 } kf_health;
 
+/* What a package's health rests on. */
+typedef enum kf_evidence {
+    KF_EVIDENCE_FILES,
+    KF_EVIDENCE_CATALOGUE,
+    KF_EVIDENCE_TRIAL,
+    KF_EVIDENCE_NONE,
+} kf_evidence;
+
 typedef struct kf_package_health {
     const char *name, *version;
     kf_health health;
     const char *remark;      /* why it is not well, where no finding of its own says so; may be NULL */
     const char *environment; /* its path inside the root; NULL on this machine */
+    kf_evidence evidence;
 } kf_package_health;
 
 typedef struct kf_diagnosis {
@@ -66,6 +75,7 @@ typedef struct kf_diagnosis {
 
 const char *kf_finding_kind_name(kf_finding_kind kind);
 const char *kf_health_name(kf_health health);
+const char *kf_evidence_name(kf_evidence evidence);
 
 size_t kf_error_count(const kf_finding_list *findings);
 

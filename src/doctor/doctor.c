@@ -92,7 +92,9 @@ static void conclude(kf_examination *exam) {
                       "Its code was not checked, since no GPU is usable; --gpu names one.");
         KF_APPEND(exam->pool, diagnosis->packages,
                   (kf_package_health){examined->package->title, examined->package->version, examined->health,
-                                      examined->remark, kf_place_in_root(exam)});
+                                      examined->remark, kf_place_in_root(exam),
+                                      examined->health == KF_HEALTH_UNKNOWN ? KF_EVIDENCE_NONE
+                                                                            : KF_EVIDENCE_FILES});
     }
     for (size_t i = 0; i < exam->inventory.notes.count; i++)
         kf_add_note(exam, exam->inventory.notes.items[i]);

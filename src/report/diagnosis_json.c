@@ -48,10 +48,11 @@ static json_t *packages_json(const kf_diagnosis *diagnosis) {
     for (size_t i = 0; i < diagnosis->packages.count; i++) {
         const kf_package_health *package = &diagnosis->packages.items[i];
         json_array_append_new(
-            all, json_pack("{so so ss so so}", "name", kf_json_text(package->name), "version",
+            all, json_pack("{so so ss ss so so}", "name", kf_json_text(package->name), "version",
                            kf_json_text(*package->version ? package->version : NULL), "status",
-                           kf_health_name(package->health), "remark", kf_json_text(package->remark),
-                           "environment", kf_json_text(package->environment)));
+                           kf_health_name(package->health), "evidence", kf_evidence_name(package->evidence),
+                           "remark", kf_json_text(package->remark), "environment",
+                           kf_json_text(package->environment)));
     }
     return all;
 }
