@@ -4,6 +4,9 @@
 
 #include "doctor/examination.h"
 
+/* Runs all checks of a package, in the order that order.c gives. */
+void kf_examine_package(kf_examination *exam, kf_examined *examined);
+
 /* The first two are about the whole environment. */
 void kf_check_machine(kf_examination *exam);
 void kf_check_overwritten_files(kf_examination *exam);
@@ -11,7 +14,8 @@ void kf_check_import(kf_examination *exam, kf_examined *examined);
 void kf_check_processor(kf_examination *exam, kf_examined *examined);
 void kf_check_cpu_only(kf_examination *exam, kf_examined *examined);
 void kf_check_framework_version(kf_examination *exam, kf_examined *examined);
-void kf_check_device_code(kf_examination *exam, kf_examined *examined);
+void kf_check_own_code(kf_examination *exam, kf_examined *examined);
+void kf_check_code_of_libraries(kf_examination *exam, kf_examined *examined);
 void kf_check_libraries(kf_examination *exam, kf_examined *examined);
 void kf_check_symbols(kf_examination *exam, kf_examined *examined);
 void kf_check_requirements(kf_examination *exam, kf_examined *examined);

@@ -42,30 +42,6 @@ static void read_environment(kf_examination *exam, const kf_location *location) 
     }
 }
 
-/* An extension cannot be better than the framework that it links with, whose cure may well cure it too. */
-static void check_framework_health(kf_examination *exam, kf_examined *examined) {
-    const kf_examined *framework = kf_examined_as(exam, examined->package->links_with);
-    if (framework && framework->health >= KF_HEALTH_CPU_ONLY)
-        kf_remark(examined, framework->health,
-                  kf_compose(exam->pool, "It needs %s, which is %s.", framework->package->title,
-                             kf_health_name(framework->health)));
-}
-
-/* Causes come before their effects, and the first error ends a package's examination. */
-static void examine(kf_examination *exam, kf_examined *examined) {
-    static void (*const checks[])(kf_examination *, kf_examined *) = {
-        kf_check_import,       kf_check_processor,         check_framework_health,
-        kf_check_cpu_only,     kf_check_framework_version, kf_check_device_code,
-        kf_check_libraries,    kf_check_symbols,           kf_check_compilers,
-        kf_check_requirements,
-    };
-    /* Another build of PyTorch brings its own Triton. */
-    const kf_examined *torch = kf_framework_that_brought(exam, examined);
-    examined->is_settled |= torch && torch->health >= KF_HEALTH_CPU_ONLY;
-    for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++)
-        checks[i](exam, examined);
-}
-
 static bool can_use_gpu(const kf_examined *examined) {
     return examined->health < KF_HEALTH_CPU_ONLY && !kf_facts_of(examined->package)->is_compiler &&
            examined->package->has_gpu_files;
@@ -129,7 +105,7 @@ static kf_status examine_location(kf_pool *pool, const kf_doctor_request *reques
             kf_check_machine(&exam);
         kf_check_overwritten_files(&exam);
         for (size_t i = 0; i < exam.packages.count; i++) {
-            examine(&exam, &exam.packages.items[i]);
+            kf_examine_package(&exam, &exam.packages.items[i]);
             sum->some_can_use_gpu |= can_use_gpu(&exam.packages.items[i]);
         }
         conclude(&exam);

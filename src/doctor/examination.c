@@ -12,7 +12,6 @@ void kf_remark(kf_examined *examined, kf_health health, const char *remark) {
         examined->health = health;
         examined->remark = remark;
     }
-    examined->is_settled |= health >= KF_HEALTH_CPU_ONLY;
 }
 
 static kf_health health_after(const kf_finding *finding) {
@@ -44,19 +43,51 @@ static const kf_finding *earlier_finding(kf_examination *exam, const kf_finding 
     return NULL;
 }
 
+/* A later check may find that what an earlier one warned of does harm. */
+static void withdraw_warning(kf_examination *exam, const kf_finding *error) {
+    kf_finding_list *all = &exam->diagnosis->findings;
+    for (size_t i = all->count;
+         error->is_error && error->package && i-- && all->items[i].package == error->package;)
+        if (!all->items[i].is_error && strcmp(cause_of(exam, &all->items[i]), cause_of(exam, error)) == 0)
+            memmove(&all->items[i], &all->items[i + 1], (--all->count - i) * sizeof *error);
+}
+
+static bool changes_packages(const kf_step *steps) {
+    while (steps && steps->kind > KF_STEP_CONDA_REINSTALL)
+        steps = steps->next;
+    return steps != NULL;
+}
+
+/* Another build brings its own libraries, and what this one needs would overwrite them. So the cure of a
+ * later fault is only for a person who keeps the build. False when the finding is not worth showing then. */
+static bool yield_to_other_build(kf_pool *pool, kf_finding *finding) {
+    if (!changes_packages(finding->cure.steps))
+        return true;
+    finding->alternative =
+        (kf_cure){kf_compose(pool, "If you keep this build: %s", finding->cure.fix), finding->cure.steps};
+    finding->cure = (kf_cure){"Change the build first, and run doctor again.", NULL};
+    return finding->is_error;
+}
+
 void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding finding) {
+    if (examined && examined->is_replaced && !yield_to_other_build(exam->pool, &finding))
+        return;
     finding.installer = exam->installer;
     finding.environment = examined ? kf_place_in_root(exam) : NULL;
     finding.package = examined ? examined->package->title : NULL;
     const kf_finding *earlier = examined ? earlier_finding(exam, &finding) : NULL;
     if (examined) {
         examined->has_finding |= !earlier;
+        examined->has_error |= finding.is_error;
+        examined->lacks_libraries |= finding.is_error && finding.kind == KF_FINDING_MISSING_LIBRARY;
         kf_remark(examined, health_after(&finding),
-                  earlier ? kf_compose(exam->pool, "It has the same problem as %s.", earlier->package)
-                          : NULL);
+                  earlier && earlier->package != finding.package
+                      ? kf_compose(exam->pool, "It has the same problem as %s.", earlier->package)
+                      : NULL);
     }
     if (earlier)
         return;
+    withdraw_warning(exam, &finding);
     KF_APPEND(exam->pool, exam->diagnosis->findings, finding);
     for (const kf_step *step = finding.cure.steps; step; step = step->next)
         for (size_t i = 0; step->kind != KF_STEP_UNINSTALL && i < step->words.count; i++)

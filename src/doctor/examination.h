@@ -15,7 +15,13 @@ typedef struct kf_examined {
     const char *remark;
     bool was_named;
     bool has_finding;
-    bool is_settled; /* the root cause is found, so further checks would only list its effects */
+    /* What the checks so far have found, so that later ones can leave out its effects. */
+    bool has_error;
+    bool is_settled;       /* these are not the files to judge, so no further check runs */
+    bool is_replaced;      /* its own code does not run, so it may give way to another build */
+    bool has_failing_code; /* its own, or that of a library */
+    bool lacks_libraries;  /* it cannot load them all */
+    bool inherits_fault;   /* from the framework that it extends */
 } kf_examined;
 
 typedef struct kf_examination {

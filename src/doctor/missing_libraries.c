@@ -205,7 +205,9 @@ static kf_finding stopped_at_flaw(kf_examination *exam, const kf_link *link, boo
                     : (kf_cure){"Install the system's package that has that file again.", NULL}};
 }
 
-static void report_missing(kf_examination *exam, kf_examined *examined, const links *missing, bool is_error) {
+/* The cure is for `wanted`, which starts with the missing ones. */
+static void report_missing(kf_examination *exam, kf_examined *examined, const links *missing,
+                           const links *wanted, bool is_error) {
     kf_pool *pool = exam->pool;
     const kf_link *first = missing->items[0];
     if (exam->inventory.is_windows && is_error && kf_report_missing_dll(exam, examined, first))
@@ -226,7 +228,39 @@ static void report_missing(kf_examination *exam, kf_examined *examined, const li
                          names);
     kf_add_finding(exam, examined,
                    (kf_finding){KF_FINDING_MISSING_LIBRARY, is_error, message,
-                                .cure = cure_for(exam, examined, missing)});
+                                .cure = cure_for(exam, examined, wanted)});
+}
+
+static bool is_broken_file(const kf_link *link) {
+    return (link->path && link->flaw) || (link->unused && !link->unused->machine);
+}
+
+/* Each broken file is a fault of its own. One cure brings all that is absent, along with what only some
+ * functions open, and with what now comes from a toolkit that has nothing else for the package. */
+static void report_all_missing(kf_examination *exam, kf_examined *examined, const links missing[2],
+                               const links *outside) {
+    links absent[2] = {0};
+    links wanted = {0};
+    for (int is_optional = 0; is_optional < 2; is_optional++)
+        for (size_t i = 0; i < missing[is_optional].count; i++) {
+            const kf_link *link = missing[is_optional].items[i];
+            const links alone = {&link, 1, 1};
+            if (is_broken_file(link)) {
+                report_missing(exam, examined, &alone, &alone, !is_optional);
+                continue;
+            }
+            KF_APPEND(exam->pool, absent[is_optional], link);
+            KF_APPEND(exam->pool, wanted, link);
+        }
+    if (!wanted.count)
+        return;
+    bool lacks_cuda = false;
+    for (size_t i = 0; i < absent[0].count; i++)
+        lacks_cuda |= kf_cuda_major_of_library(absent[0].items[i]->name) != 0;
+    for (size_t i = 0; lacks_cuda && i < outside->count; i++)
+        if (!kf_cuda_major_of_library(outside->items[i]->name))
+            KF_APPEND(exam->pool, wanted, outside->items[i]);
+    report_missing(exam, examined, &absent[!absent[0].count], &wanted, absent[0].count > 0);
 }
 
 /* Whether the package's own copy is gone or damaged, so that the loader took one from outside. Removing one
@@ -286,7 +320,7 @@ void kf_check_libraries(kf_examination *exam, kf_examined *examined) {
         is_preloaded |= link->is_preloaded && is_cuda;
     }
     if (missing[0].count || missing[1].count)
-        report_missing(exam, examined, &missing[!missing[0].count], missing[0].count > 0);
+        report_all_missing(exam, examined, missing, &outside);
     else if (borrowed.count)
         kf_add_finding(exam, examined,
                        (kf_finding){KF_FINDING_MISSING_LIBRARY, false,
@@ -295,7 +329,7 @@ void kf_check_libraries(kf_examination *exam, kf_examined *examined) {
                                     .cure = by_wheels(exam, examined, &borrowed)});
     else if (outside.count)
         report_system_cuda(exam, examined, &outside);
-    if (is_preloaded && framework && framework->preload_call && !examined->is_settled)
+    if (is_preloaded && framework && framework->preload_call && !examined->has_error)
         kf_add_note(exam,
                     kf_compose(exam->pool,
                                "%s finds NVIDIA's wheels only after a call of %s, or an import of torch.",

@@ -14,7 +14,7 @@ void kf_check_framework_version(kf_examination *exam, kf_examined *examined) {
     kf_check_hook *own = kf_hooks_of(examined->package)->check_versions;
     if (as_extension)
         as_extension(exam, examined);
-    if (own && !examined->is_settled)
+    if (own && !examined->has_error)
         own(exam, examined);
 }
 
@@ -79,6 +79,6 @@ void kf_check_requirements(kf_examination *exam, kf_examined *examined) {
         finding.message =
             kf_compose(pool, "%s In all, %zu requirements are not met.", finding.message, unmet.count);
     finding.cure = kf_cure_by_requirements(exam, &unmet);
-    if (unmet.count)
+    if (unmet.count && (finding.is_error || !examined->has_error))
         kf_add_finding(exam, examined, finding);
 }

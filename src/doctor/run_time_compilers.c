@@ -60,7 +60,9 @@ void kf_check_compilers(kf_examination *exam, kf_examined *examined) {
              i++) {
             const kf_link *link = &examined->linkage.links.items[i];
             const kf_cuda_library *library = kf_cuda_library_named(link->name);
-            if (link->path && !link->is_inherited && library && kf_list_matches(library->files, link->name))
+            if (link->path && !link->flaw && !link->is_inherited && !examined->is_replaced &&
+                (link->asset || !examined->lacks_libraries) && library &&
+                kf_list_matches(library->files, link->name))
                 check_library(exam, examined, link, library, setup);
         }
     }

@@ -126,7 +126,8 @@ void kf_check_torch_extension(kf_examination *exam, kf_examined *examined) {
     const kf_package *torch = package->links_with;
     const kf_linkage_result *linkage = &examined->linkage;
     /* Other extensions often outlive their pins, and the loader shows whether this one has. */
-    const bool fails = kf_companion_named(package->name) || linkage->missing_count || linkage->unbound_count;
+    const bool fails = kf_companion_named(package->name) ||
+                       (!examined->inherits_fault && (linkage->missing_count || linkage->unbound_count));
     const int own = kf_cuda_major_of(&exam->inventory, package);
     const int torchs = kf_cuda_major_of(&exam->inventory, torch);
     const char *message = NULL;

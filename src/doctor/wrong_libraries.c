@@ -126,7 +126,9 @@ static void report_unbound(kf_examination *exam, kf_examined *examined, bool is_
 
 void kf_check_symbols(kf_examination *exam, kf_examined *examined) {
     if (examined->linkage.unbound_count || examined->linkage.lazy.needer) {
-        report_unbound(exam, examined, !examined->linkage.unbound_count);
+        /* A library that stands in for a missing one is not expected to have its symbols. */
+        if (!examined->lacks_libraries && !examined->inherits_fault)
+            report_unbound(exam, examined, !examined->linkage.unbound_count);
         return;
     }
     for (size_t i = 0; i < examined->linkage.links.count; i++) {

@@ -1,0 +1,65 @@
+/* The order of a package's checks, and which faults make later ones pointless. */
+#include "doctor/checks.h"
+
+typedef void package_check(kf_examination *exam, kf_examined *examined);
+
+static bool will_be_replaced(const kf_examined *examined) {
+    return examined && (examined->is_settled || examined->is_replaced) &&
+           examined->health >= KF_HEALTH_CPU_ONLY;
+}
+
+/* An extension cannot be better than the framework that it links with. Another build of that takes another
+ * build of the extension, so what is wrong with this one then matters no more. */
+static void check_framework_health(kf_examination *exam, kf_examined *examined) {
+    const kf_examined *framework = kf_examined_as(exam, examined->package->links_with);
+    if (!framework || framework->health < KF_HEALTH_CPU_ONLY)
+        return;
+    kf_remark(examined, framework->health,
+              kf_compose(exam->pool, "It needs %s, which is %s.", framework->package->title,
+                         kf_health_name(framework->health)));
+    examined->is_settled |= will_be_replaced(framework);
+    examined->inherits_fault = true;
+}
+
+/* An error of these says that the files which are here are not the ones to judge. */
+static void check_build(kf_examination *exam, kf_examined *examined) {
+    static package_check *const checks[] = {
+        kf_check_import,   kf_check_processor,         check_framework_health,
+        kf_check_cpu_only, kf_check_framework_version,
+    };
+    for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++) {
+        checks[i](exam, examined);
+        examined->is_settled |= examined->has_error || examined->health == KF_HEALTH_CPU_ONLY;
+    }
+}
+
+/* Each of these may find a fault of its own. Causes come before their effects, so that each check can leave
+ * out what an earlier finding explains. */
+static void check_contents(kf_examination *exam, kf_examined *examined) {
+    static package_check *const checks[] = {
+        kf_check_own_code,          kf_check_libraries, kf_check_symbols,
+        kf_check_code_of_libraries, kf_check_compilers, kf_check_requirements,
+    };
+    for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++)
+        checks[i](exam, examined);
+}
+
+static void put_errors_first(kf_finding_list *findings, size_t first) {
+    for (size_t i = first + 1; i < findings->count; i++)
+        for (size_t at = i; at > first && findings->items[at].is_error > findings->items[at - 1].is_error;
+             at--) {
+            const kf_finding error = findings->items[at];
+            findings->items[at] = findings->items[at - 1];
+            findings->items[at - 1] = error;
+        }
+}
+
+void kf_examine_package(kf_examination *exam, kf_examined *examined) {
+    const size_t first = exam->diagnosis->findings.count;
+    /* Its files may have been overwritten, and another build of PyTorch brings its own Triton. */
+    examined->is_settled |=
+        examined->health >= KF_HEALTH_CPU_ONLY || will_be_replaced(kf_framework_that_brought(exam, examined));
+    check_build(exam, examined);
+    check_contents(exam, examined);
+    put_errors_first(&exam->diagnosis->findings, first);
+}
