@@ -1,5 +1,5 @@
 # libkernfit-scan and the command.
-kernfit_sources(scan_sources src/posix src/support src/archive src/tree src/loader src/survey src/packages
+kernfit_sources(scan_sources src/posix src/support src/archive src/tree src/image src/loader src/survey src/packages
   src/scan src/fleet src/gate src/fix src/doctor src/rewrite src/rewrite/* src/report)
 kernfit_sources(command_sources cli)
 

@@ -9,7 +9,7 @@
 #define WHITEOUT ".wh."
 #define OPAQUE_FOLDER ".wh..wh..opq"
 
-bool kf_may_be_part_of_image(const char *name) {
+bool kf_may_be_layer(const char *name) {
     const char *slash = strchr(name, '/');
     if (!slash)
         return kf_is_manifest_name(name) || kf_pattern_matches("????????????????*.tar*", name);
@@ -25,7 +25,7 @@ kf_layer *kf_image_archive_add_layer(kf_image_archive *image, const char *name) 
 }
 
 void kf_image_archive_link(kf_image_archive *image, const char *name, const char *target) {
-    if (kf_may_be_part_of_image(name))
+    if (kf_may_be_layer(name))
         kf_image_archive_add_layer(image, name)->same_as = kf_pool_string(
             &image->pool, kf_member_name(strncmp(target, "../", 3) == 0 ? target + 3 : target));
 }

@@ -39,7 +39,7 @@ typedef struct kf_image_archive {
     size_t image_count;
 } kf_image_archive;
 
-bool kf_may_be_part_of_image(const char *name);
+bool kf_may_be_layer(const char *name);
 
 kf_layer *kf_image_archive_add_layer(kf_image_archive *image, const char *name);
 

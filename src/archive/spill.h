@@ -16,4 +16,7 @@ kf_status kf_spill_stream(kf_stream *stream, kf_workers *workers, kf_spill *spil
 
 void kf_spill_free(kf_spill *spill);
 
+/* Copies all of `stream` to an unnamed file, which becomes the kf_source that `made` points to. */
+kf_status kf_copy_to_temporary_file(void *made, kf_stream *stream, kf_error *error);
+
 #endif

@@ -28,6 +28,13 @@ bool kf_stream_starts_with(const kf_stream *stream, size_t offset, const char *m
     return stream->start_size >= offset + size && memcmp(stream->start + offset, magic, size) == 0;
 }
 
+bool kf_is_blank(const kf_stream *stream) {
+    for (size_t i = 0; i < stream->start_size; i++)
+        if (stream->start[i])
+            return false;
+    return true;
+}
+
 static kf_status read_some(kf_stream *stream, void *out, size_t size, size_t *got, kf_error *error) {
     if (stream->position < stream->start_size) {
         *got = KF_MIN(size, stream->start_size - (size_t)stream->position);

@@ -33,6 +33,9 @@ bool kf_stream_starts_with(const kf_stream *stream, size_t offset, const char *m
 
 #define KF_STARTS_WITH(stream, literal) kf_stream_starts_with(stream, 0, literal, sizeof(literal) - 1)
 
+/* Whether its start is all zeros, as is a tar file with no members. */
+bool kf_is_blank(const kf_stream *stream);
+
 /* Gives fewer than `size` bytes only at the end. */
 kf_status kf_stream_read(kf_stream *stream, void *out, size_t size, size_t *got, kf_error *error);
 

@@ -125,7 +125,7 @@ static kf_status visit_member(void *context, const kf_member *member, kf_error *
     if (member->data && member->data->pull && !member->is_sparse && !at.expansion->packed->pull)
         KF_TRY(kf_scan_allows(&at, member->size, error));
     at.layer = NULL;
-    if (!archive->layer && archive->kind == KF_ARCHIVE_TAR && kf_may_be_part_of_image(name)) {
+    if (!archive->layer && archive->kind == KF_ARCHIVE_TAR && kf_may_be_layer(name)) {
         KF_TRY(kf_stream_peek(member->data, error));
         if (kf_may_be_manifest(member->data))
             return kf_manifests_add(&archive->image.archive.manifests, name, member->data, error);

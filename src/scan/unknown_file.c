@@ -17,14 +17,6 @@ static bool is_placeholder(const char *name) {
            kf_pattern_matches("libnvoptix.*", name) || kf_pattern_matches(".wh.*", name);
 }
 
-/* A tar file with no members is all zeros. */
-static bool is_blank(const kf_stream *stream) {
-    for (size_t i = 0; i < stream->start_size; i++)
-        if (stream->start[i])
-            return false;
-    return true;
-}
-
 static bool is_git_lfs_pointer(const kf_stream *stream) {
     return KF_STARTS_WITH(stream, "version https://git-lfs") ||
            KF_STARTS_WITH(stream, KF_BYTE_ORDER_MARK "version https://git-lfs");
@@ -62,9 +54,9 @@ kf_status kf_pass_over(kf_scan_context *at, const kf_stream *stream, kf_error *e
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
                        "it is a disc image, which kernfit does not read; unpack it first");
     if (!is_text &&
-        (at->named || (as_archive && !is_blank(stream)) || (as_binary && !is_foreign_binary(stream))))
+        (at->named || (as_archive && !kf_is_blank(stream)) || (as_binary && !is_foreign_binary(stream))))
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is in no format that kernfit reads");
-    if (at->layer && !is_blank(stream))
+    if (at->layer && !kf_is_blank(stream))
         at->layer->unreadable = true;
     kf_scan_count_file(at);
     return KF_OK;

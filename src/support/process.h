@@ -12,6 +12,18 @@
 kf_status kf_run_program(const char *const *arguments, bool with_errors, kf_text *output, int *exit_status,
                          kf_error *error);
 
+typedef struct kf_running_program {
+    intptr_t process;
+    int output; /* a descriptor to read */
+} kf_running_program;
+
+/* Starts it likewise, for output of any size. `input` is a descriptor, or -1 for none. */
+kf_status kf_program_start(const char *const *arguments, int input, kf_running_program *program,
+                           kf_error *error);
+
+/* Closes its output, waits, and gives its exit status. */
+int kf_program_finish(kf_running_program *program);
+
 /* The file of this command, without links; NULL when that is not known. */
 char *kf_own_program(char path[PATH_MAX]);
 

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "posix/system_calls.h"
 
+#include <io.h>
 #include <pthread.h>
 
 /* As the C library splits a command line: backslashes are special only before a quote. */
@@ -85,28 +86,48 @@ void *kf_start_program(const char *const *arguments, void *const streams[3]) {
     return ready ? create_process(program, line, streams) : NULL;
 }
 
-kf_status kf_run_program(const char *const *arguments, bool with_errors, kf_text *output, int *exit_status,
-                         kf_error *error) {
+static kf_status start_piped(const char *const *arguments, bool with_errors, int input,
+                             kf_running_program *program, kf_error *error) {
     HANDLE reading;
     HANDLE writing;
     if (!CreatePipe(&reading, &writing, NULL, 0))
         return KF_FAIL(error, KF_ERROR_IO, "cannot make a pipe to run %s", arguments[0]);
-    HANDLE process = kf_start_program(
-        arguments, (HANDLE[]){NULL, writing, with_errors ? writing : GetStdHandle(STD_ERROR_HANDLE)});
+    HANDLE process =
+        kf_start_program(arguments, (HANDLE[]){input < 0 ? NULL : (HANDLE)_get_osfhandle(input), writing,
+                                               with_errors ? writing : GetStdHandle(STD_ERROR_HANDLE)});
     const int cause = errno;
     CloseHandle(writing);
-    char piece[4096];
-    for (DWORD got; output->size < KF_MIB && ReadFile(reading, piece, sizeof piece, &got, NULL);)
-        kf_text_add_bytes(output, piece, got);
-    CloseHandle(reading);
-    if (!process)
-        return KF_FAIL(error, KF_ERROR_IO, "cannot run %s: %s", arguments[0], strerror(cause));
+    *program = (kf_running_program){(intptr_t)process, _open_osfhandle((intptr_t)reading, O_RDONLY)};
+    if (process)
+        return KF_OK;
+    close(program->output);
+    return KF_FAIL(error, KF_ERROR_IO, "cannot run %s: %s", arguments[0], strerror(cause));
+}
+
+kf_status kf_program_start(const char *const *arguments, int input, kf_running_program *program,
+                           kf_error *error) {
+    return start_piped(arguments, false, input, program, error);
+}
+
+int kf_program_finish(kf_running_program *program) {
     DWORD status = 0;
-    WaitForSingleObject(process, INFINITE);
-    GetExitCodeProcess(process, &status);
-    CloseHandle(process);
+    close(program->output);
+    WaitForSingleObject((HANDLE)program->process, INFINITE);
+    GetExitCodeProcess((HANDLE)program->process, &status);
+    CloseHandle((HANDLE)program->process);
+    return (int)status;
+}
+
+kf_status kf_run_program(const char *const *arguments, bool with_errors, kf_text *output, int *exit_status,
+                         kf_error *error) {
+    kf_running_program program;
+    KF_TRY(start_piped(arguments, with_errors, -1, &program, error));
+    char piece[4096];
+    for (ssize_t got; output->size < KF_MIB && (got = read(program.output, piece, sizeof piece)) > 0;)
+        kf_text_add_bytes(output, piece, (size_t)got);
+    const int status = kf_program_finish(&program);
     if (exit_status)
-        *exit_status = (int)status;
+        *exit_status = status;
     return KF_OK;
 }
 
