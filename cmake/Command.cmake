@@ -1,6 +1,6 @@
 # libkernfit-scan and the command.
 kernfit_sources(scan_sources src/posix src/support src/archive src/tree src/image src/loader src/survey src/packages
-  src/scan src/fleet src/gate src/fix src/doctor src/rewrite src/rewrite/* src/report)
+  src/scan src/pasted src/fleet src/gate src/fix src/doctor src/explain src/rewrite src/rewrite/* src/report)
 kernfit_sources(command_sources cli)
 
 add_library(kernfit_scan STATIC ${scan_sources})

@@ -3,8 +3,8 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "fleet/pasted.h"
 #include "packages/environment.h"
+#include "pasted/machine.h"
 #include "support/demangle.h"
 #include "target/target.h"
 #include "target/versions.h"

@@ -3,8 +3,8 @@
 #ifndef KF_FLEET_REPORTS_H
 #define KF_FLEET_REPORTS_H
 
-#include "fleet/clues.h"
 #include "fleet/gather.h"
+#include "pasted/clues.h"
 
 /* All zeros before the first clue. It lives in the gatherer's scratch pool. */
 typedef struct kf_reports {

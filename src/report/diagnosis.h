@@ -2,7 +2,7 @@
 #ifndef KF_REPORT_DIAGNOSIS_H
 #define KF_REPORT_DIAGNOSIS_H
 
-#include "doctor/explain.h"
+#include "explain/explain.h"
 #include "report/style.h"
 
 #include <jansson.h>

@@ -1,6 +1,6 @@
 #include "../unit/unit.h"
 
-#include "fleet/pasted.h"
+#include "pasted/machine.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "fleet/clues.h"
+#include "pasted/clues.h"
 
 #include "base/array.h"
 #include "base/words.h"

@@ -1,10 +1,10 @@
-#include "doctor/explain.h"
+#include "explain/explain.h"
 
 #include "advice/flags.h"
 #include "advice/reasons.h"
 #include "base/words.h"
 #include "doctor/failures.h"
-#include "doctor/reported_facts.h"
+#include "explain/reported_facts.h"
 #include "target/versions.h"
 
 #include <string.h>

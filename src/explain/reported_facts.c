@@ -1,8 +1,8 @@
-#include "doctor/reported_facts.h"
+#include "explain/reported_facts.h"
 
 #include "base/words.h"
-#include "fleet/pasted.h"
 #include "packages/version.h"
+#include "pasted/machine.h"
 #include "target/gpu_facts.h"
 #include "target/target.h"
 #include "target/versions.h"

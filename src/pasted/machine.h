@@ -1,8 +1,8 @@
 /* The machine that a bug report shows. */
-#ifndef KF_FLEET_PASTED_H
-#define KF_FLEET_PASTED_H
+#ifndef KF_PASTED_MACHINE_H
+#define KF_PASTED_MACHINE_H
 
-#include "fleet/clues.h"
+#include "pasted/clues.h"
 #include "survey/setups.h"
 
 typedef struct kf_pasted {

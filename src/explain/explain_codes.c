@@ -1,8 +1,8 @@
 /* Finds an error's name, message or number in a line. */
-#include "doctor/explain.h"
+#include "explain/explain.h"
 
 #include "base/words.h"
-#include "doctor/error_codes.h"
+#include "explain/error_codes.h"
 #include "packages/frameworks.h"
 
 #include <string.h>

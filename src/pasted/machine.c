@@ -1,4 +1,4 @@
-#include "fleet/pasted.h"
+#include "pasted/machine.h"
 
 #include "machine/machine.h"
 #include "target/gpu_facts.h"

@@ -1,6 +1,6 @@
 /* What a bug report says of the machine and of the build that failed. */
-#ifndef KF_DOCTOR_REPORTED_FACTS_H
-#define KF_DOCTOR_REPORTED_FACTS_H
+#ifndef KF_EXPLAIN_REPORTED_FACTS_H
+#define KF_EXPLAIN_REPORTED_FACTS_H
 
 #include "doctor/other_build.h"
 

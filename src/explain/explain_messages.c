@@ -1,12 +1,12 @@
 /* The messages of the dynamic loader, of the compilers and of the frameworks. */
-#include "doctor/explain.h"
+#include "explain/explain.h"
 
 #include "base/pattern.h"
 #include "base/words.h"
-#include "fleet/clues.h"
 #include "loader/gpu_libraries.h"
 #include "packages/frameworks.h"
 #include "packages/version.h"
+#include "pasted/clues.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What an error means, from its number, name or message, or from a whole pasted report. */
-#ifndef KF_DOCTOR_EXPLAIN_H
-#define KF_DOCTOR_EXPLAIN_H
+#ifndef KF_EXPLAIN_EXPLAIN_H
+#define KF_EXPLAIN_EXPLAIN_H
 
 #include "doctor/diagnosis.h"
 

@@ -1,7 +1,7 @@
 /* What one line of a tool's report says about its machine. The tools are nvidia-smi (its table, -L and -q),
  * PyTorch's collect_env and its relatives, and rocminfo. */
-#ifndef KF_FLEET_CLUES_H
-#define KF_FLEET_CLUES_H
+#ifndef KF_PASTED_CLUES_H
+#define KF_PASTED_CLUES_H
 
 #include "target/gpu_names.h"
 #include "target/host.h"
