@@ -62,9 +62,9 @@ static bool read_request(command_call *call, options *given) {
 static kf_status choose_gpus(options *given, kf_error *error) {
     kf_doctor_request *request = &given->request;
     if (!request->setups.count) {
-        KF_TRY(given->subject.pid
-                   ? probe_as_process(&request->locations.items->system.variables, &given->machine, error)
-                   : probe_this_machine(&given->machine, error));
+        KF_TRY(probe_as_process(given->subject.pid ? &request->locations.items->system.variables : NULL,
+                                &given->machine, error));
+        request->system_root = system_root();
         request->machine = given->machine;
         kf_setups_add_machine(given->pool, &request->setups, given->machine);
     }

@@ -81,7 +81,7 @@ static kf_status probe_in_child(const probe_request *asked, kf_machine **machine
     return KF_OK;
 }
 
-static const char *system_root(void) {
+const char *system_root(void) {
     const char *root = secure_getenv("KERNFIT_SYSTEM_ROOT");
     return root ? root : "";
 }
@@ -106,12 +106,24 @@ kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_
 }
 
 kf_status probe_as_process(const kf_words *variables, kf_machine **machine, kf_error *error) {
-    const kf_probe_options options = {.ask_driver_on = KF_DOUBT_ANY & ~KF_DOUBT_ORDER, .include_amd = true};
-    return probe((probe_request){options, .variables = variables}, machine, error);
+    KF_TRY(
+        probe((probe_request){{.full = true, .include_amd = true}, .variables = variables}, machine, error));
+    kf_machine *listed;
+    if ((*machine)->state != KF_MACHINE_DRIVER_ERROR ||
+        probe((probe_request){.variables = variables}, &listed, NULL) != KF_OK)
+        return KF_OK;
+    const size_t count = listed->device_count;
+    *listed = **machine;
+    listed->device_count = count;
+    kf_machine_free(*machine);
+    *machine = listed;
+    return KF_OK;
 }
 
 kf_status probe_this_machine(kf_machine **machine, kf_error *error) {
-    return probe_as_process(NULL, machine, error);
+    return probe_with_options(
+        (kf_probe_options){.ask_driver_on = KF_DOUBT_ANY & ~KF_DOUBT_ORDER, .include_amd = true}, machine,
+        error);
 }
 
 /* Takes the machine over. */

@@ -13,8 +13,13 @@ kf_status probe_this_machine(kf_machine **machine, kf_error *error);
 
 kf_status probe_with_options(kf_probe_options options, kf_machine **machine, kf_error *error);
 
-/* As probe_this_machine, but as a process with these variables sees the machine. */
+/* Starts the driver, which shows the faults that NVML cannot see, as a process with these variables would.
+ * NULL stands for this process's. Where the driver refuses to start, the GPUs are those that NVML lists, so
+ * that code can still be judged. */
 kf_status probe_as_process(const kf_words *variables, kf_machine **machine, kf_error *error);
+
+/* The folder that stands for this machine's /proc, /sys and /dev; empty for the real ones. */
+const char *system_root(void);
 
 /* Fails, and says to use --gpu, when it has no usable one. */
 kf_status add_gpus_of_this_machine(kf_pool *pool, kf_setups *setups, kf_error *error);

@@ -12,6 +12,7 @@ typedef struct kf_doctor_request {
     kf_words packages;         /* by name; none stands for all */
     kf_setups setups;          /* none when the machine has no usable GPU */
     const kf_machine *machine; /* NULL when the GPUs were named */
+    const char *system_root;   /* with `machine`: the folder that holds its /proc, empty for the real one */
     bool has_other_vendor;     /* the machine also has GPUs that are not among `setups` */
     kf_check_options check;
 } kf_doctor_request;

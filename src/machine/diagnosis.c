@@ -157,8 +157,19 @@ static void explain_hidden(kf_probe *probe) {
 static void explain_no_permission(kf_probe *probe) {
     CAUSE("This process may not open %s.",
           probe->system.denied_node[0] ? probe->system.denied_node : "the GPU's device nodes");
-    FIX("Join the group that owns the node (often video) and log in again. In a container or a batch job, "
-        "ask for a GPU when starting it.");
+    if (probe->system.is_cut_off && probe->system.container) {
+        CAUSE("This container has the GPUs' nodes, but its cgroup no longer allows them, as after a reload "
+              "of systemd on the host.");
+        FIX("Restart the container. So that it keeps its GPUs, give them through CDI (--device "
+            "nvidia.com/gpu=all), or set Docker's cgroup driver to cgroupfs.");
+    } else if (probe->system.is_cut_off) {
+        CAUSE("Its cgroup does not allow the device.");
+        FIX("Ask the scheduler for a GPU. For a service of systemd, allow the nodes with DeviceAllow.");
+    } else {
+        FIX("Join the group that owns the node (often video) and log in again. In a container or a batch "
+            "job, "
+            "ask for a GPU when starting it.");
+    }
 }
 
 static void explain_driver_error(kf_probe *probe) {
@@ -178,7 +189,10 @@ static void explain_driver_error(kf_probe *probe) {
     else if (probe->system.runs_mps)
         FIX("An MPS daemon is in use: see its log, or stop it.");
     else
-        FIX("See dmesg | grep NVRM. Reload the nvidia_uvm module, or reboot.");
+        FIX("See dmesg | grep NVRM. Reload the nvidia_uvm module%s, or reboot.",
+            probe->system.container
+                ? " on the host"
+                : " (sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm), as a suspend often requires");
 }
 
 static void explain_doubts(kf_probe *probe) {

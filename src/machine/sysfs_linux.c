@@ -21,6 +21,10 @@ bool kf_sysfs_is_denied(int folder, const char *path) {
     return faccessat(folder, path, R_OK | W_OK, 0) != 0 && (errno == EACCES || errno == EPERM);
 }
 
+bool kf_sysfs_is_denied_by_cgroup(int folder, const char *path) {
+    return kf_sysfs_is_denied(folder, path) && errno == EPERM;
+}
+
 bool kf_sysfs_read(int folder, const char *path, char *text, size_t size) {
     const int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
     const ssize_t got = file < 0 ? 0 : read(file, text, size - 1);

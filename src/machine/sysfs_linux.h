@@ -16,6 +16,9 @@ bool kf_sysfs_exists(int folder, const char *path);
  * also sees a refusal by the device cgroup. */
 bool kf_sysfs_is_denied(int folder, const char *path);
 
+/* Whether the device cgroup is what refuses it, and not its owner and mode. */
+bool kf_sysfs_is_denied_by_cgroup(int folder, const char *path);
+
 /* Reads the start of a file. False, with an empty `text`, when there is nothing. */
 bool kf_sysfs_read(int folder, const char *path, char *text, size_t size);
 

@@ -10,6 +10,7 @@ typedef struct kf_platform {
     bool container, wsl, jetson, windows;
     bool has_nodes;          /* some device node of the driver exists */
     bool lacks_uvm;          /* the node that CUDA needs and NVML does not is missing */
+    bool is_cut_off;         /* the device cgroup refuses the node that every user of a GPU gets */
     bool runs_mps;           /* an MPS daemon stands between CUDA and the GPUs */
     char denied_node[32];    /* a node that CUDA needs and this user cannot open; may be empty */
     char module_version[28]; /* empty when the kernel module is not loaded */

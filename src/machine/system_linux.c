@@ -58,6 +58,7 @@ static void check_nodes(kf_platform *system, int root) {
     static const char *const shared_nodes[] = {"dev/nvidia-uvm", "dev/nvidiactl", "dev/dxg", "dev/nvmap"};
     if (kf_sysfs_exists(root, "dev/nvidiactl")) {
         system->lacks_uvm = !system->jetson && !kf_sysfs_exists(root, "dev/nvidia-uvm");
+        system->is_cut_off = kf_sysfs_is_denied_by_cgroup(root, "dev/nvidiactl");
         check_gpu_nodes(system, root);
     }
     for (size_t i = 0; i < KF_COUNT(shared_nodes); i++) {
