@@ -1,5 +1,8 @@
 #include "commands.h"
 
+#include "catalogue/catalogue.h"
+#include "tree/roots.h"
+
 #include <string.h>
 
 static const struct {
@@ -29,10 +32,23 @@ static int print_commands(void) {
     return finish(&out, EXIT_RUNS);
 }
 
+/* Only the commands that ask the catalogue are stopped by a copy that cannot be read. */
+static bool use_newer_catalogue(const char *command) {
+    const kf_system own = kf_own_system();
+    const char *path = kf_variable(&own, "KERNFIT_DATA");
+    kf_error error;
+    return !path || !*path || !kf_list_matches("doctor explain pick", command) ||
+           kf_catalogue_use_file(path, &error) == KF_OK ||
+           !complain("KERNFIT_DATA: %s: %s", path, error.message);
+}
+
 static int run_with_pool(command_function *run, int argc, char **argv) {
+    if (!use_newer_catalogue(argv[0]))
+        return EXIT_TROUBLE;
     kf_pool pool = {0};
     const int status = run(&(command_call){.pool = &pool, .name = argv[0], .argc = argc, .argv = argv});
     kf_pool_free(&pool);
+    kf_catalogue_close();
     return status;
 }
 

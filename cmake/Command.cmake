@@ -1,7 +1,14 @@
 # libkernfit-scan and the command.
 kernfit_sources(scan_sources src/posix src/support src/archive src/tree src/image src/loader src/survey src/packages
-  src/scan src/pasted src/fleet src/gate src/fix src/doctor src/explain src/rewrite src/rewrite/* src/report)
+  src/catalogue src/scan src/pasted src/fleet src/gate src/fix src/doctor src/explain src/rewrite src/rewrite/* src/report)
 kernfit_sources(command_sources cli)
+
+# The catalogue becomes one string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernfit_SOURCE_DIR}/data/catalogue.tsv)
+file(READ ${kernfit_SOURCE_DIR}/data/catalogue.tsv catalogue)
+string(REGEX REPLACE "[\"?\\]" "\\\\\\0" catalogue "${catalogue}")
+string(REGEX REPLACE "\r?\n" "\\\\n\"\n\"" catalogue "${catalogue}")
+file(CONFIGURE OUTPUT ${kernfit_BINARY_DIR}/data/catalogue.text CONTENT "\"@catalogue@\"\n" @ONLY)
 
 add_library(kernfit_scan STATIC ${scan_sources})
 kernfit_configure(kernfit_scan)

@@ -2,7 +2,7 @@
 #ifndef KF_DOCTOR_OTHER_BUILD_H
 #define KF_DOCTOR_OTHER_BUILD_H
 
-#include "doctor/builds.h"
+#include "catalogue/choice.h"
 #include "fix/cure.h"
 #include "loader/gpu_libraries.h"
 

@@ -49,8 +49,9 @@ static kf_cure other_build(kf_pool *pool, const kf_reported *facts, const kf_set
 static kf_result *judge_build(const kf_reported *facts, const kf_setup *setup) {
     if (facts->targets)
         return kf_judge_targets(facts->targets, facts->cuda, setup);
-    const kf_build *build = kf_published_build(facts->family, facts->version, facts->cuda);
-    return build ? kf_judge_build(build, facts->processor, facts->is_windows, setup) : NULL;
+    const kf_build *build = kf_published_build(facts->family, facts->version, facts->cuda,
+                                               kf_platform_of(facts->processor, facts->is_windows));
+    return build ? kf_judge_build(build, setup) : NULL;
 }
 
 /* Without the targets, the CUDA version can still rule a build out. */

@@ -142,7 +142,7 @@ def test_explain_quotes_for_the_system_of_the_report():
 )
 def test_no_build_is_named_that_lacks_the_gpu_only_on_windows(env, version, targets, gpu):
     env.install("onnxruntime-gpu", version, {"onnxruntime/capi/onnxruntime_providers_cuda.dll": dll(targets)})
-    assert "==1.28.0" in only_finding(env.doctor(gpu=gpu), "no-code")["command"]
+    assert "==1.27.0" in only_finding(env.doctor(gpu=gpu), "no-code")["command"]
 
 
 def test_an_extra_that_cannot_be_installed_is_replaced(env):

@@ -3,11 +3,10 @@
 import subprocess
 
 import pytest
-import tomllib
 from command import ROOT, run_json
 from forged_environments import Environment, library, only_finding
 
-TABLE = tomllib.loads((ROOT / "data/builds.toml").read_text())
+DATE = (ROOT / "data/catalogue.tsv").read_text().split("kernfit-catalogue\t1\t")[1][:10]
 WINDOWS = "\nOS: Microsoft Windows 11 Pro"
 CPU_TORCH = "AssertionError: Torch not compiled with CUDA enabled"
 TORCHS_LIST = b"""
@@ -44,7 +43,7 @@ def test_torchs_own_list_serves_only_a_release_past_the_table(tmp_path):
     assert "cu136" not in cure_of_torch(tmp_path / "a", "2.16.0", "T4")["command"]
     finding = cure_of_torch(tmp_path / "b", "2.30.0", "T4")
     assert "torch==2.30.0 " in finding["command"] and "/cu136" in finding["command"]
-    assert str(TABLE["checked"]) in finding["fix"]
+    assert DATE in finding["fix"]
 
 
 def test_torchaudio_keeps_torch_to_a_build_that_it_has(tmp_path):
@@ -77,7 +76,7 @@ def test_the_verdict_on_a_published_build(text, gpu, verdict):
     [
         (f"{CPU_TORCH}\nPython 3.10.12", "RTX 4090", "580", "torch==2.14.1"),
         (f"{CPU_TORCH}\nPython 3.11.9", "RTX 4090", "595", "torch==2.16.0"),
-        ("cupy-cuda11x 12.3.0\nPython 3.10.12", "RTX 5090", "575", "==14.2.0"),
+        ("cupy-cuda11x 12.3.0\nPython 3.10.12", "RTX 5090", "575", "==13.6.0"),
     ],
 )
 def test_the_cure_has_a_wheel_for_this_python(text, gpu, driver, release):
@@ -85,7 +84,7 @@ def test_the_cure_has_a_wheel_for_this_python(text, gpu, driver, release):
 
 
 def test_an_answer_about_a_newer_release_says_so():
-    date = str(TABLE["checked"])
+    date = DATE
     assert date in explain("torch 2.30.0+cu132", "GTX 1080")["findings"][0]["fix"]
     assert date in " ".join(explain("torch 2.30.0+cu132", "A100")["notes"])
     assert date not in str(explain("torch 2.16.0+cu132", "GTX 1080"))

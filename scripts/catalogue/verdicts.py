@@ -1,0 +1,135 @@
+"""Sums up the verdicts on a wheel's files as one list of targets, and the GPUs on which that list is wrong."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+from reading import report_of
+
+ORDER = ["native", "jit", "unknown", "fails"]
+RUNS = ORDER[:2]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    driver: Version = Version("0")  # the oldest, as a CUDA version
+
+
+@dataclass(frozen=True)
+class Code:
+    cuda: str = ""
+    needs_zstd: bool = False
+    targets: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+
+def verdict_of(result: dict) -> Verdict:
+    name = "fails" if result["verdict"] == "partial" else result["verdict"]
+    return Verdict(name, Version(result["oldest_driver"] or "0"))
+
+
+def counted_verdict(result: dict, own_gaps: set[tuple[str, str]]) -> Verdict | None:
+    """Of alternative libraries, only the environment shows which one loads."""
+    if result["verdict"] in RUNS:
+        return None if result["expected_gap"] else verdict_of(result)
+    if result["verdict"] == "none" or result.get("optional"):
+        return None
+    if not result["expected_gap"]:
+        return verdict_of(result)
+    is_alternative = (result["path"], result["gpu"]) not in own_gaps
+    return Verdict("unknown") if is_alternative and re.search(r"\.(so|dll)\b", result["path"]) else None
+
+
+def measured_verdicts(reading: dict) -> dict[str, Verdict]:
+    supports = [each | {"path": file["path"]} for file in reading["files"] for each in file["supports"]]
+    own_gaps = {(each["path"], each["gpu"]) for each in supports if each["expected_gap"]}
+    by_gpu = defaultdict(list)
+    for result in reading.get("results") or supports:
+        if result["verdict"] != "none":
+            by_gpu[result["gpu"]].append(counted_verdict(result, own_gaps))
+    verdicts = {}
+    for gpu, found in by_gpu.items():
+        counted = [each for each in found if each] or [Verdict("unknown")]
+        worst = max((each.name for each in counted), key=ORDER.index)
+        verdicts[gpu] = Verdict(worst, max(each.driver for each in counted))
+    return verdicts
+
+
+@functools.cache
+def listed_verdicts(kernfit: Path, targets: tuple[str, ...], cuda: str, zstd: bool) -> dict[str, Verdict]:
+    options = [*([f"--toolkit={cuda}"] if cuda else []), *(["--compression=zstd"] if zstd else [])]
+    try:
+        results = report_of(kernfit, "check", f"--targets={','.join(targets)}", "--gpu=all", *options)[
+            "results"
+        ]
+    except OSError:
+        return {}
+    return {each["gpu"]: verdict_of(each) for each in results if each["verdict"] != "none"}
+
+
+def distance(measured: dict[str, Verdict], each_target: list[dict[str, Verdict]]) -> int:
+    total = 0
+    for gpu, real in measured.items():
+        names = (verdicts[gpu].name for verdicts in each_target if gpu in verdicts)
+        listed = min(names, key=ORDER.index, default="fails")
+        total += 0 if listed == real.name else 3 if (listed in RUNS) != (real.name in RUNS) else 1
+    return total
+
+
+def closest_targets(kernfit: Path, reading: dict, cuda: str, measured: dict[str, Verdict]) -> tuple[str, ...]:
+    """Leaves out each target that takes the verdicts further from the real ones, or is rare and adds nothing."""
+    counts = sum((Counter(file["targets"]) for file in reading["files"]), Counter())
+    alone = {target: listed_verdicts(kernfit, (target,), cuda, False) for target in counts}
+    kept = [target for target in counts if alone[target]]
+    for target in sorted(kept, key=counts.__getitem__):
+        others = [each for each in kept if each != target]
+        gain = distance(measured, [alone[each] for each in kept]) - distance(
+            measured, [alone[o] for o in others]
+        )
+        if others and (gain > 0 or (gain == 0 and 2 * counts[target] < max(counts.values()))):
+            kept = others
+    return tuple(
+        sorted(kept, key=lambda each: (each.startswith(("gfx", "compute")), each[0], len(each), each))
+    )
+
+
+def doubts_of(measured: dict[str, Verdict], listed: dict[str, Verdict]) -> tuple[str, ...]:
+    whole, bounds = [], {}
+    for gpu, real in measured.items():
+        given = listed.get(gpu, Verdict("fails"))
+        if real.name in RUNS and given.name in RUNS:
+            bounds[gpu] = max(real.driver, given.driver) if real.driver != given.driver else None
+        elif real.name != given.name:
+            whole.append(gpu)
+    lowest = min(filter(None, bounds.values()), default=None) if all(bounds.values()) else None
+    by_driver = [f"{gpu}<{bound}" for gpu, bound in bounds.items() if bound not in (None, lowest)]
+    return (*whole, *([f"*<{lowest}"] if lowest else []), *by_driver)
+
+
+def toolkit_of(files: list[dict]) -> str:
+    """That of the largest file of its own. Of builds for several versions of CUDA, the oldest asks least."""
+    built = [file for file in files if file["toolkit"]]
+    own = [file for file in built if ".libs/" not in file["path"]] or built
+
+    def rank(file: dict) -> tuple[int, int]:
+        major = Version(file["oldest_driver"] or file["toolkit"]).major
+        is_alternative = re.search(r"cuda\d\d+\.(so|dll)", file["path"])
+        return -major if is_alternative else 0, sum(each["stored"] for each in file["bytes"].values())
+
+    return max(own, key=rank)["toolkit"] if own else ""
+
+
+def code_of(kernfit: Path, reading: dict) -> Code:
+    if not reading["files"]:
+        return Code()
+    cuda, measured = toolkit_of(reading["files"]), measured_verdicts(reading)
+    targets = closest_targets(kernfit, reading, cuda, measured)
+    listed = {zstd: listed_verdicts(kernfit, targets, cuda, zstd) for zstd in (False, True)}
+    doubts = {zstd: doubts_of(measured, verdicts) for zstd, verdicts in listed.items()}
+    zstd = bool(listed[True]) and len(doubts[True]) < len(doubts[False])
+    is_whole = listed[zstd] and measured and not reading["errors"]
+    return Code(cuda, zstd, targets, doubts[zstd] if is_whole else ("*",))

@@ -1,0 +1,245 @@
+#include "catalogue/choice.h"
+
+#include "base/words.h"
+#include "packages/requirement.h"
+#include "packages/version.h"
+#include "target/versions.h"
+#include "verdict/version_bounds.h"
+
+#include <stdlib.h>
+
+typedef KF_ARRAY(const kf_build *) build_list;
+
+/* Those that have device code, and a name that a cure can use. */
+static build_list builds_of_family(kf_pool *pool, kf_family family) {
+    const kf_words projects = kf_catalogue_projects();
+    build_list all = {0};
+    for (size_t p = 0; family && p < projects.count; p++) {
+        const kf_builds builds = kf_family_of_project(projects.items[p]) == family
+                                     ? kf_builds_of(projects.items[p])
+                                     : (kf_builds){0};
+        for (size_t i = 0; i < builds.count; i++)
+            if (*builds.items[i].variant && *builds.items[i].targets)
+                KF_APPEND(pool, all, &builds.items[i]);
+    }
+    return all;
+}
+
+/* Empty for a family that the catalogue lacks. */
+static const char *newest_release(kf_family family) {
+    const kf_words projects = kf_catalogue_projects();
+    const char *newest = "";
+    for (size_t i = 0; family && i < projects.count; i++)
+        if (kf_family_of_project(projects.items[i]) == family &&
+            kf_version_compare(kf_newest_release_of(projects.items[i]), newest) > 0)
+            newest = kf_newest_release_of(projects.items[i]);
+    return newest;
+}
+
+static bool is_past(const char *newest, const char *version) {
+    return *newest && kf_version_compare(version, newest) > 0;
+}
+
+static const char *note_on(kf_pool *pool, const char *newest, const char *version) {
+    if (!is_past(newest, version))
+        return NULL;
+    return kf_compose(pool,
+                      "kernfit's catalogue is from %s and ends at release %s, so it knows nothing of yours.",
+                      kf_catalogue_date(), newest);
+}
+
+const char *kf_past_builds_note(kf_pool *pool, kf_family family, const char *version) {
+    return note_on(pool, newest_release(family), version);
+}
+
+const char *kf_past_catalogue_note(kf_pool *pool, const char *name, const char *version) {
+    return note_on(pool, kf_newest_release_of(name), version);
+}
+
+static bool is_release(const kf_build *build, const char *version) {
+    return *version && kf_version_compare(build->release, version) == 0;
+}
+
+const kf_build *kf_published_build(kf_family family, const char *version, int cuda, kf_platform platform) {
+    const char *local = strchr(version, '+');
+    const bool is_rocm = local && kf_list_matches("+rocm*", local);
+    if (local && !is_rocm && !kf_list_matches("+cu1??", local))
+        return NULL;
+    kf_pool scratch = {0};
+    const build_list all = builds_of_family(&scratch, family);
+    const kf_build *found = NULL;
+    for (size_t i = 0; i < all.count; i++) {
+        const kf_build *build = all.items[i];
+        const bool is_it = is_rocm ? strcmp(build->variant, local + 1) == 0
+                           : family == KF_FAMILY_TORCH
+                               ? cuda && build->cuda == cuda
+                               : build->cuda && (!cuda || build->cuda / 1000 == cuda / 1000);
+        if (is_it && kf_build_is_for(build, platform) && is_release(build, version) &&
+            (!found || build->basis > found->basis))
+            found = build;
+    }
+    kf_pool_free(&scratch);
+    return found;
+}
+
+/* Whether the newest PyTorch in the catalogue has only builds for later versions of CUDA. */
+static bool has_torch_left(int cuda) {
+    const kf_builds all = kf_builds_of("torch");
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].cuda && all.items[i].cuda <= cuda &&
+            is_release(&all.items[i], kf_newest_release_of("torch")))
+            return false;
+    return true;
+}
+
+/* "7.5 8.0" from the {75, 80} that follows `key` before `end`; NULL when there is none. */
+static const char *capabilities_after(kf_pool *pool, const char *start, const char *end, const char *key) {
+    const char *rest = strstr(start, key);
+    const char *list = NULL;
+    if (!rest || rest >= end)
+        return NULL;
+    rest += strlen(key);
+    for (int each, count = 0; count < 64 && (rest += strspn(rest, ":{, \n"), kf_skip_number(&rest, &each));
+         count++)
+        list = kf_compose(pool, "%s%s%d.%d", list ? list : "", list ? " " : "", each / 10, each % 10);
+    return list;
+}
+
+static void add_stated(kf_pool *pool, kf_builds *builds, kf_build build, kf_platform platform,
+                       const char *targets) {
+    build.platform = platform;
+    build.targets = targets;
+    if (targets && !has_torch_left(build.cuda))
+        KF_APPEND(pool, *builds, build);
+}
+
+/* Entries are `"12.6": {"x86_64": {50, 60}, "aarch64": {80}}`. */
+kf_builds kf_builds_stated_by_torch(kf_pool *pool, const char *source, const char *version) {
+    kf_builds builds = {0};
+    const char *entry = strstr(source, "\nPYTORCH_RELEASES_CODE_CC");
+    const char *end = entry && is_past(kf_newest_release_of("torch"), version) ? strstr(entry, "\n}") : NULL;
+    for (const char *next; end && (entry = strstr(entry, "\n    \"")) && entry < end && builds.count < 96;
+         entry = next) {
+        int major = 0;
+        int minor = 0;
+        entry += strlen("\n    \"");
+        next = strstr(entry, "\n    \"");
+        next = next && next < end ? next : end;
+        if (!kf_skip_number(&entry, &major) || !kf_skip_word(&entry, ".") || !kf_skip_number(&entry, &minor))
+            continue;
+        const char *variant = kf_compose(pool, "cu%d%d", major, minor);
+        const kf_build build = {"torch",
+                                kf_compose(pool, "%s+%s", version, variant),
+                                version,
+                                variant,
+                                KF_FAMILY_TORCH,
+                                .basis = KF_BASIS_STATED,
+                                .cuda = major % 100 * 1000 + minor % 100 * 10,
+                                .pythons = {0, INT_MAX},
+                                .doubts = "",
+                                .libraries = "",
+                                .extras = "",
+                                .requirements = ""};
+        const char *x86_64 = capabilities_after(pool, entry, next, "\"x86_64\"");
+        add_stated(pool, &builds, build, KF_PLATFORM_LINUX_X86_64, x86_64);
+        add_stated(pool, &builds, build, KF_PLATFORM_WINDOWS, x86_64);
+        add_stated(pool, &builds, build, KF_PLATFORM_LINUX_AARCH64,
+                   capabilities_after(pool, entry, next, "\"aarch64\""));
+    }
+    return builds;
+}
+
+/* What speaks against a build, most weighty first. */
+enum {
+    NEEDS_JIT,
+    PREDATES_GPU,
+    OTHER_RELEASE,
+    IS_OLDER,
+    OTHER_MAJOR,
+    AHEAD_OF_DRIVER,
+    DISTANCE,
+    EARLIER_PATCH,
+    OFF_PYPI,
+    CUDA,
+    COSTS
+};
+
+static bool weigh_setup(const kf_build *build, const kf_setup *setup, long costs[COSTS]) {
+    kf_result *result = kf_judge_build(build, setup);
+    const bool does_run = kf_result_runs(result);
+    costs[NEEDS_JIT] |= does_run && result->verdict == KF_VERDICT_JIT;
+    kf_result_free(result);
+    const int driver = setup->driver.cuda;
+    costs[PREDATES_GPU] |= build->cuda && build->cuda < kf_toolkits_for_gpu(setup->gpu.target.arch).oldest;
+    costs[AHEAD_OF_DRIVER] |= driver && build->cuda > driver;
+    /* A newer CUDA is better supported, but an older one asks less of a driver that is not known. */
+    costs[CUDA] = driver && build->cuda <= driver ? -build->cuda : build->cuda;
+    /* From 12.8 on, a build or the libraries that it brings may use zstd, which older drivers cannot read. */
+    const bool is_unreadable = driver && driver < KF_CUDA_READS_ZSTD && build->cuda >= KF_CUDA_WRITES_ZSTD;
+    return does_run && !is_unreadable;
+}
+
+static long place_of(const char *version) {
+    return kf_version_part(version, 0) % 1000 * 1000 + kf_version_part(version, 1) % 1000;
+}
+
+static bool weigh(const kf_wish *wish, const char *newest, kf_suited_build *pick, long costs[COSTS]) {
+    const kf_build *build = pick->build;
+    /* JAX's plug-ins must be of the very release that is installed, so one that is newer than the catalogue
+     * is taken to have the builds of the last one in it. */
+    const bool keeps =
+        is_release(build, wish->version) ||
+        (wish->family == KF_FAMILY_JAX && is_past(newest, wish->version) && is_release(build, newest));
+    pick->version = keeps ? wish->version : build->release;
+    pick->is_on_pypi = kf_build_is_on_pypi(build);
+    pick->is_unseen = is_past(newest, pick->version);
+    if (!kf_build_is_for(build, kf_platform_of(wish->processor, wish->is_windows)) ||
+        kf_list_matches(wish->unwanted, build->variant) ||
+        (!pick->is_unseen && !kf_build_serves_python(build, wish->python)))
+        return false;
+    costs[OTHER_RELEASE] = !keeps;
+    costs[IS_OLDER] = kf_version_compare(pick->version, wish->version) < 0;
+    costs[DISTANCE] = labs(place_of(pick->version) - place_of(*wish->version ? wish->version : "999"));
+    costs[EARLIER_PATCH] = -kf_version_part(pick->version, 2);
+    costs[OTHER_MAJOR] = wish->cuda_major && build->cuda / 1000 != wish->cuda_major;
+    costs[OFF_PYPI] = !pick->is_on_pypi;
+    return true;
+}
+
+static bool runs_everywhere(const kf_wish *wish, const kf_build *build, long costs[COSTS]) {
+    bool suits = wish->setups->count || build->cuda;
+    costs[CUDA] = 0;
+    for (size_t i = 0; suits && i < wish->setups->count; i++)
+        suits = weigh_setup(build, &wish->setups->items[i], costs);
+    return suits;
+}
+
+static bool costs_less(const long left[COSTS], const long right[COSTS]) {
+    for (int i = 0; i < COSTS; i++)
+        if (left[i] != right[i])
+            return left[i] < right[i];
+    return false;
+}
+
+kf_suited_build kf_choose_build(const kf_wish *wish) {
+    kf_pool scratch = {0};
+    build_list all = builds_of_family(&scratch, wish->family);
+    for (size_t i = 0; i < wish->stated.count; i++)
+        KF_APPEND(&scratch, all, &wish->stated.items[i]);
+    const char *newest = newest_release(wish->family);
+    kf_suited_build best = {0};
+    long least[COSTS] = {LONG_MAX};
+    for (size_t i = all.count; i--;) {
+        kf_suited_build pick = {.build = all.items[i]};
+        /* Verdicts take time and only add to the costs, so a build that loses without them gets none. */
+        long costs[COSTS] = {[CUDA] = LONG_MIN};
+        if (weigh(wish, newest, &pick, costs) && costs_less(costs, least) &&
+            runs_everywhere(wish, pick.build, costs) && costs_less(costs, least) &&
+            (!wish->accepts || wish->accepts(wish->context, pick.build))) {
+            best = pick;
+            memcpy(least, costs, sizeof least);
+        }
+    }
+    kf_pool_free(&scratch);
+    return best;
+}
