@@ -1,5 +1,6 @@
 #include "doctor/doctor.h"
 #include "commands.h"
+#include "doctor/fleet.h"
 #include "gate/expect.h"
 #include "options.h"
 #include "page.h"
@@ -15,6 +16,7 @@ static const char help[] =
     "It only reads files: it imports nothing, changes nothing and uses no network.\n\n"
     "  --gpu GPU          instead of this machine's: 8.6, h100, 'GTX 1080' or gfx90a; repeatable\n"
     "  --driver VERSION   535.104.05, 535, or its CUDA version, 12.2; with --gpu, new enough by default\n"
+    "  --fleet FILE       many machines, as for check: says which can run it, and what would serve the most\n"
     "  --package NAME     only this package and what it needs; repeatable\n"
     "  --python PATH      the interpreter whose packages to examine\n"
     "  --pid N            the libraries and variables of a running process\n"
@@ -27,7 +29,8 @@ typedef struct options {
     kf_pool *pool;
     kf_doctor_request request;
     subject subject;
-    const char *driver, *html_path;
+    const char *driver, *html_path, *fleet_path;
+    kf_fleet fleet;
     kf_gap_list gaps;
     kf_machine *machine;
     bool all_gpus, json;
@@ -42,6 +45,7 @@ static bool read_request(command_call *call, options *given) {
     const option_row rows[] = {
         {"gpu", .gpus = &given->request.setups, .flag = &given->all_gpus},
         {"driver", .once = &given->driver},
+        {"fleet", .once = &given->fleet_path},
         {"package", .each = &given->request.packages},
         {"python", .once = &given->subject.python},
         {"pid", .once = &given->subject.pid},
@@ -55,6 +59,8 @@ static bool read_request(command_call *call, options *given) {
     given->subject.place = call->operands.count ? call->operands.items[0] : NULL;
     if (call->operands.count + !!given->subject.python + !!given->subject.pid > 1)
         return !complain("doctor examines one environment: give one of ENV, --python and --pid");
+    if (given->fleet_path && given->request.setups.count)
+        return !complain("--fleet names the GPUs, so --gpu cannot go with it");
     return !given->all_gpus ||
            !complain("doctor needs particular GPUs; kernfit check --gpu all shows every type");
 }
@@ -71,13 +77,21 @@ static kf_status choose_gpus(options *given, kf_error *error) {
     return kf_setups_override(&request->setups, given->driver, NULL, error);
 }
 
+static kf_status judge(options *given, kf_diagnosis *diagnosis, kf_error *error) {
+    if (given->fleet_path) {
+        KF_TRY(kf_fleet_read(given->pool, given->fleet_path, given->driver, &given->fleet, error));
+        return kf_diagnose_fleet(given->pool, &given->request, &given->fleet, diagnosis, error);
+    }
+    KF_TRY(choose_gpus(given, error));
+    return kf_diagnose(given->pool, &given->request, diagnosis, error);
+}
+
 static int diagnose(options *given) {
     kf_error error;
     kf_diagnosis diagnosis;
     given->request.check = (kf_check_options){.gaps = given->gaps.items, .gap_count = given->gaps.count};
     if (choose_subject(given->pool, &given->subject, &given->request, &error) != KF_OK ||
-        choose_gpus(given, &error) != KF_OK ||
-        kf_diagnose(given->pool, &given->request, &diagnosis, &error) != KF_OK)
+        judge(given, &diagnosis, &error) != KF_OK)
         return complain("%s", error.message);
     kf_text out = {0};
     if (given->json)

@@ -29,6 +29,7 @@ def doctor(
     *,
     gpu: OneOrMore | None = None,
     driver: str | None = None,
+    fleet: FilePath | None = None,
     package: OneOrMore | None = None,
     python: FilePath | None = None,
     pid: int | None = None,
@@ -37,6 +38,7 @@ def doctor(
     """Why the GPU does not work in an environment, and what cures it. By default, in this process's."""
     is_own = env is None and python is None and pid is None
     options = {"gpu": gpu, "driver": driver, "package": package, "pid": pid, "expect": expect}
+    options["fleet"] = fleet
     options["python"] = sys.executable if is_own else python
     return ask(
         Diagnosis, "doctor", options, [] if env is None else [env], with_own_path() if is_own else None

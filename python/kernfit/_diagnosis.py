@@ -29,6 +29,7 @@ class Finding:
     alternative: Optional[str]
     powershell: Optional[str]
     environment: Optional[str] = None
+    hosts: Optional[list[str]] = None  # with a fleet
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,6 +57,8 @@ class Diagnosis(Printable):
 
     environment: str
     packages: list[Package]
+    command: Optional[str] = None  # the one for the whole environment
+    powershell: Optional[str] = None
 
 
 @dataclass(frozen=True, repr=False)

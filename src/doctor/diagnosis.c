@@ -58,6 +58,13 @@ const kf_finding_group *kf_group_findings(kf_pool *pool, const kf_diagnosis *dia
     return groups;
 }
 
+bool kf_has_joint_plan(const kf_diagnosis *diagnosis) {
+    size_t cures = 0;
+    for (size_t i = 0; i < diagnosis->plans.count; i++)
+        cures += diagnosis->plans.items[i].cures;
+    return cures > 1;
+}
+
 int kf_diagnosis_exit_status(const kf_diagnosis *diagnosis) {
     if (kf_error_count(&diagnosis->findings))
         return 1;

@@ -2,8 +2,7 @@
 #ifndef KF_DOCTOR_DIAGNOSIS_H
 #define KF_DOCTOR_DIAGNOSIS_H
 
-#include "fix/cure.h"
-#include "fix/installer.h"
+#include "fix/plan.h"
 #include "survey/setups.h"
 
 typedef enum kf_finding_kind {
@@ -25,6 +24,10 @@ typedef enum kf_finding_kind {
     KF_FINDING_PROGRAM, /* only from `explain`: a fault of the program itself, or a lack of memory */
 } kf_finding_kind;
 
+/* fleet.h has their members. */
+typedef struct kf_machines kf_machines;
+typedef struct kf_fleet_outcome kf_fleet_outcome;
+
 typedef struct kf_finding {
     kf_finding_kind kind;
     bool is_error;
@@ -34,6 +37,8 @@ typedef struct kf_finding {
     kf_cure alternative;     /* another cure, whose words lead up to its command; may be empty */
     kf_installer installer;  /* for which both are spelled */
     const char *environment; /* as for a package's health */
+    bool is_planned;         /* its cure is part of its environment's plan */
+    kf_machines *machines;   /* of a fleet, those that have it; else NULL */
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;
@@ -71,6 +76,10 @@ typedef struct kf_diagnosis {
     kf_finding_list findings;
     kf_words notes;
     bool is_incomplete; /* some of what is installed could not be read */
+    kf_plans plans;
+    const kf_fleet_outcome *fleet; /* NULL without one */
+    bool
+        *unserved; /* where no build suits all of a fleet's setups, those that the plans give up; else NULL */
 } kf_diagnosis;
 
 const char *kf_finding_kind_name(kf_finding_kind kind);
@@ -83,6 +92,9 @@ typedef KF_ARRAY(const kf_finding *) kf_finding_group;
 
 /* The findings of each package, in the order of the packages, and then those of the machine. */
 const kf_finding_group *kf_group_findings(kf_pool *pool, const kf_diagnosis *diagnosis);
+
+/* Whether the plans join several cures, so that a report shows their command in place of each one's. */
+bool kf_has_joint_plan(const kf_diagnosis *diagnosis);
 
 /* 1 with an error; else 2 when something is unknown; else 0. */
 int kf_diagnosis_exit_status(const kf_diagnosis *diagnosis);

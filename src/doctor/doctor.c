@@ -1,5 +1,6 @@
 #include "doctor/checks.h"
 
+#include "doctor/planning.h"
 #include "doctor/vendors.h"
 
 #include <string.h>
@@ -7,7 +8,9 @@
 static kf_host_processor processor_asked_about(const kf_doctor_request *request) {
     if (request->machine)
         return kf_this_host_processor();
-    return request->setups.count ? request->setups.items[0].processor : KF_HOST_UNKNOWN;
+    /* The machines of a fleet differ, so each is asked about by itself. */
+    const bool is_one = request->setups.count && !request->setups.items[0].hosts.count;
+    return is_one ? request->setups.items[0].processor : KF_HOST_UNKNOWN;
 }
 
 static kf_installer installer_of(const kf_examination *exam) {
@@ -35,11 +38,6 @@ static void read_environment(kf_examination *exam, const kf_location *location) 
     exam->inventory = environment->inventory;
     exam->processor = environment->processor;
     exam->installer = installer_of(exam);
-    for (size_t i = 0; i < environment->uses.count; i++) {
-        const kf_use *use = &environment->uses.items[i];
-        kf_examination_add(exam,
-                           (kf_examined){use->package, use->used, use->linkage, .was_named = use->was_named});
-    }
 }
 
 static bool can_use_gpu(const kf_examined *examined) {
@@ -77,13 +75,18 @@ static void conclude(kf_examination *exam) {
     diagnosis->is_incomplete |= exam->inventory.unread.count > 0;
 }
 
-/* What the environments of one subject add up to. */
-typedef struct outcome {
-    kf_diagnosis *diagnosis;
-    bool some_can_use_gpu;
+/* An environment before its first check. */
+typedef struct unexamined {
+    kf_examination exam;
+    kf_ruling **rulings; /* of each file of its survey, for all of the request's setups */
+} unexamined;
+
+struct kf_reading {
+    kf_pool *pool;
+    const kf_doctor_request *request;
+    KF_ARRAY(unexamined) environments;
     kf_vendor main_vendor;
-    kf_map installed; /* those of the named packages that some environment has */
-} outcome;
+};
 
 static bool is_among(const char *name, const kf_words *names) {
     for (size_t i = 0; i < names->count; i++)
@@ -92,50 +95,132 @@ static bool is_among(const char *name, const kf_words *names) {
     return false;
 }
 
-static kf_status examine_location(kf_pool *pool, const kf_doctor_request *request,
-                                  const kf_location *location, outcome *sum, kf_error *error) {
-    kf_examination exam = {pool, request, .diagnosis = sum->diagnosis};
-    read_environment(&exam, location);
-    for (size_t i = 0; i < request->packages.count; i++)
-        if (!is_among(request->packages.items[i], &exam.environment->absent))
-            kf_map_add(pool, &sum->installed, request->packages.items[i]);
-    const kf_status status = kf_survey_packages(&exam, error);
-    if (status == KF_OK) {
-        if (location == request->locations.items)
-            kf_check_machine(&exam);
-        kf_check_overwritten_files(&exam);
-        for (size_t i = 0; i < exam.packages.count; i++) {
-            kf_examine_package(&exam, &exam.packages.items[i]);
-            sum->some_can_use_gpu |= can_use_gpu(&exam.packages.items[i]);
-        }
-        conclude(&exam);
+static kf_status require_named_packages(const kf_reading *reading, kf_error *error) {
+    const kf_doctor_request *request = reading->request;
+    for (size_t i = 0; i < request->packages.count; i++) {
+        bool is_installed = false;
+        for (size_t e = 0; e < reading->environments.count; e++)
+            is_installed |= !is_among(request->packages.items[i],
+                                      &reading->environments.items[e].exam.environment->absent);
+        if (!is_installed)
+            return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is not installed in %s", request->packages.items[i],
+                           request->subject);
     }
-    if (exam.survey.files.count)
-        sum->main_vendor = kf_main_vendor(&exam.survey);
-    kf_survey_free(&exam.survey);
-    return status;
+    return KF_OK;
+}
+
+kf_status kf_read_subject(kf_pool *pool, const kf_doctor_request *request, kf_reading **result,
+                          kf_error *error) {
+    kf_reading *reading = *result = kf_pool_allocate(pool, sizeof *reading);
+    *reading = (kf_reading){pool, request, .main_vendor = KF_VENDOR_NVIDIA};
+    for (size_t i = 0; i < request->locations.count; i++) {
+        KF_APPEND(pool, reading->environments, (unexamined){.exam = {pool, request}});
+        unexamined *each = &reading->environments.items[i];
+        read_environment(&each->exam, &request->locations.items[i]);
+        KF_TRY(kf_survey_packages(&each->exam, error));
+        const kf_files *files = &each->exam.survey.files;
+        each->rulings = kf_pool_allocate(pool, (files->count + 1) * sizeof(kf_ruling *));
+        for (size_t f = 0; f < files->count; f++)
+            each->rulings[f] = files->items[f].rulings;
+        if (files->count)
+            reading->main_vendor = kf_main_vendor(&each->exam.survey);
+    }
+    return require_named_packages(reading, error);
+}
+
+kf_vendor kf_vendor_of_reading(const kf_reading *reading) {
+    return reading->main_vendor;
+}
+
+/* The checks find a file's rulings by the place of a setup in their request. */
+static void show_rulings(const unexamined *environment, const size_t *places, size_t count) {
+    const kf_files *files = &environment->exam.survey.files;
+    for (size_t f = 0; f < files->count; f++) {
+        kf_ruling *all = environment->rulings[f];
+        kf_ruling *shown =
+            all && places ? kf_pool_allocate(environment->exam.pool, count * sizeof *all) : all;
+        for (size_t s = 0; shown != all && s < count; s++)
+            shown[s] = all[places[s]];
+        files->items[f].rulings = shown;
+    }
+}
+
+void kf_reading_free(kf_reading *reading) {
+    for (size_t i = 0; reading && i < reading->environments.count; i++) {
+        if (reading->environments.items[i].rulings)
+            show_rulings(&reading->environments.items[i], NULL, 0);
+        kf_survey_free(&reading->environments.items[i].exam.survey);
+    }
+}
+
+/* Whether some package can use the GPU. */
+static bool examine_environment(kf_examination *exam, bool is_first) {
+    for (size_t i = 0; i < exam->environment->uses.count; i++) {
+        const kf_use *use = &exam->environment->uses.items[i];
+        kf_examination_add(exam,
+                           (kf_examined){use->package, use->used, use->linkage, .was_named = use->was_named});
+    }
+    if (is_first)
+        kf_check_machine(exam);
+    kf_check_overwritten_files(exam);
+    bool some_can_use_gpu = false;
+    for (size_t i = 0; i < exam->packages.count; i++) {
+        kf_examine_package(exam, &exam->packages.items[i]);
+        some_can_use_gpu |= can_use_gpu(&exam->packages.items[i]);
+    }
+    conclude(exam);
+    return some_can_use_gpu;
+}
+
+static kf_doctor_request request_for(const kf_reading *reading, const size_t *places, size_t count) {
+    kf_doctor_request request = *reading->request;
+    if (places)
+        request.setups = (kf_setups){0};
+    for (size_t s = 0; places && s < count; s++)
+        KF_APPEND(reading->pool, request.setups, reading->request->setups.items[places[s]]);
+    return request;
+}
+
+kf_diagnosis kf_judge_reading(kf_reading *reading, const size_t *places, size_t count) {
+    kf_pool *pool = reading->pool;
+    const kf_doctor_request request = request_for(reading, places, count);
+    kf_diagnosis diagnosis = {.subject = request.subject, .setups = request.setups};
+    const size_t environments = reading->environments.count;
+    kf_examination *exams = kf_pool_allocate(pool, (environments + 1) * sizeof *exams);
+    size_t *ends = kf_pool_allocate(pool, (environments + 1) * sizeof *ends);
+    bool some_can_use_gpu = false;
+    for (size_t i = 0; i < environments; i++) {
+        show_rulings(&reading->environments.items[i], places, count);
+        exams[i] = reading->environments.items[i].exam;
+        exams[i].request = &request;
+        exams[i].diagnosis = &diagnosis;
+        if (places && request.setups.items[0].processor)
+            exams[i].processor = request.setups.items[0].processor;
+        some_can_use_gpu |= examine_environment(&exams[i], i == 0);
+        ends[i + 1] = diagnosis.findings.count;
+    }
+    /* A CPU-only package beside one that uses the GPU is often meant to be so. */
+    for (size_t i = 0; i < diagnosis.findings.count; i++)
+        diagnosis.findings.items[i].is_error |=
+            !some_can_use_gpu && diagnosis.findings.items[i].kind == KF_FINDING_CPU_ONLY;
+    for (size_t i = 0; i < environments; i++)
+        kf_add_plan(&exams[i], ends[i], ends[i + 1]);
+    if (!diagnosis.packages.count && !diagnosis.is_incomplete)
+        KF_APPEND(
+            pool, diagnosis.notes,
+            "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");
+    return diagnosis;
 }
 
 static kf_status diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
                           kf_vendor *main_vendor, kf_error *error) {
-    *diagnosis = (kf_diagnosis){.subject = request->subject, .setups = request->setups};
-    outcome sum = {diagnosis, .main_vendor = KF_VENDOR_NVIDIA};
-    for (size_t i = 0; i < request->locations.count; i++)
-        KF_TRY(examine_location(pool, request, &request->locations.items[i], &sum, error));
-    *main_vendor = sum.main_vendor;
-    for (size_t i = 0; i < request->packages.count; i++)
-        if (!kf_map_get(&sum.installed, request->packages.items[i]))
-            return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s is not installed in %s", request->packages.items[i],
-                           request->subject);
-    /* A CPU-only package beside one that uses the GPU is often meant to be so. */
-    for (size_t i = 0; i < diagnosis->findings.count; i++)
-        diagnosis->findings.items[i].is_error |=
-            !sum.some_can_use_gpu && diagnosis->findings.items[i].kind == KF_FINDING_CPU_ONLY;
-    if (!diagnosis->packages.count && !diagnosis->is_incomplete)
-        KF_APPEND(
-            pool, diagnosis->notes,
-            "No package here uses a GPU. If you meant another environment, name it: kernfit doctor ENV.");
-    return KF_OK;
+    kf_reading *reading;
+    const kf_status status = kf_read_subject(pool, request, &reading, error);
+    if (status == KF_OK)
+        *diagnosis = kf_judge_reading(reading, NULL, 0);
+    *main_vendor = reading->main_vendor;
+    kf_reading_free(reading);
+    return status;
 }
 
 /* Which vendor an environment is for shows only once its code has been read. */

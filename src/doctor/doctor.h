@@ -20,4 +20,18 @@ typedef struct kf_doctor_request {
 kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,
                       kf_error *error);
 
+/* The same in two steps, so that a subject is read once and judged for many machines. The request must
+ * outlive the reading. Free that even after a failure; it may be NULL. */
+typedef struct kf_reading kf_reading;
+
+kf_status kf_read_subject(kf_pool *pool, const kf_doctor_request *request, kf_reading **result,
+                          kf_error *error);
+void kf_reading_free(kf_reading *reading);
+
+/* For the request's setups at these places, or with NULL for all of them. */
+kf_diagnosis kf_judge_reading(kf_reading *reading, const size_t *places, size_t count);
+
+/* The vendor that most of its code is for. */
+kf_vendor kf_vendor_of_reading(const kf_reading *reading);
+
 #endif

@@ -52,16 +52,10 @@ static void withdraw_warning(kf_examination *exam, const kf_finding *error) {
             memmove(&all->items[i], &all->items[i + 1], (--all->count - i) * sizeof *error);
 }
 
-static bool changes_packages(const kf_step *steps) {
-    while (steps && steps->kind > KF_STEP_CONDA_REINSTALL)
-        steps = steps->next;
-    return steps != NULL;
-}
-
 /* Another build brings its own libraries, and what this one needs would overwrite them. So the cure of a
  * later fault is only for a person who keeps the build. False when the finding is not worth showing then. */
 static bool yield_to_other_build(kf_pool *pool, kf_finding *finding) {
-    if (!changes_packages(finding->cure.steps))
+    if (!kf_changes_packages(finding->cure.steps))
         return true;
     finding->alternative =
         (kf_cure){kf_compose(pool, "If you keep this build: %s", finding->cure.fix), finding->cure.steps};

@@ -68,19 +68,23 @@ kf_cure kf_general_cure(kf_pool *pool, const kf_result *result) {
     return cure;
 }
 
+static bool would_driver_do(const kf_result *result, kf_target gpu) {
+    const int last = kf_drivers_for_gpu(gpu.arch).newest;
+    return kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
+           !kf_is_past_last_jetpack(gpu, result->oldest_driver) && !(last && result->oldest_driver > last);
+}
+
 kf_cure kf_widen_cure(kf_pool *pool, const kf_result *result, const kf_setup *setup, kf_cure cure) {
     const kf_full_result *full = kf_full_result_of(result);
-    const kf_target gpu = setup->gpu.target;
     /* Where a feature of AMD's GPU can be switched, the build need not change. */
-    if ((!cure.fix && !cure.steps) || full->feature_switch)
-        return kf_general_cure(pool, result);
-    const int last = kf_drivers_for_gpu(gpu.arch).newest;
-    if (kf_has_command(cure.steps) && kf_kind_of_failure(result) == KF_FINDING_DRIVER_TOO_OLD &&
-        !kf_is_past_last_jetpack(gpu, result->oldest_driver) && !(last && result->oldest_driver > last))
-        cure.steps =
-            kf_step_new(pool, (kf_step){KF_STEP_NEWER_DRIVER, .gpu = gpu, .cuda = result->oldest_driver,
-                                        .is_enough = true, .next = cure.steps});
-    if (full->workarounds)
+    const bool is_general = (!cure.fix && !cure.steps) || full->feature_switch;
+    if (is_general)
+        cure = kf_general_cure(pool, result);
+    if (would_driver_do(result, setup->gpu.target) && (!cure.steps || kf_has_command(cure.steps)))
+        cure.steps = kf_step_new(pool, (kf_step){KF_STEP_NEWER_DRIVER, .gpu = setup->gpu.target,
+                                                 .cuda = result->oldest_driver, .is_enough = true,
+                                                 .is_said = is_general, .next = cure.steps});
+    if (full->workarounds && !is_general)
         cure.fix =
             kf_compose(pool, "%s %s", cure.fix, paragraph_of(pool, result, KF_ADVICE_FIX, full->workarounds));
     return cure;

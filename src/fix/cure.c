@@ -38,3 +38,9 @@ bool kf_has_command(const kf_step *steps) {
         steps = steps->next;
     return steps;
 }
+
+bool kf_changes_packages(const kf_step *steps) {
+    while (steps && steps->kind > KF_STEP_CONDA_REINSTALL)
+        steps = steps->next;
+    return steps;
+}

@@ -39,6 +39,7 @@ typedef struct kf_step {
     kf_target gpu;
     int cuda;
     bool is_enough; /* of a change of driver: the other steps are then only for who keeps the driver */
+    bool is_said;   /* of a change of driver: the words of the cure have it already */
     const struct kf_step *next;
 } kf_step;
 
@@ -66,6 +67,9 @@ static inline bool kf_changes_driver(const kf_step *step) {
 
 /* Whether there is something to type. */
 bool kf_has_command(const kf_step *steps);
+
+/* Whether a step installs or removes something. */
+bool kf_changes_packages(const kf_step *steps);
 
 /* A list that lasts until the end of the block. */
 #define KF_WORDS(...)                                                                                        \

@@ -139,7 +139,7 @@ static const char *driver_in_words(kf_pool *pool, const kf_step *step) {
 static const char *cure_in_words(kf_pool *pool, const kf_cure *cure) {
     const char *words = cure->fix;
     for (const kf_step *step = cure->steps; step; step = step->next) {
-        if (!kf_changes_driver(step))
+        if (!kf_changes_driver(step) || step->is_said)
             continue;
         const char *change = driver_in_words(pool, step);
         words = !words ? change
@@ -150,13 +150,25 @@ static const char *cure_in_words(kf_pool *pool, const kf_cure *cure) {
     return words;
 }
 
+static const char *plans_for(kf_pool *pool, const kf_plans *plans, kf_shell shell) {
+    kf_line line = {.shell = shell};
+    for (size_t i = 0; i < plans->count; i++)
+        for (const kf_step *step = plans->items[i].steps; step; step = step->next)
+            add_step(pool, &line, step, &plans->items[i].installer);
+    return kf_line_take(pool, &line);
+}
+
+kf_spelled kf_spell_plans(kf_pool *pool, const kf_plans *plans) {
+    const bool is_windows = plans->count && plans->items[0].installer.is_windows;
+    const char *command = plans_for(pool, plans, is_windows ? KF_SHELL_CMD : KF_SHELL_POSIX);
+    const char *other = is_windows && command ? plans_for(pool, plans, KF_SHELL_POWERSHELL) : NULL;
+    return (kf_spelled){NULL, command, other && strcmp(other, command) != 0 ? other : NULL};
+}
+
 kf_spelled kf_spell_cure(kf_pool *pool, const kf_cure *cure, const kf_installer *installer) {
-    kf_spelled spelled = {.fix = cure_in_words(pool, cure)};
-    spelled.command =
-        kf_spell_steps(pool, cure->steps, installer, installer->is_windows ? KF_SHELL_CMD : KF_SHELL_POSIX);
-    const char *other =
-        installer->is_windows ? kf_spell_steps(pool, cure->steps, installer, KF_SHELL_POWERSHELL) : NULL;
-    spelled.powershell = other && spelled.command && strcmp(other, spelled.command) != 0 ? other : NULL;
+    kf_plan plan = {cure->steps, .installer = *installer};
+    kf_spelled spelled = kf_spell_plans(pool, &(kf_plans){&plan, 1, 1});
+    spelled.fix = cure_in_words(pool, cure);
     return spelled;
 }
 

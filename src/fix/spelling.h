@@ -2,8 +2,7 @@
 #ifndef KF_FIX_SPELLING_H
 #define KF_FIX_SPELLING_H
 
-#include "fix/cure.h"
-#include "fix/installer.h"
+#include "fix/plan.h"
 #include "fix/shell.h"
 
 /* Each member may be NULL. */
@@ -14,6 +13,9 @@ typedef struct kf_spelled {
 } kf_spelled;
 
 kf_spelled kf_spell_cure(kf_pool *pool, const kf_cure *cure, const kf_installer *installer);
+
+/* The commands of all plans, one after another. It has no words. */
+kf_spelled kf_spell_plans(kf_pool *pool, const kf_plans *plans);
 
 /* The words and then the command, on one line. NULL without a command. */
 const char *kf_spell_in_one(kf_pool *pool, const kf_cure *cure, const kf_installer *installer);

@@ -25,7 +25,8 @@ static void place(kf_pool *pool, const kf_survey *survey, const kf_gate *gate, k
     for (size_t s = 0; s < survey->setups.count; s++)
         passes[s] =
             !decision->is_unreadable && kf_tally_answer(decision->setups[s], gate->policy) == KF_PASSES;
-    decision->placement = kf_placement_make(pool, gate->fleet, survey, passes);
+    decision->placement =
+        kf_placement_make(pool, gate->fleet, survey->setups.items, survey->setups.count, passes);
     const bool passed = kf_tally_answer(*all, gate->policy) == KF_PASSES;
     if (decision->placement.has_broken || !survey->setups.count) {
         kf_tally_add_doubt(all, gate->policy);

@@ -7,13 +7,13 @@ static void mark(const kf_fleet *fleet, const kf_words *hosts, uint8_t fate, uin
         fates[kf_fleet_index_of(fleet, hosts->items[i])] = fate;
 }
 
-kf_placement kf_placement_make(kf_pool *pool, const kf_fleet *fleet, const kf_survey *survey,
+kf_placement kf_placement_make(kf_pool *pool, const kf_fleet *fleet, const kf_setup *setups, size_t count,
                                const bool *passes) {
     kf_placement placement = {.fleet = fleet};
     uint8_t *fates = kf_pool_allocate(pool, fleet->hosts.count);
-    for (size_t s = 0; s < survey->setups.count; s++)
+    for (size_t s = 0; s < count; s++)
         if (!passes[s])
-            mark(fleet, &survey->setups.items[s].hosts, DOES_NOT_RUN, fates);
+            mark(fleet, &setups[s].hosts, DOES_NOT_RUN, fates);
     for (size_t i = 0; i < fleet->unjudged.count; i++) {
         mark(fleet, &fleet->unjudged.items[i].hosts, UNJUDGED, fates);
         placement.has_broken |= fleet->unjudged.items[i].broken;

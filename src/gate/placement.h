@@ -12,8 +12,8 @@ typedef struct kf_placement {
     bool has_broken;
 } kf_placement;
 
-/* `passes` has an entry for each of the survey's setups. */
-kf_placement kf_placement_make(kf_pool *pool, const kf_fleet *fleet, const kf_survey *survey,
+/* `passes` has an entry for each of the setups. */
+kf_placement kf_placement_make(kf_pool *pool, const kf_fleet *fleet, const kf_setup *setups, size_t count,
                                const bool *passes);
 
 #endif

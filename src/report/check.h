@@ -77,6 +77,9 @@ json_t *kf_fleet_json(const kf_placement *placement);
 /* "3 machines: node[01-03]". Unless `whole`, a long list is cut. */
 void kf_text_add_hosts(kf_text *out, const kf_words *hosts, bool whole);
 
+/* The same, cut with the remark that `option` lists all. */
+void kf_text_add_some_hosts(kf_text *out, const kf_words *hosts, const char *option);
+
 /* "12 run it, 3 do not, and 1 could not be judged." */
 void kf_text_add_placement(kf_text *out, const kf_placement *placement);
 

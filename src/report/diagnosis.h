@@ -14,4 +14,13 @@ void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanatio
 json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis);
 json_t *kf_explanation_json(const kf_explanation *explanation);
 
+/* The parts on a fleet. The words are not yet made printable. */
+const char *kf_fleet_in_words(kf_pool *pool, const kf_fleet_outcome *outcome);
+const char *kf_machines_in_words(kf_pool *pool, const kf_machines *machines);
+kf_words kf_unjudged_in_words(kf_pool *pool, const kf_fleet_outcome *outcome);
+json_t *kf_fleet_outcome_json(const kf_fleet_outcome *outcome);
+
+/* What leads up to the plans' command; NULL where a finding shows that, or there is none. */
+const char *kf_plan_in_words(kf_pool *pool, const kf_diagnosis *diagnosis);
+
 #endif

@@ -23,6 +23,8 @@ static void write_finding(kf_text *out, const kf_finding *finding) {
     const kf_spelled alternative = kf_spell_cure(&pool, &finding->alternative, &finding->installer);
     write_paragraph(out, finding->is_error ? "<div class=trouble><p>" : "<div class=trouble><p>Warning: ",
                     finding->message);
+    if (finding->machines)
+        write_paragraph(out, "<p>On ", kf_machines_in_words(&pool, finding->machines));
     if (cure.fix)
         write_paragraph(out, "<p class=fix>Fix: ", cure.fix);
     write_command(out, "", cure.command);
@@ -49,16 +51,33 @@ static void write_section(kf_text *out, const kf_package_health *package, const 
     kf_text_add(out, "</section>\n");
 }
 
+static void write_overview(kf_text *out, kf_pool *pool, const kf_diagnosis *diagnosis) {
+    if (diagnosis->fleet) {
+        write_paragraph(out, "<p>On ", kf_fleet_in_words(pool, diagnosis->fleet));
+        const kf_words unjudged = kf_unjudged_in_words(pool, diagnosis->fleet);
+        for (size_t i = 0; i < unjudged.count; i++)
+            write_paragraph(out, "<p>", unjudged.items[i]);
+    }
+    const char *words = kf_plan_in_words(pool, diagnosis);
+    if (!words)
+        return;
+    const kf_spelled plan = kf_spell_plans(pool, &diagnosis->plans);
+    write_paragraph(out, "<p class=fix>", words);
+    write_command(out, "", plan.command);
+    write_command(out, "<p>In PowerShell:", plan.powershell);
+}
+
 void kf_diagnosis_write_html(kf_text *out, const kf_diagnosis *diagnosis) {
     static const char *const labels[] = {"ok", "broken", "unknown"};
     kf_html_start(out, diagnosis->subject, labels[kf_diagnosis_exit_status(diagnosis)]);
-    for (size_t i = 0; i < diagnosis->setups.count; i++) {
+    for (size_t i = 0; !diagnosis->fleet && i < diagnosis->setups.count; i++) {
         kf_text machine = {0};
         kf_text_add_setup(&machine, &diagnosis->setups.items[i]);
         kf_text_add(out, "<p>On ");
         kf_html_take_text(out, &machine);
     }
     kf_pool pool = {0};
+    write_overview(out, &pool, diagnosis);
     const kf_finding_group *groups = kf_group_findings(&pool, diagnosis);
     const kf_finding_group *machine = &groups[diagnosis->packages.count];
     if (machine->count)

@@ -1,7 +1,9 @@
 #include "report/diagnosis.h"
 
+#include "doctor/fleet.h"
 #include "fix/spelling.h"
 #include "report/json.h"
+#include "report/survey.h"
 
 static json_t *findings_json(const kf_finding_list *findings) {
     kf_pool pool = {0};
@@ -17,6 +19,8 @@ static json_t *findings_json(const kf_finding_list *findings) {
                            kf_json_text(kf_spell_in_one(&pool, &finding->alternative, &finding->installer)),
                            "powershell", kf_json_text(cure.powershell), "environment",
                            kf_json_text(finding->environment)));
+        if (finding->machines)
+            json_object_set_new(json_array_get(all, i), "hosts", kf_json_words(&finding->machines->hosts));
     }
     kf_pool_free(&pool);
     return all;
@@ -39,6 +43,8 @@ static json_t *setups_json(const kf_setups *setups) {
                                         "gpu_name", kf_json_text(*setup->gpu.name ? setup->gpu.name : NULL),
                                         "driver", kf_json_cuda(setup->driver.cuda), "driver_version",
                                         kf_json_text(*setup->driver.version ? setup->driver.version : NULL)));
+        if (setup->hosts.count)
+            json_object_set_new(json_array_get(all, i), "hosts", kf_json_words(&setup->hosts));
     }
     return all;
 }
@@ -67,11 +73,19 @@ static json_t *text_json(kf_text *text) {
 json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis) {
     kf_text text = {0};
     kf_diagnosis_write_text(&text, (kf_style){0}, diagnosis);
-    return json_pack("{si sb so so so so so so}", "schema", KF_JSON_SCHEMA, "ok",
-                     kf_diagnosis_exit_status(diagnosis) == 0, "environment",
-                     kf_json_text(diagnosis->subject), "setups", setups_json(&diagnosis->setups), "packages",
-                     packages_json(diagnosis), "findings", findings_json(&diagnosis->findings), "notes",
-                     notes_json(&diagnosis->notes), "text", text_json(&text));
+    json_t *value = json_pack(
+        "{si sb so so so so so so}", "schema", KF_JSON_SCHEMA, "ok", kf_diagnosis_exit_status(diagnosis) == 0,
+        "environment", kf_json_text(diagnosis->subject), "setups", setups_json(&diagnosis->setups),
+        "packages", packages_json(diagnosis), "findings", findings_json(&diagnosis->findings), "notes",
+        notes_json(&diagnosis->notes), "text", text_json(&text));
+    kf_pool pool = {0};
+    const kf_spelled plan = kf_spell_plans(&pool, &diagnosis->plans);
+    json_object_set_new(value, "command", kf_json_text(plan.command));
+    json_object_set_new(value, "powershell", kf_json_text(plan.powershell));
+    json_object_set_new(value, "fleet",
+                        diagnosis->fleet ? kf_fleet_outcome_json(diagnosis->fleet) : json_null());
+    kf_pool_free(&pool);
+    return value;
 }
 
 json_t *kf_explanation_json(const kf_explanation *explanation) {

@@ -23,23 +23,42 @@ static void write_command(kf_text *out, kf_style style, int indent, const char *
     kf_text_add(out, "%s\n", style.colour ? "\033[0m" : "");
 }
 
-static void write_finding(kf_text *out, kf_style style, int indent, const kf_finding *finding,
-                          const char *start) {
-    kf_pool pool = {0};
-    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, &finding->installer);
-    const char *alternative = kf_spell_in_one(&pool, &finding->alternative, &finding->installer);
-    write_paragraph(out, style, indent, start, finding->message);
-    if (cure.fix)
-        write_paragraph(out, style, indent, "Fix: ", cure.fix);
+static void write_commands(kf_text *out, kf_style style, int indent, kf_spelled cure) {
     if (cure.command)
         write_command(out, style, indent, cure.command);
     if (cure.powershell) {
         write_paragraph(out, style, indent, "In PowerShell:", "");
         write_command(out, style, indent, cure.powershell);
     }
+}
+
+static void write_finding(kf_text *out, kf_style style, int indent, const kf_finding *finding,
+                          const char *start, bool is_joined) {
+    kf_pool pool = {0};
+    const kf_spelled cure = kf_spell_cure(&pool, &finding->cure, &finding->installer);
+    const char *alternative = kf_spell_in_one(&pool, &finding->alternative, &finding->installer);
+    if (finding->machines) {
+        write_paragraph(out, style, indent, "On ", kf_machines_in_words(&pool, finding->machines));
+        indent += INDENT;
+    }
+    write_paragraph(out, style, indent, start, finding->message);
+    if (cure.fix)
+        write_paragraph(out, style, indent, "Fix: ", cure.fix);
+    if (!is_joined || !finding->is_planned)
+        write_commands(out, style, indent, cure);
     if (alternative)
         write_paragraph(out, (kf_style){0}, indent, "", alternative);
     kf_pool_free(&pool);
+}
+
+static void write_plan(kf_text *out, kf_style style, kf_pool *pool, const kf_diagnosis *diagnosis) {
+    const kf_spelled plan = kf_spell_plans(pool, &diagnosis->plans);
+    const char *words = kf_plan_in_words(pool, diagnosis);
+    if (!words)
+        return;
+    kf_text_add(out, "\n");
+    write_paragraph(out, style, 0, "", words);
+    write_commands(out, style, 0, plan);
 }
 
 static void write_notes(kf_text *out, kf_style style, const kf_words *notes) {
@@ -55,9 +74,10 @@ static void write_setups(kf_text *out, const kf_setups *setups) {
     }
 }
 
-static void write_findings(kf_text *out, kf_style style, const kf_finding_group *group) {
+static void write_findings(kf_text *out, kf_style style, const kf_finding_group *group, bool is_joined) {
     for (size_t i = 0; i < group->count; i++)
-        write_finding(out, style, INDENT, group->items[i], group->items[i]->is_error ? "" : "Warning: ");
+        write_finding(out, style, INDENT, group->items[i],
+                      group->items[i]->is_error ? "" : "Warning: ", is_joined);
 }
 
 static void write_environment(kf_text *out, const char *path, bool is_first) {
@@ -79,10 +99,14 @@ static void write_line(kf_text *out, kf_style style, const char *name, const cha
     kf_text_add(out, "%s%s\n", kf_health_name(health), style.colour ? "\033[0m" : "");
 }
 
-static void write_heading(kf_text *out, const kf_diagnosis *diagnosis) {
+static void write_heading(kf_text *out, kf_pool *pool, const kf_diagnosis *diagnosis) {
     const size_t errors = kf_error_count(&diagnosis->findings);
     const size_t warnings = diagnosis->findings.count - errors;
     kf_text_add_printable(out, diagnosis->subject);
+    if (diagnosis->fleet) {
+        kf_text_add(out, " on %s\n", kf_fleet_in_words(pool, diagnosis->fleet));
+        return;
+    }
     kf_text_add(out, " on %s", diagnosis->setups.count ? "" : "this machine");
     write_setups(out, &diagnosis->setups);
     kf_text_add(out, ": ");
@@ -103,15 +127,16 @@ void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *d
                                       (*diagnosis->packages.items[i].version != 0) +
                                       strlen(diagnosis->packages.items[i].version));
     columns = KF_MIN(columns, WIDEST_NAME);
-    write_heading(out, diagnosis);
-    kf_text_add(out, "%s", diagnosis->packages.count || diagnosis->findings.count ? "\n" : "");
     kf_pool pool = {0};
+    const bool is_joined = kf_has_joint_plan(diagnosis);
+    write_heading(out, &pool, diagnosis);
+    kf_text_add(out, "%s", diagnosis->packages.count || diagnosis->findings.count ? "\n" : "");
     const kf_finding_group *groups = kf_group_findings(&pool, diagnosis);
     const kf_finding_group *machine = &groups[diagnosis->packages.count];
     if (machine->count) {
         write_line(out, style, "machine", "", (int)columns,
                    machine->items[0]->is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK);
-        write_findings(out, style, machine);
+        write_findings(out, style, machine, is_joined);
     }
     for (size_t i = 0; i < diagnosis->packages.count; i++) {
         const kf_package_health *package = &diagnosis->packages.items[i];
@@ -120,8 +145,12 @@ void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *d
         write_line(out, style, package->name, package->version, (int)columns, package->health);
         if (package->remark)
             write_paragraph(out, style, INDENT, "", package->remark);
-        write_findings(out, style, &groups[i]);
+        write_findings(out, style, &groups[i], is_joined);
     }
+    const kf_words unjudged =
+        diagnosis->fleet ? kf_unjudged_in_words(&pool, diagnosis->fleet) : (kf_words){0};
+    write_notes(out, style, &unjudged);
+    write_plan(out, style, &pool, diagnosis);
     kf_pool_free(&pool);
     write_notes(out, style, &diagnosis->notes);
 }
@@ -144,7 +173,7 @@ void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanatio
         write_verdict(out, style, explanation);
     for (size_t i = 0; i < explanation->findings.count; i++) {
         kf_text_add(out, "%s", out->size ? "\n" : "");
-        write_finding(out, style, 0, &explanation->findings.items[i], "");
+        write_finding(out, style, 0, &explanation->findings.items[i], "", false);
     }
     write_notes(out, style, &explanation->notes);
 }

@@ -10,15 +10,20 @@
 
 enum { LONGEST_LIST = 240, VERDICT_COLUMNS = 8, INDENT = VERDICT_COLUMNS + 1 };
 
-void kf_text_add_hosts(kf_text *out, const kf_words *hosts, bool whole) {
+void kf_text_add_some_hosts(kf_text *out, const kf_words *hosts, const char *option) {
     kf_text list = {0};
     kf_text_add_host_list(&list, hosts, false);
     const char *names = kf_text_string(&list);
-    const char *cut = !whole && list.size > LONGEST_LIST ? strchr(names + LONGEST_LIST, ',') : NULL;
+    const char *cut = option && list.size > LONGEST_LIST ? strchr(names + LONGEST_LIST, ',') : NULL;
     kf_text_add_count(out, hosts->count, "machine");
-    kf_text_add(out, ": %.*s%s", (int)(cut ? (size_t)(cut - names) : list.size), names,
-                cut ? ", ... (--verbose lists all)" : "");
+    kf_text_add(out, ": %.*s", (int)(cut ? (size_t)(cut - names) : list.size), names);
+    if (cut)
+        kf_text_add(out, ", ... (%s lists all)", option);
     kf_text_free(&list);
+}
+
+void kf_text_add_hosts(kf_text *out, const kf_words *hosts, bool whole) {
+    kf_text_add_some_hosts(out, hosts, whole ? NULL : "--verbose");
 }
 
 void kf_text_add_placement(kf_text *out, const kf_placement *placement) {
