@@ -12,7 +12,10 @@ typedef struct kf_member {
     const char *hard_link;     /* another name of this file, from the archive's root; may be NULL */
     const char *symbolic_link; /* the target as it is stored; may be NULL */
     uint64_t size;             /* as stated in a tar or cpio header; otherwise 0 */
-    bool is_sparse;
+    uint64_t offset;           /* of its data in a tar file; its number in a squashfs image */
+    int64_t written;
+    bool is_folder; /* only a layer hands these out */
+    bool is_executable, is_sparse;
     bool has_no_checksum; /* so nothing is gained by reading it to its end */
     bool may_be_linked;   /* a link elsewhere in the archive may give it another name */
 } kf_member;

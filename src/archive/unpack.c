@@ -130,12 +130,16 @@ static kf_status visit_entry(unpacking *state, struct archive_entry *entry, kf_e
                         .hard_link = archive_entry_hardlink(entry),
                         .symbolic_link = archive_entry_symlink(entry),
                         .size = (uint64_t)KF_MAX(archive_entry_size(entry), 0),
+                        .offset = (uint64_t)archive_filter_bytes(state->archive, 0),
+                        .written = archive_entry_mtime(entry),
+                        .is_folder = archive_entry_filetype(entry) == AE_IFDIR,
+                        .is_executable = archive_entry_perm(entry) & 0100,
                         .is_sparse = archive_entry_sparse_count(entry) > 0,
                         .may_be_linked = true};
-    const uint64_t start = (uint64_t)archive_filter_bytes(state->archive, 0);
+    const uint64_t start = member.offset;
     if (visitor->is_layer && kf_is_tar(state->stream))
         state->data_end = start + member.size;
-    if (archive_entry_filetype(entry) == AE_IFDIR)
+    if (member.is_folder && !visitor->is_layer)
         return kf_require_short_name(kf_member_name(member.name), error);
     kf_stream data = {.pull = pull_member, .context = state};
     /* A member of a tar file on disk is read where it lies, with no copy. */

@@ -109,7 +109,9 @@ kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, 
     asked.check.struct_size = sizeof asked.check;
     asked.check.demangle = kf_demangle;
     asked.inputs = inputs;
-    const kf_handler handler = {examine, examine_library, &asked, .forks = asked.try_load != NULL};
+    kf_handler handler = {examine, examine_library, &asked, .forks = asked.try_load != NULL};
+    for (size_t i = 0; i < questions->setup_count; i++)
+        handler.processors |= 1U << questions->setups[i].processor;
     return inputs->targets ? survey_targets(inputs, &asked, survey, error)
                            : kf_scan(inputs, handler, survey, error);
 }

@@ -28,6 +28,15 @@ void kf_harvest_add_alias(kf_harvest *findings, kf_alias alias) {
     pthread_mutex_unlock(&findings->lock);
 }
 
+void kf_harvest_add_image(kf_harvest *findings, kf_surveyed_image image) {
+    pthread_mutex_lock(&findings->lock);
+    kf_surveyed_image copy = {kf_pool_string(&findings->pool, image.path), .processor = image.processor};
+    for (size_t i = 0; i < image.variables.count; i++)
+        KF_APPEND(&findings->pool, copy.variables, kf_pool_string(&findings->pool, image.variables.items[i]));
+    KF_APPEND(&findings->pool, findings->images, copy);
+    pthread_mutex_unlock(&findings->lock);
+}
+
 size_t kf_harvest_apply_aliases(kf_harvest *findings, const kf_inputs *inputs) {
     size_t renamed = 0;
     kf_aliases_sort(&findings->aliases);
@@ -80,6 +89,9 @@ void kf_harvest_deliver(kf_harvest *findings, kf_survey *survey) {
             KF_APPEND(&survey->pool, survey->compat_drivers, found.items[i]);
         else
             survey->files.items[survey->files.count++] = found.items[i];
+    survey->images = findings->images;
+    if (survey->images.count)
+        qsort(survey->images.items, survey->images.count, sizeof *survey->images.items, kf_compare_strings);
     kf_assign_packages(survey, findings->records.items, findings->records.count);
     kf_pool_merge(&survey->pool, &findings->pool);
 }

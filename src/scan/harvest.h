@@ -11,6 +11,7 @@ typedef struct kf_harvest {
     kf_pool pool; /* for all but the list of files */
     kf_files files;
     KF_ARRAY(kf_record) records;
+    kf_surveyed_images images;
     kf_aliases aliases; /* of members of archives; kept only when there are patterns */
     size_t setup_count; /* of each file's results */
     pthread_mutex_t lock;
@@ -22,6 +23,7 @@ typedef struct kf_harvest {
 void kf_harvest_add_file(kf_harvest *findings, kf_file *file);
 void kf_harvest_add_record(kf_harvest *findings, kf_record record);
 void kf_harvest_add_alias(kf_harvest *findings, kf_alias alias);
+void kf_harvest_add_image(kf_harvest *findings, kf_surveyed_image image);
 
 /* Gives each file that the patterns left out a name that they let through, or drops it. Gives how many are
  * kept. */

@@ -1,39 +1,17 @@
 #include "scan/visit.h"
 
 #include "base/pattern.h"
-#include "scan/image_findings.h"
+#include "scan/images.h"
 #include "scan/static_library.h"
 
 typedef struct open_archive {
     const kf_scan_context *at;
     kf_visit_function *visit;
     kf_archive_kind kind;
-    kf_layer *layer; /* NULL unless it may be a layer of an image */
-    kf_image_findings image;
+    kf_scanned_layer *layer; /* NULL unless it may be a layer of an image */
+    kf_image_scan image;
     kf_static_library library;
 } open_archive;
-
-typedef struct meter {
-    const kf_scan_context *archive;
-    kf_pull *pull;
-    void *context;
-} meter;
-
-static kf_status pull_metered(void *context, void *out, size_t size, size_t *got, kf_error *error) {
-    const meter *metered = context;
-    KF_TRY(metered->pull(metered->context, out, size, got, error));
-    return kf_scan_count_unpacked(metered->archive, *got, error);
-}
-
-/* The member's bytes count towards the archive's limit as they are unpacked. */
-static kf_status visit_metered(const open_archive *archive, kf_scan_context at, kf_stream *data,
-                               kf_error *error) {
-    meter metered = {archive->at, data->pull, data->context};
-    kf_stream stream = *data;
-    stream.pull = data->pull ? pull_metered : NULL;
-    stream.context = &metered;
-    return archive->visit(at, &stream, error);
-}
 
 /* The parts of a .conda and a .deb. Users know their files by the paths inside the one with the data. */
 static bool is_payload(const char *name) {
@@ -68,17 +46,18 @@ static kf_status visit_named(open_archive *archive, kf_scan_context at, const kf
     at.named = false;
     /* A sparse member is not read to its end, since its holes can be far larger than the archive. */
     at.in_package = at.matters && !member->is_sparse;
-    at.matters = at.in_package && (is_payload(name) || at.layer);
+    at.matters = at.in_package && is_payload(name);
     at.has_no_checksum = member->has_no_checksum;
-    at.may_be_linked = !at.layer && (at.may_be_linked || member->may_be_linked);
+    at.may_be_linked = at.may_be_linked || member->may_be_linked;
     kf_pool scratch = {0};
     at.path = is_payload(name) ? at.path : kf_pool_join(&scratch, at.path, name);
     if (archive->kind == KF_ARCHIVE_LIBRARY && !is_payload(name)) {
         at.member_size = strlen(name) + 1;
         at.library = &archive->library;
     }
-    const kf_status status = member->data ? visit_metered(archive, at, member->data, error)
-                                          : visit_thin_object(archive, at, member->name, error);
+    const kf_status status = member->data
+                                 ? kf_visit_metered(archive->at, at, member->data, archive->visit, error)
+                                 : visit_thin_object(archive, at, member->name, error);
     kf_pool_free(&scratch);
     return status;
 }
@@ -101,12 +80,13 @@ static kf_status note_name(open_archive *archive, const char *name, const kf_mem
                            kf_error *error) {
     const char *target = member->hard_link ? member->hard_link : member->symbolic_link;
     KF_TRY(kf_require_short_name(name, error));
+    kf_entry *entry;
+    if (archive->layer) {
+        KF_TRY(kf_layer_add(&archive->layer->layer, member, &entry, error));
+        kf_scanned_layer_turn_to(archive->layer, entry);
+    }
     if (target && kf_has_patterns(archive->at->scanner->inputs))
         add_alias(archive->at, name, member);
-    if (archive->layer)
-        return kf_layer_note(archive->layer, name, member->hard_link, error);
-    if (target && archive->kind == KF_ARCHIVE_TAR)
-        kf_image_archive_link(&archive->image.archive, name, target);
     return KF_OK;
 }
 
@@ -117,21 +97,17 @@ static kf_status visit_member(void *context, const kf_member *member, kf_error *
     at.member_size = 0;
     at.library = NULL;
     if (!member->name)
-        return visit_metered(archive, at, member->data, error);
+        return kf_visit_metered(archive->at, at, member->data, archive->visit, error);
     const char *name = kf_member_name(member->name);
     KF_TRY(note_name(archive, name, member, error));
-    if (!member->data && archive->kind != KF_ARCHIVE_LIBRARY)
-        return KF_OK;
     if (member->data && member->data->pull && !member->is_sparse && !at.expansion->packed->pull)
         KF_TRY(kf_scan_allows(&at, member->size, error));
+    if (!archive->layer && archive->kind == KF_ARCHIVE_TAR && !member->is_sparse &&
+        kf_may_be_part_of_image(name))
+        return kf_image_scan_take(&archive->image, member, error);
     at.layer = NULL;
-    if (!archive->layer && archive->kind == KF_ARCHIVE_TAR && kf_may_be_layer(name)) {
-        KF_TRY(kf_stream_peek(member->data, error));
-        if (kf_may_be_manifest(member->data))
-            return kf_manifests_add(&archive->image.archive.manifests, name, member->data, error);
-        kf_image_findings_add_layer(&archive->image, name, &at);
-    }
-    return visit_named(archive, at, member, error);
+    return member->data || archive->kind == KF_ARCHIVE_LIBRARY ? visit_named(archive, at, member, error)
+                                                               : KF_OK;
 }
 
 static kf_status allow(void *context, uint64_t bytes, kf_error *error) {
@@ -144,6 +120,7 @@ kf_status kf_visit_members(const kf_scan_context *at, const kf_archive_format *f
                             .visit = visit,
                             .kind = format->kind,
                             .layer = format->kind == KF_ARCHIVE_TAR ? at->layer : NULL,
+                            .image = {at, .visit = visit},
                             .library.source = stream->range.source};
     const kf_member_visitor visitor = {visit_member,
                                        allow,
@@ -154,7 +131,7 @@ kf_status kf_visit_members(const kf_scan_context *at, const kf_archive_format *f
                                        at->layer ? NULL : at->rest};
     /* What was read before any damage still counts, and the first failure is the one reported. */
     kf_status status = format->read(stream, &visitor, error);
-    const kf_status merged = kf_image_findings_finish(&archive.image, at, status == KF_OK ? error : NULL);
+    const kf_status merged = kf_image_scan_finish(&archive.image, status == KF_OK ? error : NULL);
     status = status == KF_OK ? merged : status;
     const kf_status judged = kf_static_library_finish(&archive.library, at, status == KF_OK ? error : NULL);
     return status == KF_OK ? judged : status;

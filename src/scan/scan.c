@@ -1,5 +1,6 @@
 #include "scan/scan.h"
 
+#include "scan/images.h"
 #include "scan/visit.h"
 #include "scan/walk.h"
 
@@ -40,6 +41,8 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
                                 .matters = found->named};
     if (found->problem)
         kf_scan_report(&at, strerror(found->problem));
+    else if (found->is_image)
+        kf_scan_image(at, kf_visit);
     else if (found->named || !kf_is_installed_source(found->path))
         return strcmp(found->path, "-") == 0 ? visit_standard_input(at, error)
                                              : kf_scan_file(at, kf_visit, error);

@@ -20,7 +20,9 @@ typedef struct kf_handler {
     kf_status (*handle_library)(const void *context, const char *path, kf_object *objects, size_t count,
                                 kf_error *error);
     const void *context;
-    bool forks; /* so there must be no other thread, whose locks the child would find taken */
+    unsigned
+        processors; /* 1 << the processor of each machine in question, for images with several platforms */
+    bool forks;     /* so there must be no other thread, whose locks the child would find taken */
 } kf_handler;
 
 kf_status kf_scan(const kf_inputs *inputs, kf_handler handler, kf_survey *survey, kf_error *error);

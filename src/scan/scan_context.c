@@ -61,12 +61,31 @@ kf_status kf_scan_file(kf_scan_context at, kf_visit_function *visit, kf_error *e
         kf_scan_report(&at, cause.message);
         return KF_OK;
     }
-    source.fast_search = kf_search_on_all_cores;
-    source.fast_search_context = &at.scanner->workers;
+    if (!source.fast_search) {
+        source.fast_search = kf_search_on_all_cores;
+        source.fast_search_context = &at.scanner->workers;
+    }
     kf_stream stream = kf_stream_of_range(kf_range_of(&source));
     kf_expansion expansion = {.packed = &stream};
     at.expansion = &expansion;
     const kf_status status = visit(at, &stream, error);
     kf_source_close(&source);
     return status;
+}
+
+typedef struct meter {
+    const kf_scan_context *archive;
+    kf_stream *data;
+} meter;
+
+static kf_status pull_metered(void *context, void *out, size_t size, size_t *got, kf_error *error) {
+    const meter *metered = context;
+    KF_TRY(kf_stream_read(metered->data, out, size, got, error));
+    return kf_scan_count_unpacked(metered->archive, *got, error);
+}
+
+kf_status kf_visit_metered(const kf_scan_context *archive, kf_scan_context at, kf_stream *data,
+                           kf_visit_function *visit, kf_error *error) {
+    kf_stream stream = {.pull = pull_metered, .context = &(meter){archive, data}};
+    return visit(at, data->pull ? &stream : data, error);
 }

@@ -42,7 +42,8 @@ typedef struct kf_scan_context {
     bool is_test_data;
     bool may_be_linked;          /* so it is read even if the patterns reject this name */
     bool excluded, filtered_out; /* this name is rejected by --exclude; by either option */
-    struct kf_layer *layer;      /* takes note of this archive's members, if it may be a layer; else NULL */
+    struct kf_scanned_layer
+        *layer; /* takes note of this archive's members, if it may be a layer; else NULL */
     struct kf_static_library *library; /* that this is an object of; else NULL */
     struct kf_rest *rest;              /* where this archive's reader says that it ends */
 } kf_scan_context;
@@ -51,6 +52,10 @@ typedef kf_status kf_visit_function(kf_scan_context at, kf_stream *stream, kf_er
 
 /* Opens the file at the context's place, and visits it. One that cannot be opened is reported. */
 kf_status kf_scan_file(kf_scan_context at, kf_visit_function *visit, kf_error *error);
+
+/* Visits a member, whose bytes count towards the archive's limit as they are unpacked. */
+kf_status kf_visit_metered(const kf_scan_context *archive, kf_scan_context at, kf_stream *data,
+                           kf_visit_function *visit, kf_error *error);
 
 static inline bool kf_counts_apart(const kf_scan_context *at) {
     return at->excluded || at->is_test_data;

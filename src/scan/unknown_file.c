@@ -1,7 +1,7 @@
 #include "scan/visit.h"
 
-#include "archive/layers.h"
 #include "base/pattern.h"
+#include "scan/images.h"
 
 /* Mach-O, and ELF for a big-endian processor: no GPU toolkit in use writes them. */
 static bool is_foreign_binary(const kf_stream *stream) {
@@ -57,7 +57,7 @@ kf_status kf_pass_over(kf_scan_context *at, const kf_stream *stream, kf_error *e
         (at->named || (as_archive && !kf_is_blank(stream)) || (as_binary && !is_foreign_binary(stream))))
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is in no format that kernfit reads");
     if (at->layer && !kf_is_blank(stream))
-        at->layer->unreadable = true;
+        at->layer->is_unreadable = true;
     kf_scan_count_file(at);
     return KF_OK;
 }

@@ -1,5 +1,7 @@
 #include "scan/walk.h"
 
+#include "image/store.h"
+
 #include <string.h>
 
 /* Remembers a file or folder. When it is met again, its name in `found`, which may be NULL, becomes an alias.
@@ -25,9 +27,11 @@ static bool take(kf_walk *walk, kf_found found, kf_node node) {
     }
     if (!node.problem && !is_new(walk, &found, node.identity))
         return false;
-    if (node.kind != KF_NODE_FOLDER && (node.kind != KF_NODE_SPECIAL || found.named))
+    found.is_image =
+        node.kind == KF_NODE_FOLDER && !kf_is_root(found.place.tree) && kf_is_image_folder(found.path);
+    if (found.is_image || (node.kind != KF_NODE_FOLDER && (node.kind != KF_NODE_SPECIAL || found.named)))
         KF_APPEND(&walk->pool, walk->files, found);
-    return node.kind == KF_NODE_FOLDER;
+    return node.kind == KF_NODE_FOLDER && !found.is_image;
 }
 
 static bool is_excluded(const kf_walk *walk, const kf_found *found) {
@@ -68,8 +72,14 @@ static void mark_parents_as_met(kf_walk *walk, kf_place input) {
 
 static void take_input(kf_walk *walk, size_t input) {
     const char *path = walk->inputs->paths.items[input];
-    kf_found found = {path, (size_t)(kf_file_name(path) - path), input, true, 0, {&kf_this_machine, path}};
-    if (strcmp(path, "-") == 0) {
+    kf_found found = {path,
+                      (size_t)(kf_file_name(path) - path),
+                      input,
+                      true,
+                      0,
+                      {&kf_this_machine, path},
+                      kf_is_image_reference(path)};
+    if (found.is_image || strcmp(path, "-") == 0) {
         KF_APPEND(&walk->pool, walk->files, found);
         return;
     }

@@ -12,6 +12,7 @@ typedef struct kf_found {
     bool named;
     int problem; /* an errno value; 0 for a file that is there */
     kf_place place;
+    bool is_image; /* a layout or a reference, which is read as one file */
 } kf_found;
 
 typedef struct kf_walk {

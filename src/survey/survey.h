@@ -71,11 +71,21 @@ typedef struct kf_missing_library {
     bool counts; /* a program or package that was named cannot start without it, or it is CUDA's runtime */
 } kf_missing_library;
 
+/* A container image, for one platform. */
+typedef struct kf_surveyed_image {
+    const char *path;
+    kf_host_processor processor;
+    kf_words variables; /* "NAME=value" */
+} kf_surveyed_image;
+
+typedef KF_ARRAY(kf_surveyed_image) kf_surveyed_images;
+
 /* Its pool holds all of it, apart from the list of files and what the library made for them. */
 typedef struct kf_survey {
     kf_pool pool;
     kf_files files;          /* by input, then by path */
     kf_files compat_drivers; /* likewise; each has only its path, input and compat */
+    kf_surveyed_images images;
     KF_ARRAY(kf_setup) setups;
     kf_packages packages; /* sorted by name */
     KF_ARRAY(kf_missing_library) missing_libraries;
