@@ -13,7 +13,8 @@ enum { KF_SHF_WRITE = 1, KF_SHF_ALLOC = 2, KF_SHF_EXECINSTR = 4 };
 enum { KF_SHN_LORESERVE = 0xff00, KF_SHN_XINDEX = 0xffff };
 
 enum { KF_PT_LOAD = 1, KF_PT_DYNAMIC = 2, KF_PT_INTERP = 3, KF_PT_NOTE = 4, KF_PT_PHDR = 6 };
-enum { KF_PF_R = 4 };
+enum { KF_PT_GNU_STACK = 0x6474e551 };
+enum { KF_PF_X = 1, KF_PF_R = 4 };
 
 enum {
     KF_DT_NEEDED = 1,

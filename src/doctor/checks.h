@@ -18,6 +18,8 @@ void kf_check_own_code(kf_examination *exam, kf_examined *examined);
 void kf_check_code_of_libraries(kf_examination *exam, kf_examined *examined);
 void kf_check_libraries(kf_examination *exam, kf_examined *examined);
 void kf_check_symbols(kf_examination *exam, kf_examined *examined);
+void kf_check_damaged_files(kf_examination *exam, kf_examined *examined);
+void kf_check_means(kf_examination *exam, kf_examined *examined);
 void kf_check_requirements(kf_examination *exam, kf_examined *examined);
 void kf_check_compilers(kf_examination *exam, kf_examined *examined);
 

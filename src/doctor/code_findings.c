@@ -111,7 +111,8 @@ void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const k
 void kf_report_unreadable_code(kf_examination *exam, kf_examined *examined, const kf_part *at,
                                const char *problem) {
     const kf_asset *asset = at->asset;
-    if (asset && asset->listed_size && asset->listed_size != asset->size)
+    if (asset && asset->file->node.kind == KF_NODE_FILE && asset->listed_size &&
+        asset->listed_size != asset->size)
         kf_add_finding(
             exam, examined,
             (kf_finding){KF_FINDING_MISSING_LIBRARY, true,

@@ -2,17 +2,9 @@
 #include "doctor/checks.h"
 
 #include "doctor/hooks.h"
+#include "packages/means.h"
 
 #include <string.h>
-
-/* A file that is listed and gone may have been the one with the GPU code. */
-static bool has_all_files(const kf_examination *exam, const kf_package *package) {
-    const kf_assets assets = kf_assets_of(&exam->inventory, package);
-    for (size_t i = 0; i < assets.count; i++)
-        if (!assets.items[i]->exists && assets.items[i]->listed_size)
-            return false;
-    return true;
-}
 
 static bool has_device_code(const kf_examination *exam, const kf_examined *examined) {
     for (size_t i = 0; i < examined->linkage.links.count; i++)
@@ -23,8 +15,9 @@ static bool has_device_code(const kf_examination *exam, const kf_examined *exami
 
 bool kf_is_cpu_only(const kf_examination *exam, const kf_examined *examined) {
     const kf_package *package = examined->package;
-    if (!(package->framework || examined->was_named) || kf_facts_of(package)->is_compiler ||
-        package->has_gpu_files || !has_all_files(exam, package))
+    /* A file that is damaged may have been the one with the GPU code. */
+    if (!(package->framework || examined->was_named || kf_has_cuda_variant(package)) || package->means ||
+        kf_facts_of(package)->is_compiler || package->has_gpu_files || kf_first_damaged(package))
         return false;
     if (!package->framework)
         return !has_device_code(exam, examined);
@@ -67,7 +60,7 @@ void kf_check_cpu_only(kf_examination *exam, kf_examined *examined) {
                                     needs_plug_in ? "No CUDA or ROCm plug-in is installed."
                                     : is_from_pypi_for_windows(exam, package)
                                         ? "This is a CPU-only build, as PyPI gives it for Windows."
-                                    : package->framework
+                                    : package->framework || kf_has_cuda_variant(package)
                                         ? "This is a CPU-only build, without CUDA or ROCm."
                                         : "It has no CUDA or HIP code, and links with no GPU library.",
                                     .cure = kf_cure_by_other_build(exam, examined)});

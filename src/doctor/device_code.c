@@ -46,7 +46,7 @@ static kf_code_totals describe(kf_pool *pool, const kf_totals *sum, size_t setup
     kf_code_totals code = {sum->worst, .result = sum->worst ? sum->worst->file->rulings[setup].result : NULL};
     for (size_t i = 0; i < sum->optional.count; i++) {
         const kf_part *part = sum->optional.items[i];
-        const bool is_on_demand = part->loading == KF_LOADING_ON_DEMAND && part->asset;
+        const bool is_on_demand = part->loading == KF_LOADING_ON_DEMAND && part->asset && part->link;
         kf_pool_add_once(pool, &code.optional,
                          is_on_demand ? part->asset->owner->title : kf_file_name(part->path));
     }

@@ -42,7 +42,7 @@ static void read_environment(kf_examination *exam, const kf_location *location) 
 
 static bool can_use_gpu(const kf_examined *examined) {
     return examined->health < KF_HEALTH_CPU_ONLY && !kf_facts_of(examined->package)->is_compiler &&
-           examined->package->has_gpu_files;
+           (examined->package->has_gpu_files || examined->package->means);
 }
 
 /* PyTorch's Triton, and its extensions for the CPU, are listed only with a problem of their own. */
@@ -52,7 +52,8 @@ static bool deserves_line(const kf_examined *examined) {
         return true;
     if (kf_facts_of(package)->is_compiler)
         return !package->is_required;
-    return !package->links_with || package->framework || package->has_gpu_files;
+    return !package->links_with || package->framework ||
+           (package->has_gpu_files && examined->linkage.entry) || package->means;
 }
 
 static void conclude(kf_examination *exam) {

@@ -20,6 +20,7 @@ static const struct {
     {KF_FAMILY_TRITON, .hooks = {.check_compiler = kf_check_ptxas_of_triton}},
     {KF_FAMILY_LLAMA_CPP, .hooks = {.other_build = kf_rebuild_llama_cpp}},
     {.names = "bitsandbytes", .hooks = {.check_versions = kf_check_bitsandbytes}},
+    {.files = "ollama ollama.exe", .hooks = {.other_build = kf_other_ollama}},
     {.files = "*ggml* llama-* whisper-*", .hooks = {.other_build = kf_rebuild_ggml}},
 };
 

@@ -22,3 +22,14 @@ kf_cure kf_rebuild_ggml(kf_examination *exam, const kf_examined *examined) {
     return (kf_cure){
         kf_compose(exam->pool, "%s Give CMake %s.", kf_rebuild_in_words(exam), ggml_options(exam)), NULL};
 }
+
+kf_cure kf_other_ollama(kf_examination *exam, const kf_examined *examined) {
+    (void)examined;
+    const char *maker = kf_is_for_amd(exam) ? "rocm" : "cuda";
+    return (kf_cure){
+        kf_compose(exam->pool,
+                   "It opens its back ends from lib/ollama. Install the official release, or your "
+                   "system's package with the one for this GPU, such as ollama-%s.",
+                   maker),
+        NULL};
+}

@@ -37,8 +37,9 @@ static void check_build(kf_examination *exam, kf_examined *examined) {
  * out what an earlier finding explains. */
 static void check_contents(kf_examination *exam, kf_examined *examined) {
     static package_check *const checks[] = {
-        kf_check_own_code,          kf_check_libraries, kf_check_symbols,
-        kf_check_code_of_libraries, kf_check_compilers, kf_check_requirements,
+        kf_check_means,         kf_check_own_code,          kf_check_libraries,
+        kf_check_symbols,       kf_check_code_of_libraries, kf_check_compilers,
+        kf_check_damaged_files, kf_check_requirements,
     };
     for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++)
         checks[i](exam, examined);

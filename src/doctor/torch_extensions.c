@@ -120,6 +120,24 @@ kf_cure kf_match_torch_extension(kf_examination *exam, const kf_examined *examin
                                                       .index = kf_index_of(pool, torch)})};
 }
 
+/* A companion may refuse, as it is imported, a PyTorch for another minor version of CUDA. Its version.py says
+ * which it was built for, as in 2.11.0+cu130. */
+static const char *other_minor_version(const kf_examination *exam, const kf_package *package,
+                                       const kf_package *torch) {
+    const kf_companion *companion = kf_companion_named(package->name);
+    if (!companion || !companion->tests_minor || !kf_version_meets(package->version, companion->tests_minor))
+        return NULL;
+    const char *torchs = kf_version_stated_by_torch(&exam->inventory, torch, "cuda");
+    const char *build =
+        strstr(kf_peek(exam, kf_pool_join(exam->pool, package->site, package->name), "version.py"), "+cu");
+    int own;
+    if (!torchs || !build || !kf_skip_word(&build, "+cu") || !kf_skip_number(&build, &own) ||
+        (own / 10 == kf_version_part(torchs, 0) && own % 10 == kf_version_part(torchs, 1)))
+        return NULL;
+    return kf_compose(exam->pool, "It was built for CUDA %d.%d, and refuses %s, which is for CUDA %s.",
+                      own / 10, own % 10, kf_label_of(exam->pool, torch), torchs);
+}
+
 void kf_check_torch_extension(kf_examination *exam, kf_examined *examined) {
     kf_pool *pool = exam->pool;
     const kf_package *package = examined->package;
@@ -138,6 +156,7 @@ void kf_check_torch_extension(kf_examination *exam, kf_examined *examined) {
     if (!message && own && torchs && own != torchs)
         message = kf_compose(pool, "It was built for CUDA %d, and %s for CUDA %d.", own,
                              kf_label_of(pool, torch), torchs);
+    message = message ? message : other_minor_version(exam, package, torch);
     if (message)
         kf_add_finding(exam, examined,
                        (kf_finding){KF_FINDING_VERSION_CONFLICT, fails, message,

@@ -124,7 +124,40 @@ static void report_unbound(kf_examination *exam, kf_examined *examined, bool is_
     }
 }
 
+static void report_executable_stack(kf_examination *exam, kf_examined *examined, const kf_link *link) {
+    kf_pool *pool = exam->pool;
+    kf_add_finding(
+        exam, examined,
+        (kf_finding){
+            KF_FINDING_MISSING_LIBRARY, true,
+            kf_compose(pool, "%s asks for an executable stack, which glibc refuses from 2.41 on.",
+                       kf_file_name(link->path)),
+            .cure = {"Install a release that does not ask for one, or allow it in this shell.",
+                     kf_step_to_set(pool, "GLIBC_TUNABLES",
+                                    kf_setting(exam, "GLIBC_TUNABLES") && *kf_setting(exam, "GLIBC_TUNABLES")
+                                        ? kf_compose(pool, "%s:glibc.rtld.execstack=2",
+                                                     kf_setting(exam, "GLIBC_TUNABLES"))
+                                        : "glibc.rtld.execstack=2")}});
+}
+
+/* No symbol shows what a program will look up in a library that it opens by name. */
+static bool report_impostor(kf_examination *exam, kf_examined *examined) {
+    for (size_t i = 0; i < examined->linkage.links.count; i++) {
+        const kf_link *link = &examined->linkage.links.items[i];
+        if (link->is_impostor && !link->is_inherited && !link->is_optional &&
+            kf_is_shadowing(examined, link)) {
+            kf_report_shadowing(exam, examined, link, "which has hardly any of its functions");
+            return true;
+        }
+    }
+    return false;
+}
+
 void kf_check_symbols(kf_examination *exam, kf_examined *examined) {
+    if (examined->linkage.executable_stack)
+        report_executable_stack(exam, examined, examined->linkage.executable_stack);
+    if (!examined->linkage.unbound_count && report_impostor(exam, examined))
+        return;
     if (examined->linkage.unbound_count || examined->linkage.lazy.needer) {
         /* A library that stands in for a missing one is not expected to have its symbols. */
         if (!examined->lacks_libraries && !examined->inherits_fault)

@@ -41,6 +41,13 @@ static const kf_asset *main_file_of(const kf_use *use) {
     return largest;
 }
 
+/* Loose code among the sources that a package compiles is an input for its compiler. */
+static kf_loading loading_of_other(const kf_asset *asset) {
+    if (!asset->machine && kf_compiles_all(asset->owner))
+        return KF_LOADING_NOT_CHOSEN;
+    return asset->is_on_demand ? KF_LOADING_ON_DEMAND : KF_LOADING_SHIPPED;
+}
+
 static void add_files(const kf_inventory *inventory, const kf_package *package, const kf_asset *main_file,
                       kf_parts *parts) {
     const int opened = kf_choice_of_bitsandbytes(inventory, package).opened;
@@ -50,13 +57,13 @@ static void add_files(const kf_inventory *inventory, const kf_package *package, 
             continue;
         const int build = opened ? kf_bitsandbytes_build(asset->path) : 0;
         const kf_loading as_build = build == opened ? KF_LOADING_CHOSEN : KF_LOADING_NOT_CHOSEN;
-        const kf_loading as_file = asset == main_file ? KF_LOADING_MAIN : KF_LOADING_SHIPPED;
+        const kf_loading as_file = asset == main_file ? KF_LOADING_MAIN : loading_of_other(asset);
         KF_APPEND(inventory->pool, *parts,
                   (kf_part){asset->path, asset, .loading = build ? as_build : as_file});
     }
 }
 
-static const kf_asset *main_file_of_required(const kf_inventory *inventory, const kf_package *package) {
+static const kf_asset *main_file_of_required(const kf_inventory *inventory, kf_package *package) {
     kf_vendor vendor = KF_VENDOR_UNKNOWN;
     for (size_t i = 0; i < package->assets.count && !vendor; i++)
         vendor = package->assets.items[i]->vendor;

@@ -201,6 +201,16 @@ static bool yields_to_other_build(const court *in, const kf_file *file) {
     return false;
 }
 
+/* Since Hopper, fast kernels are written for single generations, and a server requires a package for each. */
+static bool is_specialist(const kf_file *file, const kf_part *part) {
+    enum { HOPPER = 90 };
+    for (size_t i = 0; i < file->targets.count; i++)
+        if (file->targets.items[i].target.arch < HOPPER &&
+            2 * file->targets.items[i].images > file->contents.info.module_count)
+            return false;
+    return part && part->asset && part->asset->owner->has_peers;
+}
+
 /* Why the code that the file lacks is probably optional; or NULL. */
 static const char *why_optional(const court *in, const kf_file *file, const kf_ruling *own) {
     const kf_standing standing = own->standing;
@@ -212,6 +222,8 @@ static const char *why_optional(const court *in, const kf_file *file, const kf_r
                                             : "Only some functions open it";
     if (yields_to_other_build(in, file) || yields_to_other_build(in, in->told[index_of(in, file)].build))
         return "It belongs to one of several builds, and another of them runs";
+    if (is_specialist(file, in->told[index_of(in, file)].part))
+        return "It is for particular GPUs, and what requires it has other kernels too";
     if (standing.lack == KF_LACK_UNCHOSEN)
         return "Nothing shows that it asks which GPU it has, but the missing code seems meant for other GPUs";
     const bool is_lost_whole = loading >= KF_LOADING_MAIN && standing.verdict == KF_VERDICT_FAILS;

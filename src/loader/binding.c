@@ -116,3 +116,23 @@ kf_lacking_symbols kf_symbols_lacked_by(kf_process *process, size_t index, const
     }
     return lacking;
 }
+
+bool kf_refuses_executable_stack(const kf_process *process) {
+    const char *tunables = kf_variable(&process->loader->system, "GLIBC_TUNABLES");
+    const size_t libc = kf_process_find(process, "libc.so.6");
+    if (libc == KF_NOT_LOADED || !kf_is_usable(&process->loaded.items[libc]) ||
+        process->loaded.items[0].file->wants_executable_stack ||
+        (tunables && strstr(tunables, "glibc.rtld.execstack=2")))
+        return false;
+    const kf_words *versions = &symbols_at(process, libc)->versions;
+    for (size_t i = 0; i < versions->count; i++)
+        if (strcmp(versions->items[i], "GLIBC_2.41") == 0)
+            return true;
+    return false;
+}
+
+bool kf_lacks_most_of(const kf_process *process, size_t index, const char *model) {
+    const kf_symbols *own = symbols_at(process, index);
+    const kf_symbols *wanted = symbols_of(process->loader, kf_loader_read(process->loader, model), model);
+    return own->is_known && 4 * kf_symbols_shared(own, wanted) < kf_symbols_shared(wanted, wanted);
+}

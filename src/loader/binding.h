@@ -16,4 +16,10 @@ typedef KF_ARRAY(kf_lacking_symbol) kf_lacking_symbols;
  * in some other way, also give symbols without a version. */
 kf_lacking_symbols kf_symbols_lacked_by(kf_process *process, size_t index, const kf_words *others);
 
+/* Whether dlopen refuses a file that asks for an executable stack, as glibc does from 2.41 on. */
+bool kf_refuses_executable_stack(const kf_process *process);
+
+/* Whether the file at `index` has hardly any of the symbols that the file at `model` defines. */
+bool kf_lacks_most_of(const kf_process *process, size_t index, const char *model);
+
 #endif

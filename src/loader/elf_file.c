@@ -34,8 +34,12 @@ static void read_segments(kf_pool *pool, const kf_elf *elf, kf_host_file *file) 
     }
     kf_dynamic_close(&dynamic);
     file->is_program = elf->header.type == KF_ET_EXEC;
+    /* That is the default on x86-64 for a file that does not say. */
+    file->wants_executable_stack = elf->header.machine == KF_EM_X86_64;
     for (size_t i = 0; i < elf->segment_count; i++) {
         const kf_elf_segment *segment = &elf->segments[i];
+        if (segment->type == KF_PT_GNU_STACK)
+            file->wants_executable_stack = segment->flags & KF_PF_X;
         file->is_program |= segment->type == KF_PT_INTERP && !file->soname;
         if (segment->type == KF_PT_LOAD && segment->size &&
             !kf_range_holds(elf->file, segment->offset, segment->size))
@@ -46,7 +50,8 @@ static void read_segments(kf_pool *pool, const kf_elf *elf, kf_host_file *file) 
 /* The loader needs no sections, so damage to them is no flaw. */
 static void look_for_device_code(kf_range bytes, kf_host_file *file) {
     kf_elf elf;
-    if (kf_elf_open(bytes, &elf, NULL) == KF_OK) {
+    file->lacks_sections = kf_elf_open(bytes, &elf, NULL) != KF_OK;
+    if (!file->lacks_sections) {
         const bool is_amd = kf_elf_find_section(&elf, KF_HIP_FATBIN);
         file->has_device_code = is_amd || kf_elf_find_section(&elf, KF_NV_FATBIN);
         if (file->has_device_code)

@@ -39,6 +39,13 @@ const kf_cuda_library *kf_cuda_library_named(const char *name) {
     return NULL;
 }
 
+const kf_cuda_library *kf_library_with_mark(const char *function) {
+    for (size_t i = 0; i < KF_COUNT(libraries); i++)
+        if (libraries[i].mark && strcmp(libraries[i].mark, function) == 0)
+            return &libraries[i];
+    return NULL;
+}
+
 kf_vendor kf_vendor_of_library(const char *name) {
     if (kf_list_matches(names->amd, name))
         return KF_VENDOR_AMD;
@@ -128,7 +135,8 @@ bool kf_has_dropped_suffix(const char *package) {
 }
 
 const char *kf_wheel_name(kf_pool *pool, const kf_cuda_library *library, int cuda_major) {
-    const char *middle = library->wheel;
+    const char *middle =
+        cuda_major < 13 && library->wheel_before_13 ? library->wheel_before_13 : library->wheel;
     const char *start = kf_skip_word(&middle, "cuda_") ? "nvidia-cuda-" : "nvidia-";
     return is_in_shared_folder(library, cuda_major)
                ? kf_compose(pool, "%s%s", start, middle)

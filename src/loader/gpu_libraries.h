@@ -16,7 +16,10 @@ typedef struct kf_cuda_library {
     const char *compiler, *files; /* if it compiles at run time: its name, and patterns for its own file */
     const char *dated_symbols; /* a pattern for symbols that end in the release that brought them, as _12_4 */
     const char
-        *retries; /* patterns for its parts, for which it tries other names when one cannot be loaded */
+        *retries;     /* patterns for its parts, for which it tries other names when one cannot be loaded */
+    const char *mark; /* a function that each of its users calls */
+    const char *wheel_before_13; /* where it was a part of another wheel */
+    bool is_basic;               /* a program that opens it by name needs it for everyday work */
 } kf_cuda_library;
 
 /* What later releases of a library's wheel have dropped. */
@@ -44,6 +47,9 @@ bool kf_is_driver_library(const char *name);
 
 /* NULL for a library that is not CUDA's. auditwheel's hash in the name does not matter. */
 const kf_cuda_library *kf_cuda_library_named(const char *name);
+
+/* The library whose `mark` this is; else NULL. */
+const kf_cuda_library *kf_library_with_mark(const char *function);
 
 /* NULL unless the name is that of a front library for Linux. */
 const kf_front_library *kf_front_library_named(const char *name);

@@ -15,8 +15,11 @@ typedef struct kf_host_file {
     const char *soname, *rpath, *runpath; /* each may be NULL */
     kf_words needed;                      /* for PE in small letters, like `soname` */
     bool has_device_code;
-    kf_vendor vendor;           /* of its device code, or else of the GPU libraries that it needs */
-    struct kf_symbols *symbols; /* NULL until they are needed */
+    bool lacks_sections; /* its table of them is damaged, which does not stop the loader */
+    bool wants_executable_stack;
+    kf_vendor vendor;             /* of its device code, or else of the GPU libraries that it needs */
+    struct kf_symbols *symbols;   /* NULL until they are needed */
+    struct kf_mentions *mentions; /* likewise */
 } kf_host_file;
 
 /* Fills in all but `node`. */

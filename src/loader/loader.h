@@ -81,6 +81,9 @@ void kf_process_start_host(kf_process *process, const char *path, const kf_host_
 size_t kf_process_open_path(kf_process *process, const char *path, void *note);
 void kf_process_open_name(kf_process *process, size_t opener, const char *name, bool is_optional);
 
+/* Whether that call would find a file, without loading it. */
+bool kf_process_would_find(kf_process *process, size_t opener, const char *name);
+
 /* The index of the library that answers to this name, or KF_NOT_LOADED. */
 size_t kf_process_find(const kf_process *process, const char *name);
 

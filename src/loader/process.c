@@ -34,6 +34,14 @@ static size_t add(kf_process *process, kf_loaded loaded) {
     return index;
 }
 
+static void search(kf_process *process, kf_loaded *wanted) {
+    const bool is_preload = wanted->route == KF_ROUTE_PRELOAD;
+    (process->loaded.items[0].file->is_pe ? kf_search_for_dll : kf_search_for_elf)(process, wanted);
+    wanted->route = is_preload ? KF_ROUTE_PRELOAD : wanted->route;
+    if (process->reconsider)
+        process->reconsider(process->context, wanted);
+}
+
 static void load_name(kf_process *process, kf_loaded wanted) {
     if (process->limit || kf_process_find(process, wanted.name) != KF_NOT_LOADED ||
         kf_is_driver_library(wanted.name) || kf_list_matches(ALWAYS_THERE, wanted.name))
@@ -44,10 +52,7 @@ static void load_name(kf_process *process, kf_loaded wanted) {
         return;
     }
     const bool is_preload = wanted.route == KF_ROUTE_PRELOAD;
-    (process->loaded.items[0].file->is_pe ? kf_search_for_dll : kf_search_for_elf)(process, &wanted);
-    wanted.route = is_preload ? KF_ROUTE_PRELOAD : wanted.route;
-    if (process->reconsider)
-        process->reconsider(process->context, &wanted);
+    search(process, &wanted);
     /* The loader goes on without a preload that fails, and may find that name for another file. */
     if (!is_preload || kf_is_usable(&wanted))
         answer_to(process, wanted.name, add(process, wanted));
@@ -121,6 +126,15 @@ size_t kf_process_open_path(kf_process *process, const char *path, void *note) {
         process, (kf_loaded){kf_file_name(path), exists ? path : NULL, exists ? file : NULL, .note = note});
     follow_needs(process);
     return index;
+}
+
+bool kf_process_would_find(kf_process *process, size_t opener, const char *name) {
+    const size_t known = kf_process_find(process, name);
+    if (known != KF_NOT_LOADED)
+        return process->loaded.items[known].file;
+    kf_loaded wanted = {name, .needer = opener};
+    search(process, &wanted);
+    return wanted.file;
 }
 
 void kf_process_open_name(kf_process *process, size_t opener, const char *name, bool is_optional) {

@@ -49,6 +49,13 @@ bool kf_symbols_provide(const kf_symbols *symbols, const kf_import *import) {
             has(symbols, hash_of("", import->hash)));
 }
 
+size_t kf_symbols_shared(const kf_symbols *left, const kf_symbols *right) {
+    size_t count = 0;
+    for (size_t i = 0; i < right->slot_count; i++)
+        count += right->slots[i] && has(left, right->slots[i]);
+    return count;
+}
+
 static const char *copy_of(reader *in, const char *name) {
     return name ? kf_pool_copy(in->pool, name, strnlen(name, LONGEST_NAME)) : "";
 }

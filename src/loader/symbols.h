@@ -32,4 +32,7 @@ void kf_symbols_find_eager(kf_pool *pool, kf_range file, kf_symbols *symbols);
 /* Whether the loader would bind an import to this file. */
 bool kf_symbols_provide(const kf_symbols *symbols, const kf_import *import);
 
+/* A measure of the definitions that two files have in common. Each counts twice if its version agrees too. */
+size_t kf_symbols_shared(const kf_symbols *left, const kf_symbols *right);
+
 #endif

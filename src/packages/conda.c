@@ -58,6 +58,16 @@ static kf_package *add_package(kf_inventory *inventory, const char *path, const 
     return package;
 }
 
+/* Any other program would only stand in the way of its package's libraries. */
+static bool is_gpu_program(const kf_inventory *inventory, const kf_package *package, const char *prefix,
+                           const char *listed) {
+    if (!kf_list_matches("bin/* bin.*/* Library/bin/*.exe", listed) || kf_is_vendor_package(package->name))
+        return false;
+    const kf_host_file *file =
+        kf_loader_read(inventory->loader, kf_pool_join(inventory->pool, prefix, listed));
+    return file->is_program && (file->vendor || kf_is_built_for_cuda_by_conda(package->conda_name));
+}
+
 static void add_record(kf_inventory *inventory, const char *prefix, const char *path, const char *record) {
     kf_pool *pool = inventory->pool;
     json_t *files = list_in(record, "\"files\"");
@@ -75,9 +85,10 @@ static void add_record(kf_inventory *inventory, const char *prefix, const char *
     const bool has_python_files = package->assets.count > 0;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *file = text_at(files, i);
-        if (kf_is_named_as_asset(file) && !strstr(file, "sysroot/") &&
-            !(has_python_files && strstr(file, "/site-packages/")))
-            kf_inventory_add_asset(inventory, package, kf_pool_join(pool, prefix, file));
+        if (kf_is_named_as_asset(file)
+                ? !strstr(file, "sysroot/") && !(has_python_files && strstr(file, "/site-packages/"))
+                : is_gpu_program(inventory, package, prefix, file))
+            kf_inventory_add_asset(inventory, package, kf_pool_join(pool, prefix, file))->is_listed = true;
     }
     package->is_vendor = strstr(record, "\"LicenseRef-NVIDIA") && kf_is_vendor_package(package->name);
     json_decref(depends);

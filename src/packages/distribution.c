@@ -43,12 +43,16 @@ static bool read_record(reader *in) {
                                       (!*line.digest || strchr(line.digest, '=')));
         if (!strchr(line.path, '/') && kf_list_matches("*.pth *editable*.py", line.path))
             KF_APPEND(&in->scratch, in->hooks, path_in(&in->scratch, in->package, line.path));
+        const char *extension = strrchr(line.path, '.');
+        in->package->python_sources += extension && strcmp(extension, ".py") == 0;
+        in->package->cuda_sources += extension && strcmp(extension, ".cu") == 0 && !strstr(line.path, "test");
         if (!kf_is_named_as_asset(line.path))
             continue;
         const char *path = path_in(pool, in->package, line.path);
         if (!kf_is_named_as_asset(path))
             continue;
         kf_asset *asset = kf_inventory_add_asset(in->inventory, in->package, path);
+        asset->is_listed = true;
         asset->listed_size = line.size;
         asset->digest = kf_compose(pool, "%s", line.digest);
     }

@@ -4,11 +4,12 @@
 #include "base/pattern.h"
 #include "base/words.h"
 #include "loader/gpu_libraries.h"
+#include "packages/sources.h"
 #include "packages/version.h"
 
 #include <string.h>
 
-enum { MOST_ALTERNATIVES = 32 };
+enum { MOST_ALTERNATIVES = 32, MOST_CANDIDATES = 1024 };
 
 kf_assets kf_known_entries(const kf_inventory *inventory, const kf_package *package) {
     const kf_assets own = kf_assets_of(inventory, package);
@@ -37,16 +38,53 @@ bool kf_are_alternatives(const char *left, const char *right) {
 
 /* What speaks for a file being the main one, most weighty first. It covers the package's files that it needs.
  */
-enum { FOR_THIS_VENDOR, HAS_DEVICE_CODE, USES_GPU, IS_STARTED_BY_USER, BYTES, MERITS };
+enum {
+    FOR_THIS_VENDOR,
+    HAS_DEVICE_CODE,
+    USES_GPU,
+    IS_IMPORTED,
+    IS_BUILT_FOR_EACH_GPU,
+    SERVES_ALL_GPUS,
+    MAY_BE_IMPORTED,
+    IS_STARTED_BY_USER,
+    BYTES,
+    MERITS
+};
 
 typedef struct merits {
     uint64_t of[MERITS];
 } merits;
 
+static bool is_named_after_gpu(const kf_asset *asset) {
+    const char *site = asset->owner->site;
+    const char *below =
+        *site && strncmp(asset->path, site, strlen(site)) == 0 ? asset->path + strlen(site) : "";
+    for (const char *at = below; (at = strpbrk(at, "/_"));) {
+        int arch;
+        at++;
+        const bool has_prefix = kf_skip_word(&at, "sm_") || kf_skip_word(&at, "sm");
+        if (kf_skip_number(&at, &arch) && arch >= 50 && arch < 200 &&
+            (has_prefix || (*at && strchr("af", *at) && strchr("._/", at[1]))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_built_for_each_gpu(const kf_assets *own, const kf_asset *asset) {
+    for (size_t i = 0; i < MOST_CANDIDATES && i < own->count; i++)
+        if (own->items[i] != asset && kf_are_alternatives(own->items[i]->path, asset->path))
+            return true;
+    return false;
+}
+
 /* `libraries` has the package's files under the names that they answer to. */
-static merits merits_of(const kf_map *libraries, kf_asset *root, kf_vendor vendor) {
+static merits merits_of(const kf_assets *own, const kf_map *libraries, kf_asset *root, kf_vendor vendor) {
     merits found = {{[IS_STARTED_BY_USER] = root->is_program || kf_list_matches("*.cpython-* *.abi3.so *.pyd",
                                                                                 kf_file_name(root->path))}};
+    found.of[IS_IMPORTED] = root->imported == KF_IMPORTED_SURELY;
+    found.of[MAY_BE_IMPORTED] = root->imported == KF_IMPORTED_PERHAPS;
+    found.of[SERVES_ALL_GPUS] = !is_named_after_gpu(root);
+    found.of[IS_BUILT_FOR_EACH_GPU] = !found.of[SERVES_ALL_GPUS] && is_built_for_each_gpu(own, root);
     kf_pool scratch = {0};
     kf_assets reached = {0};
     kf_map met = {0};
@@ -67,6 +105,17 @@ static merits merits_of(const kf_map *libraries, kf_asset *root, kf_vendor vendo
     return found;
 }
 
+/* A file that is named after a release of PyTorch, as in addon_torch29.so, is opened only with that one. */
+static bool may_be_loaded(const kf_asset *asset) {
+    const kf_package *torch = asset->owner->links_with;
+    const char *mark = torch && !asset->has_device_code ? strstr(kf_file_name(asset->path), "_torch") : NULL;
+    int release;
+    if (!mark || !kf_skip_word(&mark, "_torch") || !kf_skip_number(&mark, &release))
+        return asset->machine;
+    const long minor = kf_version_part(torch->version, 1) % 100;
+    return release == kf_version_part(torch->version, 0) % 10 * (minor < 10 ? 10 : 100) + minor;
+}
+
 static bool outweighs(const merits *left, const merits *right) {
     for (int i = 0; i < MERITS; i++)
         if (left->of[i] != right->of[i])
@@ -74,7 +123,23 @@ static bool outweighs(const merits *left, const merits *right) {
     return false;
 }
 
-kf_assets kf_likely_entries(const kf_inventory *inventory, const kf_package *package, kf_vendor vendor) {
+/* A file is for some functions only if its name says which GPU it serves, or if it is a module that the
+ * import leaves out while it takes another. */
+static void mark_side_files(const kf_assets *own, const kf_asset *main_file, const merits *best) {
+    const bool is_sure = best->of[IS_IMPORTED] || best->of[IS_BUILT_FOR_EACH_GPU];
+    for (size_t i = 0; best->of[HAS_DEVICE_CODE] && i < own->count; i++) {
+        kf_asset *asset = own->items[i];
+        asset->is_on_demand = asset->machine && asset->imported < KF_IMPORTED_PERHAPS &&
+                              !kf_are_alternatives(asset->path, main_file->path) &&
+                              (is_named_after_gpu(asset) || (is_sure && kf_is_extension_module(asset)));
+    }
+}
+
+kf_assets kf_likely_entries(const kf_inventory *inventory, kf_package *package, kf_vendor vendor) {
+    if (package->has_gpu_files || (package->means && package->assets.count))
+        kf_follow_own_imports(inventory, package);
+    if (kf_compiles_all(package))
+        return (kf_assets){0};
     const kf_assets own = kf_assets_of(inventory, package);
     kf_map libraries = {0};
     for (size_t i = 0; i < own.count; i++) {
@@ -86,15 +151,17 @@ kf_assets kf_likely_entries(const kf_inventory *inventory, const kf_package *pac
     const kf_asset *main_file = NULL;
     merits best = {0};
     for (size_t i = 0; i < own.count; i++) {
-        const merits each = own.items[i]->machine ? merits_of(&libraries, own.items[i], vendor) : (merits){0};
+        const merits each =
+            may_be_loaded(own.items[i]) ? merits_of(&own, &libraries, own.items[i], vendor) : (merits){0};
         if (outweighs(&each, &best)) {
             best = each;
             main_file = own.items[i];
         }
     }
+    mark_side_files(&own, main_file, &best);
     kf_assets builds = {0};
     for (size_t i = 0; main_file && i < own.count && builds.count < MOST_ALTERNATIVES; i++)
-        if (own.items[i]->machine && kf_are_alternatives(own.items[i]->path, main_file->path))
+        if (may_be_loaded(own.items[i]) && kf_are_alternatives(own.items[i]->path, main_file->path))
             KF_APPEND(inventory->pool, builds, own.items[i]);
     return builds;
 }
@@ -133,7 +200,8 @@ int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package) {
             major = each ? each : major;
         }
     major = major ? major : kf_cuda_major_of_package(package->name);
-    return major ? major : kf_cuda_major_opened_by(package);
+    /* What compiles its kernels here suits any CUDA, whichever its extras name first. */
+    return major || kf_compiles_all(package) ? major : kf_cuda_major_opened_by(package);
 }
 
 /* The line is `cuda = '12.8'`, or `cuda: Optional[str] = None`. */

@@ -4,8 +4,9 @@
 
 #include "packages/relations.h"
 
-/* The file that reaches the most GPU code of this vendor, and its builds for other versions of something. */
-kf_assets kf_likely_entries(const kf_inventory *inventory, const kf_package *package, kf_vendor vendor);
+/* The file with GPU code of this vendor that the package's import reaches, or else the one that reaches the
+ * most of it; and its builds for other versions of something. This sets `is_on_demand` on the others. */
+kf_assets kf_likely_entries(const kf_inventory *inventory, kf_package *package, kf_vendor vendor);
 
 /* The files that a framework's table names, where the package has them. */
 kf_assets kf_known_entries(const kf_inventory *inventory, const kf_package *package);

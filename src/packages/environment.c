@@ -53,11 +53,14 @@ void kf_environment_link(kf_environment *environment, const kf_words *names, kf_
         for (size_t c = 0; c < called.count; c++)
             KF_APPEND(pool, named, kf_whole_of(called.items[c]));
     }
+    for (size_t i = 0; i < named.count; i++)
+        named.items[i]->has_peers = false;
     kf_packages chosen = kf_packages_chosen(inventory, names->count ? &named : NULL);
     /* A package that was named counts even without GPU code, unless it brought one that has some. */
     chosen = chosen.count ? chosen : named;
     const kf_linker linker = {inventory, environment->location.python.program, environment->location.running,
                               vendor};
+    kf_find_namesakes_on_path(inventory);
     for (size_t i = 0; i < chosen.count; i++) {
         kf_package *package = chosen.items[i];
         KF_APPEND(pool, environment->uses,

@@ -19,7 +19,7 @@ static const kf_companion companions[] = {
 };
 
 static const struct {
-    const char *vendors;
+    const char *vendors, *run_nvcc, *conda_variants;
 } package_names[] = {
 #include "package_names.rows"
 };
@@ -81,4 +81,12 @@ const kf_companion *kf_companion_named(const char *name) {
 
 bool kf_is_vendor_package(const char *name) {
     return kf_list_matches(package_names->vendors, name);
+}
+
+unsigned kf_means_listed_for(const char *name) {
+    return kf_list_matches(package_names->run_nvcc, name) ? KF_BY_NVCC : 0;
+}
+
+bool kf_is_built_for_cuda_by_conda(const char *name) {
+    return kf_list_matches(package_names->conda_variants, name);
 }

@@ -17,6 +17,16 @@ typedef enum kf_family {
     KF_FAMILY_TRITON,
 } kf_family;
 
+/* How a package makes GPU code while it runs. */
+typedef enum kf_means {
+    KF_BY_TRITON = 1,
+    KF_BY_NVCC = 2,
+    KF_BY_NVRTC = 4,
+    KF_BY_NVVM = 8,
+    KF_BY_OWN_COMPILER = 16, /* it calls the driver itself, and nothing shows where the code comes from */
+    KF_BY_OPENCL = 32,
+} kf_means;
+
 /* Each list has patterns or words with spaces between them, and may be NULL. */
 typedef struct kf_framework {
     kf_family family;
@@ -74,6 +84,7 @@ typedef struct kf_companion {
     int major, minor_ahead;        /* that release is major.(PyTorch's minor + minor_ahead) */
     const char *accepts_any_torch; /* its releases that go with any later PyTorch for the same CUDA */
     const char *lacks_builds;      /* PyTorch's builds for which it has none; may be NULL */
+    const char *tests_minor;       /* its releases that refuse another minor version of CUDA; may be NULL */
     bool borrows_kernels;          /* a build without GPU code works on the GPU through PyTorch's */
 } kf_companion;
 
@@ -85,5 +96,11 @@ const kf_companion *kf_companion_at(size_t index);
 
 /* Whether a distribution of this normalised name holds NVIDIA's or AMD's own libraries. */
 bool kf_is_vendor_package(const char *name);
+
+/* The means that a distribution's files do not show. */
+unsigned kf_means_listed_for(const char *name);
+
+/* Whether conda-forge has a build for CUDA under this name, and gives another unless it is asked. */
+bool kf_is_built_for_cuda_by_conda(const char *name);
 
 #endif

@@ -76,15 +76,35 @@ kf_asset *kf_inventory_add_asset(kf_inventory *inventory, kf_package *owner, con
     void **first = kf_map_at(pool, &inventory->assets_by_name, name);
     asset->same_name = *first;
     *first = asset;
+    first = kf_map_at_bytes(pool, &inventory->assets_by_module, path,
+                            (size_t)(kf_file_name(path) - path) + strcspn(kf_file_name(path), "."));
+    asset->same_module = *first;
+    *first = asset;
     if (asset->inode) {
         first = kf_map_at_bytes(pool, &inventory->assets_by_file, &file->node.identity, sizeof(kf_identity));
         asset->same_file = *first;
         *first = asset;
     }
     owner->has_gpu_files |= asset->vendor != KF_VENDOR_UNKNOWN;
+    owner->has_device_code |= asset->has_device_code;
     KF_APPEND(pool, owner->assets, asset);
     KF_APPEND(pool, inventory->assets, asset);
     return asset;
+}
+
+/* A short file that is no binary may be a script for the linker, and a listed size shows what was shipped. */
+bool kf_is_damaged(const kf_asset *asset) {
+    enum { LONGEST_SCRIPT = 4096 };
+    const kf_host_file *file = asset->file;
+    if (!asset->exists || file->node.kind == KF_NODE_UNREADABLE)
+        return asset->exists || asset->is_listed;
+    if ((!file->flaw && !file->lacks_sections) || !kf_is_named_as_host_binary(asset->path) ||
+        kf_is_test_data(asset->path))
+        return false;
+    if (asset->listed_size)
+        return asset->listed_size != asset->size ||
+               (file->flaw && !file->machine && asset->size > LONGEST_SCRIPT);
+    return file->machine || (asset->owner->conda_name && !asset->size);
 }
 
 /* The text goes into commands, so a URL or anything else that is no list of versions is left off. */

@@ -6,6 +6,7 @@
 #include "loader/loader.h"
 #include "packages/frameworks.h"
 #include "packages/python.h"
+#include "packages/python_source.h"
 
 typedef struct kf_package kf_package;
 typedef KF_ARRAY(kf_package *) kf_packages;
@@ -24,7 +25,15 @@ typedef struct kf_asset {
     bool is_program, has_device_code;
     kf_vendor vendor;
     struct kf_asset *same_file, *same_name; /* the next that is this file too, and the next of this name */
+    struct kf_asset *same_module;           /* the next whose path is the same up to the name's first dot */
+    bool is_listed;                         /* by its package's metadata */
+    /* Known once its package is linked. */
+    kf_certainty imported; /* by its package's import */
+    bool is_on_demand;     /* its package works without it */
 } kf_asset;
+
+/* Whether it is gone, cut short or unreadable. */
+bool kf_is_damaged(const kf_asset *asset);
 
 /* No more of either chain are looked at, which keeps the work linear. */
 enum { KF_MOST_NAMESAKES = 64 };
@@ -81,6 +90,15 @@ struct kf_package {
     bool matters;         /* it has binaries or lacks a vendor's, or it uses such a package directly */
     kf_packages leads_to; /* of its parts, its framework and what it requires, those on the way to any such */
     kf_hiding hiding;
+    size_t python_sources, cuda_sources; /* how many its RECORD lists */
+    bool has_device_code; /* in one of its binaries, or of its parts' */
+    bool has_peers; /* what requires it requires other GPU packages too, and may do without this one */
+    bool has_damage;                     /* one of its own binaries is damaged */
+    bool has_namesake;                   /* one of them has another file of its name on LD_LIBRARY_PATH */
+    /* Known for the packages that may get a line. */
+    unsigned means; /* of kf_means */
+    bool has_means, may_have_lost_gpu_code, was_followed;
+    signed char finds_wheels; /* its Python code looks in NVIDIA's wheels: 1, -1, or 0 until that is asked */
     /* Known only once a scan has read its files. */
     bool uses_triton, uses_nvrtc;
     bool is_requested; /* its installer noted that a person asked for it */
@@ -96,7 +114,7 @@ typedef struct kf_inventory {
     kf_assets assets; /* of all packages, by inode */
     kf_words notes;
     kf_words unread; /* the folders and metadata that could not be read */
-    kf_map by_name, by_conda_name, by_metadata, assets_by_file, assets_by_name;
+    kf_map by_name, by_conda_name, by_metadata, assets_by_file, assets_by_name, assets_by_module;
 } kf_inventory;
 
 static inline const kf_tree *kf_inventory_tree(const kf_inventory *inventory) {
@@ -147,6 +165,17 @@ bool kf_package_provides(const kf_inventory *inventory, const kf_package *packag
 /* The package itself, or the framework that it is a part of. */
 static inline kf_package *kf_whole_of(kf_package *package) {
     return package->host ? package->host : package;
+}
+
+/* Whether its kernels all come from sources that it ships, so that no binary of its own is the main one. */
+static inline bool kf_compiles_all(const kf_package *package) {
+    return !package->has_device_code && package->means & (KF_BY_TRITON | KF_BY_NVCC | KF_BY_NVVM) &&
+           (!package->has_gpu_files || package->cuda_sources || package->means & KF_BY_TRITON);
+}
+
+/* Whether it opens CUDA's compilers from Python. */
+static inline bool kf_opens_compilers(const kf_package *package) {
+    return !package->has_gpu_files && package->means & (KF_BY_NVRTC | KF_BY_NVVM);
 }
 
 static inline kf_family kf_family_of(const kf_package *package) {

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "loader/binding.h"
 #include "loader/gpu_libraries.h"
+#include "packages/sources.h"
 
 #include <string.h>
 
@@ -13,7 +14,8 @@ static kf_link *note_for(const kf_linking *state, const kf_asset *entry) {
     return link;
 }
 
-static void load_package(kf_linking *state, const kf_package *package, const kf_assets *entries) {
+/* Gives the index of the first. */
+static size_t load_files(kf_linking *state, const kf_package *package, const kf_assets *entries) {
     size_t first = KF_NOT_LOADED;
     for (size_t i = 0; i < entries->count; i++) {
         if (state->linker->inventory->is_windows)
@@ -22,8 +24,51 @@ static void load_package(kf_linking *state, const kf_package *package, const kf_
                                                   note_for(state, entries->items[i]));
         first = i ? first : index;
     }
+    return first;
+}
+
+static void load_package(kf_linking *state, const kf_package *package, const kf_assets *entries) {
+    const size_t first = load_files(state, package, entries);
     if (package->framework && entries->count && kf_is_usable(&state->process.loaded.items[first]))
         kf_open_by_name(state, package, first);
+}
+
+/* The modules that the package's import loads before it comes to the GPU's files. */
+static kf_assets imported_first(const kf_linking *state) {
+    const kf_assets own = kf_assets_of(state->linker->inventory, state->package);
+    kf_assets modules = {0};
+    for (size_t i = 0; !state->is_program && i < own.count; i++)
+        if (own.items[i]->imported == KF_IMPORTED_SURELY)
+            KF_APPEND(state->pool, modules, own.items[i]);
+    return modules;
+}
+
+/* Where a file of the package, or of one below it, is damaged or may be hidden, the whole import is followed
+ * to see whether it needs that file. */
+static kf_assets suspects(const kf_linking *state) {
+    for (size_t i = 0; !state->is_program && i < state->used.count; i++) {
+        const kf_package *each = state->used.items[i];
+        if (!each->is_vendor && (each->has_damage || each->has_namesake))
+            return kf_modules_needed_by(state->linker->inventory, state->package);
+    }
+    return (kf_assets){0};
+}
+
+void kf_find_namesakes_on_path(const kf_inventory *inventory) {
+    kf_pool scratch = {0};
+    const kf_tree *tree = kf_inventory_tree(inventory);
+    const kf_words folders =
+        kf_pool_split(&scratch, kf_variable(&inventory->loader->system, "LD_LIBRARY_PATH"), ":;");
+    for (size_t f = 0; f < KF_MIN(folders.count, KF_MAX_SEARCH_FOLDERS); f++) {
+        kf_words names;
+        kf_tree_list(&scratch, tree, folders.items[f], &names);
+        for (size_t n = 0; n < names.count; n++) {
+            const kf_asset *asset = kf_map_get(&inventory->assets_by_name, names.items[n]);
+            if (asset && !kf_asset_at(inventory, kf_pool_join(&scratch, folders.items[f], names.items[n])))
+                asset->owner->has_namesake = true;
+        }
+    }
+    kf_pool_free(&scratch);
 }
 
 static kf_link link_of(const kf_linking *state, size_t index) {
@@ -45,6 +90,8 @@ static kf_link link_of(const kf_linking *state, size_t index) {
     link.variable = loaded->route == KF_ROUTE_PRELOAD                              ? "LD_PRELOAD"
                     : loaded->route == KF_ROUTE_VARIABLE && !inventory->is_windows ? "LD_LIBRARY_PATH"
                                                                                    : NULL;
+    link.is_impostor = link.variable && link.unused && link.unused->machine && !link.flaw &&
+                       kf_lacks_most_of(&state->process, index, link.unused->path);
     return link;
 }
 
@@ -113,7 +160,7 @@ static void bind_symbols(kf_linking *state, size_t started_with, kf_linkage_resu
 }
 
 /* A root has a system of its own. */
-static bool lacks_system(const kf_inventory *inventory, const kf_asset *entry) {
+static bool lacks_system(const kf_inventory *inventory, const kf_host_file *entry) {
     return inventory->is_windows != KF_ON_WINDOWS ||
            (!inventory->is_windows && !kf_is_root(kf_inventory_tree(inventory)) && entry->machine &&
             kf_processor_of_machine(entry->machine) != kf_this_host_processor());
@@ -121,7 +168,8 @@ static bool lacks_system(const kf_inventory *inventory, const kf_asset *entry) {
 
 static kf_linkage_result conclude(kf_linking *state, const kf_asset *entry, size_t started_with) {
     const kf_inventory *inventory = state->linker->inventory;
-    kf_linkage_result result = {.entry = entry, .lacks_system = lacks_system(inventory, entry)};
+    kf_linkage_result result = {.entry = entry,
+                                .lacks_system = lacks_system(inventory, state->process.loaded.items[0].file)};
     for (size_t i = 0; i < state->process.loaded.count; i++) {
         const kf_link link = link_of(state, i);
         KF_APPEND(state->pool, result.links, link);
@@ -132,31 +180,42 @@ static kf_linkage_result conclude(kf_linking *state, const kf_asset *entry, size
     }
     if (!result.missing_count)
         bind_symbols(state, started_with, &result);
+    for (size_t i = KF_MAX(started_with, 1); i < result.links.count && !result.executable_stack; i++) {
+        const kf_loaded *each = &state->process.loaded.items[i];
+        if (kf_is_usable(each) && each->file->wants_executable_stack && !each->is_optional &&
+            !result.links.items[i].is_inherited && kf_refuses_executable_stack(&state->process))
+            result.executable_stack = &result.links.items[i];
+    }
     return result;
 }
 
 /* What a host loads is for its own processor, even where the file that tells which is damaged. */
-static kf_host_file format_of(const kf_inventory *inventory, const kf_assets *entries) {
+static kf_host_file format_of(const kf_linker *linker, const kf_assets *entries) {
+    const kf_inventory *inventory = linker->inventory;
     for (size_t i = entries->count; i--;)
         if (entries->items[i]->machine)
             return *entries->items[i]->file;
-    return (kf_host_file){.is_pe = inventory->is_windows, .is_64 = true};
+    const uint16_t machine = linker->python ? kf_loader_read(inventory->loader, linker->python)->machine : 0;
+    return (kf_host_file){.machine = machine, .is_pe = inventory->is_windows, .is_64 = true};
 }
 
 kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, const kf_assets *entries) {
-    if (!entries->count)
-        return (kf_linkage_result){0};
     const kf_inventory *inventory = linker->inventory;
-    const kf_asset *entry = entries->items[0];
+    const kf_asset *entry = entries->count ? entries->items[0] : NULL;
     for (size_t i = 1; i < entries->count; i++)
         entry = entries->items[i]->size >= entry->size ? entries->items[i] : entry;
-    kf_linking state = {linker, inventory->pool, .package = package, .is_program = entry->is_program};
+    kf_linking state = {linker, inventory->pool, .package = package,
+                        .is_program = entry && entry->is_program};
     state.process =
         (kf_process){inventory->loader, state.pool, kf_consider_preloads, kf_open_parts, .context = &state};
     state.used = kf_packages_used_by(inventory, package);
+    const kf_assets needed = suspects(&state);
+    const kf_assets modules = imported_first(&state);
+    if (!entry && !needed.count && !modules.count && !kf_opens_compilers(package))
+        return (kf_linkage_result){0};
     kf_package *torch = kf_package_named(inventory, "torch");
     state.of_torch = torch ? kf_packages_used_by(inventory, torch) : (kf_packages){0};
-    const kf_host_file format = format_of(inventory, entries);
+    const kf_host_file format = format_of(linker, entries);
     if (state.is_program)
         kf_process_start(&state.process, entry->path, note_for(&state, entry));
     else
@@ -168,7 +227,10 @@ kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, co
         load_package(&state, package->links_with, &base);
         state.is_inherited = false;
     }
+    load_files(&state, package, &modules);
     load_package(&state, package, entries);
+    kf_open_what_files_name(&state);
+    load_files(&state, package, &needed);
     return conclude(&state, entry, started_with);
 }
 
@@ -182,12 +244,14 @@ static size_t faults_of(const kf_linkage_result *result) {
 kf_linkage_result kf_link_package(const kf_linker *linker, kf_package *package) {
     /* Triton only compiles. Its libraries that use CUDA are for profiling. */
     if (kf_family_of(package) == KF_FAMILY_TRITON)
-        return (kf_linkage_result){0};
+        return kf_link_files(linker, package, &(kf_assets){0});
     const kf_assets known = kf_known_entries(linker->inventory, package);
     if (known.count)
         return kf_link_files(linker, package, &known);
     /* A package that ships builds for several versions of something loads the one that suits. */
     const kf_assets builds = kf_likely_entries(linker->inventory, package, linker->vendor);
+    if (!builds.count)
+        return kf_link_files(linker, package, &builds);
     kf_linkage_result chosen = {0};
     for (size_t i = 0; i < builds.count; i++) {
         const kf_linkage_result each = kf_link_files(linker, package, &(kf_assets){&builds.items[i], 1, 1});

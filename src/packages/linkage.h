@@ -19,6 +19,7 @@ typedef struct kf_link {
     bool is_preloaded;       /* the loader would not find it, unless Python code had loaded it by its path */
     bool is_borrowed;        /* it is there only in a program that has imported PyTorch first */
     bool is_optional;        /* only some functions open it */
+    bool is_impostor;        /* it hides `unused`, and has hardly any of its functions */
     bool is_inherited;       /* the framework that the package extends had loaded it already */
 } kf_link;
 
@@ -34,8 +35,9 @@ typedef struct kf_linkage_result {
     size_t missing_count; /* without the optional ones */
     kf_unbound unbound;   /* the first; symbols are checked only when no library is missing */
     size_t unbound_count;
-    kf_unbound lazy;   /* the first that stops a program only when it calls that function; may be all zeros */
-    bool lacks_system; /* it is for another processor or system, whose own libraries are not here */
+    kf_unbound lazy; /* the first that stops a program only when it calls that function; may be all zeros */
+    const kf_link *executable_stack; /* the first file that glibc refuses for wanting one; may be NULL */
+    bool lacks_system;     /* it is for another processor or system, whose own libraries are not here */
     const kf_asset *entry; /* the largest of the files that the package loads itself; may be NULL */
 } kf_linkage_result;
 
@@ -46,6 +48,9 @@ typedef struct kf_linker {
     kf_words running;   /* the libraries that a running process has loaded already */
     kf_vendor vendor;   /* of the GPU, for a package that has files for both */
 } kf_linker;
+
+/* Sets `has_namesake` on each package that has one. Call it before the functions below. */
+void kf_find_namesakes_on_path(const kf_inventory *inventory);
 
 /* Loads the files that the package needs in order to use the GPU. Plug-ins that nothing loads stay out. */
 kf_linkage_result kf_link_package(const kf_linker *linker, kf_package *package);

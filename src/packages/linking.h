@@ -13,13 +13,25 @@ typedef struct kf_linking {
     kf_packages of_torch; /* likewise, but only in a program that imports PyTorch first */
     bool is_program;      /* so it gets only what the loader finds */
     bool prefers_wheels;  /* for the name that is being opened */
+    kf_words folders;     /* likewise: where its opener looks by itself */
     bool is_inherited;
 } kf_linking;
+
+static inline bool kf_links_dlls(const kf_linking *state) {
+    return state->linker->inventory->is_windows;
+}
+
+/* Of the packages' files with this name, one that is there and belongs to a package in use, if there is one.
+ */
+const kf_asset *kf_asset_named(const kf_linking *state, const char *name);
 
 /* For the process's hooks, whose context is a kf_linking. The first gives each library a kf_link as its note.
  */
 void kf_consider_preloads(void *linking, kf_loaded *found);
 void kf_open_parts(void *linking, size_t index);
+
+/* Opens the CUDA libraries that the package's loaded files name, and the compilers that its metadata does. */
+void kf_open_what_files_name(kf_linking *state);
 
 /* Opens the CUDA libraries that a framework's row names. */
 void kf_open_by_name(kf_linking *state, const kf_package *package, size_t opener);

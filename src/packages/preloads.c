@@ -1,21 +1,13 @@
-/* What frameworks add to the loader's search: they load NVIDIA's wheels by their paths, and open further
- * libraries by name. */
+/* What frameworks add to the loader's search: they load NVIDIA's wheels by their paths. */
 #include "packages/linking.h"
 
-#include "base/limits.h"
 #include "loader/gpu_libraries.h"
-#include "packages/version.h"
+#include "packages/sources.h"
 
 #include <string.h>
 #include <strings.h>
 
-static bool is_windows(const kf_linking *state) {
-    return state->linker->inventory->is_windows;
-}
-
-/* Of the packages' files with this name, one that is there and belongs to a package in use, if there is one.
- */
-static const kf_asset *asset_named(const kf_linking *state, const char *name) {
+const kf_asset *kf_asset_named(const kf_linking *state, const char *name) {
     const uint16_t machine = state->process.loaded.items[0].file->machine;
     const kf_asset *best = NULL;
     int best_rank = 1;
@@ -24,7 +16,7 @@ static const kf_asset *asset_named(const kf_linking *state, const char *name) {
         const bool is_used = kf_packages_include(&state->used, asset->owner);
         /* Many wheels for Windows bundle the same few DLLs of Microsoft's. */
         if ((asset->machine && asset->machine != machine) ||
-            (is_windows(state) && !is_used && !kf_vendor_of_library(name)))
+            (kf_links_dlls(state) && !is_used && !kf_vendor_of_library(name)))
             continue;
         const int rank = 1 + asset->exists + !!asset->machine + 4 * is_used;
         if (rank >= best_rank) {
@@ -54,11 +46,60 @@ static bool has_pathfinder(const kf_package *package) {
     return false;
 }
 
+static bool finds_wheels(const kf_inventory *inventory, kf_package *package) {
+    static const char *const signs[] = {"\"nvidia",   "'nvidia", "import nvidia", "from nvidia", "/nvidia/",
+                                        "pathfinder", NULL};
+    const kf_framework *facts = package->framework;
+    if (facts && facts->entries)
+        return facts->prefers_wheels || facts->lends_libraries || facts->preload_call;
+    if (!package->finds_wheels)
+        package->finds_wheels =
+            !package->python_sources || kf_sources_mention(inventory, package, signs) ? 1 : -1;
+    return package->finds_wheels > 0;
+}
+
+/* NVIDIA's wheels do nothing to be found. The package must look for them, or one that it requires, which
+ * brings that wheel and loads it first. Other packages are trusted to load their own files. */
+static bool is_loaded_by_python(const kf_linking *state, const kf_asset *asset) {
+    const kf_inventory *inventory = state->linker->inventory;
+    if (!kf_packages_include(&state->used, asset->owner))
+        return false;
+    if (!asset->owner->is_vendor || asset->owner->conda_name || finds_wheels(inventory, state->package))
+        return true;
+    for (size_t i = 1; i < state->used.count; i++) {
+        kf_package *each = state->used.items[i];
+        if (each->is_vendor || !each->has_gpu_files || (each->host && each->host->framework))
+            continue;
+        const kf_packages below = kf_packages_used_by(inventory, each);
+        if (kf_packages_include(&below, asset->owner) && finds_wheels(inventory, each))
+            return true;
+    }
+    return false;
+}
+
+/* Where the file that opens a library looks when the loader has none. */
+static const char *copy_in_toolkit(const kf_linking *state, const char *name, bool is_sought) {
+    const kf_system *system = &state->process.loader->system;
+    const char *home = kf_variable(system, kf_variable(system, "CUDA_HOME") ? "CUDA_HOME" : "CUDA_PATH");
+    const char *homes = kf_compose(state->pool, "%s:/usr/local/cuda", home ? home : "");
+    const kf_words toolkits = kf_pool_split(state->pool, is_sought ? homes : NULL, ":");
+    const bool is_nvvm = kf_list_matches("libnvvm.*", name);
+    for (size_t i = 0; i < toolkits.count + state->folders.count; i++) {
+        const char *path =
+            i < toolkits.count
+                ? kf_compose(state->pool, "%s/%slib64/%s", toolkits.items[i], is_nvvm ? "nvvm/" : "", name)
+                : kf_pool_join(state->pool, state->folders.items[i - toolkits.count], name);
+        if (kf_tree_has(system->tree, path))
+            return path;
+    }
+    return NULL;
+}
+
 /* The copy that Python code loads by its path; NULL when there is none. */
 static const char *preloaded_copy(const kf_linking *state, kf_link *link, bool loader_has_one) {
     const kf_asset *asset = link->unused && link->unused->machine ? link->unused : NULL;
     const bool is_sought = kf_cuda_library_named(link->name) && has_pathfinder(state->package);
-    if (asset && (is_sought || kf_packages_include(&state->used, asset->owner))) {
+    if (asset && (is_sought || is_loaded_by_python(state, asset))) {
         link->is_preloaded = !loader_has_one;
         return asset->path;
     }
@@ -67,12 +108,7 @@ static const char *preloaded_copy(const kf_linking *state, kf_link *link, bool l
     /* PyTorch loads cuDNN's front library, but not its parts. */
     link->is_borrowed = asset && kf_packages_include(&state->of_torch, asset->owner) &&
                         asset->owner->is_vendor && !kf_list_matches("libcudnn_*", link->name);
-    if (link->is_borrowed)
-        return asset->path;
-    const kf_system *system = &state->process.loader->system;
-    const char *home = kf_variable(system, kf_variable(system, "CUDA_HOME") ? "CUDA_HOME" : "CUDA_PATH");
-    const char *path = is_sought && home ? kf_compose(state->pool, "%s/lib64/%s", home, link->name) : NULL;
-    return path && kf_tree_has(system->tree, path) ? path : NULL;
+    return link->is_borrowed ? asset->path : copy_in_toolkit(state, link->name, is_sought);
 }
 
 /* A package is trusted to add its own folders, and those of the packages that it requires. */
@@ -86,12 +122,12 @@ static const char *added_dll(const kf_linking *state, kf_link *link) {
 void kf_consider_preloads(void *linking, kf_loaded *found) {
     const kf_linking *state = linking;
     kf_link *link = found->note = kf_pool_allocate(state->pool, sizeof *link);
-    *link = (kf_link){found->name, .unused = asset_named(state, found->name),
+    *link = (kf_link){found->name, .unused = kf_asset_named(state, found->name),
                       .is_inherited = state->is_inherited};
     const char *instead = running_copy(state, found->name);
-    if (!instead && is_windows(state) && (!found->file || found->route != KF_ROUTE_OWN_PATH))
+    if (!instead && kf_links_dlls(state) && (!found->file || found->route != KF_ROUTE_OWN_PATH))
         instead = added_dll(state, link);
-    else if (!instead && !is_windows(state) && !state->is_program &&
+    else if (!instead && !kf_links_dlls(state) && !state->is_program &&
              (!found->file || found->route == KF_ROUTE_SYSTEM || state->prefers_wheels))
         instead = preloaded_copy(state, link, found->file != NULL);
     kf_host_file *file = instead ? kf_loader_read(state->process.loader, instead) : found->file;
@@ -102,67 +138,5 @@ void kf_consider_preloads(void *linking, kf_loaded *found) {
         found->passed_over = NULL;
     }
     if (!link->unused && file && file->soname)
-        link->unused = asset_named(state, file->soname);
-}
-
-/* A front library, as cuDNN has one, is small and opens the others by name. */
-void kf_open_parts(void *linking, size_t index) {
-    kf_linking *state = linking;
-    const kf_loaded loaded = state->process.loaded.items[index];
-    const kf_front_library *front = kf_front_library_named(loaded.name);
-    const char *text =
-        front ? kf_tree_peek(state->pool, state->process.loader->system.tree, loaded.path, KF_MIB) : "";
-    if (!front ||
-        (!strstr(text, front->mark) && !strstr(text, kf_compose(state->pool, "lib%s_", front->stem))))
-        return;
-    const long major = kf_version_part(kf_library_version(loaded.name), 0);
-    const kf_asset *asset = kf_asset_of(state->linker->inventory, loaded.file);
-    for (int if_listed = 0; if_listed < 2; if_listed++) {
-        const char *parts = if_listed ? front->if_listed : front->needed;
-        for (char part[KF_LISTED_WORD_SIZE]; kf_next_listed(&parts, part);) {
-            const char *name = kf_compose(state->pool, "lib%s_%s.so.%ld", front->stem, part, major);
-            const kf_asset *listed = asset_named(state, name);
-            if (!if_listed || (listed && asset && listed->owner == asset->owner))
-                kf_process_open_name(&state->process, index, name, false);
-        }
-    }
-}
-
-/* The name under which a framework opens a library. NULL unless its metadata shows that it uses one. */
-static const char *name_to_open(const kf_linking *state, const kf_package *package, const char *stem,
-                                int major) {
-    if (is_windows(state))
-        return kf_cuda_dll_name(state->pool, stem, major);
-    const kf_cuda_library *library = kf_cuda_library_named(kf_compose(state->pool, "lib%s", stem));
-    if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR)
-        return NULL;
-    if (library->versions[0])
-        return kf_compose(state->pool, "lib%s.so.%s", stem, library->versions[major - KF_OLDEST_WHEEL_MAJOR]);
-    for (size_t p = 0; p <= package->parts.count; p++) {
-        const kf_package *each = p ? package->parts.items[p - 1] : package;
-        for (size_t r = 0; r < each->requirements.count; r++) {
-            const kf_requirement *requirement = &each->requirements.items[r];
-            const char *lowest = strchr(requirement->versions, '=');
-            if (lowest && kf_is_wheel_of(requirement->name, library))
-                return kf_compose(state->pool, "lib%s.so.%ld", stem,
-                                  kf_version_part(lowest + strspn(lowest, "="), 0));
-        }
-    }
-    return NULL;
-}
-
-void kf_open_by_name(kf_linking *state, const kf_package *package, size_t opener) {
-    const kf_framework *framework = package->framework;
-    const int major = kf_cuda_major_opened_by(package);
-    state->process.dlls.searches_path = true;
-    state->prefers_wheels = framework->prefers_wheels;
-    for (int is_optional = 0; is_optional < 2; is_optional++) {
-        const char *stems = is_optional ? framework->may_open : framework->opens;
-        for (char stem[KF_LISTED_WORD_SIZE]; kf_next_listed(&stems, stem);) {
-            const char *name = name_to_open(state, package, stem, major);
-            if (name)
-                kf_process_open_name(&state->process, opener, name, is_optional);
-        }
-    }
-    state->prefers_wheels = false;
+        link->unused = kf_asset_named(state, file->soname);
 }

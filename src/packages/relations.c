@@ -1,6 +1,7 @@
 #include "packages/relations.h"
 
 #include "loader/gpu_libraries.h"
+#include "packages/means.h"
 #include "packages/requirement.h"
 #include "packages/version.h"
 
@@ -44,6 +45,17 @@ static bool links_with_torch(const kf_package *package) {
     return false;
 }
 
+/* openmm_cuda_12 has only the GPU's files for openmm, whose extra names it. */
+static bool is_back_end_of(const kf_package *package, const kf_package *host) {
+    if (!package->has_gpu_files || package->is_vendor || package->framework ||
+        !kf_list_matches("_cuda_?? _cuda?? _cu?? _hip_? _rocm?", package->name + strlen(host->name)))
+        return false;
+    for (size_t i = 0; i < host->requirements.count; i++)
+        if (strcmp(host->requirements.items[i].name, package->name) == 0)
+            return true;
+    return false;
+}
+
 /* jax_cuda13_plugin extends the package that its name starts with, and a framework's row names other parts.
  */
 static kf_package *host_of(const kf_inventory *inventory, const kf_packages *frameworks,
@@ -54,7 +66,7 @@ static kf_package *host_of(const kf_inventory *inventory, const kf_packages *fra
     for (const char *end = package->name; (end = strchr(end, '_')); end++) {
         kf_package *host =
             kf_map_get_bytes(&inventory->by_name, package->name, (size_t)(end - package->name));
-        if (host && kf_is_part_of(package->name, host->name))
+        if (host && (kf_is_part_of(package->name, host->name) || is_back_end_of(package, host)))
             return host;
     }
     return NULL;
@@ -84,7 +96,10 @@ static void connect_package(kf_inventory *inventory, const kf_packages *framewor
     if (package->host) {
         KF_APPEND(inventory->pool, package->host->parts, package);
         package->host->has_gpu_files |= package->has_gpu_files;
+        package->host->has_device_code |= package->has_device_code;
     }
+    for (size_t i = 0; i < package->assets.count; i++)
+        package->has_damage |= kf_is_damaged(package->assets.items[i]);
     kf_package *torch = kf_package_named(inventory, "torch");
     if (torch && kf_whole_of(package) != torch && links_with_torch(package))
         package->links_with = torch;
@@ -138,7 +153,8 @@ static bool matters_by_itself(const kf_package *package) {
     for (size_t i = 0; i < package->requirements.count; i++)
         lacks |= !package->requirements.items[i].installed &&
                  kf_is_vendor_package(package->requirements.items[i].name);
-    return lacks || package->assets.count || package->framework || package->host || package->is_vendor;
+    return lacks || package->assets.count || package->cuda_sources || package->framework || package->host ||
+           package->is_vendor;
 }
 
 /* Most of an environment is pure Python that leads to no binary, and no walk need go there. */
@@ -173,6 +189,20 @@ static void mark_what_matters(kf_inventory *inventory) {
     kf_pool_free(&scratch);
 }
 
+static void mark_peers(const kf_package *package) {
+    enum { FEWEST_PEERS = 3 };
+    size_t count = 0;
+    for (int marks = 0; marks < 2; marks++)
+        for (size_t i = 0; i < package->requirements.count; i++) {
+            kf_package *each = package->requirements.items[i].installed;
+            if (!each || package->requirements.items[i].demand != KF_REQUIRED || !each->has_gpu_files ||
+                each->framework || each->is_vendor)
+                continue;
+            count += !marks;
+            each->has_peers |= marks && count >= FEWEST_PEERS;
+        }
+}
+
 static int compare_inodes(const void *left, const void *right) {
     return KF_COMPARE((*(kf_asset *const *)left)->inode, (*(kf_asset *const *)right)->inode);
 }
@@ -195,6 +225,8 @@ void kf_inventory_connect(kf_inventory *inventory) {
     for (size_t i = 0; i < count; i++)
         if (!packages[i]->is_vendor && !packages[i]->is_duplicate)
             guess_extras(packages[i]);
+    for (size_t i = 0; i < count; i++)
+        mark_peers(packages[i]);
     mark_what_matters(inventory);
 }
 
@@ -257,6 +289,10 @@ kf_assets kf_assets_of(const kf_inventory *inventory, const kf_package *package)
     return assets;
 }
 
+static bool is_cpu_variant(const kf_package *package) {
+    return !package->is_required && package->assets.count && kf_has_cuda_variant(package);
+}
+
 static void choose_below(const kf_inventory *inventory, const kf_packages *starts, bool with_vendors,
                          gathered *chosen) {
     gathered reached = none_of(chosen->pool, inventory);
@@ -266,9 +302,12 @@ static void choose_below(const kf_inventory *inventory, const kf_packages *start
         kf_package *package = kf_whole_of(reached.list.items[i]);
         if (package->is_vendor && !with_vendors)
             continue;
-        if (package->framework || package->is_folder || package->links_with || package->has_gpu_files)
+        kf_find_means(inventory, package);
+        const bool ends_path = package->framework || package->is_folder || package->has_gpu_files;
+        if (ends_path || package->links_with || package->means || package->may_have_lost_gpu_code ||
+            is_cpu_variant(package))
             gather(chosen, package);
-        else
+        if (!ends_path)
             gather_used(&reached, package);
     }
 }
@@ -334,6 +373,10 @@ kf_packages kf_packages_chosen(const kf_inventory *inventory, const kf_packages 
     choose_below(inventory, &starts, roots != NULL, &chosen);
     if (!chosen.list.count)
         choose_below(inventory, &starts, true, &chosen);
+    /* Nobody can say that no package uses a GPU while a file is unread. */
+    for (size_t i = 0; !chosen.list.count && i < all.list.count; i++)
+        if (all.list.items[i]->has_damage)
+            gather(&chosen, kf_whole_of(all.list.items[i]));
     return used_first(inventory, &chosen);
 }
 
