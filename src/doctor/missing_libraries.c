@@ -83,9 +83,17 @@ static kf_words unmet_requirements(kf_examination *exam, const kf_examined *exam
     return wanted;
 }
 
+/* NVIDIA's wheels have only the names with a version. */
+static bool lacks_version(const kf_link *link) {
+    return kf_cuda_library_named(link->name) && kf_list_matches("*.so", link->name);
+}
+
 static kf_cure without_wheels(kf_examination *exam, const kf_link *link, int cuda_major) {
     const char *start = "Install it with the system's package manager, or add its folder";
-    if (cuda_major)
+    if (lacks_version(link))
+        start = "Install it for the CUDA that the package was built with, with a link of this very name, and "
+                "add its folder";
+    else if (cuda_major)
         start = kf_compose(exam->pool, "Install CUDA %d's libraries, or add the folder that has them",
                            cuda_major);
     else if (kf_vendor_of_library(link->name) == KF_VENDOR_AMD)
@@ -109,7 +117,8 @@ static kf_cure by_wheels(kf_examination *exam, const kf_examined *examined, cons
             kf_pool_add_once(pool, &folders, kf_pool_folder(pool, kf_real_path_in(exam, copy->path)));
             continue;
         }
-        if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR || !package->metadata)
+        if (!library || major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR ||
+            !package->metadata || lacks_version(link))
             return without_wheels(exam, link, library ? major : 0);
         const char *wheel = kf_wheel_name(pool, library, major);
         const kf_package *other = kf_package_named(&exam->inventory, wheel);
@@ -153,6 +162,16 @@ static kf_cure by_conda(kf_examination *exam, const kf_examined *examined, const
                      kf_step_for_all(exam->pool, KF_STEP_CONDA_INSTALL, &packages)};
 }
 
+static bool are_all_installed(const kf_examined *examined, const links *missing) {
+    for (size_t i = 0; i < missing->count; i++) {
+        const kf_asset *copy = missing->items[i]->unused;
+        if (!copy || !copy->machine || !copy->owner->is_vendor ||
+            !kf_packages_include(&examined->used, copy->owner))
+            return false;
+    }
+    return true;
+}
+
 static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const links *missing) {
     const kf_link *first = missing->items[0];
     if (first->unused && !first->unused->machine)
@@ -166,6 +185,8 @@ static kf_cure cure_for(kf_examination *exam, const kf_examined *examined, const
                                      owner, kf_pool_allocate(exam->pool, KF_LISTED_WORD_SIZE))));
     if (examined->package->conda_name)
         return by_conda(exam, examined, missing);
+    if (are_all_installed(examined, missing))
+        return by_wheels(exam, examined, missing);
     kf_words wanted =
         kf_cuda_library_named(first->name) ? unmet_requirements(exam, examined, missing) : (kf_words){0};
     const bool is_found = wanted.count > 0;

@@ -128,14 +128,14 @@ static bool has_loaded(const kf_process *process, const kf_cuda_library *library
     return false;
 }
 
-/* A file does not say whether it can do without a library. A basic one is taken as needed, and the lack of
- * any other counts only where the package asks for its wheel. */
+/* A file does not say whether it can do without a library. A basic one is taken as needed. Any other is followed if
+ * it is for mathematics, or if the package asks for its wheel. */
 static void open_named(kf_linking *state, size_t opener, const kf_mentions *mentions,
                        const kf_cuda_library *library) {
     const kf_loaded file = state->process.loaded.items[opener];
     const char *plain = kf_compose(state->pool, "lib%s.so", library->stem);
     const bool is_asked = requires_wheel_of(state, library);
-    if (has_loaded(&state->process, library))
+    if (has_loaded(&state->process, library) || !(is_asked || library->mark))
         return;
     kf_words names = {0};
     for (size_t i = 0; i < mentions->names.count; i++)
@@ -150,7 +150,7 @@ static void open_named(kf_linking *state, size_t opener, const kf_mentions *ment
     KF_APPEND(state->pool, names, plain);
     const bool is_needed =
         library->is_basic && file.file->has_device_code && !kf_vendor_of_library(file.name);
-    open_any(state, opener, &names, !is_needed, is_needed || is_asked);
+    open_any(state, opener, &names, !is_needed, true);
 }
 
 void kf_open_what_files_name(kf_linking *state) {

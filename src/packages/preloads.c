@@ -98,7 +98,7 @@ static const char *copy_in_toolkit(const kf_linking *state, const char *name, bo
 /* The copy that Python code loads by its path; NULL when there is none. */
 static const char *preloaded_copy(const kf_linking *state, kf_link *link, bool loader_has_one) {
     const kf_asset *asset = link->unused && link->unused->machine ? link->unused : NULL;
-    const bool is_sought = kf_cuda_library_named(link->name) && has_pathfinder(state->package);
+    const bool is_sought = kf_cuda_library_named(link->name) && (has_pathfinder(state->package) || kf_opens_compilers(state->package));
     if (asset && (is_sought || is_loaded_by_python(state, asset))) {
         link->is_preloaded = !loader_has_one;
         return asset->path;

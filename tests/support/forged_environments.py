@@ -14,7 +14,7 @@ WIDE = "sm_75 sm_80 sm_90 sm_100 sm_120"
 NEUTRAL = {"LD_LIBRARY_PATH": "", "PYTHONPATH": "", "VIRTUAL_ENV": "", "CONDA_PREFIX": "", "HOME": "/absent"}
 
 
-def library(name, targets=None, *, toolkit="12.4", needs=(), defines=(), uses=(), rpath=None, version=None):
+def library(name, targets=None, *, toolkit="12.4", needs=(), defines=(), uses=(), rpath=None, version=None, flags=(), data=b""):
     """A library's bytes. `needs` maps each name to that library's bytes, or is a list of names."""
     needs = needs if isinstance(needs, dict) else {each: library(each) for each in needs}
     with tempfile.TemporaryDirectory() as scratch:
@@ -28,11 +28,11 @@ def library(name, targets=None, *, toolkit="12.4", needs=(), defines=(), uses=()
         (folder / "needed").mkdir()
         for each, content in needs.items():
             (folder / "needed" / each).write_bytes(content)
-        flags = [folder / "a.s", *([f"-Wl,--enable-new-dtags,-rpath,{rpath}"] if rpath else [])]
+        flags = [folder / "a.s", *flags, *([f"-Wl,--enable-new-dtags,-rpath,{rpath}"] if rpath else [])]
         flags += [f"-Wl,--version-script={folder / 'versions'}"] if version else []
         modules = [forge.module(targets, toolkit=toolkit)] if targets else []
         needed = [folder / "needed" / each for each in needs]
-        return forge.shared_library(folder / name, *modules, needs=needed, flags=flags).read_bytes()
+        return forge.shared_library(folder / name, *modules, needs=needed, flags=flags, data=data).read_bytes()
 
 
 def compiler(version):
@@ -66,12 +66,12 @@ class Environment:
         (self.site / label / "RECORD").write_text(f"{record}{label}/RECORD,,\n")
         return self.site / label
 
-    def conda_install(self, name, version, files=None, depends=()):
+    def conda_install(self, name, version, files=None, depends=(), build="0"):
         for path, content in (files or {}).items():
             (self.prefix / path).parent.mkdir(parents=True, exist_ok=True)
             (self.prefix / path).write_bytes(content)
         record = {"name": name, "version": version, "depends": list(depends), "files": list(files or ())}
-        (self.prefix / f"conda-meta/{name}-{version}-0.json").write_text(json.dumps(record))
+        (self.prefix / f"conda-meta/{name}-{version}-{build}.json").write_text(json.dumps(record))
 
     def install_wheel_of(self, name, version, soname, folder, **options):
         self.install(name, version, {f"nvidia/{folder}/lib/{soname}": library(soname, **options)})
@@ -115,6 +115,10 @@ class Environment:
 
     def run(self, *arguments, env=None):
         return run(*arguments, env=self.variables(env))
+
+    def imports(self, module):
+        script = f"import sys; sys.path.insert(0, {str(self.site)!r}); import {module}"
+        return subprocess.run([sys.executable, "-IB", "-c", script], capture_output=True).returncode == 0
 
     def loads(self, path, env=None):
         """Whether the real loader accepts a library."""

@@ -1,0 +1,218 @@
+"""`doctor` finds each package that uses the GPU, follows what it really loads, and passes nothing unseen."""
+
+import subprocess
+
+import pytest
+from command import COMPILER, run, run_json
+from forged_environments import WIDE, Environment, library, only_finding, statuses
+
+MODULE = "_C.cpython-311-x86_64-linux-gnu.so"
+
+
+@pytest.fixture
+def env(tmp_path):
+    return Environment(tmp_path / "env")
+
+
+def compiled(folder, source, *flags):
+    (folder / "a.c").write_text(source)
+    subprocess.run([*COMPILER.split(), folder / "a.c", "-o", folder / "a.out", *flags], check=True)
+    return (folder / "a.out").read_bytes()
+
+
+def as_root(folder, glibc="2.36"):
+    """So that this machine's own CUDA and C library are out of reach."""
+    for each in ("etc", "usr/lib"):
+        (folder / each).mkdir(parents=True)
+    (folder / "etc/os-release").touch()
+    libc = library("libc.so.6", defines=["dlopen"], version=f"GLIBC_{glibc}", flags=["-nostdlib"])
+    (folder / "usr/lib/libc.so.6").write_bytes(libc)
+    report, status = run_json("doctor", folder, "--gpu", "A100")
+    return {**report, "exit": status}
+
+
+def opener(*strings, targets=WIDE):
+    """A library that can open others, and holds these strings."""
+    data = b"".join(b"\0" + each.encode() + b"\0" for each in strings)
+    libc = {"libc.so.6": library("libc.so.6", flags=["-nostdlib"])}
+    return library("opener.so", targets, needs=libc, uses=["dlopen"], data=data, flags=["-nostdlib"])
+
+
+HARMS = {
+    "gone": lambda path: path.unlink(),
+    "empty": lambda path: path.write_bytes(b""),
+    "cut": lambda path: path.write_bytes(path.read_bytes()[:5000]),
+    "its end is cut": lambda path: path.write_bytes(path.read_bytes()[:-100]),
+    "zeroed": lambda path: path.write_bytes(bytes(path.stat().st_size)),
+}
+
+
+@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize("name", ["solver", "torch"])
+def test_the_only_gpu_binary_is_damaged(env, name, harm):
+    env.install(name, "2.6.0", {f"{name}/lib/libtorch_cuda.so": library("libtorch_cuda.so", WIDE)})
+    HARMS[harm](env.site / name / "lib/libtorch_cuda.so")
+    report = env.doctor()
+    assert "libtorch_cuda.so" in only_finding(report, "missing-library")["message"]
+
+
+def test_a_script_for_the_linker_is_no_damage(env):
+    env.install("solver", "1", {"solver/_C.so": library("_C.so", WIDE), "solver/libm.so": b"INPUT(-lm)"})
+    assert env.doctor()["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "severity"),
+    [
+        ("import arrays", "error"),
+        ("from . import (\n    other,  # a comment\n    inner as i,\n)", "error"),
+        ("try:\n    import arrays\nexcept ImportError:\n    raise ImportError('advice')", "error"),
+        ("try:\n    import arrays\nexcept ImportError:\n    pass", "warning"),
+        ("def later():\n    import arrays", "warning"),
+        ("if False:\n    import arrays", "warning"),
+        ('"""\nimport arrays\n"""', "warning"),
+    ],
+)
+def test_damage_below_is_an_error_only_where_the_import_needs_the_file(env, source, severity):
+    files = {"arrays/__init__.py": b"from ._core import *", "arrays/_core.abi3.so": library("_core.so")}
+    env.install("arrays", "1", files)
+    own = {"solver/__init__.py": source.encode(), "solver/inner.py": b"import arrays", "solver/other.py": b""}
+    env.install("solver", "1", {**own, "solver/libk.so": library("libk.so", WIDE)}, ["arrays"])
+    (env.site / "arrays/_core.abi3.so").unlink()
+    finding = only_finding(env.doctor(), "missing-library", severity)
+    assert "_core.abi3.so" in finding["message"] and "arrays==1" in finding["command"]
+    assert env.imports("solver") == (severity == "warning")
+
+
+def test_packages_that_compile_get_a_line(env):
+    env.install_torch()
+    env.install("on-triton", "1", {"on_triton/a.py": b"\nimport triton"}, ["torch"])
+    env.install("on-nvcc", "1", {"on_nvcc/a.cu": b"", "on_nvcc/a.py": b"import cpp_extension"}, ["torch"])
+    many = {f"models/m{number}.py": b"import cpp_extension" for number in range(100)}
+    env.install("models", "1", {**many, "models/rare.cu": b"", "models/z.py": b"\nimport triton"}, ["torch"])
+    assert set(statuses(env.doctor())) == {"torch", "on-triton", "on-nvcc"}
+
+
+def test_what_cannot_be_followed_is_unknown(env):
+    env.install("own", "1", {f"own/{MODULE}": opener("libcuda.so", "cuLaunchKernel", targets=None)})
+    env.install("monitor", "1", {f"monitor/{MODULE}": opener("libcuda.so", targets=None)})
+    report = env.doctor()
+    [package] = report["packages"]
+    assert (report["exit"], package["name"], package["status"]) == (2, "own", "unknown")
+    assert package["evidence"] == "none" and "--try" in package["remark"]
+
+
+def test_a_package_on_nvvm_needs_its_compilers(env):
+    env.install("cuda-bindings", "12.9.1")
+    env.install("jit", "1", {}, ["cuda-bindings", 'cuda-toolkit[nvvm,nvrtc]==12.*; extra == "cu12"'])
+    finding = next(each for each in env.doctor()["findings"] if each["kind"] == "missing-library")
+    assert "libnvrtc.so.12" in finding["message"] and "jit[cu12]" in finding["command"]
+
+
+def test_a_cpu_extension_hides_nothing_below_it(env):
+    env.install_torch()
+    env.install_extension("kernels", "1", "sm_90")
+    env.install("server", "1", {"server/_C.so": library("_C.so", needs=["libc10.so"])}, ["torch", "kernels"])
+    assert statuses(env.doctor()) == {"torch": "ok", "kernels": "broken"}
+
+
+def test_a_server_works_without_its_kernels_for_particular_gpus(env):
+    env.install_torch()
+    for name, targets in (("common", WIDE), ("more", WIDE), ("hopper", "sm_90")):
+        env.install_extension(name, "1", targets)
+    env.install("server", "1", {}, ["common", "more", "hopper"])
+    assert only_finding(env.doctor(), "optional-code", "warning")["package"] == "hopper"
+    only_finding(env.doctor("--package", "hopper"), "no-code")
+
+
+def test_conda_gave_the_build_for_the_cpu_or_for_opencl(tmp_path):
+    env = Environment(tmp_path / "env", "conda")
+    env.conda_install("solver", "1", {"lib/libsolver.so": library("libsolver.so")}, build="cpu_h1_0")
+    env.conda_install("zlib", "1", {"lib/libz.so": library("libz.so")})
+    assert "solver=1=*cuda*" in only_finding(env.doctor(), "cpu-only")["command"]
+    files = {"lib/libOpenCL.so.1": library("libOpenCL.so.1")}
+    files["lib/libgromacs.so"] = library("libgromacs.so", needs=["libOpenCL.so.1"], rpath="$ORIGIN")
+    env.conda_install("gromacs", "2", files)
+    report = env.doctor()
+    assert statuses(report) == {"solver": "cpu-only", "gromacs": "unknown"}
+    assert "gromacs=2=*cuda*" in report["text"]
+
+
+def test_a_program_with_a_folder_of_back_ends(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib/server/cuda_v12").mkdir(parents=True)
+    (tmp_path / "bin/server").write_bytes(compiled(tmp_path, "int main(void) {}"))
+    (tmp_path / "lib/server/cuda_v12/libback.so").write_bytes(library("libback.so", "sm_90"))
+    assert [run("doctor", tmp_path / "bin/server", "--gpu", gpu).returncode for gpu in ("H100", "T4")] == [
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("strings", "severity", "name"),
+    [
+        (["libcublas.so.11"], "error", "libcublas.so.11"),
+        (["cudnnCreate", "Cannot load libcudnn."], "error", "libcudnn.so"),
+        (["libcusolver.so.9", "libnccl.so.1"], "warning", "libcusolver.so.9"),
+    ],
+)
+def test_the_names_that_a_binary_opens(env, tmp_path, strings, severity, name):
+    env.install("frame", "1", {f"frame/{MODULE}": opener(*strings)})
+    message = only_finding(as_root(tmp_path), "missing-library", severity)["message"]
+    assert name in message and "nccl" not in message
+
+
+@pytest.mark.parametrize(
+    ("source", "rpath", "is_found"),
+    [("", None, False), ("", "$ORIGIN/../nvidia/cublas/lib", True), ("import nvidia.cublas", None, True)],
+)
+def test_a_required_wheel_is_found_only_where_something_looks_there(env, source, rpath, is_found):
+    env.install_wheel_of("nvidia-cublas-cu11", "11.11", "libcublas.so.11", "cublas")
+    binary = library("libk.so", WIDE, needs=["libcublas.so.11"], rpath=rpath)
+    files = {"frame/__init__.py": source.encode(), "frame/libk.so": binary}
+    env.install("frame", "1", files, ["nvidia-cublas-cu11"])
+    report = env.doctor()
+    assert report["exit"] == (not is_found) and ("export LD_LIBRARY_PATH" in report["text"]) != is_found
+
+
+@pytest.mark.parametrize(("imported", "status"), [("_small", "limited"), ("_large", "broken")])
+def test_the_main_file_is_the_one_that_the_import_reaches(env, imported, status):
+    files = {
+        "ops/_small.abi3.so": library("_small.so", WIDE),
+        "ops/__init__.py": f"from . import {imported}".encode(),
+    }
+    env.install(
+        "ops", "1", {**files, "ops/_large.abi3.so": library("_large.so", "sm_75", data=bytes(1 << 16))}
+    )
+    assert statuses(env.doctor(gpu="H100")) == {"ops": status}
+
+
+def test_a_back_end_is_a_part_of_the_package_that_opens_it(env):
+    host = {"md/__init__.py": b"from . import _md", "md.libs/libmd.so": library("libmd.so")}
+    host["md/_md.abi3.so"] = library("_md.so", needs=["libmd.so"], rpath="$ORIGIN/../md.libs")
+    env.install("md", "1", host, ['md-cuda-12; extra == "cuda12"'])
+    env.install("md-cuda-12", "1", {"md.libs/plugins/libp.so": library("libp.so", WIDE, needs=["libmd.so"])})
+    assert statuses(env.doctor()) == {"md": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("glibc", "flag", "status"), [("2.39", "exec", 0), ("2.41", "exec", 1), ("2.41", "noexec", 0)]
+)
+def test_an_executable_stack(env, tmp_path, glibc, flag, status):
+    needs = {"libc.so.6": library("libc.so.6", flags=["-nostdlib"])}
+    env.install(
+        "k", "1", {"k/k.so": library("k.so", WIDE, needs=needs, flags=["-nostdlib", f"-z{flag}stack"])}
+    )
+    report = as_root(tmp_path, glibc)
+    assert (report["exit"], "executable stack" in report["text"]) == (status, bool(status)), report["text"]
+
+
+@pytest.mark.parametrize(
+    ("version", "cuda", "status"), [("2.11.0", "13.2", 1), ("2.11.0", "13.0", 0), ("2.11.1", "13.2", 0)]
+)
+def test_torchaudio_tests_the_minor_version_of_cuda(env, version, cuda, status):
+    env.install_torch("2.16.0", cuda=13, files={"torch/version.py": f"cuda = '{cuda}'".encode()})
+    env.install_extension("torchaudio", version, cuda=13)
+    (env.site / "torchaudio/version.py").write_text(f"__version__ = '{version}+cu130'")
+    assert env.doctor()["exit"] == status
