@@ -4,8 +4,8 @@
 
 #include "doctor/examination.h"
 
-/* Runs all checks of a package, in the order that order.c gives. */
-void kf_examine_package(kf_examination *exam, kf_examined *examined);
+/* Runs all checks of each package, in the order that order.c gives. */
+void kf_examine_packages(kf_examination *exam);
 
 /* The first two are about the whole environment. */
 void kf_check_machine(kf_examination *exam);
@@ -21,7 +21,13 @@ void kf_check_symbols(kf_examination *exam, kf_examined *examined);
 void kf_check_damaged_files(kf_examination *exam, kf_examined *examined);
 void kf_check_means(kf_examination *exam, kf_examined *examined);
 void kf_check_requirements(kf_examination *exam, kf_examined *examined);
+void kf_check_link_names(kf_examination *exam, kf_examined *examined);
 void kf_check_compilers(kf_examination *exam, kf_examined *examined);
+
+/* The parts of the last. */
+void kf_check_compiler_libraries(kf_examination *exam, kf_examined *examined);
+void kf_check_nvvm(kf_examination *exam, kf_examined *examined);
+void kf_check_nvcc(kf_examination *exam, kf_examined *examined);
 
 /* Reads the device code of all packages in one survey. */
 kf_status kf_survey_packages(kf_examination *exam, kf_error *error);

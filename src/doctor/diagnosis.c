@@ -15,6 +15,7 @@ const char *kf_finding_kind_name(kf_finding_kind kind) {
         [KF_FINDING_VERSION_CONFLICT] = "version-conflict",
         [KF_FINDING_OVERWRITTEN_FILES] = "overwritten-files",
         [KF_FINDING_WRONG_PROCESSOR] = "wrong-processor",
+        [KF_FINDING_MISSING_COMPILER] = "missing-compiler",
         [KF_FINDING_COMPILER_TOO_OLD] = "compiler-too-old",
         [KF_FINDING_COMPILER_TOO_NEW] = "compiler-too-new",
         [KF_FINDING_OPTIONAL_CODE] = "optional-code",

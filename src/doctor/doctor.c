@@ -165,10 +165,9 @@ static bool examine_environment(kf_examination *exam, bool is_first) {
         kf_check_machine(exam);
     kf_check_overwritten_files(exam);
     bool some_can_use_gpu = false;
-    for (size_t i = 0; i < exam->packages.count; i++) {
-        kf_examine_package(exam, &exam->packages.items[i]);
+    kf_examine_packages(exam);
+    for (size_t i = 0; i < exam->packages.count; i++)
         some_can_use_gpu |= can_use_gpu(&exam->packages.items[i]);
-    }
     conclude(exam);
     return some_can_use_gpu;
 }

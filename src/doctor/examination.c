@@ -19,9 +19,9 @@ static kf_health health_after(const kf_finding *finding) {
         return KF_HEALTH_CPU_ONLY;
     if (finding->is_error)
         return KF_HEALTH_BROKEN;
-    const bool limits = finding->kind == KF_FINDING_OPTIONAL_CODE ||
-                        finding->kind == KF_FINDING_COMPILER_TOO_OLD ||
-                        finding->kind == KF_FINDING_COMPILER_TOO_NEW;
+    const bool limits =
+        finding->kind == KF_FINDING_OPTIONAL_CODE || finding->kind == KF_FINDING_MISSING_COMPILER ||
+        finding->kind == KF_FINDING_COMPILER_TOO_OLD || finding->kind == KF_FINDING_COMPILER_TOO_NEW;
     return limits ? KF_HEALTH_LIMITED : KF_HEALTH_OK;
 }
 

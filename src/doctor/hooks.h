@@ -16,6 +16,7 @@ typedef struct kf_hooks {
         *states_a_gpu; /* it says so itself, which counts even where its libraries are not listed */
     kf_check_hook *check_versions;    /* of its parts, or of what it chooses its build by */
     kf_compiler_hook *check_compiler; /* the one that it runs as a program */
+    kf_check_hook *check_tools;       /* what else it compiles with, whichever of NVIDIA's GPUs it is for */
     kf_cure_hook *other_build;        /* for one that conda did not install */
     /* These are called for each package that links with it. */
     kf_check_hook *check_extension;
@@ -33,7 +34,8 @@ kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined
 kf_question_hook kf_torch_states_a_gpu;
 kf_cure_hook kf_other_torch, kf_match_torch_extension, kf_rebuild_torch_extension, kf_rebuild_llama_cpp,
     kf_rebuild_ggml, kf_other_ollama;
-kf_check_hook kf_check_torch_extension, kf_check_jax, kf_check_bitsandbytes;
+kf_check_hook kf_check_torch_extension, kf_check_tools_of_triton, kf_check_libdevice_of_xla,
+    kf_check_nvcc_of_torch, kf_check_jax, kf_check_bitsandbytes;
 kf_compiler_hook kf_check_ptxas_of_triton, kf_check_ptxas_of_xla;
 
 /* What the hooks of PyTorch's extensions share. */

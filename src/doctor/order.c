@@ -37,9 +37,9 @@ static void check_build(kf_examination *exam, kf_examined *examined) {
  * out what an earlier finding explains. */
 static void check_contents(kf_examination *exam, kf_examined *examined) {
     static package_check *const checks[] = {
-        kf_check_means,         kf_check_own_code,          kf_check_libraries,
-        kf_check_symbols,       kf_check_code_of_libraries, kf_check_compilers,
-        kf_check_damaged_files, kf_check_requirements,
+        kf_check_means,     kf_check_own_code,          kf_check_libraries,
+        kf_check_symbols,   kf_check_code_of_libraries, kf_check_link_names,
+        kf_check_compilers, kf_check_damaged_files,     kf_check_requirements,
     };
     for (size_t i = 0; i < KF_COUNT(checks) && !examined->is_settled; i++)
         checks[i](exam, examined);
@@ -55,7 +55,7 @@ static void put_errors_first(kf_finding_list *findings, size_t first) {
         }
 }
 
-void kf_examine_package(kf_examination *exam, kf_examined *examined) {
+static void examine(kf_examination *exam, kf_examined *examined) {
     const size_t first = exam->diagnosis->findings.count;
     /* Its files may have been overwritten, and another build of PyTorch brings its own Triton. */
     examined->is_settled |=
@@ -63,4 +63,19 @@ void kf_examine_package(kf_examination *exam, kf_examined *examined) {
     check_build(exam, examined);
     check_contents(exam, examined);
     put_errors_first(&exam->diagnosis->findings, first);
+}
+
+void kf_examine_packages(kf_examination *exam) {
+    const kf_examined *broken_triton = NULL;
+    for (size_t i = 0; i < exam->packages.count; i++) {
+        kf_examined *examined = &exam->packages.items[i];
+        examine(exam, examined);
+        if (kf_family_of(examined->package) == KF_FAMILY_TRITON && examined->health == KF_HEALTH_BROKEN)
+            broken_triton = examined;
+    }
+    /* A package whose kernels are all Triton's need not require it, so it may come first. */
+    for (size_t i = 0; broken_triton && i < exam->packages.count; i++)
+        if (exam->packages.items[i].package->means & KF_BY_TRITON)
+            kf_remark(&exam->packages.items[i], KF_HEALTH_BROKEN,
+                      kf_compose(exam->pool, "It needs %s, which is broken.", broken_triton->package->title));
 }

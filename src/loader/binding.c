@@ -20,6 +20,10 @@ static kf_symbols *symbols_of(kf_dynamic_loader *loader, kf_host_file *file, con
     return file->symbols;
 }
 
+const kf_symbols *kf_symbols_of_file(kf_dynamic_loader *loader, const char *path) {
+    return symbols_of(loader, kf_loader_read(loader, path), path);
+}
+
 static kf_symbols *symbols_at(const kf_process *process, size_t index) {
     return symbols_of(process->loader, process->loaded.items[index].file, process->loaded.items[index].path);
 }

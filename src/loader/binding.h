@@ -22,4 +22,7 @@ bool kf_refuses_executable_stack(const kf_process *process);
 /* Whether the file at `index` has hardly any of the symbols that the file at `model` defines. */
 bool kf_lacks_most_of(const kf_process *process, size_t index, const char *model);
 
+/* The symbols of the file at `path`, which are read once. Never NULL. */
+const kf_symbols *kf_symbols_of_file(kf_dynamic_loader *loader, const char *path);
+
 #endif

@@ -1,45 +1,76 @@
 #include "packages/compilers.h"
 
+#include "base/pattern.h"
 #include "base/words.h"
 #include "formats/elf.h"
 
 #include <string.h>
 
 #define PTXAS "ptxas" KF_PROGRAM_SUFFIX
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define BANNER "Cuda compilation tools, release "
 
-static int version_in(kf_range range) {
-    kf_window window = {.range = range};
-    int version = 0;
-    for (uint64_t offset = 0; !version && offset < range.size; offset++) {
-        char number[16];
-        if (kf_window_find(&window, &offset, BANNER, strlen(BANNER), NULL) != KF_OK || offset == range.size ||
-            kf_read_string(range, offset + strlen(BANNER), number, sizeof number, NULL) != KF_OK)
-            break;
-        const char *rest = number;
-        int major;
-        int minor;
-        if (kf_skip_number(&rest, &major) && kf_skip_word(&rest, ".") && kf_skip_number(&rest, &minor))
-            version = major * 1000 + minor * 10;
-    }
-    kf_window_close(&window);
-    return version;
-}
-
-int kf_compiler_version(const kf_tree *tree, const char *path) {
-    kf_source source;
-    if (kf_tree_open(tree, path, &source, NULL) != KF_OK)
-        return 0;
-    kf_range range = kf_range_of(&source);
+/* The constants of an ELF file, and all of any other. */
+static kf_range constants_of(const kf_source *source) {
+    kf_range range = kf_range_of(source);
     kf_elf elf;
     const kf_elf_section *constants =
         kf_elf_open(range, &elf, NULL) == KF_OK ? kf_elf_find_section(&elf, ".rodata") : NULL;
     if (constants)
         kf_slice(range, constants->offset, constants->size, "its constants", &range, NULL);
     kf_elf_close(&elf);
-    const int version = version_in(range);
+    return range;
+}
+
+bool kf_find_constant(const kf_tree *tree, const char *path, const char *start, const char *pattern,
+                      char found[KF_CONSTANT_SIZE]) {
+    kf_source source;
+    if (kf_tree_open(tree, path, &source, NULL) != KF_OK)
+        return false;
+    kf_window window = {.range = constants_of(&source)};
+    const uint64_t size = window.range.size;
+    bool matches = false;
+    for (uint64_t at = 0; !matches && at < size; at++) {
+        if (kf_window_find(&window, &at, start, strlen(start), NULL) != KF_OK || at == size)
+            break;
+        memset(found, 0, KF_CONSTANT_SIZE);
+        matches = kf_read(window.range, at, found, (size_t)KF_MIN(size - at, KF_CONSTANT_SIZE - 1), "it",
+                          NULL) == KF_OK &&
+                  kf_pattern_matches(pattern, found);
+    }
+    kf_window_close(&window);
     kf_source_close(&source);
-    return version;
+    return matches;
+}
+
+int kf_cuda_version_in(const char *text) {
+    int major;
+    int minor;
+    return text && kf_skip_number(&text, &major) && kf_skip_word(&text, ".") &&
+                   kf_skip_number(&text, &minor) && major < 100 && minor < 100
+               ? major * 1000 + minor * 10
+               : 0;
+}
+
+int kf_compiler_version(const kf_tree *tree, const char *path) {
+    char banner[KF_CONSTANT_SIZE];
+    return kf_find_constant(tree, path, BANNER, BANNER "*.*", banner)
+               ? kf_cuda_version_in(banner + strlen(BANNER))
+               : 0;
+}
+
+const char *kf_program_on_path(kf_pool *pool, const kf_system *system, const char *prefix, const char *name) {
+    const char *path = kf_variable(system, "PATH");
+    const char *own = prefix ? kf_pool_join(pool, prefix, "bin") : "";
+    const kf_words folders = kf_pool_split(pool, path ? path : USUAL_PATH, KF_FOLDER_SEPARATOR);
+    for (size_t i = 0; i <= folders.count; i++) {
+        const char *folder = i ? folders.items[i - 1] : own;
+        const char *program = kf_pool_join(pool, folder, name);
+        if ((i ? kf_is_absolute(folder) : *own != 0) &&
+            kf_tree_stat(system->tree, program).kind == KF_NODE_FILE)
+            return program;
+    }
+    return NULL;
 }
 
 static void add_all(kf_pool *pool, kf_words *all, kf_words more) {
@@ -55,7 +86,8 @@ static void add_below(kf_pool *pool, const kf_tree *tree, kf_words folders, cons
             add_all(pool, all, kf_tree_glob(pool, tree, folders.items[i], pattern));
 }
 
-kf_words kf_ptxas_of_triton(kf_pool *pool, const kf_tree *tree, const char *site) {
+/* One whose name has a suffix is for newer GPUs, and comes later. */
+static kf_words ptxas_of_triton(kf_pool *pool, const kf_tree *tree, const char *site) {
     const kf_words current = kf_tree_glob(pool, tree, site, "triton/backends/nvidia/bin/ptxas*");
     return current.count ? current : kf_tree_glob(pool, tree, site, "triton/third_party/cuda/bin/" PTXAS);
 }
@@ -88,6 +120,6 @@ kf_words kf_ptxas_everywhere(kf_pool *pool, const kf_system *system, const char 
     add_below(pool, tree, prefixes, KF_ON_WINDOWS ? "Library/bin/" PTXAS : "bin/" PTXAS, &all);
     add_all(pool, &all, kf_ptxas_of_toolkits(pool, system));
     for (size_t i = 0; i < sites.count; i++)
-        add_all(pool, &all, kf_ptxas_of_triton(pool, tree, sites.items[i]));
+        add_all(pool, &all, ptxas_of_triton(pool, tree, sites.items[i]));
     return all;
 }

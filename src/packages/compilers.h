@@ -7,9 +7,19 @@
 /* The CUDA version that ptxas, NVRTC or nvJitLink states in its file; 0 when it states none. */
 int kf_compiler_version(const kf_tree *tree, const char *path);
 
-/* Each ptxas of Triton's wheel in a folder of packages. One whose name has a suffix is for newer GPUs, and
- * comes later. */
-kf_words kf_ptxas_of_triton(kf_pool *pool, const kf_tree *tree, const char *site);
+/* 12040 for a text that starts with "12.4"; 0 for any other, and for NULL. */
+int kf_cuda_version_in(const char *text);
+
+enum { KF_CONSTANT_SIZE = 48 };
+
+/* Looks among a file's constant strings for one that has `start` in it, and matches `pattern` from there on.
+ */
+bool kf_find_constant(const kf_tree *tree, const char *path, const char *start, const char *pattern,
+                      char found[KF_CONSTANT_SIZE]);
+
+/* The program that a shell finds once the environment at `prefix`, which may be NULL, is active. NULL when
+ * there is none. A system without PATH, as a root is, has the usual one. */
+const char *kf_program_on_path(kf_pool *pool, const kf_system *system, const char *prefix, const char *name);
 
 /* Each ptxas of an installed toolkit: under CUDA_HOME, CUDA_PATH and CUDA_ROOT, on PATH, and in /usr/local.
  */

@@ -1,0 +1,124 @@
+"""The compilers that packages run: that they and their files are there, and suit the GPU and the driver."""
+
+import pytest
+from fake_driver import FakeMachine, h200
+from forged_environments import WIDE, Environment, compiler, library, only_finding, statuses
+
+TRITON = "triton/backends/nvidia"
+LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
+
+
+@pytest.fixture
+def env(tmp_path):
+    return Environment(tmp_path / "env")
+
+
+def install_triton(env, linked="libcuda.so.1"):
+    files = {"bin/ptxas": compiler("12.8"), "lib/libdevice.10.bc": b"BC\xc0\xde" * 9, "include/cuda.h": b"/**/"}
+    files["driver.py"] = f"libraries = ['{linked}']".encode()
+    env.install("triton", "3.4.0", {f"{TRITON}/{name}": content for name, content in files.items()})
+
+
+def damage(path, how):
+    path.unlink() if how == "gone" else path.write_bytes(path.read_bytes()[:3])
+
+
+@pytest.mark.parametrize("how", ["gone", "damaged"])
+@pytest.mark.parametrize("name", ["bin/ptxas", "lib/libdevice.10.bc", "include/cuda.h"])
+def test_a_file_of_triton(env, name, how):
+    install_triton(env)
+    damage(env.site / TRITON / name, how)
+    finding = only_finding(env.doctor(), "missing-compiler")
+    assert name.split("/")[1] in finding["message"] and how in finding["message"]
+    assert finding["command"].endswith("triton==3.4.0")
+
+
+def test_tritons_c_compiler_is_an_error_only_where_triton_is_needed(env):
+    env.install_torch(requires=["triton"])
+    install_triton(env)
+    assert "gcc" in only_finding(env.doctor(env={"PATH": "/absent"}), "missing-compiler", "warning")["message"]
+    assert only_finding(env.doctor(env={"CC": "absent-cc"}), "missing-compiler", "warning")["command"] == "unset CC"
+    env.install("kernels", "1.0", {"kernels/__init__.py": b"import triton"}, ["triton", "torch"])
+    assert statuses(env.doctor(env={"PATH": "/absent"})) == {"torch": "ok", "triton": "broken", "kernels": "broken"}
+
+
+def test_an_old_triton_links_with_the_drivers_short_name(env, tmp_path):
+    install_triton(env, "cuda")
+    machine = FakeMachine(tmp_path, [h200()])
+    variables = {**machine.env, "LIBRARY_PATH": ""}
+    assert env.doctor(env=variables)["findings"] == []
+    finding = only_finding(env.doctor(gpu=None, env=variables), "missing-compiler")
+    assert finding["command"] == f"ln -s libcuda.so.1 {machine.libraries}/libcuda.so"
+    (machine.libraries / "libcuda.so").symlink_to("libcuda.so.1")
+    assert env.doctor(gpu=None, env=variables)["findings"] == []
+
+
+def test_a_library_that_needs_the_drivers_short_name(env, tmp_path):
+    env.install("app", "1.0", {"app/gpu.so": library("gpu.so", WIDE, needs=["libcuda.so"])})
+    assert env.doctor()["findings"] == []
+    report = env.doctor(gpu=None, env=FakeMachine(tmp_path, [h200()]).env)
+    assert "gpu.so asks for the driver as libcuda.so" in only_finding(report, "missing-library")["message"]
+
+
+def install_user_of_nvrtc(env, version, *uses):
+    nvrtc = library("libnvrtc.so.12", defines=uses)
+    built_ins = f"libnvrtc-builtins.so.{version}"
+    files = {"libnvrtc.so.12": nvrtc, built_ins: library(built_ins)}
+    env.install("nvidia-cuda-nvrtc-cu12", f"{version}.1", {f"nvidia/cuda_nvrtc/lib/{name}": each for name, each in files.items()})
+    own = library("gpu.so", needs={"libnvrtc.so.12": nvrtc}, uses=uses, rpath="$ORIGIN/../nvidia/cuda_nvrtc/lib")
+    env.install("app", "1.0", {"app/gpu.so": own}, ["nvidia-cuda-nvrtc-cu12"])
+
+
+@pytest.mark.parametrize("how", ["gone", "damaged"])
+def test_the_built_ins_of_nvrtc(env, how):
+    install_user_of_nvrtc(env, "12.4", "nvrtcGetCUBIN")
+    assert env.doctor()["findings"] == []
+    damage(env.site / "nvidia/cuda_nvrtc/lib/libnvrtc-builtins.so.12.4", how)
+    assert "libnvrtc-builtins.so.12.4" in only_finding(env.doctor(), "missing-compiler")["message"]
+
+
+def test_ptx_needs_a_driver_of_the_same_minor_version_and_serves_newer_gpus(env):
+    install_user_of_nvrtc(env, "12.4", "nvrtcGetPTX")
+    finding = only_finding(env.doctor("--driver", "535"), "compiler-too-new")
+    assert finding["command"] == "pip install 'nvidia-cuda-nvrtc-cu12==12.2.*'"
+    assert env.doctor("--driver", "550")["findings"] == env.doctor(gpu="12.0")["findings"] == []
+
+
+def test_machine_code_needs_only_the_major_version_but_must_know_the_gpu(env):
+    install_user_of_nvrtc(env, "12.4", "nvrtcGetPTX", "nvrtcGetCUBIN")
+    assert env.doctor("--driver", "535")["findings"] == []
+    only_finding(env.doctor(gpu="12.0"), "compiler-too-old")
+
+
+def toolkit(folder, version):
+    (folder / "bin").mkdir(parents=True)
+    (folder / "bin/nvcc").write_bytes(compiler(version))
+    return {"CUDA_HOME": str(folder)}
+
+
+def test_the_nvcc_that_builds_extensions(env, tmp_path):
+    env.install_torch(files={"torch/version.py": b"cuda = '12.4'\n"})
+    assert env.doctor(env=toolkit(tmp_path / "a", "12.8"))["findings"] == []
+    other = toolkit(tmp_path / "b", "11.8")
+    assert "11.8" in only_finding(env.doctor(env=other), "version-conflict", "warning")["message"]
+    files = {"ops/adam.cu": b"", "ops/__init__.py": b"from torch.utils.cpp_extension import load"}
+    env.install("ops", "1.0", files, ["torch"])
+    assert only_finding(env.doctor(env=other), "compiler-too-old", "warning")["package"] == "ops"
+    absent = {"CUDA_HOME": str(tmp_path / "absent")}
+    only_finding(env.doctor(env=absent), "missing-compiler", "warning")
+    only_finding(env.doctor(gpu=None, env=absent | FakeMachine(tmp_path, [h200()]).env), "missing-compiler")
+
+
+def test_the_libdevice_of_xla(env):
+    env.install("jax", "0.6.2")
+    env.install("jaxlib", "0.6.2")
+    env.install("jax-cuda12-plugin", "0.6.2", {"plugin/_prng.so": library("_prng.so", WIDE)})
+    files = {"bin/ptxas": compiler("12.8"), LIBDEVICE: b"BC\xc0\xde" * 9}
+    env.install("nvidia-cuda-nvcc-cu12", "12.8.1", {f"nvidia/cuda_nvcc/{name}": each for name, each in files.items()})
+
+    def commands():
+        return [each["command"] for each in env.doctor()["findings"] if each["kind"] == "missing-compiler"]
+
+    assert commands() == []
+    damage(env.site / "nvidia/cuda_nvcc" / LIBDEVICE, "damaged")
+    assert commands() == ["pip install --force-reinstall --no-deps nvidia-cuda-nvcc-cu12==12.8.1"]
