@@ -11,8 +11,10 @@
 #include "report/check.h"
 #include "report/json.h"
 #include "system.h"
+#include "target/target.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define MACHINE_HELP                                                                                         \
@@ -26,6 +28,7 @@
     "  --dry-run          only say what would be done\n\n"
 
 #define REPORT_HELP                                                                                          \
+    "  --layers HOW       gzip or zstd, for the layers of an image that change; by default as they were\n"   \
     "  --verbose          list every file\n"                                                                 \
     "  --json             print JSON\n\n"                                                                    \
     "Exit status: 0 when done; 1 when a named GPU cannot run the result; 2 for a wrong call, or a file "     \
@@ -34,10 +37,11 @@
 
 static const char slim_help[] =
     "Usage: kernfit slim PATH... --output PATH|--in-place|--dry-run [OPTION]...\n"
-    "Drops the device code that no named GPU would load from libraries, programs, objects, wheels and "
-    "folders.\n\n" MACHINE_HELP "Other options:\n"
+    "Drops the device code that no named GPU would load from libraries, programs, objects, wheels,\n"
+    "conda packages, folders and container images.\n\n" MACHINE_HELP "Other options:\n"
+    "  --targets LIST     keep these, not a GPU's: sm_80,compute_90 or '8.0;9.0+PTX' or nvcc's flags\n"
     "  --keep-ptx         also keep the PTX that future GPUs would use\n"
-    "  --compress         recompress with zstd, unless a named driver is too old for it\n"
+    "  --compress         recompress with zstd, except for older drivers; with --gpu all, drop nothing\n"
     "  --deep             also zero such code in data sections, and remove loose code files for other "
     "GPUs\n"
     "  --html FILE        also write one web page, with a chart of where the bytes go\n" REPORT_HELP;
@@ -53,10 +57,18 @@ static const char repair_help[] =
 typedef struct request {
     kf_pool *pool;
     kf_rewrite_options options;
-    const char *driver, *fleet_path, *html_path;
+    const char *driver, *fleet_path, *html_path, *targets;
     kf_fleet fleet;
     bool repairs, in_place, all_gpus, verbose, json;
 } request;
+
+static kf_status parse_layers(void *place, const char *text, kf_error *error) {
+    const bool is_zstd = strcmp(text, "zstd") == 0;
+    *(kf_layer_compression *)place = is_zstd ? KF_LAYERS_ZSTD : KF_LAYERS_GZIP;
+    return is_zstd || strcmp(text, "gzip") == 0
+               ? KF_OK
+               : KF_FAIL(error, KF_ERROR_ARGUMENT, "--layers takes gzip or zstd");
+}
 
 /* clang-format off */
 #define SHARED_OPTIONS(asked)                                              \
@@ -64,6 +76,7 @@ typedef struct request {
     {"driver", .once = &(asked).driver},                                   \
     {"fleet", .once = &(asked).fleet_path},                                \
     {"output", .once = &(asked).options.output},                           \
+    {"layers", .parse = parse_layers, .place = &(asked).options.layers},   \
     {"in-place", .flag = &(asked).in_place},                               \
     {"dry-run", .flag = &(asked).options.dry_run},                         \
     {"verbose", .flag = &(asked).verbose},                                 \
@@ -78,19 +91,41 @@ static bool take_request(const command_call *call, request *asked) {
     if (asked->html_path && !may_write_page(asked->html_path))
         return false;
     if (!options->paths.count)
-        return !complain("%s needs a file, wheel or folder; see kernfit %s --help", call->name, call->name);
+        return !complain("%s needs a file, package, folder or image; see kernfit %s --help", call->name,
+                         call->name);
     if (options->output && asked->in_place)
         return !complain("--output and --in-place each say where the result goes; give one");
     if (!options->output && !asked->in_place && !options->dry_run)
         return !complain("%s needs --output PATH, --in-place or --dry-run", call->name);
     if (asked->fleet_path && options->setups.count)
         return !complain("--fleet names the GPUs, so --gpu cannot go with it");
+    if (asked->targets && (asked->fleet_path || options->setups.count))
+        return !complain("--targets says what to keep, so --gpu and --fleet cannot go with it");
+    options->keeps_all = asked->all_gpus && !asked->repairs;
     return true;
+}
+
+static kf_status use_targets(request *asked, kf_error *error) {
+    kf_target_list *list = &asked->options.targets;
+    KF_TRY(kf_target_list_parse(asked->targets, 0, list, error));
+    for (size_t i = 0; i < list->targets.count; i++) {
+        const kf_target target = list->targets.items[i];
+        const bool is_amd = target.kind == KF_CODE_AMD;
+        if (kf_target_vendor(target) != KF_VENDOR_NVIDIA && (!is_amd || target.suffix))
+            continue;
+        const kf_target gpu = is_amd ? target : (kf_target){.kind = KF_CODE_SASS, .arch = target.arch};
+        kf_setups_add(asked->pool, &asked->options.setups, (kf_setup){.gpu.target = gpu});
+    }
+    return asked->options.setups.count
+               ? KF_OK
+               : KF_FAIL(error, KF_ERROR_ARGUMENT, "--targets must name the target of at least one GPU");
 }
 
 static kf_status choose_setups(request *asked, kf_error *error) {
     kf_setups *setups = &asked->options.setups;
-    if (asked->fleet_path)
+    if (asked->targets)
+        KF_TRY(use_targets(asked, error));
+    else if (asked->fleet_path)
         KF_TRY(use_fleet(asked->pool, asked->fleet_path, asked->driver, &asked->fleet, setups, error));
     else if (!setups->count)
         KF_TRY(add_every_gpu_of_this_machine(asked->pool, setups, error));
@@ -193,12 +228,15 @@ int run_slim(command_call *call) {
     const option_row options[] = {
         SHARED_OPTIONS(asked),
         {"html", .once = &asked.html_path},
+        {"targets", .once = &asked.targets},
         {"keep-ptx", .flag = &asked.options.keep_ptx},
         {"compress", .flag = &asked.options.compress},
         {"deep", .flag = &asked.options.deep},
         {0},
     };
-    return run(call, slim_help, options, &asked);
+    const int status = run(call, slim_help, options, &asked);
+    free(asked.options.targets.targets.items);
+    return status;
 }
 
 int run_repair(command_call *call) {

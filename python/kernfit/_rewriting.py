@@ -24,13 +24,30 @@ class Change:
     deep_bytes: int
     ptx_bytes: int
     compiled_modules: int
+    needs_cuda: Optional[str]
     reason: Optional[str]
     warning: Optional[str]
 
 
 @dataclass(frozen=True)
 class ChangedFile(Change):
-    members: list[Change]  # of a wheel
+    members: list[Change]  # of a package or image
+
+
+@dataclass(frozen=True)
+class Remainder:
+    name: str
+    bytes: int
+    code_bytes: int
+
+
+@dataclass(frozen=True)
+class ChangedImage:
+    unpacked_before: int
+    unpacked_after: int
+    layers: int
+    rewritten_layers: int
+    remains: list[Remainder]
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,7 @@ class Rewrite(Answer):
     files: list[ChangedFile]
     errors: list[FileError]
     notes: list[str]
+    image: Optional[ChangedImage]
 
     def __bool__(self) -> bool:
         return self.runs
@@ -59,16 +77,18 @@ def slim(
     output: Optional[FilePath] = None,
     in_place: bool = False,
     dry_run: bool = False,
+    layers: Optional[Literal["gzip", "zstd"]] = None,
     gpu: Optional[OneOrMore] = None,
     driver: Optional[str] = None,
     fleet: Optional[FilePath] = None,
+    targets: Optional[str] = None,
     keep_ptx: bool = False,
     compress: bool = False,
     deep: bool = False,
 ) -> Rewrite:
     """Drops the device code that no named GPU would load. Give `output`, `in_place` or `dry_run`."""
-    result = {"output": output, "in_place": in_place, "dry_run": dry_run}
-    machines = {"gpu": gpu, "driver": driver, "fleet": fleet}
+    result = {"output": output, "in_place": in_place, "dry_run": dry_run, "layers": layers}
+    machines = {"gpu": gpu, "driver": driver, "fleet": fleet, "targets": targets}
     return rewrite(
         "slim", paths, {**result, **machines, "keep_ptx": keep_ptx, "compress": compress, "deep": deep}
     )
@@ -79,11 +99,12 @@ def repair(
     output: Optional[FilePath] = None,
     in_place: bool = False,
     dry_run: bool = False,
+    layers: Optional[Literal["gzip", "zstd"]] = None,
     gpu: Optional[OneOrMore] = None,
     driver: Optional[str] = None,
     fleet: Optional[FilePath] = None,
     ptxas: Optional[FilePath] = None,
 ) -> Rewrite:
     """Adds machine code compiled from their own PTX. Give `output`, `in_place` or `dry_run`."""
-    result = {"output": output, "in_place": in_place, "dry_run": dry_run}
+    result = {"output": output, "in_place": in_place, "dry_run": dry_run, "layers": layers}
     return rewrite("repair", paths, {**result, "gpu": gpu, "driver": driver, "fleet": fleet, "ptxas": ptxas})

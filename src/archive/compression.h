@@ -16,6 +16,9 @@ bool kf_can_inflate(void);
 
 uint32_t kf_crc32(uint32_t so_far, const void *bytes, size_t size);
 
+/* Raw deflate, which the next part can follow. Close the result with kf_view_close. */
+kf_view kf_deflate_quickly(const kf_view *bytes, bool is_last);
+
 /* Release it with free. */
 kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip);
 

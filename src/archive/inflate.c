@@ -19,6 +19,8 @@ static struct {
     __typeof__(isal_inflate_init) *start;
     __typeof__(isal_inflate) *inflate;
     __typeof__(crc32_gzip_refl) *crc32;
+    __typeof__(isal_deflate_stateless_init) *start_deflate;
+    __typeof__(isal_deflate_stateless) *deflate;
 } isal;
 
 static void load_isal(void) {
@@ -26,6 +28,8 @@ static void load_isal(void) {
     isal.start = isal_inflate_init;
     isal.inflate = isal_inflate;
     isal.crc32 = crc32_gzip_refl;
+    isal.start_deflate = isal_deflate_stateless_init;
+    isal.deflate = isal_deflate_stateless;
 #else
     void *library = dlopen("libisal.so.2", RTLD_LAZY);
     if (!library)
@@ -33,17 +37,41 @@ static void load_isal(void) {
     *(void **)&isal.start = dlsym(library, "isal_inflate_init");
     *(void **)&isal.inflate = dlsym(library, "isal_inflate");
     *(void **)&isal.crc32 = dlsym(library, "crc32_gzip_refl");
+    *(void **)&isal.start_deflate = dlsym(library, "isal_deflate_stateless_init");
+    *(void **)&isal.deflate = dlsym(library, "isal_deflate_stateless");
 #endif
 }
 
 bool kf_can_inflate(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_isal);
-    return isal.start && isal.inflate && isal.crc32;
+    return isal.start && isal.inflate && isal.crc32 && isal.start_deflate && isal.deflate;
 }
 
 uint32_t kf_crc32(uint32_t so_far, const void *bytes, size_t size) {
     return isal.crc32(so_far, bytes, size);
+}
+
+/* What does not shrink is stored, with a few bytes for each 64 KiB. */
+kf_view kf_deflate_quickly(const kf_view *bytes, bool is_last) {
+    const size_t room = bytes->size + bytes->size / 1024 + 1024;
+    uint8_t *packed = kf_allocated(malloc(room));
+    struct isal_zstream *stream = kf_allocated(calloc(1, sizeof *stream + ISAL_DEF_LVL2_DEFAULT));
+    isal.start_deflate(stream);
+    stream->level = 2;
+    stream->level_buf = (uint8_t *)(stream + 1);
+    stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    stream->next_in = (uint8_t *)bytes->bytes;
+    stream->avail_in = (uint32_t)bytes->size;
+    stream->next_out = packed;
+    stream->avail_out = (uint32_t)room;
+    stream->end_of_stream = is_last;
+    stream->flush = is_last ? NO_FLUSH : FULL_FLUSH;
+    if (isal.deflate(stream) != COMP_OK)
+        kf_out_of_memory();
+    const size_t size = stream->total_out;
+    free(stream);
+    return (kf_view){packed, size, packed};
 }
 
 static void restart(kf_inflater *inflater, uint8_t *input, uint32_t size) {

@@ -20,6 +20,12 @@ static bool parse_cubin_header(const uint8_t *bytes, kf_elf_header *header) {
     return kf_elf_parse_header(bytes, header) && header->machine == KF_EM_CUDA;
 }
 
+/* The device's own types of section only state a size where they describe its memory. */
+static bool takes_space(const kf_elf_section *section) {
+    return section->type != KF_SHT_NOBITS &&
+           (section->type < KF_SHT_LOPROC || !(section->flags & KF_SHF_ALLOC));
+}
+
 static kf_status describe_plain(kf_range rest, kf_image *image, uint64_t *effort, kf_error *error) {
     uint8_t bytes[KF_ELF_HEADER_SIZE];
     kf_elf_header header;
@@ -32,7 +38,7 @@ static kf_status describe_plain(kf_range rest, kf_image *image, uint64_t *effort
     kf_elf elf;
     const kf_status status = kf_elf_open(rest, &elf, error);
     for (size_t i = 0; i < elf.section_count; i++)
-        if (elf.sections[i].type != KF_SHT_NOBITS && elf.sections[i].type < KF_SHT_LOPROC)
+        if (takes_space(&elf.sections[i]))
             size = KF_MAX(size, elf.sections[i].offset + elf.sections[i].size);
     *effort += elf.section_count * header.section_size + elf.names.size;
     kf_elf_close(&elf);

@@ -24,6 +24,12 @@ void kf_rewrite_write_outline(kf_text *out, const kf_rewrite_summary *summary, c
 /* The part of that text which has the reasons and warnings. Files that fare alike share a line. */
 void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary);
 
+/* The tables and the JSON of a container image. */
+void kf_rewrite_write_image_sizes(kf_text *out, const kf_change *change);
+void kf_rewrite_write_image_remains(kf_text *out, const kf_rewrite_summary *summary,
+                                    const kf_image_account *image);
+json_t *kf_rewrite_image_json(const kf_image_account *image);
+
 void kf_rewrite_write_html(kf_text *out, const kf_rewrite_summary *summary);
 
 json_t *kf_rewrite_json(const kf_rewrite_summary *summary);

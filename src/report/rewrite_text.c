@@ -3,7 +3,22 @@
 #include "report/check.h"
 #include "report/style.h"
 
-enum { ROWS_SHOWN = 15, SETUPS_SHOWN = 4 };
+#include <string.h>
+
+enum { ROWS_SHOWN = 8, SETUPS_SHOWN = 4 };
+
+/* The last components of a path, as few as tell it from the other rows that are shown. */
+static const char *short_name(const kf_size_rows *table, size_t shown, const char *path) {
+    const char *name = kf_file_name(path);
+    for (size_t i = 0; i < shown; i++) {
+        const char *other = table->items[i].name;
+        while (other != path && name > path && strlen(other) >= strlen(name) &&
+               strcmp(other + strlen(other) - strlen(name), name) == 0)
+            for (name--; name > path && name[-1] != '/';)
+                name--;
+    }
+    return name;
+}
 
 static void write_rows(kf_text *out, const kf_rewrite_summary *summary, const char *heading,
                        const kf_size_rows *table) {
@@ -26,32 +41,48 @@ static void write_rows(kf_text *out, const kf_rewrite_summary *summary, const ch
         else
             kf_text_add_share_column(out, each->before - KF_MIN(each->before, each->after), each->before);
         kf_text_add(out, "  ");
-        kf_text_add_printable(out, each->name);
+        kf_text_add_printable(out, summary->verbose ? each->name : short_name(table, shown, each->name));
         kf_text_add(out, "\n");
     }
     if (shown < table->count)
         kf_text_add(out, "  and %zu more; --verbose lists all.\n", table->count - shown);
 }
 
+static void write_gpus(kf_text *out, const kf_rewrite_options *options) {
+    const kf_setups *setups = &options->setups;
+    const size_t target_count = options->targets.targets.count;
+    char name[KF_TARGET_NAME_SIZE];
+    bool has_driver = false;
+    for (size_t i = 0; i < setups->count; i++)
+        has_driver |= setups->items[i].driver.cuda != 0;
+    if (options->keeps_all)
+        kf_text_add(out, "all GPUs");
+    else if (target_count)
+        for (size_t i = 0; i < target_count; i++)
+            kf_text_add(out, "%s%s", kf_list_separator(i, target_count),
+                        kf_target_name(options->targets.targets.items[i], name));
+    else if (setups->count > SETUPS_SHOWN)
+        kf_text_add(out, has_driver ? "%zu pairs of GPU and driver" : "%zu GPUs", setups->count);
+    else
+        for (size_t i = 0; i < setups->count; i++) {
+            kf_text_add(out, "%s", kf_list_separator(i, setups->count));
+            kf_text_add_setup(out, &setups->items[i]);
+        }
+}
+
 static void write_headline(kf_text *out, const kf_rewrite_summary *summary, size_t changed, kf_size_row total,
                            kf_change_sums sums) {
-    const kf_setups *setups = &summary->options->setups;
     const bool is_dry = summary->options->dry_run;
     if (changed) {
         kf_text_add(out, "%s ",
                     summary->repairs ? (is_dry ? "Would repair" : "Repaired")
                                      : (is_dry ? "Would slim" : "Slimmed"));
-        kf_text_add_count(out, changed, "file");
+        kf_text_add_count(out, changed, summary->report->files.items[0].image ? "image" : "file");
     } else {
         kf_text_add(out, "Nothing was changed");
     }
     kf_text_add(out, " for ");
-    for (size_t i = 0; setups->count <= SETUPS_SHOWN && i < setups->count; i++) {
-        kf_text_add(out, "%s", kf_list_separator(i, setups->count));
-        kf_text_add_setup(out, &setups->items[i]);
-    }
-    if (setups->count > SETUPS_SHOWN)
-        kf_text_add(out, "%zu pairs of GPU and driver", setups->count);
+    write_gpus(out, summary->options);
     if (changed && summary->repairs && sums.modules) {
         kf_text_add(out, ", by compiling ");
         kf_text_add_size(out, sums.ptx_bytes);
@@ -99,7 +130,13 @@ void kf_rewrite_write_text(kf_text *out, const kf_rewrite_summary *summary) {
         write_rows(out, summary, "package", &rows.packages);
         write_rows(out, summary, "file", &rows.files);
     }
+    const kf_change *first = summary->report->files.items;
+    const bool has_image = first && first->image && !(summary->repairs && summary->options->dry_run);
+    if (has_image && rows.files.count)
+        kf_rewrite_write_image_sizes(out, first);
     write_rows(out, summary, "member, unpacked", &rows.members);
+    if (has_image && !summary->repairs)
+        kf_rewrite_write_image_remains(out, summary, first->image);
     write_closing(out, summary, &rows);
     kf_rewrite_rows_free(&rows);
 }

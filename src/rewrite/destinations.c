@@ -72,8 +72,8 @@ static const char *own_name(const kf_named_path *own) {
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ? kf_file_name(own->input) : name;
 }
 
-static kf_status find_output(kf_pool *pool, const kf_rewrite_options *options, kf_named_path *own,
-                             kf_error *error) {
+kf_status kf_find_output(kf_pool *pool, const kf_rewrite_options *options, kf_named_path *own,
+                         kf_error *error) {
     own->result = without_last_slashes(pool, options->output);
     kf_place place = kf_absolute_place(pool, own->result);
     const bool goes_inside = options->paths.count > 1 || strcmp(own->result, options->output) != 0 ||
@@ -103,7 +103,7 @@ kf_status kf_find_destinations(kf_pool *pool, const kf_rewrite_options *options,
     for (size_t i = 0; i < options->paths.count; i++) {
         kf_named_path own = find_input(pool, options, options->paths.items[i]);
         if (options->output && !own.refusal) {
-            KF_TRY(find_output(pool, options, &own, error));
+            KF_TRY(kf_find_output(pool, options, &own, error));
             void **other = kf_map_at(pool, &outputs, own.output);
             if (*other)
                 return KF_FAIL(error, KF_ERROR_ARGUMENT, "%s and %s would both become %s",

@@ -24,4 +24,8 @@ typedef KF_ARRAY(kf_named_path) kf_named_paths;
 kf_status kf_find_destinations(kf_pool *pool, const kf_rewrite_options *options, kf_named_paths *found,
                                kf_error *error);
 
+/* The part of that which finds one output, from the path, its input and whether it is a folder. */
+kf_status kf_find_output(kf_pool *pool, const kf_rewrite_options *options, kf_named_path *own,
+                         kf_error *error);
+
 #endif

@@ -65,31 +65,13 @@ static void add_entry(kf_installed_lists *lists, entry listed, bool is_said_to_b
             index_as(lists, kf_file_name(at), listed);
 }
 
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static bool is_conda_link(const json_t *each) {
-    return strcmp(text_of(each, "path_type"), "softlink") == 0;
-}
-
-static json_t *conda_entries(const json_t *record) {
-    return json_object_get(json_object_get(record, "paths_data"), "paths");
-}
-
 static void add_conda_entries(kf_installed_lists *lists, list *own) {
-    json_t *record;
-    kf_tree_read_json(&kf_this_machine, own->path, &record, NULL);
-    const json_t *entries = conda_entries(record);
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *each = json_array_get(entries, i);
-        add_entry(lists,
-                  (entry){own, kf_compose(&lists->pool, "%s", text_of(each, "_path")),
-                          kf_compose(&lists->pool, "%s", text_of(each, "sha256_in_prefix")), 0, NULL},
-                  is_conda_link(each));
-    }
-    json_decref(record);
+    kf_pool scratch = {0};
+    const kf_conda_lines lines =
+        kf_conda_list_read(&lists->pool, kf_tree_peek(&scratch, &kf_this_machine, own->path, SIZE_MAX));
+    for (const kf_conda_line *each = lines.items; each < lines.items + lines.count; each++)
+        add_entry(lists, (entry){own, each->path, each->digest, 0, NULL}, each->is_link);
+    kf_pool_free(&scratch);
 }
 
 void kf_lists_add(kf_installed_lists *lists, const kf_tree *tree, const char *path) {
@@ -246,52 +228,15 @@ void kf_lists_drop(kf_installed_lists *lists, const char *path) {
     add_edits(lists, (edit){.path = path}, true);
 }
 
-/* `sha256` is that of the file in the package. It follows too, unless the installer had changed the file. */
-static void edit_conda_entry(json_t *each, const kf_digest *digest) {
-    const char *installed = text_of(each, "sha256_in_prefix");
-    if (!*installed && is_conda_link(each))
-        return;
-    if (*text_of(each, "sha256") && (!*installed || strcmp(installed, text_of(each, "sha256")) == 0))
-        json_object_set_new(each, "sha256", json_string(digest->hex));
-    json_object_set_new(each, "sha256_in_prefix", json_string(digest->hex));
-    if (json_object_get(each, "size_in_bytes"))
-        json_object_set_new(each, "size_in_bytes", json_integer((json_int_t)digest->size));
-}
-
-/* An item is a path, or an object that has one. */
-static void edit_conda_array(json_t *items, const kf_map *edits) {
-    for (size_t i = json_array_size(items); i--;) {
-        json_t *each = json_array_get(items, i);
-        const kf_digest *digest =
-            kf_map_get(edits, json_is_string(each) ? json_string_value(each) : text_of(each, "_path"));
-        if (digest && !*digest->hex)
-            json_array_remove(items, i);
-        else if (digest && json_is_object(each))
-            edit_conda_entry(each, digest);
-    }
-}
-
 static kf_status edit_text(kf_pool *pool, const list *own, kf_range old, const char **text, kf_error *error) {
     kf_map edits = {0};
     for (edit *each = own->edits.items; each < own->edits.items + own->edits.count; each++)
         if (!*each->digest.hex || kf_has_stamp(each->path, each->stamp))
             *kf_map_at(pool, &edits, each->entry) = &each->digest;
-    if (own->package) {
-        char *bytes = kf_pool_allocate(pool, (size_t)old.size + 1);
-        KF_TRY(kf_read(old, 0, bytes, (size_t)old.size, "it", error));
-        *text = kf_record_edited(pool, bytes, &edits);
-        return strlen(bytes) == old.size ? KF_OK : KF_FAIL(error, KF_ERROR_DAMAGED, "it is not text");
-    }
-    json_t *record;
-    KF_TRY(kf_json_read_range(old, &record, error));
-    edit_conda_array(conda_entries(record), &edits);
-    edit_conda_array(json_object_get(record, "files"), &edits);
-    const size_t size = json_dumpb(record, NULL, 0, JSON_INDENT(2));
-    char *bytes = kf_pool_allocate(pool, size + 1);
-    json_dumpb(record, bytes, size, JSON_INDENT(2));
-    json_decref(record);
-    *text = bytes;
-    return KF_OK;
+    char *bytes = kf_pool_allocate(pool, (size_t)old.size + 1);
+    KF_TRY(kf_read(old, 0, bytes, (size_t)old.size, "it", error));
+    *text = (own->package ? kf_record_edited : kf_conda_list_edited)(pool, bytes, &edits);
+    return strlen(bytes) == old.size ? KF_OK : KF_FAIL(error, KF_ERROR_DAMAGED, "it is not text");
 }
 
 static kf_status replace(const list *own, const kf_source *old, kf_stamp stamp, kf_error *error) {

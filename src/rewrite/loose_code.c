@@ -51,6 +51,16 @@ static bool is_loose(const kf_change *change) {
     return change->is_loose_code && change->fate != KF_FATE_FAILED;
 }
 
+void kf_mark_unused_code_file(kf_change *change, bool is_removed) {
+    kf_text_free(&change->reason);
+    if (is_removed) {
+        change->fate = KF_FATE_REMOVED;
+        change->bytes_after = 0;
+    } else {
+        change->sums.deep_bytes = change->bytes_before;
+    }
+}
+
 void kf_remove_unused_code_files(const kf_rewriter *rewriter, kf_change *const *changes, size_t count) {
     if (!rewriter->drops_code)
         return;
@@ -65,15 +75,8 @@ void kf_remove_unused_code_files(const kf_rewriter *rewriter, kf_change *const *
     }
     for (size_t i = 0; i < count; i++) {
         kf_change *change = changes[i];
-        if (!is_loose(change) || !change->is_for_other_gpus || !is_replaced(&pool, &loading, change))
-            continue;
-        kf_text_free(&change->reason);
-        if (rewriter->options->deep) {
-            change->fate = KF_FATE_REMOVED;
-            change->bytes_after = 0;
-        } else {
-            change->sums.deep_bytes = change->bytes_before;
-        }
+        if (is_loose(change) && change->is_for_other_gpus && is_replaced(&pool, &loading, change))
+            kf_mark_unused_code_file(change, rewriter->options->deep);
     }
     kf_pool_free(&pool);
 }

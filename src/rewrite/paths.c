@@ -1,9 +1,9 @@
 /* Takes files and folders through a rewriter, on all cores. */
 #include "rewrite/rewriter.h"
 
-#include "base/pattern.h"
 #include "formats/identify.h"
 #include "rewrite/commit.h"
+#include "rewrite/layers/image.h"
 #include "rewrite/piece_writer.h"
 #include "rewrite/system_packages.h"
 
@@ -24,11 +24,12 @@ static kf_status choose_rewriter(const kf_task *task, kf_range input, kf_file_re
     uint8_t start[KF_IDENTIFY_SIZE];
     KF_TRY(kf_read_start(input, start, sizeof start, error));
     *rewrite = kf_rewriter_of(start, (size_t)KF_MIN(sizeof start, input.size));
-    if (memcmp(start, "PK\3\4", 4) == 0 && (!*task->rest || kf_pattern_matches("*.whl", task->path)))
-        *rewrite = kf_rewrite_wheel;
+    if (!*rewrite && (!*task->rest || kf_list_matches("*.whl *.conda", task->path)))
+        *rewrite = kf_package_rewriter_of(task->path, start, sizeof start);
     if (!*rewrite && !*task->rest)
         return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "%s",
-                       input.size ? "it is no binary, static library or wheel; unpack any other archive first"
+                       input.size ? "it is no binary, static library, wheel or .conda package; name an OCI "
+                                    "or Docker image alone, and unpack any other archive first"
                                   : "it is empty");
     return KF_OK;
 }
@@ -63,6 +64,8 @@ static kf_status rewrite_open_file(run *state, kf_task *task, const kf_source *s
     if (rewrite && !task->is_cached)
         KF_TRY(task->is_left_alone ? examine_link(rewrite, file, task->source, error)
                                    : kf_rewrite_or_leave(rewrite, &file, error));
+    if (!rewrite && !task->is_cached)
+        kf_leave_if_archive(change);
     kf_rewriting_advance(&file, input.size);
     if (change->is_unreadable && !*task->rest)
         return KF_FAIL(error, KF_ERROR_DAMAGED, "%s", kf_text_string(&change->reason));
@@ -243,6 +246,11 @@ kf_status kf_rewrite_paths(kf_rewriter *rewriter, kf_rewrite_report *report, kf_
                  .tasks.lists.lock = PTHREAD_MUTEX_INITIALIZER,
                  .system_packages.lock = PTHREAD_MUTEX_INITIALIZER};
     rewriter->bytes_done = rewriter->bytes_in_all = 0;
+    KF_TRY(kf_rewrite_image(rewriter, report, error));
+    if (report->files.count)
+        return KF_OK;
+    if (rewriter->options->layers)
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "--layers is for a container image, and none is named");
     const kf_status status = rewrite_all(&state, report, error);
     fill_report(&state, report);
     for (size_t i = 0; i < state.tasks.destinations.count; i++)

@@ -1,4 +1,4 @@
-/* Changes the lines of a Python package's RECORD. */
+/* Changes the text of an installer's list of files: a Python package's RECORD, or conda's JSON. */
 #ifndef KF_REWRITE_RECORD_TEXT_H
 #define KF_REWRITE_RECORD_TEXT_H
 
@@ -22,5 +22,20 @@ const char *kf_record_edited(kf_pool *pool, const char *text, const kf_map *edit
 
 /* The NAME of a path that ends in NAME-VERSION.dist-info/RECORD. */
 const char *kf_record_package(kf_pool *pool, const char *path);
+
+typedef struct kf_conda_line {
+    const char *path;
+    const char *digest; /* of the installed file; may be empty */
+    bool is_link;
+} kf_conda_line;
+
+typedef KF_ARRAY(kf_conda_line) kf_conda_lines;
+
+/* The next two take a file of conda-meta, or a package's info/paths.json. Other text has no lines. */
+kf_conda_lines kf_conda_list_read(kf_pool *pool, const char *text);
+const char *kf_conda_list_edited(kf_pool *pool, const char *text, const kf_map *edits);
+
+/* The NAME of NAME-VERSION-BUILD, with any ending. NULL for another form. */
+const char *kf_conda_package(kf_pool *pool, const char *name);
 
 #endif

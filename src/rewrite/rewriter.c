@@ -1,6 +1,10 @@
 #include "rewrite/rewriter.h"
 
+#include "base/pattern.h"
+#include "verdict/judgement.h"
+
 #include <pthread.h>
+#include <string.h>
 
 kf_status kf_rewrite_or_leave(kf_file_rewriter *rewrite, kf_rewriting *file, kf_error *error) {
     kf_change *change = file->change;
@@ -34,15 +38,38 @@ kf_status kf_rewriting_finish(kf_rewriting *file, const kf_pieces *output, kf_er
     file->change->fate = KF_FATE_REWRITTEN;
     file->change->bytes_after = output->size;
     file->change->hole_bytes = kf_pieces_hole_bytes(output);
-    return file->rewriter->writes ? file->store(file->store_context, output, &file->stored, error) : KF_OK;
+    return kf_rewriting_stores(file) ? file->store(file->store_context, output, &file->stored, error) : KF_OK;
+}
+
+kf_status kf_require_gain(const kf_rewriting *archive, uint64_t size, kf_error *error) {
+    return archive->rewriter->options->keeps_all && size >= archive->input.size
+               ? KF_REFUSE(error, "its own compression does better than recompressing its images would")
+               : KF_OK;
+}
+
+void kf_leave_if_archive(kf_change *change) {
+    const bool is_image =
+        strcmp(kf_file_name(change->path), "oci-layout") == 0 || kf_pattern_matches("*.sif", change->path);
+    if (is_image)
+        kf_change_leave(change, "it belongs to a container image, which is only rewritten when it is named");
+    else if (kf_is_named_as_archive(change->path) && !kf_is_test_data(change->path))
+        kf_change_leave(change,
+                        "it is an archive that was not opened; unpack it first if it holds device code");
+}
+
+void kf_change_add_sums(kf_change_sums *sums, kf_change_sums more) {
+    sums->deep_bytes += more.deep_bytes;
+    sums->ptx_bytes += more.ptx_bytes;
+    sums->modules += more.modules;
+    sums->old_form_bytes += more.old_form_bytes;
+    sums->driver = kf_tighter_bound(sums->driver, more.driver);
 }
 
 void kf_change_absorb(kf_change *archive, const kf_change *member) {
     if (member->fate != KF_FATE_NO_CODE && archive->fate == KF_FATE_NO_CODE)
         archive->fate = KF_FATE_UNCHANGED;
-    archive->sums.deep_bytes += member->sums.deep_bytes;
-    archive->sums.ptx_bytes += member->sums.ptx_bytes;
-    archive->sums.modules += member->sums.modules;
+    kf_change_add_sums(&archive->sums, member->sums);
+    archive->code_bytes += member->code_bytes;
     archive->may_not_run |= member->may_not_run;
     archive->was_not_repaired |= member->was_not_repaired;
 }
@@ -63,6 +90,7 @@ void kf_change_leave(kf_change *change, const char *reason) {
     change->fate = KF_FATE_UNCHANGED;
     change->bytes_after = change->bytes_before;
     change->hole_bytes = 0;
+    change->image = NULL;
     change->sums = (kf_change_sums){0};
     kf_text_add(&change->reason, "%s", reason);
 }

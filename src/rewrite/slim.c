@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "rewrite/containers/modules.h"
 #include "rewrite/plan/selection.h"
+#include "target/jetpack.h"
 #include "target/versions.h"
 #include "verdict/fit.h"
 #include "verdict/version_bounds.h"
@@ -67,8 +68,43 @@ static bool may_compress(const kf_plan *plan, size_t module) {
            (only_driver_reads || plan->binary->contents.info.toolkit >= KF_CUDA_WRITES_ZSTD);
 }
 
+/* The newest driver that a setup may have, as a CUDA version; 0 when there is no limit. */
+static int newest_driver(kf_target gpu, int named) {
+    const kf_jetpack *last = kf_last_jetpack(gpu.arch);
+    if (named)
+        return named;
+    return last ? last->cuda : kf_drivers_for_gpu(gpu.arch).newest;
+}
+
+static bool lacks_zstd(kf_target gpu, int named) {
+    const int cuda = newest_driver(gpu, named);
+    return gpu.kind == KF_CODE_SASS && cuda && cuda < KF_CUDA_READS_ZSTD;
+}
+
+/* A driver that was not named counts only if it could load the image at all. */
+static bool is_for_old_driver(const kf_setups *setups, const kf_plan *plan, const kf_image *image) {
+    for (const kf_setup *each = setups->items; each < setups->items + setups->count; each++) {
+        const kf_driver driver = {.cuda = newest_driver(each->gpu.target, each->driver.cuda)};
+        kf_target target = image->target;
+        target.kind = target.kind == KF_CODE_LTO ? KF_CODE_PTX : target.kind;
+        if (lacks_zstd(each->gpu.target, each->driver.cuda) &&
+            kf_target_fit(target, each->gpu.target, driver.cuda).rank &&
+            (each->driver.cuda || (!kf_driver_objections(image, &driver) &&
+                                   kf_driver_runs_toolkit(&driver, plan->binary->contents.info.runtime))))
+            return true;
+    }
+    return lacks_zstd(image->target, 0);
+}
+
+typedef struct compression {
+    kf_plan *plan;
+    const kf_setups *setups;
+    atomic_uint_least64_t old_form_bytes;
+} compression;
+
 static kf_status compress_module(void *context, size_t module, kf_error *error) {
-    kf_plan *plan = context;
+    compression *work = context;
+    kf_plan *plan = work->plan;
     const kf_module *about = kf_plan_module(plan, module);
     if (!may_compress(plan, module))
         return KF_OK;
@@ -76,10 +112,26 @@ static kf_status compress_module(void *context, size_t module, kf_error *error) 
     KF_TRY(kf_fatbin_entry_headers(plan, module, headers, error));
     for (size_t i = 0; i < about->image_count; i++) {
         const kf_image *image = &kf_plan_images(plan, module)[i];
-        if (headers[i].size && !image->opaque && image->compression != KF_COMPRESSION_ZSTD &&
-            !kf_plan_changes(plan, module)[i].dropped)
+        if (!headers[i].size || image->opaque || image->compression == KF_COMPRESSION_ZSTD ||
+            kf_plan_changes(plan, module)[i].dropped)
+            continue;
+        if (is_for_old_driver(work->setups, plan, image))
+            work->old_form_bytes += image->stored_size;
+        else
             KF_TRY(compress_image(plan, module, about->first_image + i, error));
     }
+    return KF_OK;
+}
+
+static kf_status compress_images(kf_rewriting *file, kf_plan *plan, kf_error *error) {
+    compression work = {plan, &file->rewriter->options->setups, 0};
+    KF_TRY(kf_for_each(&file->rewriter->workers, kf_plan_module_count(plan), compress_module, &work, error));
+    const kf_contents *contents = &plan->binary->contents;
+    kf_change_sums *sums = &file->change->sums;
+    sums->old_form_bytes = work.old_form_bytes;
+    for (size_t i = 0; !sums->driver && i < contents->images.count; i++)
+        if (plan->images[i].recoded.stored.source)
+            sums->driver = KF_MAX(KF_CUDA_READS_ZSTD, kf_drivers_for_contents(contents).oldest);
     return KF_OK;
 }
 
@@ -103,10 +155,11 @@ static kf_status fill_plan(kf_rewriting *file, kf_plan *plan, kf_error *error) {
     if (file->change->nothing_loads && !file->is_for_other_gpus)
         return KF_REFUSE(error, "no named GPU runs it, so it would lose all its code");
     plan->must_not_grow = true;
-    KF_TRY(kf_drop_unused_images(plan, &slimmer->loaders, error));
+    if (!rewriter->options->keeps_all)
+        KF_TRY(kf_drop_unused_images(plan, &slimmer->loaders, &rewriter->options->targets, error));
     const uint64_t frozen = keep_untouchable(plan, rewriter->options->deep, file->change);
-    if (slimmer->compresses && rewriter->writes)
-        KF_TRY(kf_for_each(&rewriter->workers, kf_plan_module_count(plan), compress_module, plan, error));
+    if (rewriter->options->compress)
+        KF_TRY(compress_images(file, plan, error));
     if (frozen && !kf_plan_changes_anything(plan))
         return KF_REFUSE(error, "its device code is stored in a way that cannot be changed safely");
     for (size_t i = 0; i < kf_plan_module_count(plan); i++)
@@ -123,12 +176,24 @@ static int position_among_kept(const kf_plan *plan, size_t module, int image) {
     return image < 0 || kf_plan_changes(plan, module)[image].dropped ? -1 : position;
 }
 
+/* Whether the GPU is named only by PTX in the list of targets, so that it may lose its machine code. */
+static bool is_left_to_jit(const kf_target_list *list, kf_target gpu) {
+    for (size_t i = 0; i < list->targets.count; i++)
+        if (kf_is_machine_code(list->targets.items[i]) && list->targets.items[i].arch == gpu.arch)
+            return false;
+    return list->targets.count > 0;
+}
+
 static kf_status confirm(kf_rewriting *file, const kf_plan *plan, const kf_plan *written, kf_error *error) {
+    const kf_rewrite_options *options = file->rewriter->options;
     for (size_t s = 0; plan->results[s]; s++) {
         const kf_verdict before = plan->results[s]->verdict;
         const kf_verdict after = written->results[s]->verdict;
         char gpu[KF_TARGET_NAME_SIZE];
-        kf_gpu_capability(&file->rewriter->options->setups.items[s].gpu, gpu);
+        kf_gpu_capability(&options->setups.items[s].gpu, gpu);
+        if (is_left_to_jit(&options->targets, options->setups.items[s].gpu.target) &&
+            (kf_verdict_runs(after) || after == before))
+            continue;
         if (before != after)
             return KF_REFUSE(error, "on %s it would be %s, not %s", gpu, kf_verdict_name(after),
                              kf_verdict_name(before));
@@ -142,17 +207,6 @@ static kf_status confirm(kf_rewriting *file, const kf_plan *plan, const kf_plan 
     return KF_OK;
 }
 
-static bool all_drivers_read_zstd(const kf_setups *setups) {
-    for (size_t i = 0; i < setups->count; i++) {
-        const kf_setup *setup = &setups->items[i];
-        const int cuda =
-            setup->driver.cuda ? setup->driver.cuda : kf_drivers_for_gpu(setup->gpu.target.arch).newest;
-        if (setup->gpu.target.kind == KF_CODE_SASS && cuda && cuda < KF_CUDA_READS_ZSTD)
-            return false;
-    }
-    return true;
-}
-
 void kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer) {
     *slimmer = (kf_slimmer){
         .rewriter = {.options = options,
@@ -162,10 +216,13 @@ void kf_slimmer_open(const kf_rewrite_options *options, kf_slimmer *slimmer) {
                      .context = slimmer,
                      .fill_plan = fill_plan,
                      .confirm = confirm},
-        .compresses = options->compress && all_drivers_read_zstd(&options->setups),
     };
     kf_setups_add_all(&slimmer->pool, &slimmer->every_type);
-    slimmer->loaders = kf_list_loaders(&options->setups, options->keep_ptx);
+    kf_setups native = {0};
+    for (size_t i = 0; i < options->setups.count; i++)
+        if (!is_left_to_jit(&options->targets, options->setups.items[i].gpu.target))
+            KF_APPEND(&slimmer->pool, native, options->setups.items[i]);
+    slimmer->loaders = kf_list_loaders(&native, options->keep_ptx);
 }
 
 void kf_slimmer_close(kf_slimmer *slimmer) {
@@ -173,18 +230,26 @@ void kf_slimmer_close(kf_slimmer *slimmer) {
     kf_pool_free(&slimmer->pool);
 }
 
-static void note_compression(const kf_slimmer *slimmer, kf_rewrite_report *report) {
+static void note_compression(const kf_rewrite_options *options, kf_rewrite_report *report) {
+    kf_change_sums sums = {0};
+    for (size_t i = 0; i < report->files.count; i++)
+        kf_change_add_sums(&sums, report->files.items[i].sums);
     kf_text note = {0};
-    if (!slimmer->compresses)
-        kf_text_add(
-            &note, "Nothing was recompressed, since a named driver is too old for zstd, which needs driver ");
-    else if (!slimmer->rewriter.writes)
-        kf_text_add(&note, "A dry run does not count what --compress saves. Compressed code needs driver ");
-    else
-        kf_text_add(&note, "Compressed code needs driver ");
-    kf_text_add_driver_branch(&note, KF_CUDA_READS_ZSTD);
-    kf_text_add(&note, " or later.");
-    kf_rewrite_add_note(report, &note);
+    if (sums.driver) {
+        kf_text_add(&note, "The recompressed code needs driver ");
+        kf_text_add_driver_branch(&note, sums.driver);
+        kf_text_add(&note, " or later.%s", sums.old_form_bytes ? " " : "");
+    }
+    if (sums.old_form_bytes) {
+        kf_text_add_size(&note, sums.old_form_bytes);
+        kf_text_add(&note, " of code was not recompressed, so that drivers before ");
+        kf_text_add_driver_branch(&note, KF_CUDA_READS_ZSTD);
+        kf_text_add(&note, " still read it.");
+    }
+    if (options->keeps_all && !options->compress)
+        kf_text_add(&note, "--gpu all keeps every image. Add --compress to make them smaller.");
+    if (note.size)
+        kf_rewrite_add_note(report, &note);
 }
 
 kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, kf_error *error) {
@@ -192,9 +257,8 @@ kf_status kf_slim(const kf_rewrite_options *options, kf_rewrite_report *report, 
     kf_slimmer slimmer;
     kf_slimmer_open(options, &slimmer);
     kf_workers_init(&slimmer.rewriter.workers);
-    if (options->compress)
-        note_compression(&slimmer, report);
     const kf_status status = kf_rewrite_paths(&slimmer.rewriter, report, error);
+    note_compression(options, report);
     kf_slimmer_close(&slimmer);
     return status;
 }

@@ -10,7 +10,6 @@ typedef struct kf_slimmer {
     kf_loaders loaders;
     kf_pool pool;
     kf_setups every_type;
-    bool compresses;
 } kf_slimmer;
 
 /* Close it in any case. */

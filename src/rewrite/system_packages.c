@@ -84,6 +84,15 @@ static bool rpm_owns(kf_pool *scratch, const records *system, const char *path, 
             rpm_mentions(system, kf_pool_copy(scratch, digest.hex, half)));
 }
 
+void kf_warn_of_owner(kf_text *warning, const char *manager, const char *package) {
+    kf_text_add(warning, "%sIt belongs to ", warning->size ? " " : "");
+    if (package)
+        kf_text_add(warning, "%s's package %s", manager, package);
+    else
+        kf_text_add(warning, "a package of %s's", manager);
+    kf_text_add(warning, ", so %s --verify will report the change, and an upgrade will undo it.", manager);
+}
+
 void kf_warn_of_system_package(kf_system_packages *packages, const kf_tree *tree, const char *path,
                                kf_range contents, kf_text *warning) {
     pthread_mutex_lock(&packages->lock);
@@ -93,10 +102,6 @@ void kf_warn_of_system_package(kf_system_packages *packages, const kf_tree *tree
     const char *package = dpkg_owner(&scratch, system, path);
     const char *manager = package ? "dpkg" : rpm_owns(&scratch, system, path, contents) ? "rpm" : NULL;
     if (manager)
-        kf_text_add(
-            warning,
-            "%sIt belongs to %s%s, so %s --verify will report the change, and an upgrade will undo it.",
-            warning->size ? " " : "", package ? "dpkg's package " : "a package of rpm's",
-            package ? package : "", manager);
+        kf_warn_of_owner(warning, manager, package);
     kf_pool_free(&scratch);
 }

@@ -17,4 +17,7 @@ typedef struct kf_system_packages {
 void kf_warn_of_system_package(kf_system_packages *packages, const kf_tree *tree, const char *path,
                                kf_range contents, kf_text *warning);
 
+/* That sentence. `package` may be NULL. */
+void kf_warn_of_owner(kf_text *warning, const char *manager, const char *package);
+
 #endif

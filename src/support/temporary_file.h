@@ -9,6 +9,9 @@ int kf_temporary_file_open(void);
 
 kf_status kf_temporary_file_append(int descriptor, const uint8_t *bytes, size_t size, kf_error *error);
 
+/* Frees the room of bytes that will not be read again, where the file system can. */
+void kf_temporary_file_discard(int descriptor, uint64_t offset, uint64_t size);
+
 /* TMPDIR, or else the system's folder. */
 const char *kf_temporary_folder(void);
 

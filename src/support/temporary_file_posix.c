@@ -23,3 +23,7 @@ int kf_temporary_file_open(void) {
         unlink(path);
     return descriptor;
 }
+
+void kf_temporary_file_discard(int descriptor, uint64_t offset, uint64_t size) {
+    fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+}

@@ -21,4 +21,8 @@ int kf_temporary_file_open(void) {
     return descriptor;
 }
 
+void kf_temporary_file_discard(int descriptor, uint64_t offset, uint64_t size) {
+    (void)descriptor, (void)offset, (void)size;
+}
+
 #endif

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from archives import with_record, zip_of
+from archives import conda_of, docker_of, with_record, zip_of
 from bulky import bulky
 from fake_toolkit import Bench
 from forge import host_object
@@ -19,9 +19,10 @@ TOO_NEW = host_object(bulky("sm_80 compute_80", "solve", 400_000, "12.8"))
 def shell(tmp_path):
     files = {".venv/lib/libsolver.so": WIDE, "libsolver.so": TOO_NEW}
     write_all(tmp_path, {**files, "dist/solver-2.whl": zip_of(with_record({"solver/libsolver.so": WIDE}))})
+    write_all(tmp_path, {"solver-2-0.conda": conda_of(files), "app.tar": docker_of(files)})
     bench = Bench(tmp_path)
     home = bench.install("cuda/bin").parents[1]
-    return shell_in(tmp_path, {**bench.env, "CUDA_HOME": str(home), "PATH": "/bin"})
+    return shell_in(tmp_path, {**bench.env, "CUDA_HOME": str(home), "PATH": "/bin", "PREFIX": ".venv"})
 
 
 @pytest.mark.parametrize("example", examples(PAGE))

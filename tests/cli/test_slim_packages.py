@@ -1,8 +1,6 @@
 """`slim` on wheels and environments, and its promise to lose nothing."""
 
-import base64
 import csv
-import hashlib
 import io
 import os
 import pty
@@ -15,6 +13,7 @@ import zipfile
 
 import forge
 import pytest
+from archives import fields
 from bulky import bulky
 from command import KERNFIT, run, run_json
 from hosts import build, call, shown, targets_in, targets_of
@@ -34,13 +33,6 @@ SITE = "lib/python3.12/site-packages"
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
     return build(tmp_path_factory.mktemp("built") / "libsolver.so", MODULES).read_bytes()
-
-
-def fields(data):
-    return [
-        "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("="),
-        str(len(data)),
-    ]
 
 
 def with_record(files):
@@ -106,7 +98,7 @@ def test_a_wheel_installs_and_deep_removes_code_files_of_other_gpus(tmp_path, li
     wheel = wheel_of(tmp_path, {"solver/libsolver.so": library, **CODE_FILES})
     estimate = run_json("slim", wheel, "--gpu=9.0", "--deep", "--dry-run")[0]["files"][0]["bytes_after"]
     assert run("slim", wheel, "--gpu", "9.0", "--deep", "--in-place").returncode == 0
-    assert estimate == pytest.approx(wheel.stat().st_size, rel=0.15)
+    assert estimate == pytest.approx(wheel.stat().st_size, rel=0.05)
     with zipfile.ZipFile(wheel) as archive:
         assert [name for name in listed_and_right(archive.read) if "cubin" in name] == [
             "solver/kernels/90/a.cubin"

@@ -1,5 +1,6 @@
 """Writes archives. Each takes {name: bytes}, and gives bytes."""
 
+import base64
 import bz2
 import gzip
 import hashlib
@@ -64,6 +65,12 @@ def ar_of(members, dialect="gnu"):
             body += member(f"/{len(names)}", data)
             names += name.encode() + (b"\0" if dialect == "microsoft" else b"/\n")
     return b"!<arch>\n" + member("/", bytes(4)) + (member("//", names) if names else b"") + body
+
+
+def fields(data):
+    """What follows a file's path in a RECORD."""
+    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+    return [f"sha256={digest}", str(len(data))]
 
 
 def with_record(members, package="demo-1.0"):

@@ -31,7 +31,9 @@ static kf_status list_members(library *archive, kf_error *error) {
     const kf_range input = archive->file->input;
     for (uint64_t at = MAGIC_SIZE; at < input.size;) {
         member found = {.offset = at,
-                        .file = {.rewriter = archive->file->rewriter, .path = archive->file->path}};
+                        .file = {.rewriter = archive->file->rewriter,
+                                 .path = archive->file->path,
+                                 .needs_bytes = archive->file->needs_bytes}};
         KF_TRY(kf_read(input, at, found.header, HEADER_SIZE, "a member's header", error));
         char *end;
         const long long size = strtoll(found.header + SIZE_AT, &end, 10);

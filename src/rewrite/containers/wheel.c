@@ -3,7 +3,6 @@
 #include "rewrite/rewriter.h"
 
 #include "archive/spill.h"
-#include "base/limits.h"
 #include "base/pattern.h"
 #include "rewrite/containers/zip_writer.h"
 #include "rewrite/record_text.h"
@@ -35,24 +34,16 @@ static int compare_names(const void *a, const void *b) {
 }
 
 static kf_status list_members(wheel *archive, kf_error *error) {
-    archive->directory.file = archive->file->input;
-    KF_TRY(kf_zip_list(&archive->directory, error));
-    if (archive->directory.shift || archive->directory.end != archive->file->input.size)
-        return KF_REFUSE(error, "other data is joined to the zip file");
-    if (archive->directory.is_exotic)
-        return KF_REFUSE(error, "it is encrypted, or compressed with something other than deflate");
+    KF_TRY(kf_zip_open(archive->file->input, &archive->directory, error));
     const size_t count = archive->directory.members.count;
     archive->members = kf_pool_allocate(&archive->pool, (count + 1) * sizeof(member));
     archive->by_name = kf_pool_allocate(&archive->pool, (count + 1) * sizeof(kf_change *));
     while (archive->count < count) {
         member *each = &archive->members[archive->count];
-        const kf_zip_entry entry = each->zipped.entry = archive->directory.members.items[archive->count];
-        archive->by_name[archive->count++] = &each->change;
-        kf_range stored;
-        KF_TRY(kf_zip_locate(archive->file->input, &entry, &stored, error));
-        kf_pieces_add(&each->zipped.stored, (kf_piece){.range = stored});
-        each->change.path = kf_pool_copy(&archive->pool, (const char *)entry.name, entry.name_size);
-        kf_use_forward_slashes((char *)each->change.path);
+        archive->by_name[archive->count] = &each->change;
+        KF_TRY(
+            kf_zip_take_member(&archive->pool, &archive->directory, archive->count++, &each->zipped, error));
+        each->change.path = each->zipped.name;
         archive->is_signed |= kf_pattern_matches("*.dist-info/RECORD.???", each->change.path) ||
                               kf_pattern_matches("META-INF/*.SF", each->change.path);
     }
@@ -69,16 +60,23 @@ static kf_status rewrite_member(wheel *archive, member *own, kf_file_rewriter *r
     kf_spill spill;
     kf_scratch scratch = KF_EMPTY_SCRATCH;
     kf_status status = kf_spill_stream(data, &rewriter->workers, &spill, error);
-    kf_rewriting file = {rewriter, kf_range_of(&spill.source), own->change.path, kf_scratch_store,
-                         &scratch, .change = &own->change};
+    kf_rewriting file = {rewriter,
+                         kf_range_of(&spill.source),
+                         own->change.path,
+                         kf_scratch_store,
+                         &scratch,
+                         .change = &own->change,
+                         .needs_bytes = rewriter->drops_code};
     if (status == KF_OK)
         status = kf_rewrite_or_leave(rewrite, &file, error);
     kf_spill_free(&spill);
-    const bool is_new = own->change.fate == KF_FATE_REWRITTEN && rewriter->writes;
+    const bool is_new = own->change.fate == KF_FATE_REWRITTEN && kf_rewriting_stores(archive->file);
     if (status == KF_OK && is_new)
         status = kf_digest_of(file.stored, &own->digest, error);
     if (status == KF_OK && is_new)
         status = kf_zip_replace(&own->zipped, file.stored, &rewriter->workers, &archive->scratch, error);
+    if (status == KF_OK && own->change.fate == KF_FATE_REWRITTEN && !is_new && file.needs_bytes)
+        status = kf_zip_estimate(&own->zipped, file.stored, &rewriter->workers, error);
     kf_scratch_close(&scratch);
     return status;
 }
@@ -102,17 +100,12 @@ static kf_status visit(void *context, const kf_member *found, kf_error *error) {
         status = kf_stream_read_text(found->data, &own->record, error);
     else if (status == KF_OK && rewrite)
         status = rewrite_member(archive, own, rewrite, found->data, error);
+    else if (status == KF_OK)
+        kf_leave_if_archive(&own->change);
     if (status != KF_OK)
         kf_error_prefix(error, "%s", found->name);
     kf_rewriting_advance(archive->file, own->zipped.entry.stored_size);
     return status;
-}
-
-static kf_status allow(void *context, uint64_t bytes, kf_error *error) {
-    const wheel *archive = context;
-    return bytes > KF_MAX_EXPANSION_BASE + archive->file->input.size * KF_MAX_EXPANSION
-               ? KF_FAIL(error, KF_ERROR_LIMIT, "its members are past the limit for an archive of its size")
-               : KF_OK;
 }
 
 static bool is_changed(const member *each) {
@@ -141,29 +134,18 @@ static kf_status update_records(wheel *archive, bool vendored, kf_error *error) 
     return KF_OK;
 }
 
-/* A dry run deflates nothing, and takes each member to keep its ratio. */
-static void estimate(member *each) {
-    const kf_change *change = &each->change;
-    const double share = (double)(change->bytes_after - change->hole_bytes) / (double)change->bytes_before;
-    kf_pieces_free(&each->zipped.stored);
-    kf_pieces_pad_to(&each->zipped.stored, (uint64_t)(share * (double)each->zipped.entry.stored_size));
-}
-
 static kf_status write_wheel(wheel *archive, kf_error *error) {
-    const bool writes = archive->file->rewriter->writes;
     if (archive->is_signed)
         return KF_REFUSE(error, "it is signed, and a change would break the signature");
-    if (writes) {
+    if (kf_rewriting_stores(archive->file)) {
         KF_TRY(update_records(archive, true, error));
         KF_TRY(update_records(archive, false, error));
     }
-    for (member *each = archive->members; each < archive->members + archive->count; each++) {
-        if (!writes && each->change.fate == KF_FATE_REWRITTEN)
-            estimate(each);
+    for (member *each = archive->members; each < archive->members + archive->count; each++)
         if (each->change.fate != KF_FATE_REMOVED)
             kf_zip_add(&archive->writer, &each->zipped);
-    }
     kf_zip_end(&archive->writer);
+    KF_TRY(kf_require_gain(archive->file, archive->writer.output.size, error));
     KF_TRY(kf_rewriting_finish(archive->file, &archive->writer.output, error));
     archive->file->change->hole_bytes = 0;
     return KF_OK;
@@ -175,15 +157,6 @@ static kf_status read_back_member(void *context, const kf_member *found, kf_erro
     member *own = find_member(archive, found);
     return own && own->change.fate == KF_FATE_REWRITTEN ? kf_stream_skip(found->data, UINT64_MAX, error)
                                                         : KF_OK;
-}
-
-static kf_status read_members(wheel *archive, kf_range zip, kf_member_visitor visitor, kf_error *error) {
-    kf_stream stream = kf_stream_of_range(zip);
-    visitor.allow = allow;
-    visitor.context = archive;
-    visitor.workers = &archive->file->rewriter->workers;
-    KF_TRY(kf_stream_peek(&stream, error));
-    return kf_read_zip(&stream, &visitor, error);
 }
 
 static void report_members(wheel *archive) {
@@ -204,7 +177,7 @@ static void report_members(wheel *archive) {
 static kf_status rewrite(wheel *archive, kf_error *error) {
     kf_rewriting *file = archive->file;
     KF_TRY(list_members(archive, error));
-    KF_TRY(read_members(archive, file->input, (kf_member_visitor){.visit = visit}, error));
+    KF_TRY(kf_zip_read_members(file->input, &file->rewriter->workers, visit, archive, error));
     kf_remove_unused_code_files(file->rewriter, archive->by_name, archive->count);
     bool changes = false;
     for (const member *each = archive->members; each < archive->members + archive->count; each++) {
@@ -214,7 +187,7 @@ static kf_status rewrite(wheel *archive, kf_error *error) {
     if (changes)
         KF_TRY(write_wheel(archive, error));
     if (changes && file->rewriter->writes)
-        KF_TRY(read_members(archive, file->stored, (kf_member_visitor){.visit = read_back_member}, error));
+        KF_TRY(kf_zip_read_members(file->stored, &file->rewriter->workers, read_back_member, archive, error));
     report_members(archive);
     return KF_OK;
 }

@@ -2,17 +2,64 @@
 #include "rewrite/containers/zip_writer.h"
 
 #include "base/limits.h"
+#include "rewrite/containers/compressors.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
-#define ZLIB_CONST
 #include <zlib.h>
+
+kf_status kf_zip_open(kf_range file, kf_zip_directory *directory, kf_error *error) {
+    directory->file = file;
+    KF_TRY(kf_zip_list(directory, error));
+    if (directory->shift || directory->end != file.size)
+        return KF_REFUSE(error, "other data is joined to the zip file");
+    if (directory->is_exotic)
+        return KF_REFUSE(error, "it is encrypted, or compressed with something other than deflate");
+    return KF_OK;
+}
+
+kf_status kf_zip_take_member(kf_pool *pool, const kf_zip_directory *directory, size_t index,
+                             kf_zip_member *member, kf_error *error) {
+    const kf_zip_entry *entry = &directory->members.items[index];
+    *member =
+        (kf_zip_member){*entry, .name = kf_pool_copy(pool, (const char *)entry->name, entry->name_size)};
+    kf_use_forward_slashes((char *)member->name);
+    kf_range stored;
+    KF_TRY(kf_zip_locate(directory->file, entry, &stored, error));
+    kf_pieces_add(&member->stored, (kf_piece){.range = stored});
+    return KF_OK;
+}
+
+typedef struct visiting {
+    kf_zip_visitor *visit;
+    void *context;
+    uint64_t size;
+} visiting;
+
+static kf_status pass_on(void *context, const kf_member *member, kf_error *error) {
+    const visiting *own = context;
+    return own->visit(own->context, member, error);
+}
+
+static kf_status allow(void *context, uint64_t bytes, kf_error *error) {
+    return bytes > KF_MAX_EXPANSION_BASE + ((const visiting *)context)->size * KF_MAX_EXPANSION
+               ? KF_FAIL(error, KF_ERROR_LIMIT, "its members are past the limit for an archive of its size")
+               : KF_OK;
+}
+
+kf_status kf_zip_read_members(kf_range file, kf_workers *workers, kf_zip_visitor *visit, void *context,
+                              kf_error *error) {
+    kf_stream stream = kf_stream_of_range(file);
+    KF_TRY(kf_stream_peek(&stream, error));
+    return kf_read_zip(
+        &stream,
+        &(kf_member_visitor){pass_on, allow, &(visiting){visit, context, file.size}, .workers = workers},
+        error);
+}
 
 /* Parts are deflated apart and joined, so the result is the same on any number of cores. */
 #define PART_SIZE (4 * KF_MIB)
-
-enum { RAW_DEFLATE = -15, MEMORY_LEVEL = 8, FLUSH_MARKER_SIZE = 16 };
 
 typedef struct part {
     kf_range stored;
@@ -28,17 +75,9 @@ typedef struct packer {
 
 static kf_status deflate_part(const kf_view *bytes, bool is_last, kf_scratch *scratch, kf_range *stored,
                               kf_error *error) {
-    z_stream stream = {.next_in = bytes->bytes, .avail_in = (uInt)bytes->size};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, RAW_DEFLATE, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        kf_out_of_memory();
-    stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + FLUSH_MARKER_SIZE;
-    uint8_t *packed = stream.next_out = kf_allocated(malloc(stream.avail_out));
-    const kf_status status = deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH) >= Z_OK
-                                 ? kf_scratch_add(scratch, packed, stream.total_out, stored, error)
-                                 : KF_FAIL(error, KF_ERROR_IO, "cannot compress a member");
-    deflateEnd(&stream);
-    free(packed);
+    kf_view packed = kf_deflate_with_zlib(bytes, 0, is_last);
+    const kf_status status = kf_scratch_add(scratch, packed.bytes, packed.size, stored, error);
+    kf_view_close(&packed);
     return status;
 }
 
@@ -73,6 +112,45 @@ kf_status kf_zip_replace(kf_zip_member *member, kf_range contents, kf_workers *w
     member->entry.size = contents.size;
     free(work.parts);
     return status;
+}
+
+/* Deflate looks back as far as one sample is long. */
+enum { SAMPLE_SIZE = 32 * 1024, MOST_SAMPLES = 768 };
+
+typedef struct sampler {
+    kf_range contents;
+    uint64_t step;
+    atomic_uint_least64_t plain, packed;
+} sampler;
+
+/* Each sample has another place in its step, so that contents which repeat are not always met in one phase.
+ */
+static kf_status pack_sample(void *context, size_t index, kf_error *error) {
+    sampler *work = context;
+    const uint64_t shift = index * 2654435761U % (work->step - SAMPLE_SIZE + 1);
+    const uint64_t start = KF_MIN(index * work->step + shift, work->contents.size);
+    const uint64_t size = KF_MIN(work->contents.size - start, SAMPLE_SIZE);
+    const uint64_t history = KF_MIN(start, SAMPLE_SIZE);
+    kf_view bytes;
+    KF_TRY(kf_view_open(work->contents, start - history, history + size, "a member", &bytes, error));
+    kf_view packed = kf_deflate_with_zlib(&bytes, (size_t)history, true);
+    work->plain += size;
+    work->packed += packed.size;
+    kf_view_close(&packed);
+    kf_view_close(&bytes);
+    return KF_OK;
+}
+
+kf_status kf_zip_estimate(kf_zip_member *member, kf_range contents, kf_workers *workers, kf_error *error) {
+    sampler work = {contents, KF_MAX(contents.size / MOST_SAMPLES, SAMPLE_SIZE), 0, 0};
+    if (member->entry.deflated)
+        KF_TRY(kf_for_each(workers, (size_t)((contents.size + work.step - 1) / work.step), pack_sample, &work,
+                           error));
+    const double share = work.plain ? (double)work.packed / (double)work.plain : 1;
+    kf_pieces_free(&member->stored);
+    kf_pieces_pad_to(&member->stored, (uint64_t)(share * (double)contents.size));
+    member->entry.size = contents.size;
+    return KF_OK;
 }
 
 enum { LOCAL_SIZE = 30, SHARED_FIELDS_SIZE = 26, WIDE_FIELDS = 1, WIDE_VERSION = 45, SIZES_FOLLOW_DATA = 8 };

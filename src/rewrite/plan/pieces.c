@@ -65,6 +65,20 @@ kf_status kf_piece_read(const kf_piece *piece, uint64_t offset, void *out, size_
     return KF_OK;
 }
 
+kf_status kf_pieces_read(kf_pieces_cursor *at, uint8_t *out, size_t size, kf_error *error) {
+    for (size_t done = 0; done < size;) {
+        const kf_piece *piece = &at->pieces->list.items[at->piece];
+        const size_t step = (size_t)KF_MIN(size - done, piece->range.size - at->within);
+        if (out)
+            KF_TRY(kf_piece_read(piece, at->within, out + done, step, error));
+        done += step;
+        at->position += step;
+        at->within = (at->within + step) % piece->range.size;
+        at->piece += !at->within;
+    }
+    return KF_OK;
+}
+
 void kf_patch_with_piece(kf_patched *patched, uint64_t offset, kf_piece piece) {
     if (piece.range.size)
         KF_APPEND(patched->pool, patched->patches, (kf_patch){offset, piece});

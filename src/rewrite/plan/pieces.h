@@ -33,6 +33,16 @@ void kf_pieces_free(kf_pieces *pieces);
 /* Copies `size` bytes of a piece, from `offset` on. */
 kf_status kf_piece_read(const kf_piece *piece, uint64_t offset, void *out, size_t size, kf_error *error);
 
+/* A place among pieces. Start one with only the first member set. */
+typedef struct kf_pieces_cursor {
+    const kf_pieces *pieces;
+    uint64_t position, within; /* the second counts from the start of the piece */
+    size_t piece;
+} kf_pieces_cursor;
+
+/* Steps over `size` bytes, which must be there, and copies them unless `out` is NULL. */
+kf_status kf_pieces_read(kf_pieces_cursor *at, uint8_t *out, size_t size, kf_error *error);
+
 typedef struct kf_patch {
     uint64_t offset;
     kf_piece piece;

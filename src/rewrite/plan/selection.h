@@ -4,6 +4,7 @@
 
 #include "rewrite/plan/plan.h"
 #include "survey/setups.h"
+#include "target/target_list.h"
 #include "verdict/choose.h"
 
 typedef struct kf_loader {
@@ -22,8 +23,10 @@ static inline kf_choice kf_loader_choice(const kf_loader *loader, const kf_plan 
                      &loader->driver);
 }
 
-/* Marks as dropped each image that none of the loaders needs, whatever its module's freedom. */
-kf_status kf_drop_unused_images(kf_plan *plan, const kf_loaders *loaders, kf_error *error);
+/* Marks as dropped each image that none of the loaders needs, whatever its module's freedom. What `targets`
+ * names stays too, and for PTX in that list, the PTX that would stand in for it. */
+kf_status kf_drop_unused_images(kf_plan *plan, const kf_loaders *loaders, const kf_target_list *targets,
+                                kf_error *error);
 
 /* Fills the plan's record with the named GPUs. With `every_type`, it also gets each of those that loses code,
  * which may take reading a few images. */

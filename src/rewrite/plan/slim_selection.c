@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "rewrite/containers/modules.h"
+#include "target/target.h"
 #include "verdict/fit.h"
 
 #include <stdlib.h>
@@ -43,6 +44,21 @@ static void keep_for(kf_plan *plan, const kf_loader *loader) {
             if ((int)i == chosen || may_be_needed(&kf_plan_images(plan, m)[i], loader))
                 kf_plan_changes(plan, m)[i].dropped = false;
     }
+}
+
+/* A module with no PTX to stand in keeps its machine code for that GPU. */
+static void keep_target(kf_plan *plan, size_t module, kf_target target) {
+    for (size_t i = 0; i < kf_plan_module(plan, module)->image_count; i++)
+        if (kf_target_compare(kf_plan_images(plan, module)[i].target, target) == 0)
+            kf_plan_changes(plan, module)[i].dropped = false;
+    if (target.kind != KF_CODE_PTX)
+        return;
+    const kf_target gpu = {.kind = KF_CODE_SASS, .arch = target.arch};
+    int chosen = kf_loader_choice(&(kf_loader){gpu, {.force_jit = true}}, plan, module).image;
+    if (chosen < 0)
+        chosen = kf_loader_choice(&(kf_loader){.gpu = gpu}, plan, module).image;
+    if (chosen >= 0)
+        kf_plan_changes(plan, module)[chosen].dropped = false;
 }
 
 static bool is_understood(const kf_plan *plan, size_t module, const kf_image *image) {
@@ -132,12 +148,16 @@ static bool inputs_are_used(const kf_plan *plan) {
     return plan->is_object || !has_link;
 }
 
-kf_status kf_drop_unused_images(kf_plan *plan, const kf_loaders *loaders, kf_error *error) {
+kf_status kf_drop_unused_images(kf_plan *plan, const kf_loaders *loaders, const kf_target_list *targets,
+                                kf_error *error) {
     kf_range headers[KF_MAX_MODULE_IMAGES];
     for (size_t i = 0; i < kf_plan_module_count(plan); i++)
         KF_TRY(drop_all_understood(plan, i, headers, error));
     for (size_t i = 0; i < loaders->count; i++)
         keep_for(plan, &loaders->items[i]);
+    for (size_t m = 0; m < kf_plan_module_count(plan); m++)
+        for (size_t i = 0; i < targets->targets.count; i++)
+            keep_target(plan, m, targets->targets.items[i]);
     const bool are_used = inputs_are_used(plan);
     for (size_t i = 0; i < kf_plan_module_count(plan); i++)
         KF_TRY(keep_for_verdict(plan, i, are_used, error));
