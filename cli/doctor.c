@@ -1,6 +1,7 @@
 #include "doctor/doctor.h"
 #include "commands.h"
 #include "doctor/fleet.h"
+#include "doctor/try.h"
 #include "gate/expect.h"
 #include "options.h"
 #include "page.h"
@@ -8,15 +9,19 @@
 #include "report/diagnosis.h"
 #include "report/json.h"
 #include "subject.h"
+#include "system.h"
+
+#include <stdlib.h>
 
 static const char help[] =
     "Usage: kernfit doctor [ENV] [OPTION]...\n"
     "Says why the GPU does not work in an environment, and prints the command that cures it. ENV is a\n"
     "venv, uv, conda or pixi environment, or a plain folder or program; by default the active environment.\n"
-    "It only reads files: it imports nothing, changes nothing and uses no network.\n\n"
+    "Without --try it only reads files: it imports nothing, changes nothing and uses no network.\n\n"
     "  --gpu GPU          instead of this machine's: 8.6, h100, 'GTX 1080' or gfx90a; repeatable\n"
     "  --driver VERSION   535.104.05, 535, or its CUDA version, 12.2; with --gpu, new enough by default\n"
     "  --fleet FILE       many machines, as for check: says which can run it, and what would serve the most\n"
+    "  --try              also run a short trial of each package on this machine's GPU, as run watches it\n"
     "  --package NAME     only this package and what it needs; repeatable\n"
     "  --python PATH      the interpreter whose packages to examine\n"
     "  --pid N            the libraries and variables of a running process\n"
@@ -33,7 +38,8 @@ typedef struct options {
     kf_fleet fleet;
     kf_gap_list gaps;
     kf_machine *machine;
-    bool all_gpus, json;
+    kf_trials trials;
+    bool tries, all_gpus, json;
 } options;
 
 static kf_status read_gaps(void *place, const char *path, kf_error *error) {
@@ -41,11 +47,29 @@ static kf_status read_gaps(void *place, const char *path, kf_error *error) {
     return kf_gap_list_read(given->pool, &given->gaps, path, error);
 }
 
+static bool ask_for_trials(options *given) {
+    const kf_system own = kf_own_system();
+    const char *limit = kf_variable(&own, "KERNFIT_TRIAL_TIMEOUT");
+    char *end = NULL;
+    const long seconds = limit && *limit ? strtol(limit, &end, 10) : KF_TRIAL_SECONDS;
+    if (given->request.setups.count || given->all_gpus || given->driver || given->fleet_path ||
+        given->subject.pid)
+        return !complain(
+            "--try runs on this machine, so --gpu, --driver, --fleet and --pid cannot go with it");
+    if (seconds < 1 || seconds > INT_MAX || (end && *end))
+        return !complain("KERNFIT_TRIAL_TIMEOUT must be a whole number of seconds, and is '%s'", limit);
+    given->trials = (kf_trials){(unsigned)seconds, restore_process};
+    given->request.after_checks = kf_try_packages;
+    given->request.context = &given->trials;
+    return true;
+}
+
 static bool read_request(command_call *call, options *given) {
     const option_row rows[] = {
         {"gpu", .gpus = &given->request.setups, .flag = &given->all_gpus},
         {"driver", .once = &given->driver},
         {"fleet", .once = &given->fleet_path},
+        {"try", .flag = &given->tries},
         {"package", .each = &given->request.packages},
         {"python", .once = &given->subject.python},
         {"pid", .once = &given->subject.pid},
@@ -59,6 +83,8 @@ static bool read_request(command_call *call, options *given) {
     given->subject.place = call->operands.count ? call->operands.items[0] : NULL;
     if (call->operands.count + !!given->subject.python + !!given->subject.pid > 1)
         return !complain("doctor examines one environment: give one of ENV, --python and --pid");
+    if (given->tries && !ask_for_trials(given))
+        return false;
     if (given->fleet_path && given->request.setups.count)
         return !complain("--fleet names the GPUs, so --gpu cannot go with it");
     return !given->all_gpus ||
@@ -86,6 +112,14 @@ static kf_status judge(options *given, kf_diagnosis *diagnosis, kf_error *error)
     return kf_diagnose(given->pool, &given->request, diagnosis, error);
 }
 
+static void offer_trial(const options *given, kf_diagnosis *diagnosis) {
+    const kf_locations *all = &given->request.locations;
+    if (!KF_ON_WINDOWS && given->machine && !given->tries && !given->driver && !given->subject.pid && diagnosis->setups.count &&
+        diagnosis->packages.count && !kf_error_count(&diagnosis->findings) && all->count == 1 &&
+        all->items->python.program && !kf_is_root(all->items->system.tree))
+        KF_APPEND(given->pool, diagnosis->notes, "Only files were read. With --try, each package also runs on the GPU.");
+}
+
 static int diagnose(options *given) {
     kf_error error;
     kf_diagnosis diagnosis;
@@ -93,6 +127,7 @@ static int diagnose(options *given) {
     if (choose_subject(given->pool, &given->subject, &given->request, &error) != KF_OK ||
         judge(given, &diagnosis, &error) != KF_OK)
         return complain("%s", error.message);
+    offer_trial(given, &diagnosis);
     kf_text out = {0};
     if (given->json)
         kf_json_write(&out, kf_diagnosis_json(&diagnosis), false);

@@ -11,7 +11,7 @@ static const char *active_prefix(const kf_system *own) {
     return prefix && *prefix ? prefix : NULL;
 }
 
-static bool is_active(const kf_system *own, const kf_location *location) {
+bool is_active_environment(const kf_system *own, const kf_location *location) {
     const char *active = active_prefix(own);
     return active && location->prefix && !kf_is_root(location->system.tree) &&
            kf_tree_has(own->tree, active) &&
@@ -40,7 +40,7 @@ static kf_status use_place(kf_pool *pool, const kf_system *own, const char *path
                        "the files of %s do not show its packages; kernfit doctor --python %s runs it to ask",
                        path, path);
     request->subject = only && only->prefix && !kf_is_root(place.tree) ? only->prefix : path;
-    request->is_active = only && is_active(own, only);
+    request->is_active = only && is_active_environment(own, only);
     return KF_OK;
 }
 
@@ -51,7 +51,7 @@ static kf_status use_python(kf_pool *pool, const kf_system *own, const char *nam
     KF_APPEND(pool, request->locations, location);
     request->subject = kf_tree_shown(pool, location.system.tree,
                                      location.prefix ? location.prefix : location.python.program);
-    request->is_active = is_active(own, &location) || strcmp(named, PYTHON_ON_PATH) == 0;
+    request->is_active = is_active_environment(own, &location) || strcmp(named, PYTHON_ON_PATH) == 0;
     return KF_OK;
 }
 

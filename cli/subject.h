@@ -9,6 +9,8 @@ typedef struct subject {
     const char *place, *python, *pid;
 } subject;
 
+bool is_active_environment(const kf_system *own, const kf_location *location);
+
 /* Fills in the request's subject, locations and `is_active`. */
 kf_status choose_subject(kf_pool *pool, const subject *given, kf_doctor_request *request, kf_error *error);
 

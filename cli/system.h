@@ -9,6 +9,9 @@ enum { HOST_NAME_SIZE = 256 };
 /* Call it first. On Windows it turns the backslashes of the arguments and of the environment into slashes. */
 void prepare_process(int argc, char **argv);
 
+/* Undoes that in a child, for a program of the person's. */
+void restore_process(void);
+
 /* False unless standard output is a terminal that understands colours. */
 bool read_terminal_width(unsigned short *columns);
 

@@ -6,6 +6,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+static struct {
+    struct rlimit files;
+    sighandler_t on_pipe, on_large_file;
+} before;
+
 /* Images of many MiB come and go. Their memory should serve the next one, on any thread: an arena for each
  * doubles it on many cores, and handing it back to the system costs a page fault for every 4 KiB. */
 static void tune_allocator(void) {
@@ -18,18 +23,24 @@ static void tune_allocator(void) {
 
 /* The objects of a thin static library are all open while it is judged. */
 static void allow_many_open_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    if (getrlimit(RLIMIT_NOFILE, &before.files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){before.files.rlim_max, before.files.rlim_max});
 }
 
 void prepare_process(int argc, char **argv) {
     (void)argc;
     (void)argv;
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    before.on_pipe = signal(SIGPIPE, SIG_IGN);
+    before.on_large_file = signal(SIGXFSZ, SIG_IGN);
     tune_allocator();
     allow_many_open_files();
+}
+
+void restore_process(void) {
+    signal(SIGPIPE, before.on_pipe);
+    signal(SIGXFSZ, before.on_large_file);
+    if (before.files.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &before.files);
 }
 
 bool read_terminal_width(unsigned short *columns) {

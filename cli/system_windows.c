@@ -31,6 +31,9 @@ void prepare_process(int argc, char **argv) {
         atexit(restore_console);
 }
 
+void restore_process(void) {
+}
+
 bool read_terminal_width(unsigned short *columns) {
     HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
     CONSOLE_SCREEN_BUFFER_INFO screen;

@@ -1,6 +1,6 @@
 # libkernfit-scan and the command.
 kernfit_sources(scan_sources src/posix src/support src/archive src/tree src/image src/loader src/survey src/packages
-  src/catalogue src/scan src/pasted src/fleet src/gate src/fix src/doctor src/explain src/rewrite src/rewrite/* src/report)
+  src/catalogue src/scan src/pasted src/fleet src/gate src/fix src/watch src/doctor src/explain src/rewrite src/rewrite/* src/report)
 kernfit_sources(command_sources cli)
 
 # The catalogue becomes one string.
@@ -30,6 +30,7 @@ kernfit_configure(kernfit_command)
 set_target_properties(kernfit_command PROPERTIES OUTPUT_NAME kernfit EXPORT_NAME command)
 target_link_libraries(kernfit_command PRIVATE kernfit_scan)
 add_executable(kernfit::command ALIAS kernfit_command)
+include(cmake/Recorder.cmake)
 
 if(WIN32)
   # posix.h declares what these headers would.

@@ -9,6 +9,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kernfit RENAME co
 
 if(KERNFIT_BUILD_COMMAND)
   install(TARGETS kernfit_command EXPORT kernfit)
+  kernfit_install_recorder(.)
   install(FILES cmake/KernfitCheck.cmake DESTINATION ${package_folder})
   include(cmake/Manual.cmake)
   kernfit_install_manual(${CMAKE_INSTALL_DATADIR})

@@ -22,7 +22,9 @@ typedef enum kf_finding_kind {
     KF_FINDING_COMPILER_TOO_NEW,
     KF_FINDING_OPTIONAL_CODE,
     KF_FINDING_SLOW_START,
-    KF_FINDING_PROGRAM, /* only from `explain`: a fault of the program itself, or a lack of memory */
+    KF_FINDING_PROGRAM, /* a fault of the program itself, or a lack of memory */
+    KF_FINDING_GPU_UNUSED,
+    KF_FINDING_TRIAL_FAILED,
 } kf_finding_kind;
 
 /* fleet.h has their members. */
@@ -40,6 +42,9 @@ typedef struct kf_finding {
     const char *environment; /* as for a package's health */
     bool is_planned;         /* its cure is part of its environment's plan */
     kf_machines *machines;   /* of a fleet, those that have it; else NULL */
+    /* What a watched run showed; NULL and 0 where it is not known. */
+    const char *file, *kernel;
+    int cuda_error;
 } kf_finding;
 
 typedef KF_ARRAY(kf_finding) kf_finding_list;

@@ -68,8 +68,9 @@ static void conclude(kf_examination *exam) {
         KF_APPEND(exam->pool, diagnosis->packages,
                   (kf_package_health){examined->package->title, examined->package->version, examined->health,
                                       examined->remark, kf_place_in_root(exam),
-                                      examined->health == KF_HEALTH_UNKNOWN ? KF_EVIDENCE_NONE
-                                                                            : KF_EVIDENCE_FILES});
+                                      examined->was_tried                     ? KF_EVIDENCE_TRIAL
+                                      : examined->health == KF_HEALTH_UNKNOWN ? KF_EVIDENCE_NONE
+                                                                              : KF_EVIDENCE_FILES});
     }
     for (size_t i = 0; i < exam->inventory.notes.count; i++)
         kf_add_note(exam, exam->inventory.notes.items[i]);
@@ -168,6 +169,8 @@ static bool examine_environment(kf_examination *exam, bool is_first) {
     kf_examine_packages(exam);
     for (size_t i = 0; i < exam->packages.count; i++)
         some_can_use_gpu |= can_use_gpu(&exam->packages.items[i]);
+    if (exam->request->after_checks)
+        exam->request->after_checks(exam->request->context, exam);
     conclude(exam);
     return some_can_use_gpu;
 }

@@ -5,6 +5,8 @@
 #include "doctor/diagnosis.h"
 #include "packages/environment.h"
 
+struct kf_examination;
+
 typedef struct kf_doctor_request {
     const char *subject;       /* what the report calls it */
     kf_locations locations;    /* one, or all that a root has */
@@ -15,6 +17,9 @@ typedef struct kf_doctor_request {
     const char *system_root;   /* with `machine`: the folder that holds its /proc, empty for the real one */
     bool has_other_vendor;     /* the machine also has GPUs that are not among `setups` */
     kf_check_options check;
+    /* Sees each environment once its files are judged, and may add what running it shows. May be NULL. */
+    void (*after_checks)(void *context, struct kf_examination *exam);
+    void *context;
 } kf_doctor_request;
 
 kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,

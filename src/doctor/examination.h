@@ -14,6 +14,7 @@ typedef struct kf_examined {
     kf_health health;
     const char *remark;
     bool was_named;
+    bool was_tried; /* so its health rests on a trial */
     bool has_finding;
     /* What the checks so far have found, so that later ones can leave out its effects. */
     bool has_error;

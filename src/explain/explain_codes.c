@@ -2,7 +2,7 @@
 #include "explain/explain.h"
 
 #include "base/words.h"
-#include "explain/error_codes.h"
+#include "doctor/error_codes.h"
 #include "packages/frameworks.h"
 
 #include <string.h>

@@ -11,6 +11,10 @@ void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *d
 void kf_diagnosis_write_html(kf_text *out, const kf_diagnosis *diagnosis);
 void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanation *explanation);
 
+/* `start` opens its first line, and the others are indented. */
+void kf_finding_write_headed(kf_text *out, kf_style style, const kf_finding *finding, const char *start);
+
+json_t *kf_findings_json(const kf_finding_list *findings);
 json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis);
 json_t *kf_explanation_json(const kf_explanation *explanation);
 

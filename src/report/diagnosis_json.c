@@ -5,7 +5,7 @@
 #include "report/json.h"
 #include "report/survey.h"
 
-static json_t *findings_json(const kf_finding_list *findings) {
+json_t *kf_findings_json(const kf_finding_list *findings) {
     kf_pool pool = {0};
     json_t *all = json_array();
     for (size_t i = 0; i < findings->count; i++) {
@@ -76,7 +76,7 @@ json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis) {
     json_t *value = json_pack(
         "{si sb so so so so so so}", "schema", KF_JSON_SCHEMA, "ok", kf_diagnosis_exit_status(diagnosis) == 0,
         "environment", kf_json_text(diagnosis->subject), "setups", setups_json(&diagnosis->setups),
-        "packages", packages_json(diagnosis), "findings", findings_json(&diagnosis->findings), "notes",
+        "packages", packages_json(diagnosis), "findings", kf_findings_json(&diagnosis->findings), "notes",
         notes_json(&diagnosis->notes), "text", text_json(&text));
     kf_pool pool = {0};
     const kf_spelled plan = kf_spell_plans(&pool, &diagnosis->plans);
@@ -98,6 +98,6 @@ json_t *kf_explanation_json(const kf_explanation *explanation) {
                      gpu ? kf_gpu_capability(gpu, capability) : NULL, "driver",
                      kf_json_cuda(explanation->driver.cuda), "build", kf_json_text(explanation->build),
                      "verdict", explanation->has_verdict ? kf_verdict_name(explanation->verdict) : NULL,
-                     "findings", findings_json(&explanation->findings), "notes",
+                     "findings", kf_findings_json(&explanation->findings), "notes",
                      notes_json(&explanation->notes), "text", text_json(&text));
 }

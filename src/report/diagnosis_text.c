@@ -41,7 +41,8 @@ static void write_finding(kf_text *out, kf_style style, int indent, const kf_fin
         write_paragraph(out, style, indent, "On ", kf_machines_in_words(&pool, finding->machines));
         indent += INDENT;
     }
-    write_paragraph(out, style, indent, start, finding->message);
+    if (start)
+        write_paragraph(out, style, indent, start, finding->message);
     if (cure.fix)
         write_paragraph(out, style, indent, "Fix: ", cure.fix);
     if (!is_joined || !finding->is_planned)
@@ -49,6 +50,11 @@ static void write_finding(kf_text *out, kf_style style, int indent, const kf_fin
     if (alternative)
         write_paragraph(out, (kf_style){0}, indent, "", alternative);
     kf_pool_free(&pool);
+}
+
+void kf_finding_write_headed(kf_text *out, kf_style style, const kf_finding *finding, const char *start) {
+    write_paragraph(out, style, 0, start, finding->message);
+    write_finding(out, style, INDENT, finding, NULL, false);
 }
 
 static void write_plan(kf_text *out, kf_style style, kf_pool *pool, const kf_diagnosis *diagnosis) {

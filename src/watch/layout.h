@@ -68,7 +68,8 @@ typedef struct kf_stored_event {
 /* Each fills a cache line, so that ranks do not slow one another. */
 typedef struct kf_lane {
     uint64_t launches, graphs, transfers;
-    uint64_t unused[5];
+    int64_t process; /* the id of the latest to take it */
+    uint64_t unused[4];
 } kf_lane;
 
 typedef struct kf_log_header {
@@ -76,7 +77,7 @@ typedef struct kf_log_header {
     uint64_t used; /* bytes, with this header */
     uint32_t lanes_taken, turns;
     uint32_t is_full;
-    int32_t first_process;     /* its id */
+    int32_t first_process; /* its id */
     uint32_t saw_first_process;
     uint32_t unused[7];
     kf_lane lanes[KF_LANES];

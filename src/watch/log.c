@@ -42,7 +42,8 @@ static void read_events(kf_pool *pool, const uint8_t *bytes, size_t size, kf_log
     size_t free_from = sizeof *header;
     for (size_t i = 0; i < count; i++) {
         kf_event event;
-        const size_t end = header->slots[i] < free_from ? 0 : read_event(bytes, size, header->slots[i], &event);
+        const size_t end =
+            header->slots[i] < free_from ? 0 : read_event(bytes, size, header->slots[i], &event);
         log->is_partial |= !end;
         if (!end)
             continue;
@@ -70,7 +71,7 @@ kf_log kf_log_read(kf_pool *pool, const uint8_t *bytes, size_t size) {
 
 const kf_event *kf_log_latest(const kf_log *log, kf_event_kind kind) {
     const kf_event *latest = NULL;
-    KF_EACH_EVENT(event, log)
+    KF_EACH_EVENT (event, log)
         if (event->facts.kind == kind && (!latest || event->tally.turn > latest->tally.turn))
             latest = event;
     return latest;

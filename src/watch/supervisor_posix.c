@@ -157,5 +157,6 @@ kf_status kf_supervise(const kf_watch_request *request, void (*prepare)(const vo
     if (in.program > 0)
         attend(&in, watched);
     restore_signals(&in);
-    return in.program > 0 ? KF_OK : KF_FAIL(error, KF_ERROR_IO, "cannot start a process: %s", strerror(problem));
+    return in.program > 0 ? KF_OK
+                          : KF_FAIL(error, KF_ERROR_IO, "cannot start a process: %s", strerror(problem));
 }

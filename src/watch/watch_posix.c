@@ -30,12 +30,14 @@ static kf_status find_recorder(kf_pool *pool, const char **folder, kf_error *err
     static const char *const places[] = {"../libexec/kernfit", "recorder"};
     char own[PATH_MAX];
     for (size_t i = 0; i < KF_COUNT(places) && kf_own_program(own); i++) {
-        *folder = kf_tree_real_path(pool, &kf_this_machine, kf_pool_join(pool, kf_pool_folder(pool, own), places[i]));
+        *folder = kf_tree_real_path(pool, &kf_this_machine,
+                                    kf_pool_join(pool, kf_pool_folder(pool, own), places[i]));
         if (!kf_tree_has(&kf_this_machine, kf_pool_join(pool, *folder, AUDITOR)))
             continue;
-        return strpbrk(*folder, ":$") ? KF_FAIL(error, KF_ERROR_UNSUPPORTED,
-                                                "the loader cannot take a path with : or $, as %s is", *folder)
-                                      : KF_OK;
+        return strpbrk(*folder, ":$")
+                   ? KF_FAIL(error, KF_ERROR_UNSUPPORTED,
+                             "the loader cannot take a path with : or $, as %s is", *folder)
+                   : KF_OK;
     }
     return KF_FAIL(error, KF_ERROR_IO, "libexec/kernfit/" AUDITOR " is missing; install kernfit again");
 }
@@ -67,8 +69,8 @@ static kf_status make_log(kf_pool *pool, const char *folder, preparation *in, kf
     in->header->magic = KF_LOG_MAGIC;
     in->header->used = sizeof *in->header;
     snprintf(in->header->stand_in, sizeof in->header->stand_in, "%s/" STAND_IN, folder);
-    in->log_place = kf_compose(pool, "%s %s/fd/%d", name, kf_tree_real_path(pool, &kf_this_machine, "/proc/self"),
-                               in->log);
+    in->log_place = kf_compose(pool, "%s %s/fd/%d", name,
+                               kf_tree_real_path(pool, &kf_this_machine, "/proc/self"), in->log);
     return KF_OK;
 }
 

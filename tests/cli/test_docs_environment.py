@@ -30,4 +30,4 @@ def test_every_kind_status_and_field_is_described(tmp_path):
     report, _ = run_json("doctor", tmp_path, "--gpu", "A100")
     names += [*report, *report["setups"][0], *report["packages"][0], *report["findings"][0]]
     names += run_json("explain", "209")[0]
-    assert {name for name in names if f"`{name}`" not in PAGES[PAGE]} == {"schema"}
+    assert {name for name in names if f"`{name}`" not in PAGES[PAGE] + PAGES["run.md"]} == {"schema"}

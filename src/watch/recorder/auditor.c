@@ -24,12 +24,12 @@ static void keep(char to[KF_LOG_TEXT_SIZE], const char *text) {
 }
 
 KF_EXPORTED unsigned la_version(unsigned version) {
-    header = kf_record_open();
+    header = kf_record_open(true);
     if (header) {
         const char *called_as = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
         keep(stand_in, header->stand_in);
-        kf_record((kf_event_facts){.kind = KF_EVENT_PROGRAM}, kf_absolute(called_as ? called_as : "", buffers[0]),
-                  kf_absolute("", buffers[1]), "");
+        kf_record((kf_event_facts){.kind = KF_EVENT_PROGRAM},
+                  kf_absolute(called_as ? called_as : "", buffers[0]), kf_absolute("", buffers[1]), "");
         if (header->first_process == getpid())
             KF_STORE(header->saw_first_process, 1);
     }
@@ -78,7 +78,8 @@ KF_EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned fla
     const struct link_map *seeker = (const struct link_map *)*cookie; /* NOLINT(performance-no-int-to-ptr) */
     if (flag == LA_SER_ORIG) {
         keep(sought, name);
-        kf_record((kf_event_facts){.kind = KF_EVENT_SOUGHT}, sought, "", kf_absolute(seeker->l_name, buffers[0]));
+        kf_record((kf_event_facts){.kind = KF_EVENT_SOUGHT}, sought, "",
+                  kf_absolute(seeker->l_name, buffers[0]));
     }
     if (!strchr(name, '/') || access(name, F_OK) != 0)
         return (char *)name;

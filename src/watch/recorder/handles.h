@@ -8,7 +8,7 @@
 
 typedef struct kf_origin {
     const void *image, *caller; /* each may be NULL */
-    uint64_t name, path;        /* of the kernel and of a module's own file, as kf_keep_text gives them, or 0 */
+    uint64_t name, path; /* of the kernel and of a module's own file, as kf_keep_text gives them, or 0 */
 } kf_origin;
 
 void kf_remember(const void *handle, kf_origin origin);

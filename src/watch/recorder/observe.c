@@ -25,14 +25,14 @@ static struct {
 
 static kf_lane *lane;
 static bool launches_block, has_faulted;
-static const void *seen[SEEN];    /* kernels that have been launched */
+static const void *seen[SEEN];     /* kernels that have been launched */
 static const void *recent[RECENT]; /* the latest launches; NULL stands for a graph */
 static uint64_t launched, awaited;
 static kf_event_tally *latest_failure;
 static const void *failed_caller;
 
 bool kf_start_observing(void *(*find)(const char *name)) {
-    if (!kf_record_open())
+    if (!kf_record_open(false))
         return false;
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     launches_block = blocking && *blocking == '1';
@@ -54,7 +54,8 @@ static uint32_t current_capability(void) {
     int major = 0;
     int minor = 0;
     if (!driver.current_device || !driver.attribute || driver.current_device(&device) ||
-        driver.attribute(&major, CAPABILITY_MAJOR, device) || driver.attribute(&minor, CAPABILITY_MINOR, device))
+        driver.attribute(&major, CAPABILITY_MAJOR, device) ||
+        driver.attribute(&minor, CAPABILITY_MINOR, device))
         return 0;
     return (uint32_t)(major * 10 + minor);
 }
@@ -194,7 +195,8 @@ static void observe_handle(const kf_call *call) {
 static void observe_time(const kf_call *call) {
     kf_origin origin = origin_of(call);
     origin.name = 0;
-    kf_event_tally *tally = record_code((kf_event_facts){KF_EVENT_SLOW, .capability = current_capability()}, origin);
+    kf_event_tally *tally =
+        record_code((kf_event_facts){KF_EVENT_SLOW, .capability = current_capability()}, origin);
     if (tally)
         KF_ADD(tally->nanoseconds, call->nanoseconds);
 }
@@ -215,8 +217,9 @@ static void observe_launch(const kf_call *call) {
 void kf_observe(const kf_call *call) {
     const kf_role role = call->role;
     if (role == KF_STARTS || role == KF_MAKES_CONTEXT) {
-        kf_record((kf_event_facts){role == KF_STARTS ? KF_EVENT_START : KF_EVENT_CONTEXT, .code = call->result},
-                  "", "", "");
+        kf_record(
+            (kf_event_facts){role == KF_STARTS ? KF_EVENT_START : KF_EVENT_CONTEXT, .code = call->result}, "",
+            "", "");
         if (!call->result)
             KF_STORE(has_faulted, false);
     } else if (call->result) {

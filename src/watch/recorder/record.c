@@ -23,7 +23,18 @@ static int open_log(void) {
     return open(space + 1, O_RDWR | O_CLOEXEC);
 }
 
-kf_log_header *kf_record_open(void) {
+/* The stand-in takes the lane that the auditor has in the same process. */
+static uint32_t choose_lane(bool is_new_process) {
+    const uint32_t taken = KF_LOAD(header->lanes_taken);
+    for (uint32_t back = 1; !is_new_process && back <= KF_LANES; back++)
+        if (KF_LOAD(header->lanes[(taken - back) % KF_LANES].process) == getpid())
+            return (taken - back) % KF_LANES;
+    const uint32_t fresh = KF_ADD(header->lanes_taken, 1) % KF_LANES;
+    KF_STORE(header->lanes[fresh].process, getpid());
+    return fresh;
+}
+
+kf_log_header *kf_record_open(bool is_new_process) {
     const int file = open_log();
     if (file < 0)
         return NULL;
@@ -33,7 +44,7 @@ kf_log_header *kf_record_open(void) {
         readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         return NULL;
     header = mapped;
-    lane = KF_ADD(header->lanes_taken, 1) % KF_LANES;
+    lane = choose_lane(is_new_process);
     return header;
 }
 

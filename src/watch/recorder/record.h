@@ -13,7 +13,7 @@
 #define KF_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
 /* NULL when the run is over, or is out of this process's reach. Nothing below may be called then. */
-kf_log_header *kf_record_open(void);
+kf_log_header *kf_record_open(bool is_new_process);
 
 kf_lane *kf_record_lane(void);
 

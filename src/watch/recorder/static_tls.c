@@ -71,7 +71,8 @@ void kf_make_room_for_tls(const struct link_map *library, bool has_log) {
     const char *tunables = getenv("GLIBC_TUNABLES");
     const bool can_grow = has_log && number_at(gnu_get_libc_version() + strlen("2.")) >= FIRST_WITH_TUNABLE;
     needed += storage.p_memsz + storage.p_align;
-    if (storage.p_align <= MOST_ALIGNMENT && needed <= 2 * SPARE_BYTES + (can_grow ? room_asked_for(tunables) : 0))
+    if (storage.p_align <= MOST_ALIGNMENT &&
+        needed <= 2 * SPARE_BYTES + (can_grow ? room_asked_for(tunables) : 0))
         return;
     if (can_grow && storage.p_align <= MOST_ALIGNMENT &&
         snprintf(text, sizeof text, "%s%s" TUNABLE "%zu", tunables ? tunables : "", tunables ? ":" : "",

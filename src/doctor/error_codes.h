@@ -1,6 +1,6 @@
 /* The errors of CUDA, HIP, cuBLAS and cuDNN, by number, name and message. */
-#ifndef KF_EXPLAIN_ERROR_CODES_H
-#define KF_EXPLAIN_ERROR_CODES_H
+#ifndef KF_DOCTOR_ERROR_CODES_H
+#define KF_DOCTOR_ERROR_CODES_H
 
 #include "doctor/diagnosis.h"
 

@@ -1,4 +1,4 @@
-#include "explain/error_codes.h"
+#include "doctor/error_codes.h"
 
 static const kf_error_code codes[] = {
 #include "error_codes.rows"

@@ -1,0 +1,155 @@
+#include "doctor/try.h"
+
+#include "doctor/run.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef struct trial {
+    const char *names, *needs, *code;
+} trial;
+
+static const trial rows[] = {
+#include "trials.rows"
+};
+
+static const trial *trial_of(const kf_examination *exam, const kf_package *package) {
+    for (size_t i = 0; i < KF_COUNT(rows); i++)
+        if (kf_list_matches(rows[i].names, package->name) &&
+            (!rows[i].needs || kf_package_named(&exam->inventory, rows[i].needs)))
+            return &rows[i];
+    return NULL;
+}
+
+/* The name that imports a file of the site; NULL where that is no name of Python's. */
+static const char *module_with(kf_pool *pool, const char *site, const char *path) {
+    const size_t start = strlen(site);
+    if (strncmp(path, site, start) != 0 || path[start] != '/')
+        return NULL;
+    const char *name = path + start + 1;
+    size_t size = 0;
+    while (isalnum((unsigned char)name[size]) || name[size] == '_')
+        size++;
+    const bool is_module = name[size] == '/' ||
+                           (!strchr(name, '/') && kf_list_matches(".py .cpython-*.so .abi3.so", name + size));
+    return size && is_module && !isdigit((unsigned char)*name) ? kf_pool_copy(pool, name, size) : NULL;
+}
+
+/* By the package's own name if that imports it, and else by that of its GPU code or of its first module. */
+static const char *import_of(const kf_examination *exam, const kf_examined *examined) {
+    kf_pool *pool = exam->pool;
+    const kf_package *package = examined->package;
+    if (!package->site || package->is_folder)
+        return NULL;
+    const char *name = module_with(pool, "", kf_compose(pool, "/%s/", package->name));
+    if (name && !kf_package_provides(&exam->inventory, package, name))
+        name = NULL;
+    if (!name && examined->linkage.entry)
+        name = module_with(pool, package->site, examined->linkage.entry->path);
+    const kf_words files =
+        name || !package->metadata ? (kf_words){0} : kf_files_in_record(pool, kf_tree_of(exam), package);
+    for (size_t i = 0; !name && i < files.count; i++)
+        name = kf_list_matches("*.py *.so", files.items[i]) ? module_with(pool, package->site, files.items[i])
+                                                            : NULL;
+    /* An extension may count on its framework being there already. */
+    return name ? kf_compose(pool, "%simport %s", package->links_with ? "import torch\n" : "", name) : NULL;
+}
+
+/* Python ends a traceback with the error, but libraries add advice and warnings after it. */
+static const char *last_words(kf_pool *pool, const kf_watched *watched) {
+    const kf_words lines = kf_pool_split(pool, watched->output, "\r\n");
+    const char *line = lines.count ? lines.items[lines.count - 1] : "";
+    for (size_t i = 0; i < lines.count; i++)
+        if (kf_list_matches("*Error: *Exception: *Error",
+                            kf_pool_copy(pool, lines.items[i], strcspn(lines.items[i], " "))))
+            line = lines.items[i];
+    const char *end = watched->signal ? kf_compose(pool, "Its trial was ended by signal %d", watched->signal)
+                                      : "Its trial failed";
+    return *line ? kf_compose(pool, "%s: %.400s", end, line) : kf_compose(pool, "%s.", end);
+}
+
+static bool is_known(const kf_examination *exam, const kf_examined *examined, const kf_finding *finding) {
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
+        const kf_finding *known = &exam->diagnosis->findings.items[i];
+        if (known->package == examined->package->title && known->kind == finding->kind &&
+            known->is_error >= finding->is_error)
+            return true;
+    }
+    return false;
+}
+
+static void weigh(kf_examination *exam, kf_examined *examined, const kf_watched *watched,
+                  bool has_operations) {
+    const kf_suspects suspects = kf_suspects_in(exam->pool, watched);
+    const kf_finding_list seen = kf_judge_run(exam, &suspects);
+    for (size_t i = 0; i < seen.count; i++)
+        if (!is_known(exam, examined, &seen.items[i]))
+            kf_add_finding(exam, examined, seen.items[i]);
+    if (kf_error_count(&seen))
+        examined->was_tried = true;
+    else if (watched->is_late)
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
+                  "Its trial did not end in time; KERNFIT_TRIAL_TIMEOUT sets the seconds.");
+    else if (watched->exit_status || (has_operations && suspects.is_idle)) {
+        kf_add_finding(exam, examined,
+                       (kf_finding){watched->exit_status ? KF_FINDING_TRIAL_FAILED : KF_FINDING_GPU_UNUSED,
+                                    true,
+                                    .message = watched->exit_status ? last_words(exam->pool, watched)
+                                                                    : "Its trial never used the GPU."});
+        examined->was_tried = true;
+    } else if (has_operations || kf_log_shows_work(&watched->log)) {
+        /* What the files left open, the trial has shown. */
+        if (examined->health == KF_HEALTH_UNKNOWN && watched->log.launches) {
+            examined->health = KF_HEALTH_OK;
+            examined->remark = NULL;
+        }
+        examined->was_tried = true;
+    } else if (!examined->remark) {
+        examined->remark = "It imports. kernfit knows no trial of its GPU code.";
+    }
+}
+
+static void try_package(const kf_trials *trials, kf_examination *exam, kf_examined *examined) {
+    kf_pool *pool = exam->pool;
+    const trial *row = trial_of(exam, examined->package);
+    const char *python = exam->location->python.program;
+    const char *code = row ? row->code : import_of(exam, examined);
+    if (!code || !python) {
+        kf_add_note(exam,
+                    kf_compose(pool,
+                               "%s was not tried, since it is no module of a Python here. Use kernfit run.",
+                               examined->package->title));
+        return;
+    }
+    /* The current folder is no part of the environment, and its files must not run. */
+    const char *const arguments[] = {
+        python, "-B", "-c", kf_compose(pool, "import sys\nsys.path[:] = filter(None, sys.path)\n%s", code),
+        NULL};
+    kf_watched watched;
+    kf_error error;
+    if (kf_watch(pool, &(kf_watch_request){arguments, trials->before_start, trials->seconds}, &watched,
+                 &error) != KF_OK)
+        kf_remark(examined, KF_HEALTH_UNKNOWN, kf_compose(pool, "It was not tried: %s.", error.message));
+    else if (watched.start_problem)
+        kf_remark(examined, KF_HEALTH_UNKNOWN,
+                  kf_compose(pool, "It was not tried, since %s cannot run: %s.", python,
+                             strerror(watched.start_problem)));
+    else
+        weigh(exam, examined, &watched, row != NULL);
+}
+
+void kf_try_packages(void *trials, kf_examination *exam) {
+    if (kf_is_root(kf_tree_of(exam)) || !exam->request->setups.count) {
+        kf_add_note(exam, exam->request->setups.count
+                              ? "Nothing was tried, since these files are of another system."
+                              : "Nothing was tried, since no GPU is usable.");
+        return;
+    }
+    for (size_t i = 0; i < exam->packages.count; i++) {
+        kf_examined *examined = &exam->packages.items[i];
+        const kf_examined *framework = kf_examined_as(exam, examined->package->links_with);
+        framework = framework ? framework : kf_framework_that_brought(exam, examined);
+        if (examined->health < KF_HEALTH_CPU_ONLY && !(framework && framework->health >= KF_HEALTH_CPU_ONLY))
+            try_package(trials, exam, examined);
+    }
+}
