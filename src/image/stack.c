@@ -236,6 +236,12 @@ static kf_node stat_node(const kf_tree *tree, const char *path, bool follows) {
                      at->file->is_executable};
 }
 
+const kf_entry *kf_stack_file(kf_node found) {
+    const bool has_file = !found.problem && found.kind != KF_NODE_FOLDER;
+    return has_file ? (const kf_entry *)(uintptr_t)found.identity.inode
+                    : NULL; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static bool read_link(const kf_tree *tree, const char *path, char target[PATH_MAX]) {
     const node *at = node_at(tree, path);
     return at && at->file && at->file->link && snprintf(target, PATH_MAX, "%s", at->file->link) > 0;

@@ -42,6 +42,9 @@ kf_status kf_stack_add(kf_stack *stack, const kf_layer *layer, kf_error *error);
 
 const kf_tree *kf_stack_tree(const kf_stack *stack);
 
+/* What holds the contents of a node of a stack's tree. NULL for a folder, and for nothing. */
+const kf_entry *kf_stack_file(kf_node found);
+
 /* A name in the finished tree that is no folder. */
 typedef struct kf_stacked {
     const char *path;      /* without the slash before it */

@@ -90,7 +90,8 @@ static kf_status write_package(package *own, kf_error *error) {
 static kf_status rewrite(package *own, kf_error *error) {
     KF_TRY(list_members(own, error));
     KF_TRY(kf_zip_read_members(own->file->input, &own->file->rewriter->workers, visit, own, error));
-    kf_settle_layers((kf_tar_layer *[]){&own->parts[FILES], &own->parts[INFO]}, PART_COUNT, true);
+    kf_tar_layer *const stack[] = {&own->parts[FILES], &own->parts[INFO]};
+    KF_TRY(kf_settle_layers(stack, PART_COUNT, true, error));
     const bool changes = kf_tar_layer_changes(&own->parts[FILES]) || kf_tar_layer_changes(&own->parts[INFO]);
     if (changes) {
         own->file->change->fate = KF_FATE_UNCHANGED;

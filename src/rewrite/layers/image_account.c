@@ -7,11 +7,11 @@
 /* A file of no package counts for a folder above it, such as /usr/local/cuda-12.4. */
 static const char *part_of(kf_pool *pool, const kf_layer_entry *entry) {
     enum { FOLDERS_NAMED = 3 };
-    if (!entry->is_visible)
+    if (!entry->path)
         return "files that later layers hide";
     if (entry->package)
         return entry->package;
-    const char *name = kf_member_name(entry->header.name);
+    const char *name = entry->path + 1;
     const char *end = name + strcspn(name, "/");
     for (int i = 1; i < FOLDERS_NAMED && *end && strchr(end + 1, '/'); i++)
         end = strchr(end + 1, '/');

@@ -118,7 +118,7 @@ static kf_status rewrite_from(kf_new_image *image, kf_store *store, kf_new_layer
     if (layer->tar.files.count)
         KF_TRY(load(store, layer, error));
     kf_rewriting_advance(&image->whole, stored.size / 2);
-    kf_settle_layers(&(kf_tar_layer *){&layer->tar}, 1, false);
+    KF_TRY(kf_settle_layers(&(kf_tar_layer *){&layer->tar}, 1, false, error));
     KF_TRY(write_layer(image, store, layer, error));
     kf_rewriting_advance(&image->whole, stored.size - stored.size / 2);
     kf_range unused;
@@ -163,13 +163,13 @@ static void add_layer(kf_new_image *image, const kf_blob *blob) {
     image->whole.input.size += file ? file->bytes.size : (uint64_t)KF_MAX(stated, 0);
 }
 
-static void settle(kf_new_image *image, const kf_manifest *manifest) {
+static kf_status settle(kf_new_image *image, const kf_manifest *manifest, kf_error *error) {
     KF_ARRAY(kf_tar_layer *) stack = {0};
     for (size_t i = 0; i < manifest->layers.count; i++) {
         kf_new_layer *layer = kf_map_get(&image->by_blob, manifest->layers.items[i].name);
         KF_APPEND(&image->pool, stack, &layer->tar);
     }
-    kf_settle_layers(stack.items, stack.count, true);
+    return kf_settle_layers(stack.items, stack.count, true, error);
 }
 
 kf_status kf_rewrite_layers(kf_new_image *image, kf_error *error) {
@@ -186,6 +186,6 @@ kf_status kf_rewrite_layers(kf_new_image *image, kf_error *error) {
     kf_rewriting_advance(&image->whole, 0);
     KF_TRY(for_each_layer(image, rewrite_layer, error));
     for (size_t m = 0; m < manifests->count; m++)
-        settle(image, manifests->items[m]);
+        KF_TRY(settle(image, manifests->items[m], error));
     return for_each_layer(image, rewrite_if_stale, error);
 }

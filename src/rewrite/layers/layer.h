@@ -5,6 +5,7 @@
 #define KF_REWRITE_LAYERS_LAYER_H
 
 #include "archive/relay.h"
+#include "image/stack.h"
 #include "rewrite/layers/tar_header.h"
 #include "rewrite/record_text.h"
 #include "rewrite/rewriter.h"
@@ -40,7 +41,7 @@ typedef struct kf_layer_entry {
     const struct kf_layer_entry *covers; /* what would show at its path without it; may be NULL */
     const char *package;                 /* may be NULL */
     bool is_dpkgs, is_linked_to;
-    bool is_visible; /* in a finished image */
+    const char *path; /* in a finished image; NULL when it is in none */
 } kf_layer_entry;
 
 typedef struct kf_tar_layer {
@@ -48,6 +49,7 @@ typedef struct kf_tar_layer {
     bool is_read_once;   /* so it must be kept even if it seems to hold nothing that changes */
     kf_pool pool;
     KF_ARRAY(kf_layer_entry *) entries, files;
+    kf_layer listed; /* the same entries for a stack, each with its own as the note */
     uint64_t size;
     bool is_loaded; /* its bytes, and the new ones, are at hand */
     bool is_stale;  /* settling has changed what is to be written */
@@ -69,7 +71,7 @@ void kf_tar_layer_free(kf_tar_layer *layer);
 
 /* Stacks layers, the lowest first, and decides which files go and what the lists must say. A layer may be
  * settled alone, and later with others. `is_whole` says that they make a finished image. */
-void kf_settle_layers(kf_tar_layer *const *layers, size_t count, bool is_whole);
+kf_status kf_settle_layers(kf_tar_layer *const *layers, size_t count, bool is_whole, kf_error *error);
 
 bool kf_tar_layer_changes(const kf_tar_layer *layer);
 

@@ -41,6 +41,7 @@ void kf_tar_layer_free(kf_tar_layer *layer) {
         kf_change_free(&layer->files.items[i]->file->change);
         kf_text_free(&layer->files.items[i]->file->text);
     }
+    kf_pool_free(&layer->listed.pool);
     kf_pool_free(&layer->pool);
 }
 
@@ -111,6 +112,20 @@ static kf_status add_file(reader *in, kf_layer_entry *entry, uint64_t start, kf_
     return KF_OK;
 }
 
+static kf_status list_entry(kf_tar_layer *layer, kf_layer_entry *entry, kf_error *error) {
+    const kf_tar_header *header = &entry->header;
+    const bool has_data = header->kind == KF_TAR_FILE || header->kind == KF_TAR_SPARSE_FILE;
+    const kf_member member = {header->name, has_data ? &(kf_stream){0} : NULL,
+                              .hard_link = header->kind == KF_TAR_HARD_LINK ? header->link : NULL,
+                              .symbolic_link = header->kind == KF_TAR_SYMBOLIC_LINK ? header->link : NULL,
+                              .is_folder = header->kind == KF_TAR_FOLDER};
+    kf_entry *listed;
+    KF_TRY(kf_layer_add(&layer->listed, &member, &listed, error));
+    listed->note = entry;
+    KF_APPEND(&layer->pool, layer->entries, entry);
+    return KF_OK;
+}
+
 static kf_status read_entry(reader *in, kf_error *error) {
     kf_tar_layer *layer = in->layer;
     const uint64_t start = in->tar->position;
@@ -120,9 +135,7 @@ static kf_status read_entry(reader *in, kf_error *error) {
     const kf_tar_header *header = &entry->header;
     if ((in->has_ended = header->kind == KF_TAR_END))
         return pass(in, NULL, UINT64_MAX, error);
-    if (layer->entries.count == KF_MAX_IMAGE_FILES)
-        return KF_FAIL(error, KF_ERROR_LIMIT, "it has more than the limit of %d files", KF_MAX_IMAGE_FILES);
-    KF_APPEND(&layer->pool, layer->entries, entry);
+    KF_TRY(list_entry(layer, entry, error));
     const uint64_t end = in->tar->position + header->size;
     if (header->kind == KF_TAR_FILE || header->kind == KF_TAR_SPARSE_FILE)
         KF_TRY(add_file(in, entry, start, error));

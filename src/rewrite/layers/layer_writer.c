@@ -66,7 +66,7 @@ void kf_tar_layer_report(kf_tar_layer *layer) {
             kf_mark_unused_code_file(own, entry->file->is_removed);
         if (entry->is_dpkgs && own->fate != KF_FATE_UNCHANGED)
             kf_warn_of_owner(&own->warning, "dpkg", entry->package);
-        own->may_not_run &= entry->is_visible;
+        own->may_not_run &= entry->path != NULL;
         own->hole_bytes = 0;
         own->path = kf_pool_string(&whole->pool, own->path);
         own->package = kf_pool_string(&whole->pool, entry->package);

@@ -1,12 +1,20 @@
 /* Decides what depends on more than one file of a stack of layers: which loose code goes, and what the
- * installers' lists say. What a view does not show keeps what an earlier, smaller view decided. */
-#include "rewrite/layers/view.h"
+ * installers' lists say. What a stack hides keeps what was decided when its layer stood alone. */
+#include "rewrite/layers/layer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef KF_ARRAY(kf_view_node *) nodes;
 typedef KF_ARRAY(kf_layer_entry *) entries;
+
+static kf_layer_entry *entry_of(kf_node node) {
+    const kf_entry *file = kf_stack_file(node);
+    return file ? file->note : NULL;
+}
+
+static bool is_loose_code(const kf_layer_entry *entry) {
+    return entry->file && entry->file->change.is_loose_code;
+}
 
 /* dpkg's lines are "MD5  PATH". */
 static kf_words paths_in(kf_pool *pool, const kf_layer_file *list) {
@@ -37,17 +45,19 @@ static const char *package_of(kf_pool *pool, const kf_layer_entry *list) {
 }
 
 /* Each kind of list but dpkg's counts from the folder above its own. */
-static void follow_list(kf_layer_view *view, kf_view_node *node) {
-    kf_layer_file *list = node->entry->file;
-    kf_pool *kept = &node->entry->layer->pool;
+static void follow_list(const kf_tree *tree, const char *path, const kf_layer_entry *own) {
+    kf_layer_file *list = own->file;
+    kf_pool *kept = &own->layer->pool;
     kf_pool scratch = {0};
-    kf_view_node *base = kf_view_find(view, node->parent, list->list == KF_LIST_DPKG ? "/" : "..");
-    const char *package = package_of(kept, node->entry);
+    const char *base =
+        list->list == KF_LIST_DPKG ? "/" : kf_pool_folder(&scratch, kf_pool_folder(&scratch, path));
+    const char *package = package_of(kept, own);
     const kf_words paths = paths_in(&scratch, list);
     for (size_t i = 0; i < paths.count; i++) {
-        const kf_view_node *found = kf_view_find(view, base, paths.items[i]);
-        kf_layer_entry *entry = found ? found->entry : NULL;
-        if (!entry || entry == node->entry)
+        const char *listed =
+            *paths.items[i] == '/' ? paths.items[i] : kf_pool_join(&scratch, base, paths.items[i]);
+        kf_layer_entry *entry = entry_of(kf_tree_stat(tree, listed));
+        if (!entry || entry == own)
             continue;
         if (package && (!entry->package || list->list == KF_LIST_DPKG))
             entry->package = package;
@@ -58,20 +68,14 @@ static void follow_list(kf_layer_view *view, kf_view_node *node) {
     kf_pool_free(&scratch);
 }
 
-static const char *path_of(kf_pool *pool, const kf_view_node *node) {
-    const char *path = node->name;
-    while ((node = node->parent)->parent)
-        path = kf_pool_join(pool, node->name, path);
-    return path;
-}
-
-static void find_unused_code(const kf_rewriter *rewriter, const nodes *loose) {
+static void find_unused_code(const kf_rewriter *rewriter, const kf_stacked_list *loose) {
     kf_pool pool = {0};
     KF_ARRAY(kf_change *) trials = {0};
     for (size_t i = 0; i < loose->count; i++) {
-        const kf_change *real = &loose->items[i]->entry->file->change;
+        const kf_layer_entry *entry = loose->items[i].file->note;
+        const kf_change *real = &entry->file->change;
         kf_change *trial = kf_pool_allocate(&pool, sizeof *trial);
-        *trial = (kf_change){path_of(&pool, loose->items[i]),
+        *trial = (kf_change){loose->items[i].path,
                              .bytes_before = real->bytes_before,
                              .nothing_loads = real->nothing_loads,
                              .is_for_other_gpus = real->is_for_other_gpus,
@@ -80,9 +84,10 @@ static void find_unused_code(const kf_rewriter *rewriter, const nodes *loose) {
         KF_APPEND(&pool, trials, trial);
     }
     kf_remove_unused_code_files(rewriter, trials.items, trials.count);
-    for (size_t i = 0; i < trials.count; i++)
-        loose->items[i]->entry->file->is_unused =
-            trials.items[i]->fate == KF_FATE_REMOVED || trials.items[i]->sums.deep_bytes;
+    for (size_t i = 0; i < trials.count; i++) {
+        const kf_layer_entry *entry = loose->items[i].file->note;
+        entry->file->is_unused = trials.items[i]->fate == KF_FATE_REMOVED || trials.items[i]->sums.deep_bytes;
+    }
     kf_pool_free(&pool);
 }
 
@@ -158,43 +163,86 @@ static int compare_lists(const void *left, const void *right) {
     return depths[0] != depths[1] ? (depths[0] > depths[1] ? -1 : 1) : strcmp(a->header.name, b->header.name);
 }
 
-static void look_at_view(kf_layer_view *view, const kf_rewriter *rewriter, bool is_whole) {
-    nodes loose = {0};
-    for (size_t i = 0; i < view->nodes.count; i++) {
-        kf_view_node *node = view->nodes.items[i];
-        kf_layer_entry *entry = node->entry;
-        if (!kf_view_shows(node))
-            continue;
-        entry->is_visible |= is_whole;
-        const kf_view_node *target =
-            entry->header.kind == KF_TAR_SYMBOLIC_LINK ? kf_view_find(view, node->parent, node->name) : NULL;
-        if (target && target->entry)
-            target->entry->is_linked_to = true;
+static void look_at_stack(kf_pool *pool, const kf_stack *stack, const kf_rewriter *rewriter, bool is_whole) {
+    const kf_tree *tree = kf_stack_tree(stack);
+    const kf_stacked_list shown = kf_stack_list(pool, stack);
+    kf_stacked_list loose = {0};
+    for (const kf_stacked *each = shown.items; each < shown.items + shown.count; each++) {
+        kf_layer_entry *entry = each->file->note;
+        const char *path = kf_compose(pool, "/%s", each->path);
+        kf_layer_entry *target = each->file->kind == KF_NODE_LINK ? entry_of(kf_tree_stat(tree, path)) : NULL;
+        if (is_whole && !entry->path)
+            entry->path = kf_pool_string(&entry->layer->pool, path);
+        if (target)
+            target->is_linked_to = true;
         if (entry->file && entry->file->list)
-            follow_list(view, node);
-        if (entry->file && entry->file->change.is_loose_code)
-            KF_APPEND(&view->pool, loose, node);
+            follow_list(tree, path, entry);
+        if (is_loose_code(entry))
+            KF_APPEND(pool, loose, *each);
     }
     find_unused_code(rewriter, &loose);
 }
 
-void kf_settle_layers(kf_tar_layer *const *layers, size_t count, bool is_whole) {
-    kf_layer_view view = {0};
-    entries lists = {0};
-    for (size_t l = 0; l < count; l++)
-        kf_view_add_layer(&view, layers[l]);
+static const char *from_root(kf_pool *pool, const char *name) {
+    return kf_tidy_path((char *)kf_compose(pool, "/%s", name));
+}
+
+/* A hard link needs its target when it is unpacked, even if a later layer hides the link. */
+static void note_hard_links(kf_pool *pool, const kf_tree *tree, const kf_tar_layer *layer) {
+    for (size_t i = 0; i < layer->entries.count; i++) {
+        const kf_tar_header *header = &layer->entries.items[i]->header;
+        kf_layer_entry *target = header->kind == KF_TAR_HARD_LINK
+                                     ? entry_of(kf_tree_stat_link(tree, from_root(pool, header->link)))
+                                     : NULL;
+        if (target)
+            target->is_linked_to = true;
+    }
+}
+
+/* A folder has no entry, so a file that replaces one stands in for it. */
+static void note_what_is_covered(kf_pool *pool, const kf_tree *below, const kf_tar_layer *layer) {
+    kf_map earlier = {0};
+    for (size_t i = 0; i < layer->entries.count; i++) {
+        kf_layer_entry *entry = layer->entries.items[i];
+        void **last = kf_map_at(pool, &earlier, kf_member_name(entry->header.name));
+        const kf_node old = is_loose_code(entry)
+                                ? kf_tree_stat_link(below, from_root(pool, entry->header.name))
+                                : (kf_node){0};
+        if (*last || old.kind >= KF_NODE_FILE)
+            entry->covers = *last ? *last : entry_of(old) ? entry_of(old) : entry;
+        *last = entry;
+    }
+}
+
+static kf_status settle(kf_pool *pool, kf_tar_layer *const *layers, size_t count, bool is_whole,
+                        kf_error *error) {
+    kf_stack *stack = kf_stack_new(pool, "", NULL);
+    for (size_t l = 0; l < count; l++) {
+        note_what_is_covered(pool, kf_stack_tree(stack), layers[l]);
+        note_hard_links(pool, kf_stack_tree(stack), layers[l]);
+        KF_TRY(kf_stack_add(stack, &layers[l]->listed, error));
+        note_hard_links(pool, kf_stack_tree(stack), layers[l]);
+    }
     if (count)
-        look_at_view(&view, layers[0]->whole->rewriter, is_whole);
+        look_at_stack(pool, stack, layers[0]->whole->rewriter, is_whole);
+    entries lists = {0};
     for (size_t l = 0; l < count; l++)
         for (size_t i = 0; i < layers[l]->files.count; i++) {
             kf_layer_entry *entry = layers[l]->files.items[i];
             decide_removal(entry);
             if (entry->file->list)
-                KF_APPEND(&view.pool, lists, entry);
+                KF_APPEND(pool, lists, entry);
         }
     if (lists.count)
         qsort((void *)lists.items, lists.count, sizeof(kf_layer_entry *), compare_lists);
     for (size_t i = 0; i < lists.count; i++)
         edit_list(lists.items[i]);
-    kf_pool_free(&view.pool);
+    return KF_OK;
+}
+
+kf_status kf_settle_layers(kf_tar_layer *const *layers, size_t count, bool is_whole, kf_error *error) {
+    kf_pool pool = {0};
+    const kf_status status = settle(&pool, layers, count, is_whole, error);
+    kf_pool_free(&pool);
+    return status;
 }
