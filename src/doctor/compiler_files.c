@@ -47,9 +47,10 @@ static kf_compiler_file look_at(const kf_examination *exam, const kf_examined *e
     }
     if (node.kind != KF_NODE_FILE)
         return file.owner ? (kf_compiler_file){path, file.owner, "gone"} : (kf_compiler_file){0};
-    /* A binary of another size may be another release, which someone put there on purpose. */
+    /* A binary of a like size may be another release, which someone put there on purpose. */
     const kf_host_file *binary = kf_loader_read(exam->inventory.loader, path);
-    file.flaw = (binary->machine ? binary->flaw != NULL : node.size < listed) ? "damaged" : NULL;
+    file.flaw =
+        (binary->machine ? binary->flaw || node.size < listed / 16 : node.size < listed) ? "damaged" : NULL;
     return file;
 }
 

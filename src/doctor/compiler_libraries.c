@@ -156,11 +156,14 @@ static kf_compiler_file find_built_ins(const kf_examination *exam, const kf_link
     const char *path = found ? found : kf_pool_join(exam->pool, kf_pool_folder(exam->pool, link->path), name);
     const kf_host_file *file = kf_loader_read(exam->inventory.loader, path);
     const kf_asset *listed = built_ins_of(link, name);
+    const bool is_other = (file->soname && kf_list_matches("libnvrtc-builtins.so.*", file->soname) &&
+                           strcmp(file->soname, name) != 0) ||
+                          (listed && file->node.size < listed->listed_size / 16);
     const bool is_gone = file->node.kind != KF_NODE_FILE;
     return (kf_compiler_file){path, listed && (is_gone || listed->file == file) ? listed->owner : NULL,
-                              is_gone      ? "gone"
-                              : file->flaw ? "damaged"
-                                           : NULL};
+                              is_gone                  ? "gone"
+                              : file->flaw || is_other ? "damaged"
+                                                       : NULL};
 }
 
 /* NVRTC opens a second library, of exactly its own release, whose name stands in its file. */
@@ -178,8 +181,16 @@ static void check_built_ins(kf_examination *exam, kf_examined *examined, const k
             return;
         file = find_built_ins(exam, link, kf_pool_string(exam->pool, name));
     }
-    if (file.flaw)
-        kf_report_compiler_file(exam, examined, file, is_needed(examined, library));
+    const bool is_error = is_needed(examined, library);
+    const kf_asset *own = built_ins_of(link, kf_file_name(file.path));
+    if (file.flaw && !file.owner && own &&
+        kf_opened_from(exam, link->path, kf_file_name(file.path)).route == KF_ROUTE_VARIABLE)
+        kf_report_shadowing(
+            exam, examined,
+            &(kf_link){kf_file_name(file.path), file.path, .unused = own, .variable = "LD_LIBRARY_PATH"},
+            is_error ? "which NVRTC cannot use" : NULL);
+    else if (file.flaw)
+        kf_report_compiler_file(exam, examined, file, is_error);
 }
 
 /* A library that stands in for a missing one, or that goes with the build, is not the one that will count. */

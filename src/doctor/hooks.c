@@ -21,6 +21,7 @@ static const struct {
                               .check_tools = kf_check_libdevice_of_xla}},
     {KF_FAMILY_TENSORFLOW,
      .hooks = {.check_compiler = kf_check_ptxas_of_xla, .check_tools = kf_check_libdevice_of_xla}},
+    {KF_FAMILY_CUPY, .hooks = {.check_tools = kf_check_headers_of_cupy}},
     {KF_FAMILY_TRITON,
      .hooks = {.check_compiler = kf_check_ptxas_of_triton, .check_tools = kf_check_tools_of_triton}},
     {KF_FAMILY_LLAMA_CPP, .hooks = {.other_build = kf_rebuild_llama_cpp}},

@@ -34,8 +34,8 @@ kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined
 kf_question_hook kf_torch_states_a_gpu;
 kf_cure_hook kf_other_torch, kf_match_torch_extension, kf_rebuild_torch_extension, kf_rebuild_llama_cpp,
     kf_rebuild_ggml, kf_other_ollama;
-kf_check_hook kf_check_torch_extension, kf_check_tools_of_triton, kf_check_libdevice_of_xla,
-    kf_check_nvcc_of_torch, kf_check_jax, kf_check_bitsandbytes;
+kf_check_hook kf_check_torch_extension, kf_check_headers_of_cupy, kf_check_tools_of_triton,
+    kf_check_libdevice_of_xla, kf_check_nvcc_of_torch, kf_check_jax, kf_check_bitsandbytes;
 kf_compiler_hook kf_check_ptxas_of_triton, kf_check_ptxas_of_xla;
 
 /* What the hooks of PyTorch's extensions share. */

@@ -86,7 +86,8 @@ static void report_mismatch(kf_examination *exam, kf_examined *examined, const t
                      mismatch(exam, it, cuda), .cure = by_other_toolkit(exam, cuda)});
 }
 
-/* Most people never build an extension, so a toolkit that nobody chose gives only a note. */
+/* Most people never build an extension, so the toolkit that an image or an installer chose gives only a note.
+ */
 void kf_check_nvcc_of_torch(kf_examination *exam, kf_examined *examined) {
     for (size_t i = 0; i < exam->packages.count; i++)
         if (exam->packages.items[i].package->means & KF_BY_NVCC)
@@ -95,7 +96,8 @@ void kf_check_nvcc_of_torch(kf_examination *exam, kf_examined *examined) {
     const toolkit it = cuda && !examined->is_replaced ? chosen_toolkit(exam) : (toolkit){0};
     if (!mismatch(exam, &it, cuda))
         return;
-    if (it.variable)
+    if (it.variable && !kf_list_matches("/usr/local/cuda /usr/local/cuda/", it.home) &&
+        !exam->inventory.is_windows)
         kf_add_finding(exam, examined,
                        (kf_finding){KF_FINDING_VERSION_CONFLICT, false, mismatch(exam, &it, cuda),
                                     .cure = by_other_toolkit(exam, cuda)});

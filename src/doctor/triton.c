@@ -148,15 +148,21 @@ static void check_link_name(kf_examination *exam, kf_examined *examined) {
                       &KF_WORDS("ln", "-s", "libcuda.so.1", kf_pool_join(pool, folder, "libcuda.so")))});
 }
 
+/* Where its own is gone, the C compiler takes the system's. */
+static void check_header(kf_examination *exam, kf_examined *examined) {
+    const kf_compiler_file own = own_file(exam, examined, "include/cuda.h");
+    if (!own.flaw)
+        return;
+    const kf_compiler_file taken = kf_find_compiler_file(
+        exam, examined, &KF_WORDS(own.path, "/usr/local/include/cuda.h", "/usr/include/cuda.h"));
+    kf_report_compiler_file(exam, examined, own, taken.flaw && is_needed(exam, examined));
+}
+
 void kf_check_tools_of_triton(kf_examination *exam, kf_examined *examined) {
-    const kf_compiler_file files[] = {
-        kf_setting(exam, "TRITON_LIBDEVICE_PATH") ? (kf_compiler_file){0}
-                                                  : own_file(exam, examined, "lib/libdevice.10.bc"),
-        own_file(exam, examined, "include/cuda.h"),
-    };
-    for (size_t i = 0; i < KF_COUNT(files); i++)
-        if (files[i].flaw)
-            kf_report_compiler_file(exam, examined, files[i], is_needed(exam, examined));
+    const kf_compiler_file libdevice = own_file(exam, examined, "lib/libdevice.10.bc");
+    if (libdevice.flaw && !kf_setting(exam, "TRITON_LIBDEVICE_PATH"))
+        kf_report_compiler_file(exam, examined, libdevice, is_needed(exam, examined));
+    check_header(exam, examined);
     /* The build for Windows brings a C compiler. */
     if (exam->inventory.is_windows)
         return;

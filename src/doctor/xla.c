@@ -18,7 +18,8 @@ static const char *flagged_folder(const kf_examination *exam) {
 }
 
 static int cuda_major_of(const kf_examination *exam, const kf_package *package) {
-    return kf_cuda_major_of(&exam->inventory, package);
+    const int shown = kf_cuda_major_of(&exam->inventory, package);
+    return shown ? shown : kf_cuda_major_opened_by(package);
 }
 
 static const char *wheel_folder(const kf_examination *exam, const kf_package *package) {
@@ -73,10 +74,32 @@ static bool has_back_end(const kf_examination *exam, const kf_examined *examined
     return false;
 }
 
-/* Recent releases compile with nvJitLink where there is no ptxas, and TensorFlow's own kernels need neither.
- */
-static bool needs_ptxas(const kf_package *package) {
-    return kf_family_of(package) == KF_FAMILY_JAX && kf_version_meets(package->version, "<0.4.36");
+/* The folder that XLA is told comes first, then PATH, and only then the toolkits and the wheel. The machine of a
+ * GPU that was only named has other toolkits than this one, so there the environment's own counts. */
+static kf_words places_of_ptxas(const kf_examination *exam, const kf_package *package) {
+    kf_pool *pool = exam->pool;
+    const kf_words usual = places_of(exam, package, "bin/ptxas");
+    const char *on_path = kf_program_on_path(pool, &exam->location->system, exam->location->prefix, "ptxas");
+    kf_words places = {0};
+    KF_APPEND(pool, places, usual.items[0]);
+    if (kf_family_of(package) != KF_FAMILY_JAX && (exam->request->machine || kf_is_root(kf_tree_of(exam)))) {
+        KF_APPEND(pool, places, on_path);
+        KF_APPEND(pool, places, "/usr/local/cuda/bin/ptxas");
+    }
+    KF_APPEND(pool, places, usual.items[1]);
+    KF_APPEND(pool, places, on_path);
+    for (size_t i = 2; i < usual.count; i++)
+        KF_APPEND(pool, places, usual.items[i]);
+    return places;
+}
+
+static const kf_step *step_to_flag(const kf_examination *exam, const char *folder) {
+    const kf_words others = kf_pool_split(exam->pool, kf_setting(exam, "XLA_FLAGS"), " ");
+    const char *flags = kf_compose(exam->pool, FLAG "%s", folder);
+    for (size_t i = 0; i < others.count; i++)
+        if (!strstr(others.items[i], FLAG))
+            flags = kf_compose(exam->pool, "%s %s", flags, others.items[i]);
+    return kf_step_to_set(exam->pool, "XLA_FLAGS", flags);
 }
 
 static kf_cure by_other_ptxas(kf_examination *exam, const kf_package *package, const kf_setup *setup) {
@@ -90,38 +113,38 @@ static kf_cure by_other_ptxas(kf_examination *exam, const kf_package *package, c
                      wheel ? kf_step_for(exam->pool, KF_STEP_INSTALL, wheel) : NULL};
 }
 
-void kf_check_ptxas_of_xla(kf_examination *exam, kf_examined *examined, const kf_setup *setup) {
+static kf_cure in_place_of(kf_examination *exam, const kf_package *package, const char *ptxas, const kf_setup *setup) {
     kf_pool *pool = exam->pool;
-    const kf_package *package = examined->package;
-    kf_words places = places_of(exam, package, "bin/ptxas");
     const char *flagged = kf_below(pool, flagged_folder(exam), "bin/ptxas");
-    KF_APPEND(pool, places,
-              kf_program_on_path(pool, &exam->location->system, exam->location->prefix, "ptxas"));
-    const kf_compiler_file ptxas = kf_find_compiler_file(exam, examined, &places);
-    if (ptxas.flaw) {
-        kf_report_compiler_file(exam, examined, ptxas, true);
-    } else if (ptxas.path) {
-        const kf_compiler it = {kf_compose(pool, "The ptxas that XLA finds, %s,", ptxas.path),
-                                kf_compiler_version(kf_tree_of(exam), ptxas.path), setup};
-        if (kf_is_unsuited(&it))
-            kf_report_compiler(exam, examined, &it, true,
-                               flagged && strcmp(flagged, ptxas.path) == 0
-                                   ? (kf_cure){"Take --xla_gpu_cuda_data_dir out of XLA_FLAGS.", NULL}
-                                   : by_other_ptxas(exam, package, setup));
-    } else if (!examined->lacks_libraries && has_back_end(exam, examined)) {
-        kf_report_missing_compiler(exam, examined, needs_ptxas(package),
-                                   "XLA finds no ptxas to compile its kernels with.",
-                                   by_other_ptxas(exam, package, setup));
-    }
+    if (flagged && strcmp(flagged, ptxas) == 0)
+        return (kf_cure){"Take --xla_gpu_cuda_data_dir out of XLA_FLAGS.", NULL};
+    const char *wheel = wheel_folder(exam, package);
+    const kf_compiler own = {"", kf_compiler_version(kf_tree_of(exam), kf_pool_join(pool, wheel, "bin/ptxas")), setup};
+    if (own.version && !kf_is_unsuited(&own) && kf_family_of(package) != KF_FAMILY_JAX)
+        return (kf_cure){"Tell XLA to use the environment's own.", step_to_flag(exam, kf_real_path_in(exam, wheel))};
+    return by_other_ptxas(exam, package, setup);
 }
 
-static const kf_step *step_to_flag(const kf_examination *exam, const char *folder) {
-    const kf_words others = kf_pool_split(exam->pool, kf_setting(exam, "XLA_FLAGS"), " ");
-    const char *flags = kf_compose(exam->pool, FLAG "%s", folder);
-    for (size_t i = 0; i < others.count; i++)
-        if (!strstr(others.items[i], FLAG))
-            flags = kf_compose(exam->pool, "%s %s", flags, others.items[i]);
-    return kf_step_to_set(exam->pool, "XLA_FLAGS", flags);
+void kf_check_ptxas_of_xla(kf_examination *exam, kf_examined *examined, const kf_setup *setup) {
+    const kf_package *package = examined->package;
+    kf_words places = places_of_ptxas(exam, package);
+    kf_compiler_file ptxas = kf_find_compiler_file(exam, examined, &places);
+    if (ptxas.flaw) {
+        /* XLA passes over one that does not run. */
+        const kf_compiler_file flawed = ptxas;
+        for (size_t i = 0; i < places.count; i++)
+            places.items[i] = places.items[i] && strcmp(places.items[i], flawed.path) != 0 ? places.items[i] : NULL;
+        ptxas = kf_find_compiler_file(exam, examined, &places);
+        kf_report_compiler_file(exam, examined, flawed, !kf_is_sound(ptxas));
+    } else if (!ptxas.path && !examined->has_error && has_back_end(exam, examined)) {
+        /* TensorFlow ships most of its kernels compiled. */
+        kf_report_missing_compiler(exam, examined, kf_family_of(package) == KF_FAMILY_JAX, "XLA finds no ptxas to compile its kernels with.", by_other_ptxas(exam, package, setup));
+    }
+    if (!kf_is_sound(ptxas))
+        return;
+    const kf_compiler it = {kf_compose(exam->pool, "The ptxas that XLA finds, %s,", ptxas.path), kf_compiler_version(kf_tree_of(exam), ptxas.path), setup};
+    if (kf_is_unsuited(&it))
+        kf_report_compiler(exam, examined, &it, true, in_place_of(exam, package, ptxas.path, setup));
 }
 
 static kf_cure by_libdevice(kf_examination *exam, const kf_package *package) {
@@ -140,7 +163,11 @@ static kf_cure by_libdevice(kf_examination *exam, const kf_package *package) {
 }
 
 void kf_check_libdevice_of_xla(kf_examination *exam, kf_examined *examined) {
-    const kf_words places = places_of(exam, examined->package, KF_LIBDEVICE);
+    kf_words places = places_of(exam, examined->package, KF_LIBDEVICE);
+    /* XLA stops at the first folder that is there, even if that is empty. */
+    for (size_t i = 0; i < places.count; i++)
+        if (places.items[i] && kf_tree_has(kf_tree_of(exam), kf_pool_folder(exam->pool, places.items[i])))
+            places.count = i + 1;
     const kf_compiler_file libdevice = kf_find_compiler_file(exam, examined, &places);
     if (libdevice.flaw)
         kf_report_compiler_file(exam, examined, libdevice, true);

@@ -1,6 +1,9 @@
 """The compilers that packages run: that they and their files are there, and suit the GPU and the driver."""
 
+import itertools
+
 import pytest
+from command import run_json
 from fake_driver import FakeMachine, h200
 from forged_environments import WIDE, Environment, compiler, library, only_finding, statuses
 
@@ -14,7 +17,11 @@ def env(tmp_path):
 
 
 def install_triton(env, linked="libcuda.so.1"):
-    files = {"bin/ptxas": compiler("12.8"), "lib/libdevice.10.bc": b"BC\xc0\xde" * 9, "include/cuda.h": b"/**/"}
+    files = {
+        "bin/ptxas": compiler("12.8"),
+        "lib/libdevice.10.bc": b"BC\xc0\xde" * 9,
+        "include/cuda.h": b"/**/",
+    }
     files["driver.py"] = f"libraries = ['{linked}']".encode()
     env.install("triton", "3.4.0", {f"{TRITON}/{name}": content for name, content in files.items()})
 
@@ -23,8 +30,13 @@ def damage(path, how):
     path.unlink() if how == "gone" else path.write_bytes(path.read_bytes()[:3])
 
 
-@pytest.mark.parametrize("how", ["gone", "damaged"])
-@pytest.mark.parametrize("name", ["bin/ptxas", "lib/libdevice.10.bc", "include/cuda.h"])
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [
+        *itertools.product(["bin/ptxas", "lib/libdevice.10.bc"], ["gone", "damaged"]),
+        ("include/cuda.h", "damaged"),
+    ],
+)
 def test_a_file_of_triton(env, name, how):
     install_triton(env)
     damage(env.site / TRITON / name, how)
@@ -36,10 +48,19 @@ def test_a_file_of_triton(env, name, how):
 def test_tritons_c_compiler_is_an_error_only_where_triton_is_needed(env):
     env.install_torch(requires=["triton"])
     install_triton(env)
-    assert "gcc" in only_finding(env.doctor(env={"PATH": "/absent"}), "missing-compiler", "warning")["message"]
-    assert only_finding(env.doctor(env={"CC": "absent-cc"}), "missing-compiler", "warning")["command"] == "unset CC"
+    assert (
+        "gcc" in only_finding(env.doctor(env={"PATH": "/absent"}), "missing-compiler", "warning")["message"]
+    )
+    assert (
+        only_finding(env.doctor(env={"CC": "absent-cc"}), "missing-compiler", "warning")["command"]
+        == "unset CC"
+    )
     env.install("kernels", "1.0", {"kernels/__init__.py": b"import triton"}, ["triton", "torch"])
-    assert statuses(env.doctor(env={"PATH": "/absent"})) == {"torch": "ok", "triton": "broken", "kernels": "broken"}
+    assert statuses(env.doctor(env={"PATH": "/absent"})) == {
+        "torch": "ok",
+        "triton": "broken",
+        "kernels": "broken",
+    }
 
 
 def test_an_old_triton_links_with_the_drivers_short_name(env, tmp_path):
@@ -64,8 +85,14 @@ def install_user_of_nvrtc(env, version, *uses):
     nvrtc = library("libnvrtc.so.12", defines=uses)
     built_ins = f"libnvrtc-builtins.so.{version}"
     files = {"libnvrtc.so.12": nvrtc, built_ins: library(built_ins)}
-    env.install("nvidia-cuda-nvrtc-cu12", f"{version}.1", {f"nvidia/cuda_nvrtc/lib/{name}": each for name, each in files.items()})
-    own = library("gpu.so", needs={"libnvrtc.so.12": nvrtc}, uses=uses, rpath="$ORIGIN/../nvidia/cuda_nvrtc/lib")
+    env.install(
+        "nvidia-cuda-nvrtc-cu12",
+        f"{version}.1",
+        {f"nvidia/cuda_nvrtc/lib/{name}": each for name, each in files.items()},
+    )
+    own = library(
+        "gpu.so", needs={"libnvrtc.so.12": nvrtc}, uses=uses, rpath="$ORIGIN/../nvidia/cuda_nvrtc/lib"
+    )
     env.install("app", "1.0", {"app/gpu.so": own}, ["nvidia-cuda-nvrtc-cu12"])
 
 
@@ -109,16 +136,41 @@ def test_the_nvcc_that_builds_extensions(env, tmp_path):
     only_finding(env.doctor(gpu=None, env=absent | FakeMachine(tmp_path, [h200()]).env), "missing-compiler")
 
 
-def test_the_libdevice_of_xla(env):
+@pytest.mark.parametrize("how", ["gone", "damaged"])
+def test_the_libdevice_of_xla(env, how):
     env.install("jax", "0.6.2")
     env.install("jaxlib", "0.6.2")
     env.install("jax-cuda12-plugin", "0.6.2", {"plugin/_prng.so": library("_prng.so", WIDE)})
     files = {"bin/ptxas": compiler("12.8"), LIBDEVICE: b"BC\xc0\xde" * 9}
-    env.install("nvidia-cuda-nvcc-cu12", "12.8.1", {f"nvidia/cuda_nvcc/{name}": each for name, each in files.items()})
+    env.install(
+        "nvidia-cuda-nvcc-cu12", "12.8.1", {f"nvidia/cuda_nvcc/{name}": each for name, each in files.items()}
+    )
 
     def commands():
         return [each["command"] for each in env.doctor()["findings"] if each["kind"] == "missing-compiler"]
 
     assert commands() == []
-    damage(env.site / "nvidia/cuda_nvcc" / LIBDEVICE, "damaged")
+    damage(env.site / "nvidia/cuda_nvcc" / LIBDEVICE, how)
     assert commands() == ["pip install --force-reinstall --no-deps nvidia-cuda-nvcc-cu12==12.8.1"]
+
+
+def test_tensorflow_takes_the_ptxas_on_path_before_its_own(env, tmp_path):
+    env.install("tensorflow", "2.19.0", {"tensorflow/gpu.so": library("gpu.so", WIDE)})
+    files = {"bin/ptxas": compiler("12.5"), LIBDEVICE: b"BC"}
+    env.install("nvidia-cuda-nvcc-cu12", "12.5.1", {f"nvidia/cuda_nvcc/{name}": each for name, each in files.items()})
+    (tmp_path / "ptxas").write_bytes(compiler("13.0"))
+    variables = {**FakeMachine(tmp_path, [h200()], driver="570.86.15", cuda="12.8").env, "PATH": str(tmp_path)}
+    finding = only_finding(env.doctor(gpu=None, env=variables), "compiler-too-new")
+    assert finding["command"] == f"export XLA_FLAGS=--xla_gpu_cuda_data_dir={env.site}/nvidia/cuda_nvcc"
+    assert env.doctor("--driver", "570", env=variables)["findings"] == []
+
+
+def test_a_root_has_its_own_c_compiler(tmp_path):
+    for name in ("etc/os-release", "usr/bin/sh", "bin/sh"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("ID=debian\n")
+    install_triton(Environment(tmp_path / "opt/venv"))
+    report, _ = run_json("doctor", tmp_path, "--gpu", "A100")
+    assert [each["kind"] for each in report["findings"]] == ["missing-compiler"]
+    (tmp_path / "usr/bin/gcc").touch()
+    assert run_json("doctor", tmp_path, "--gpu", "A100", env={"PATH": "/absent"})[0]["findings"] == []
