@@ -15,11 +15,15 @@
 
 enum { FIRST_SHARED_NAME = 11020 }; /* from here on, libnvrtc.so.11.2 is the name of each CUDA 11 */
 
+/* Whether it is a file of NVIDIA's package that something has overwritten since. */
+static bool was_swapped(const kf_asset *asset) {
+    return asset && asset->owner->is_vendor && asset->listed_size && asset->listed_size != asset->size;
+}
+
 /* The version of a wheel or of the file's name is that of CUDA, and spares reading 100 MB. */
 static int version_of(const kf_examination *exam, const kf_link *link) {
     const kf_asset *asset = link->asset;
-    const bool is_as_installed =
-        asset && asset->owner->is_vendor && (!asset->listed_size || asset->listed_size == asset->size);
+    const bool is_as_installed = asset && asset->owner->is_vendor && !was_swapped(asset);
     const int stated = kf_cuda_version_in(is_as_installed ? asset->owner->version
                                                           : kf_library_version(kf_file_name(link->path)));
     return stated >= 7000 && (is_as_installed || stated != FIRST_SHARED_NAME)
@@ -44,8 +48,7 @@ static kf_cure by_release(kf_examination *exam, const kf_examined *examined, con
     kf_pool *pool = exam->pool;
     const kf_package *owner = link->asset ? link->asset->owner : NULL;
     const int needed = kf_suitable_compilers(it->setup).oldest;
-    if (owner && owner->is_vendor && link->asset->listed_size &&
-        link->asset->listed_size != link->asset->size)
+    if (was_swapped(link->asset))
         return kf_cure_by_reinstalling(exam, owner);
     if (owner && kf_requirement_broken_by(examined, owner))
         return kf_cure_by_requirements(exam, &KF_WORDS(kf_requirement_broken_by(examined, owner)->text));
@@ -224,14 +227,17 @@ static void check_linker_of_nvvm(kf_examination *exam, kf_examined *examined) {
     const char *wanted = owner ? kf_compose(pool, "%s>=" KF_CUDA_FORMAT ",<%d", owner->title,
                                             KF_CUDA_PARTS(written), written / 1000 + 1)
                                : NULL;
-    kf_add_finding(exam, examined,
-                   (kf_finding){KF_FINDING_COMPILER_TOO_OLD, true,
-                                kf_compose(pool,
-                                           "%s is from CUDA " KF_CUDA_FORMAT
-                                           ", and cannot link what its NVVM " KF_CUDA_FORMAT " writes.",
-                                           linker->name, KF_CUDA_PARTS(read), KF_CUDA_PARTS(written)),
-                                .cure = {"Install an nvJitLink that is at least as new.",
-                                         wanted ? kf_step_for(pool, KF_STEP_INSTALL, wanted) : NULL}});
+    kf_add_finding(
+        exam, examined,
+        (kf_finding){KF_FINDING_COMPILER_TOO_OLD, true,
+                     kf_compose(pool,
+                                "%s is from CUDA " KF_CUDA_FORMAT
+                                ", and cannot link what its NVVM " KF_CUDA_FORMAT " writes.",
+                                linker->name, KF_CUDA_PARTS(read), KF_CUDA_PARTS(written)),
+                     .cure = was_swapped(linker->asset)
+                                 ? kf_cure_by_reinstalling(exam, linker->asset->owner)
+                                 : (kf_cure){"Install an nvJitLink that is at least as new.",
+                                             wanted ? kf_step_for(pool, KF_STEP_INSTALL, wanted) : NULL}});
 }
 
 void kf_check_compiler_libraries(kf_examination *exam, kf_examined *examined) {
