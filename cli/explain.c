@@ -1,26 +1,26 @@
-#include "base/limits.h"
 #include "commands.h"
+#include "explain/excerpt.h"
 #include "options.h"
 #include "report/diagnosis.h"
 #include "report/json.h"
-#include "tree/named_files.h"
+#include "tree/tree.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #define WHAT_TO_PASTE                                                                                        \
-    "Paste an error's number, name or message, a whole traceback, or the output of nvidia-smi or of python " \
-    "-m torch.utils.collect_env"
+    "Paste the error with the lines before it, and if you can the output of nvidia-smi and pip list, or of " \
+    "python -m torch.utils.collect_env"
 
 static const char help[] =
     "Usage: kernfit explain [TEXT]... [OPTION]...\n"
-    "Says what an error of CUDA, HIP, cuBLAS, cuDNN or the loader means, and its likely causes. TEXT is a\n"
-    "number, a name, a message, a whole report, or a file that holds one; by default standard input. Where\n"
-    "it gives the GPU and the build, you also get the verdict and the fix.\n\n"
+    "Gives the cause and the cure of a GPU program's failure. TEXT is an error's number, name or message, a\n"
+    "whole report or log as it was pasted, or a file that holds one; by default standard input. The more it\n"
+    "shows of the GPU, the driver and the packages, the more exact the answer.\n\n"
     "  --gpu GPU          in place of the one in the text: 8.6, h100 or 'GTX 1080'\n"
     "  --driver VERSION   likewise: 535.104.05, 535, or its CUDA version, 12.2\n"
     "  --json             print JSON\n\n"
-    "Exit status: 0 when something was recognised, and 2 when nothing was.\n";
+    "Exit status: 0 with an answer, and 2 without one.\n";
 
 typedef struct options {
     kf_setups gpus;
@@ -45,10 +45,9 @@ static kf_status read_text(size_t count, const char **words, kf_text *text, kf_e
     if (!count && isatty(STDIN_FILENO))
         complain(WHAT_TO_PASTE ", and end with Ctrl-D.");
     if (is_file || !count)
-        KF_TRY(kf_text_read_file(count ? *words : "-", KF_MAX_PASTED_BYTES, text, error));
+        KF_TRY(kf_read_excerpt(count ? *words : "-", text, error));
     for (size_t i = 0; !is_file && i < count; i++)
         kf_text_add(text, "%s%s", i ? " " : "", words[i]);
-    kf_text_tidy(text);
     return KF_OK;
 }
 
@@ -61,14 +60,16 @@ static int explain(const options *given, const char *text, kf_pool *pool) {
     const bool is_recognised =
         kf_explain(pool, text, &given->gpus, given->driver ? &driver : NULL, &explanation);
     if (!is_recognised)
-        KF_APPEND(pool, explanation.notes, "Nothing in that text is recognised. " WHAT_TO_PASTE ".");
+        KF_APPEND(pool, explanation.notes,
+                  "That text shows no failure that kernfit knows. " WHAT_TO_PASTE ".");
     kf_text out = {0};
     if (given->json)
         kf_json_write(&out, kf_explanation_json(&explanation), false);
     else if (is_recognised)
         kf_explanation_write_text(&out, output_style(), &explanation);
-    return finish(&out, is_recognised ? EXIT_RUNS
-                                      : complain("nothing in that text is recognised. " WHAT_TO_PASTE "."));
+    return finish(&out, is_recognised
+                            ? EXIT_RUNS
+                            : complain("that text shows no failure that kernfit knows. " WHAT_TO_PASTE "."));
 }
 
 int run_explain(command_call *call) {

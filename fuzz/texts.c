@@ -4,6 +4,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "packages/environment.h"
+#include "pasted/lines.h"
 #include "pasted/machine.h"
 #include "support/demangle.h"
 #include "target/target.h"
@@ -53,7 +54,7 @@ void fuzz_names(const uint8_t *bytes, size_t size) {
 void fuzz_pasted(const uint8_t *bytes, size_t size) {
     char *text = fuzz_text(bytes, size);
     kf_pool pool = {0};
-    const kf_pasted pasted = kf_pasted_read(&pool, text);
+    const kf_pasted pasted = kf_pasted_read(&pool, kf_plain_lines(&pool, text));
     for (size_t i = 0; i < pasted.setups.count; i++)
         EXPECT(pasted.setups.items[i].gpu.target.kind != KF_CODE_UNKNOWN);
     kf_pool_free(&pool);

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
@@ -48,7 +49,10 @@ def doctor(
 def explain(
     error: str | int | BaseException, *, gpu: OneOrMore | None = None, driver: str | None = None
 ) -> Explanation:
-    """What an error's number, name or message, an exception, or a whole pasted report means."""
+    """The cause and cure of an error's number, name or message, an exception, or a whole pasted report."""
+    if isinstance(error, BaseException):
+        # Its causes, and the paths in its traceback, say which package failed and why.
+        error = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     return ask(Explanation, "explain", {"gpu": gpu, "driver": driver}, text=str(error))
 
 

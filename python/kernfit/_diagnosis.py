@@ -63,10 +63,12 @@ class Diagnosis(Printable):
 
 @dataclass(frozen=True, repr=False)
 class Explanation(Printable):
-    """True when something in the text was recognised."""
+    """True when the text got an answer."""
 
     cuda_error: Optional[int]
     gpu: Optional[str]
     driver: Optional[str]
     build: Optional[str]
     verdict: Optional[Verdict]
+    other_causes: list[Finding]  # in place of the first finding, the likeliest first
+    decides: Optional[str]

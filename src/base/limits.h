@@ -35,7 +35,7 @@
 #define KF_MAX_SEARCH_FOLDERS 1024 /* in one RPATH, RUNPATH or LD_LIBRARY_PATH */
 #define KF_MAX_LIBRARIES 4096      /* that one program needs */
 
-#define KF_MAX_PASTED_BYTES (4 * KF_MIB) /* of text to explain */
+#define KF_MAX_PASTED_BYTES (256 * KF_MIB) /* of text to explain */
 
 #define KF_MAX_FLEET_BYTES (512 * KF_MIB)
 #define KF_MAX_FLEET_MACHINES 1000000

@@ -1,180 +1,88 @@
 #include "explain/explain.h"
 
-#include "advice/flags.h"
-#include "advice/reasons.h"
-#include "base/words.h"
-#include "doctor/failures.h"
-#include "explain/reported_facts.h"
-#include "target/versions.h"
+#include "explain/messages.h"
+#include "explain/verdict.h"
 
-#include <string.h>
+enum { MOST_FINDINGS = 3 };
 
-enum { LONGEST_LINE = 4096, MOST_FINDINGS = 8 };
+static bool has_role(const kf_answers *answers, kf_bearing role) {
+    for (size_t i = 0; i < answers->count; i++)
+        if (answers->items[i].role == role)
+            return true;
+    return false;
+}
 
-static void add_finding(kf_pool *pool, kf_explanation *explanation, kf_finding finding) {
+/* A second finding of one kind is nearly always the same fault in other words. */
+static void add_answer(kf_pool *pool, kf_explanation *explanation, const kf_answer *answer) {
     for (size_t i = 0; i < explanation->findings.count; i++)
-        if (strcmp(explanation->findings.items[i].message, finding.message) == 0)
+        if (explanation->findings.items[i].kind == answer->finding.kind)
             return;
+    if (!explanation->findings.count && answer->others.count) {
+        explanation->others = answer->others;
+        explanation->decides = answer->decides;
+    }
     if (explanation->findings.count < MOST_FINDINGS)
-        KF_APPEND(pool, explanation->findings, finding);
+        KF_APPEND(pool, explanation->findings, answer->finding);
 }
 
-static void read_lines(kf_pool *pool, const char *text, kf_explanation *explanation) {
-    const char *first = text + strspn(text, " \t\n");
-    const char *after = first + strcspn(first, "\n");
-    const bool is_alone = !after[strspn(after, " \t\n")];
-    for (size_t size; *(text += strspn(text, "\n")) && explanation->findings.count < MOST_FINDINGS;
-         text += size) {
-        char line[LONGEST_LINE];
-        for (size = 0; size + 1 < sizeof line && text[size] && text[size] != '\n'; size++)
-            line[size] = text[size];
-        line[size] = '\0';
-        /* PyTorch adds these hints to every error. */
-        if (strstr(line, "TORCH_USE_CUDA_DSA"))
-            continue;
-        kf_finding finding = kf_explain_message(pool, line);
-        if (!finding.message)
-            finding = kf_explain_code(pool, line, is_alone, &explanation->cuda_error);
-        if (finding.message)
-            add_finding(pool, explanation, finding);
-    }
+static void add_role(kf_pool *pool, kf_explanation *explanation, const kf_answers *answers, kf_bearing role) {
+    const size_t most = role == KF_BEARING_EFFECT ? explanation->findings.count + 1 : MOST_FINDINGS;
+    for (size_t i = 0; i < answers->count && explanation->findings.count < most; i++)
+        if (answers->items[i].role == role)
+            add_answer(pool, explanation, &answers->items[i]);
 }
 
-static kf_cure other_build(kf_pool *pool, const kf_reported *facts, const kf_setups *setups) {
-    const kf_wish wish = {facts->family, kf_public_version(pool, facts->version), setups, facts->processor,
-                          facts->python, .is_windows = facts->is_windows};
-    return kf_other_build(pool, &wish, &facts->present);
+static void add_errors(kf_pool *pool, kf_explanation *explanation, const kf_finding_list *errors) {
+    for (size_t i = 0; i < errors->count; i++)
+        add_answer(pool, explanation, &(kf_answer){.finding = errors->items[i]});
 }
 
-static kf_result *judge_build(const kf_reported *facts, const kf_setup *setup) {
-    if (facts->targets)
-        return kf_judge_targets(facts->targets, facts->cuda, setup);
-    const kf_build *build = kf_published_build(facts->family, facts->version, facts->cuda,
-                                               kf_platform_of(facts->processor, facts->is_windows));
-    return build ? kf_judge_build(build, setup) : NULL;
+/* What doctor finds comes first, unless the text shows that something else has stopped the program. */
+static void choose(kf_pool *pool, kf_explanation *explanation, const kf_answers *answers,
+                   const kf_finding_list *errors) {
+    if (has_role(answers, KF_BEARING_MISFIT) && errors->count)
+        add_errors(pool, explanation, errors);
+    else
+        add_role(pool, explanation, answers, KF_BEARING_MISFIT);
+    add_role(pool, explanation, answers, KF_BEARING_CAUSE);
+    add_errors(pool, explanation, errors);
+    if (!explanation->findings.count)
+        add_role(pool, explanation, answers, KF_BEARING_CODE);
+    if (!explanation->findings.count)
+        add_role(pool, explanation, answers, KF_BEARING_EFFECT);
+    add_role(pool, explanation, answers, KF_BEARING_WARNING);
+    for (size_t i = 0; i < answers->count && !explanation->findings.count; i++)
+        if (answers->items[i].role == KF_BEARING_HARMLESS)
+            KF_APPEND(pool, explanation->notes, answers->items[i].finding.message);
 }
 
-/* Without the targets, the CUDA version can still rule a build out. */
-static bool judge_toolkit(kf_pool *pool, const kf_reported *facts, const kf_setup *setup,
-                          kf_finding *finding) {
-    const kf_span toolkits = kf_toolkits_for_gpu(setup->gpu.target.arch);
-    const bool is_too_new = !kf_driver_runs_toolkit(&setup->driver, facts->cuda);
-    if (!facts->cuda || setup->gpu.target.kind != KF_CODE_SASS ||
-        !(is_too_new || (toolkits.newest && facts->cuda > toolkits.newest)))
-        return false;
-    *finding =
-        (kf_finding){is_too_new ? KF_FINDING_DRIVER_TOO_OLD : KF_FINDING_NO_CODE, true,
-                     .message = kf_compose(pool, "It was built with CUDA %d, which %s.", facts->cuda / 1000,
-                                           is_too_new ? "needs a newer driver" : "cannot target this GPU")};
-    return true;
-}
-
-/* Gives the finding for a verdict that fails, and otherwise one without a message. */
-static kf_finding judge(kf_pool *pool, const kf_reported *facts, const kf_setup *setup,
-                        kf_explanation *explanation) {
-    kf_result *result = facts->is_cpu_only ? NULL : judge_build(facts, setup);
-    kf_finding finding = {0};
-    if (facts->is_cpu_only)
-        finding = (kf_finding){KF_FINDING_CPU_ONLY, true, .message = "This PyTorch is a CPU-only build."};
-    else if (result && result->verdict >= KF_VERDICT_PARTIAL)
-        finding = (kf_finding){kf_kind_of_failure(result), true, kf_cause_of_failure(pool, result),
-                               .cure = kf_general_cure(pool, result)};
-    else if (!result)
-        judge_toolkit(pool, facts, setup, &finding);
-    explanation->has_verdict |= result || finding.message;
-    explanation->verdict = KF_MAX(explanation->verdict, finding.message ? KF_VERDICT_FAILS
-                                                        : result        ? result->verdict
-                                                                        : KF_VERDICT_NONE);
-    kf_result_free(result);
-    return finding;
-}
-
-/* The verdict says more than the general advice on an error of its kind. */
-static void put_first(kf_pool *pool, kf_explanation *explanation, kf_finding finding) {
-    const kf_finding_list general = explanation->findings;
-    explanation->findings = (kf_finding_list){0};
-    add_finding(pool, explanation, finding);
-    for (size_t i = 0; i < general.count; i++) {
-        kf_finding each = general.items[i];
-        each.cure = each.kind == finding.kind ? (kf_cure){0} : each.cure;
-        add_finding(pool, explanation, each);
-    }
-}
-
-static void give_verdict(kf_pool *pool, const kf_reported *facts, kf_explanation *explanation) {
-    const kf_setups *setups = &explanation->setups;
-    kf_finding failure = {0};
-    for (size_t i = 0; i < setups->count && !failure.message; i++) {
-        if (kf_driver_misses_gpu(pool, &setups->items[i], &failure)) {
-            explanation->has_verdict = true;
-            explanation->verdict = KF_VERDICT_FAILS;
-            put_first(pool, explanation, failure);
-            return;
-        }
-        failure = judge(pool, facts, &setups->items[i], explanation);
-    }
-    if (!setups->count && facts->is_cpu_only)
-        add_finding(
-            pool, explanation,
-            (kf_finding){KF_FINDING_CPU_ONLY, true, "This PyTorch is a CPU-only build.",
-                         .cure.fix =
-                             "Run kernfit doctor in that environment; it prints the command for its GPU."});
-    if (!failure.message)
+static void add_notes(kf_pool *pool, const kf_reported *report, kf_explanation *explanation) {
+    if (explanation->findings.count)
         return;
-    if (facts->family) {
-        failure.package = facts->name;
-        failure.cure = other_build(pool, facts, setups);
-    }
-    put_first(pool, explanation, failure);
-}
-
-static void add_notes(kf_pool *pool, const kf_reported *facts, kf_explanation *explanation) {
-    const kf_setup *setup = explanation->setups.count ? explanation->setups.items : NULL;
-    const kf_span toolkits = setup && setup->gpu.target.kind == KF_CODE_SASS
-                                 ? kf_toolkits_for_target(setup->gpu.target, &setup->driver)
-                                 : (kf_span){0};
-    if (facts->unread_gpu && !setup)
-        KF_APPEND(pool, explanation->notes, kf_compose(pool, "The GPU is not known: %s", facts->unread_gpu));
-    const char *past_builds = kf_past_builds_note(pool, facts->family, facts->version);
-    if (past_builds && !explanation->has_verdict)
-        KF_APPEND(pool, explanation->notes, past_builds);
+    if (report->unread_gpu && !report->setups.count)
+        KF_APPEND(pool, explanation->notes, kf_compose(pool, "The GPU is not known: %s", report->unread_gpu));
     if (explanation->has_verdict && explanation->verdict < KF_VERDICT_UNKNOWN)
         KF_APPEND(pool, explanation->notes,
-                  "That build has code for this GPU, so any fault lies in another package or in the machine. "
-                  "kernfit doctor, run there, looks at both.");
-    else if (!explanation->has_verdict && toolkits.oldest && !kf_span_is_empty(toolkits))
-        KF_APPEND(
-            pool, explanation->notes,
-            kf_compose(pool,
-                       "Machine code for this GPU and driver comes from CUDA " KF_CUDA_FORMAT
-                       " %s. For a verdict, add the output of python -m torch.utils.collect_env, or run "
-                       "kernfit doctor there.",
-                       KF_CUDA_PARTS(toolkits.oldest),
-                       toolkits.newest ? kf_compose(pool, "to %d.x", toolkits.newest / 1000) : "on"));
-    else if (!setup && !explanation->findings.count && (facts->driver.cuda || facts->cuda || facts->targets))
-        KF_APPEND(pool, explanation->notes,
-                  "The text names no GPU. For a verdict, add the output of nvidia-smi, or --gpu.");
+                  "That build has code for this GPU, and the text shows no fault that kernfit knows. "
+                  "kernfit doctor, run there, looks at the other packages and at the machine.");
 }
 
 bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf_driver *driver,
                 kf_explanation *explanation) {
-    kf_reported facts = kf_read_reported(pool, text);
-    *explanation = (kf_explanation){.cuda_error = -1, .driver = driver ? *driver : facts.driver};
-    read_lines(pool, text, explanation);
-    const bool is_recognised = explanation->findings.count || facts.setups.count || facts.unread_gpu ||
-                               facts.driver.cuda || facts.cuda || facts.targets || facts.is_cpu_only ||
-                               (gpus->count && *facts.version);
-    const kf_setups *known = gpus->count ? gpus : &facts.setups;
-    for (size_t i = 0; i < known->count; i++) {
-        kf_setup setup = known->items[i];
-        setup.driver = explanation->driver;
-        facts.processor = setup.processor ? setup.processor : facts.processor;
-        KF_APPEND(pool, explanation->setups, setup);
-    }
-    explanation->build = *facts.version ? kf_compose(pool, "%s %s", facts.name, facts.version) : NULL;
-    give_verdict(pool, &facts, explanation);
-    add_notes(pool, &facts, explanation);
+    kf_reported report;
+    kf_read_reported(pool, text, gpus, driver, &report);
+    const kf_found_code code = kf_find_code(pool, &report.text);
+    *explanation = (kf_explanation){code.cuda_error, report.setups, .driver = report.driver};
+    const kf_finding_list errors = kf_judge_reported(pool, &report, explanation);
+    kf_fact_add(&report.facts, "build_fits",
+                explanation->has_verdict && explanation->verdict < KF_VERDICT_UNKNOWN ? explanation->build
+                                                                                      : NULL);
+    const kf_answers answers = kf_answer_messages(pool, &report, &code);
+    choose(pool, explanation, &answers, &errors);
+    const bool has_answer =
+        explanation->findings.count || explanation->notes.count || explanation->has_verdict;
+    add_notes(pool, &report, explanation);
     for (size_t i = 0; i < explanation->findings.count; i++)
-        explanation->findings.items[i].installer.is_windows = facts.is_windows;
-    return is_recognised;
+        explanation->findings.items[i].installer.is_windows = report.inventory.is_windows;
+    return has_answer;
 }

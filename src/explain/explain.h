@@ -1,4 +1,4 @@
-/* What an error means, from its number, name or message, or from a whole pasted report. */
+/* The cause and the cure of what a pasted text shows, from one error's number up to a whole log. */
 #ifndef KF_EXPLAIN_EXPLAIN_H
 #define KF_EXPLAIN_EXPLAIN_H
 
@@ -11,18 +11,15 @@ typedef struct kf_explanation {
     const char *build; /* "torch 2.1.0+cu121"; NULL when the text names none */
     bool has_verdict;
     kf_verdict verdict;
-    kf_finding_list findings;
+    kf_finding_list findings; /* the root cause first */
+    kf_finding_list others;   /* what else may be the cause in place of the first, the likeliest first */
+    const char *decides;      /* the one fact that tells those apart; NULL without others */
     kf_words notes;
 } kf_explanation;
 
-/* `gpus` may be empty and `driver` NULL; otherwise they replace what the text says. False when nothing in the
- * text is recognised. */
+/* `gpus` may be empty and `driver` NULL; otherwise they replace what the text says. False when there is no
+ * answer, as for a text that only describes a machine. */
 bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf_driver *driver,
                 kf_explanation *explanation);
-
-/* The finding for one line, which has no message when the line says nothing. The second sets `*cuda_error`,
- * unless that has a number already. */
-kf_finding kf_explain_message(kf_pool *pool, const char *line);
-kf_finding kf_explain_code(kf_pool *pool, const char *line, bool is_alone, int *cuda_error);
 
 #endif

@@ -5,6 +5,7 @@
 #include "fleet/prefix.h"
 #include "fleet/reports.h"
 #include "fleet/table.h"
+#include "pasted/lines.h"
 #include "tree/named_files.h"
 
 #include <stdio.h>
@@ -238,7 +239,7 @@ static kf_status read_line(reader *file, const char **end) {
         return KF_OK;
     }
     if (kf_read_clue(file->at, &clue))
-        return read_clue(file, &unprefixed, &clue);
+        return read_clue(file, &unprefixed, &clue); 
     if (is_failure_of_shell(file->at))
         return read_message(file, &unprefixed, "no-record", file->at);
     if (is_aside(file->at))
@@ -317,7 +318,7 @@ kf_status kf_fleet_read(kf_pool *pool, const char *path, const char *driver, kf_
     const bool piped = strcmp(path, "-") == 0;
     kf_text text;
     kf_status status = kf_text_read_file(path, KF_MAX_FLEET_BYTES, &text, error);
-    kf_text_tidy(&text);
+    kf_text_undress(&text);
     if (status == KF_OK)
         status = read_text(pool, &text, driver ? &named : NULL, fleet, error);
     kf_text_free(&text);

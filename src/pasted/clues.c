@@ -166,25 +166,14 @@ static bool read_system_field(const char *line, kf_clue *clue) {
     return clue->is_certain = clue->starts_report;
 }
 
-/* rocminfo colours its first line even in a pipe. */
-static void copy_without_colours(char copy[LINE_SIZE], const char *line) {
-    size_t size = 0;
-    for (; *line && *line != '\r' && *line != '\n' && size + 1 < LINE_SIZE; line++) {
-        const char *end =
-            line[0] == '\x1b' && line[1] == '[' ? line + 2 + strspn(line + 2, "0123456789;") : "";
-        if (*end == 'm')
-            line = end;
-        else
-            copy[size++] = *line;
-    }
-    copy[size] = '\0';
-}
-
 bool kf_read_clue(const char *line, kf_clue *clue) {
     *clue = (kf_clue){0};
     char copy[LINE_SIZE];
-    copy_without_colours(copy, line);
-    char *text = copy + strspn(copy, SPACES ">`");
+    size_t size = 0;
+    for (; line[size] && line[size] != '\n' && size + 1 < sizeof copy; size++)
+        copy[size] = line[size];
+    copy[size] = '\0';
+    char *text = copy + strspn(copy, SPACES "`");
     const bool is_boxed = *text == '|';
     text += is_boxed ? 1 + strspn(text + 1, SPACES) : 0;
     text[strcspn(text, "`")] = '\0';
@@ -205,25 +194,15 @@ bool kf_is_report_decoration(const char *line) {
            !start[size];
 }
 
-static const kf_complaint complaints[] = {
+static const struct {
+    const char *start, *state;
+} complaints[] = {
 #include "nvidia_smi_errors.rows"
 };
 
-static bool starts_with_complaint(const char *line, const kf_complaint *complaint) {
-    return strncmp(line, complaint->start, strlen(complaint->start)) == 0;
-}
-
 const char *kf_state_of_complaint(const char *line) {
     for (size_t i = 0; i < KF_COUNT(complaints); i++)
-        if (starts_with_complaint(line, &complaints[i]))
+        if (strncmp(line, complaints[i].start, strlen(complaints[i].start)) == 0)
             return complaints[i].state;
-    return NULL;
-}
-
-const kf_complaint *kf_complaint_in(const char *line) {
-    for (size_t i = 0; i < KF_COUNT(complaints); i++)
-        if (starts_with_complaint(line, &complaints[i]) ||
-            (complaints[i].sign && kf_find_word(line, complaints[i].sign)))
-            return &complaints[i];
     return NULL;
 }

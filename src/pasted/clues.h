@@ -30,13 +30,4 @@ bool kf_is_report_decoration(const char *line);
 /* The state that one of nvidia-smi's complaints shows; NULL for other text. */
 const char *kf_state_of_complaint(const char *line);
 
-/* A row of data/nvidia_smi_errors.toml. */
-typedef struct kf_complaint {
-    const char *start, *sign, *state;
-    const char *meaning, *fix; /* NULL where the machine is not at fault */
-} kf_complaint;
-
-/* Also finds one that another tool quotes. NULL when the line has none. */
-const kf_complaint *kf_complaint_in(const char *line);
-
 #endif

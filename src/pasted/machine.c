@@ -6,96 +6,67 @@
 
 #include <string.h>
 
-typedef struct reader {
-    kf_pool *pool;
-    kf_pasted *pasted;
-    kf_clue versions; /* the first that a tool gave, or else the first that a person typed */
-    size_t gpu_lines;
-    bool unread_is_cut;
-} reader;
-
-/* A log may put a time or a level before each line. */
-static bool find_clue(const char *line, kf_clue *clue) {
-    const size_t size = strcspn(line, "\r\n");
-    const char *box = memchr(line, '|', size);
-    const char *label = memchr(line, ']', size);
-    const char *bullet = line + strspn(line, " \t");
-    return kf_read_clue(line, clue) || (box && kf_read_clue(box, clue)) ||
-           (label && kf_read_clue(label + 1, clue)) ||
-           ((*bullet == '-' || *bullet == '*') && kf_read_clue(bullet + 1, clue));
+void kf_shown_add(kf_pool *pool, kf_shown *shown, const kf_clue *clue) {
+    shown->is_certain |= clue->is_certain;
+    shown->promises_gpus |= clue->promises_gpus;
+    shown->asks_driver |= clue->asks_driver;
+    shown->processor = clue->processor ? clue->processor : shown->processor;
+    if (clue->driver[0] && (!shown->driver[0] || (clue->is_certain && !shown->has_certain_driver))) {
+        memcpy(shown->driver, clue->driver, sizeof clue->driver);
+        shown->has_certain_driver = clue->is_certain;
+    }
+    if (clue->cuda[0] && !shown->cuda[0])
+        memcpy(shown->cuda, clue->cuda, sizeof clue->cuda);
+    shown->gpu_count = clue->starts_report ? 0 : shown->gpu_count;
+    if (!clue->gpu[0])
+        return;
+    shown->gpu_count = clue->is_first_gpu ? 1 : shown->gpu_count + !clue->lacks_features;
+    if (shown->gpus.count <= KF_MAX_DEVICES)
+        kf_pool_add_once(pool, &shown->gpus, kf_pool_string(pool, clue->gpu));
 }
 
-static void take_gpu(reader *state, const char *name) {
-    kf_pasted *pasted = state->pasted;
-    const bool is_cut = strstr(name, "...") != NULL;
-    const bool explains = pasted->unread.status == KF_OK || (state->unread_is_cut && !is_cut);
-    kf_setup setup = {0};
-    if (kf_gpu_parse(name, &setup.gpu, explains ? &pasted->unread : NULL) == KF_OK)
-        kf_setups_add(state->pool, &pasted->setups, setup);
-    else if (explains)
-        state->unread_is_cut = is_cut;
-}
-
-static void take_clue(reader *state, const kf_clue *clue) {
-    kf_clue *versions = &state->versions;
-    if (clue->driver[0] && (!versions->driver[0] || (clue->is_certain && !versions->is_certain)))
-        *versions = *clue;
-    if (clue->cuda[0] && !versions->cuda[0])
-        memcpy(versions->cuda, clue->cuda, sizeof clue->cuda);
-    if (!state->pasted->processor)
-        state->pasted->processor = clue->processor;
-    /* A report may show the same GPUs several times, but not without end. */
-    if (clue->gpu[0] && ++state->gpu_lines <= 4 * KF_MAX_DEVICES)
-        take_gpu(state, clue->gpu);
-}
-
-static bool has_features(const kf_gpu *gpu) {
-    return gpu->target.xnack || gpu->target.sramecc;
-}
-
-/* Whether another setup is the same GPU under its whole name, or with its xnack and sramecc. */
-static bool is_repeated_cut_short(const kf_setups *setups, const kf_gpu *gpu) {
-    for (size_t i = 0; i < setups->count; i++) {
-        const kf_gpu *other = &setups->items[i].gpu;
-        if (other->target.arch == gpu->target.arch &&
-            ((strstr(gpu->name, "...") && !strstr(other->name, "...")) ||
-             (has_features(other) && !has_features(gpu))))
+bool kf_shown_has_whole_name(const kf_shown *shown, const char *name) {
+    const char *cut = strstr(name, "...");
+    const size_t size = cut ? (size_t)(cut - name) : strlen(name);
+    for (size_t i = 0; i < shown->gpus.count; i++) {
+        const char *other = shown->gpus.items[i];
+        if (strncmp(other, name, size) == 0 && (cut ? !strstr(other, "...") : other[size] == ':'))
             return true;
     }
     return false;
 }
 
-static void finish(const reader *state) {
-    kf_pasted *pasted = state->pasted;
-    int cuda;
-    kf_driver_parse(state->versions.driver, &pasted->driver, NULL);
-    if (kf_toolkit_parse(state->versions.cuda, &cuda, NULL) == KF_OK)
-        pasted->driver.cuda = cuda;
-    size_t kept = 0;
-    for (size_t i = 0; i < pasted->setups.count; i++) {
-        kf_setup setup = pasted->setups.items[i];
-        if (is_repeated_cut_short(&pasted->setups, &setup.gpu))
-            continue;
-        if (setup.gpu.target.kind != KF_CODE_AMD)
-            setup.driver = pasted->driver;
-        setup.processor = pasted->processor ? pasted->processor : kf_gpu_host_processor(&setup.gpu);
-        pasted->setups.items[kept++] = setup;
-    }
-    pasted->setups.count = kept;
-    if (kept && state->unread_is_cut)
-        pasted->unread = (kf_error){0};
+/* A table may follow a label that is no known prefix, and a field may be an item of a list. */
+static bool find_clue(const char *line, kf_clue *clue) {
+    const char *box = memchr(line, '|', strcspn(line, "\n"));
+    const char *bullet = line + strspn(line, " \t");
+    return kf_read_clue(line, clue) || (box && kf_read_clue(box, clue)) ||
+           ((*bullet == '-' || *bullet == '*') && kf_read_clue(bullet + 1, clue));
 }
 
-kf_pasted kf_pasted_read(kf_pool *pool, const char *text) {
-    kf_pasted pasted = {0};
-    reader state = {.pool = pool, .pasted = &pasted};
-    for (const char *line = text; *(line += strspn(line, "\r\n")); line += strcspn(line, "\r\n")) {
-        kf_clue clue;
+static void add_gpu(kf_pool *pool, kf_pasted *pasted, const char *name) {
+    kf_setup setup = {0};
+    if (kf_gpu_parse(name, &setup.gpu, pasted->unread.status ? NULL : &pasted->unread) != KF_OK)
+        return;
+    if (setup.gpu.target.kind != KF_CODE_AMD)
+        setup.driver = pasted->driver;
+    setup.processor = pasted->processor ? pasted->processor : kf_gpu_host_processor(&setup.gpu);
+    kf_setups_add(pool, &pasted->setups, setup);
+}
+
+kf_pasted kf_pasted_read(kf_pool *pool, const char *lines) {
+    kf_shown shown = {0};
+    kf_clue clue;
+    for (const char *line = lines; *(line += strspn(line, "\n")); line += strcspn(line, "\n"))
         if (find_clue(line, &clue))
-            take_clue(&state, &clue);
-        else if (!pasted.state)
-            pasted.state = kf_state_of_complaint(line + strspn(line, " \t>`"));
-    }
-    finish(&state);
+            kf_shown_add(pool, &shown, &clue);
+    kf_pasted pasted = {.processor = shown.processor};
+    int cuda;
+    kf_driver_parse(shown.driver, &pasted.driver, NULL);
+    if (kf_toolkit_parse(shown.cuda, &cuda, NULL) == KF_OK)
+        pasted.driver.cuda = cuda;
+    for (size_t i = 0; i < shown.gpus.count; i++)
+        if (!kf_shown_has_whole_name(&shown, shown.gpus.items[i]))
+            add_gpu(pool, &pasted, shown.gpus.items[i]);
     return pasted;
 }

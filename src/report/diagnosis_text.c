@@ -174,12 +174,32 @@ static void write_verdict(kf_text *out, kf_style style, const kf_explanation *ex
     kf_text_add(out, "\n");
 }
 
+static void write_others(kf_text *out, kf_style style, const kf_explanation *explanation) {
+    for (size_t i = 0; i < explanation->others.count; i++) {
+        kf_text_add(out, "\n");
+        write_finding(out, style, 0, &explanation->others.items[i], "Or else: ", false);
+    }
+    if (explanation->decides) {
+        kf_text_add(out, "\n");
+        write_paragraph(out, style, 0, "What decides: ", explanation->decides);
+    }
+}
+
 void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanation *explanation) {
     if (explanation->setups.count)
         write_verdict(out, style, explanation);
     for (size_t i = 0; i < explanation->findings.count; i++) {
         kf_text_add(out, "%s", out->size ? "\n" : "");
-        write_finding(out, style, 0, &explanation->findings.items[i], "", false);
+        const kf_finding *finding = &explanation->findings.items[i];
+        const bool is_open = !i && explanation->others.count;
+        write_finding(out, style, 0, finding,
+                      is_open             ? "Most likely: "
+                      : !i                ? ""
+                      : finding->is_error ? "Also: "
+                                          : "Warning: ",
+                      false);
+        if (is_open)
+            write_others(out, style, explanation);
     }
     write_notes(out, style, &explanation->notes);
 }

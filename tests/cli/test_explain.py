@@ -113,6 +113,11 @@ def test_other_errors(text, kind, words):
         "HTTP error 500 from the server",
         "Killed: out of memory\nexit code 1",
         "line 209",
+        "RTX 5090",
+        "it fails on my H100 with driver 550.54",
+        "make[2]: *** [CMakeFiles/cuda_part.dir/a.cu.o] Error 1",
+        "CUDA kernel errors are reported late\nERROR 03-01 10:11:12 the worker has stopped",
+        collect_env("2.6.0a0+git1234", "12.4", "NVIDIA GeForce RTX 5090", "570.26"),
     ],
 )
 def test_text_with_nothing_in_it_says_what_to_paste(text):
@@ -121,7 +126,9 @@ def test_text_with_nothing_in_it_says_what_to_paste(text):
 
 
 def test_an_error_of_hip_does_not_get_cudas_name():
-    assert explain("RuntimeError: HIP error: invalid device function")["text"].startswith("HIP error 98: ")
+    assert explain("RuntimeError: HIP error: invalid device function")["text"].startswith(
+        "Most likely: HIP error 98: "
+    )
 
 
 def test_words_a_file_and_standard_input_are_the_same(tmp_path):
@@ -131,11 +138,6 @@ def test_words_a_file_and_standard_input_are_the_same(tmp_path):
         for words in ([], ["-"], ["CUDA", "error", "209"], [tmp_path / "report.txt"])
     }
     assert len(printed) == 1 and "(209)" in printed.pop()
-
-
-def test_too_much_text_is_refused():
-    done = run("explain", input="x\n" * (3 << 20))
-    assert done.returncode == 2 and "limit" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -193,7 +195,6 @@ def test_a_warning_of_pytorchs_gives_the_verdict_and_the_fix(text, gpu, index):
             "/cu124",
         ),
         (("2.6.0+cu124", "12.4", "Tesla T4", "550.54.14"), "native", None, None),
-        (("2.6.0a0+git1234", "12.4", "NVIDIA GeForce RTX 5090", "570.26"), None, None, None),
     ],
 )
 def test_collect_env(facts, verdict, kind, command):
@@ -233,3 +234,119 @@ def test_an_error_of_nvidia_smi_is_known_to_explain_and_to_a_fleet(tmp_path, lin
     (tmp_path / "node.txt").write_text(line + "\n")
     done = run("check", "--targets", "sm_80", "--fleet", tmp_path / "node.txt")
     assert state in done.stdout + done.stderr
+
+
+SITE = "/srv/env/lib/python3.11/site-packages"
+NO_IMAGE = "RuntimeError: CUDA error: no kernel image is available for execution on the device\n"
+
+HEALTHY = {
+    "PyTorch": collect_env("2.6.0+cu124", "12.4", "Tesla T4", "550.54.14") + "Is CUDA available: True\n",
+    "TensorFlow": """E cuda_dnn.cc:9261] Unable to register cuDNN factory: Attempting to register factory for plugin cuDNN
+I cudart_stub.cc:28] Could not find cuda drivers on your machine, GPU will not be used.
+W dso_loader.cc:64] Could not load dynamic library 'libnvinfer.so.7'; dlerror: libnvinfer.so.7: cannot open shared object file: No such file or directory
+I gpu_device.cc:1929] Created device /job:localhost/replica:0/task:0/device:GPU:0 with 13775 MB memory
+I cuda_dnn.cc:454] Loaded cuDNN version 8907""",
+    "JAX": """INFO:jax._src.xla_bridge:Unable to initialize backend 'rocm': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'
+INFO:jax._src.xla_bridge:Unable to initialize backend 'tpu': INTERNAL: Failed to open libtpu.so: libtpu.so: cannot open shared object file
+[CudaDevice(id=0)]""",
+    "NCCL": """node:7:7 [0] NCCL INFO NET/Plugin : dlerror=libnccl-net.so: cannot open shared object file: No such file or directory
+node:7:7 [0] NCCL INFO NET/IB : No device found.
+node:7:7 [0] NCCL INFO cudaDriverVersion 12040
+node:7:9 [0] NCCL INFO comm 0x1 rank 0 nranks 2 cudaDev 0 - Init COMPLETE""",
+    "vLLM": """INFO 03-01 10:11:12 [__init__.py:239] Automatically detected platform cuda.
+INFO 03-01 10:11:20 [cuda.py:221] Using Flash Attention backend on V1 engine.
+INFO 03-01 10:11:40 [kv_cache_utils.py:634] GPU KV cache size: 400,000 tokens""",
+    "llama.cpp": """ggml_cuda_init: found 1 CUDA devices:
+  Device 0: NVIDIA GeForce RTX 3090, compute capability 8.6, VMM: yes
+llm_load_tensors: offloaded 33/33 layers to GPU
+AVX = 1 | AVX2 = 1 | BLAS = 1 | SSE3 = 1 |""",
+    "Ollama": """level=INFO msg="inference compute" library=cuda variant=v12 compute=8.6 driver=12.8
+load_backend: loaded CPU backend from /usr/lib/ollama/libggml-cpu-haswell.so
+load_backend: loaded CUDA backend from /usr/lib/ollama/cuda_v12/libggml-cuda.so""",
+    "DeepSpeed": """ [WARNING]  async_io requires the dev libaio .so object and headers but these were not found.
+/usr/bin/ld: cannot find -laio: No such file or directory
+/usr/bin/ld: cannot find -lcufile: No such file or directory
+Building extension module fused_adam...
+Time to load fused_adam op: 20.1 seconds""",
+    "bitsandbytes": """CUDA SETUP: CUDA runtime path found: /usr/local/cuda/lib64/libcudart.so
+CUDA SETUP: Highest compute capability among GPUs detected: 8.0
+CUDA SETUP: Detected CUDA version 118""",
+    "CMake": """-- The CUDA compiler identification is NVIDIA 12.4.131
+-- Found CUDAToolkit: /usr/local/cuda/include (found version "12.4.131")
+[1/2] nvcc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -c a.cu
+a.cu(3): warning: cudaError_t status = cudaErrorCheck(cudaGetLastError());""",
+    "GROMACS": """GPU support:        CUDA
+    #0: NVIDIA Tesla T4, compute cap.: 7.5, ECC: yes, stat: compatible
+1 GPU selected for this run.""",
+    "TensorRT": """[03/01/2026-10:11:12] [I] [TRT] Loaded engine size: 12 MiB
+[03/01/2026-10:11:12] [I] [TRT] [MemUsageChange] Init CUDA: CPU +2, GPU +0
+&&&& PASSED TensorRT.trtexec""",
+    "ONNX Runtime": "['TensorrtExecutionProvider', 'CUDAExecutionProvider', 'CPUExecutionProvider']",
+    "OpenMM": "3 CUDA - Successfully computed forces\nAll differences are within tolerance.",
+    "ROCm": "ROCk module is loaded\n  Name: gfx90a\n  Name: amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-",
+}
+
+
+@pytest.mark.parametrize("project", HEALTHY)
+def test_a_healthy_log_raises_no_finding(project):
+    assert run_json("explain", input=HEALTHY[project])[0]["findings"] == []
+
+
+def test_the_root_cause_stands_without_its_effects():
+    report = explain(
+        "a.cu:1:10: fatal error: cusparse.h: No such file or directory\n"
+        "RuntimeError: Error building extension 'fused_adam'\n"
+        "ImportError: /tmp/torch_extensions/fused_adam.so: cannot open shared object file"
+    )
+    assert len(report["findings"]) == 1 and "cusparse.h" in report["text"] and report["decides"] is None
+
+
+def test_several_causes_come_in_order_with_what_decides():
+    report = explain("CUDA driver version is insufficient for CUDA runtime version")
+    assert "newer CUDA" in report["findings"][0]["message"] and "nvidia-smi" in report["decides"]
+    assert ["--gpus all" in each["fix"] for each in report["other_causes"]] == [True]
+
+
+def test_a_path_names_the_package_that_lacks_the_gpu():
+    trace = f'File "{SITE}/mmcv/ops/nms.py", line 2\nFile "{SITE}/torch/_ops.py", line 3\n{NO_IMAGE}'
+    report = explain(trace + collect_env("2.6.0+cu124", "12.4", "NVIDIA L4", "550.54.14"))
+    assert "from mmcv" in report["text"] and "TORCH_CUDA_ARCH_LIST=8.9" in report["text"]
+
+
+def test_no_command_installs_a_name_that_only_the_text_gives():
+    report = explain(f"ImportError: {SITE}/stranger/_C.so: undefined symbol: _ZN3c104cuda9SetDeviceEi")
+    assert report["findings"][0]["command"] is None
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "Package Version\n------- -------\nnvidia-cuda-runtime-cu12 12.4.127\ntorch       2.6.0\n",
+        "[pip3] nvidia-cuda-runtime-cu12==12.4.127\n[pip3] torch==2.6.0\n",
+        "Successfully uninstalled torch-2.1.0\nSuccessfully installed nvidia-cuda-runtime-cu12-12.4.127 torch-2.6.0",
+        "solver 1.0 requires torch==2.7.1, but you have torch 2.6.0+cu124 which is incompatible.",
+        "# Name Version Build Channel\npytorch   2.6.0   py3.11_cuda12.4_cudnn9.1.0_0   pytorch\n",
+    ],
+)
+def test_a_list_of_packages_gives_the_build(listing):
+    report = explain(NO_IMAGE + listing, "--gpu", "RTX 5090", "--driver", "570")
+    assert report["build"].startswith("torch 2.6.0") and report["verdict"] == "fails"
+    assert [each["kind"] for each in report["findings"]] == ["no-code"]
+
+
+def test_the_drivers_log_counts_for_more_than_the_error():
+    report = explain(
+        "RuntimeError: CUDA driver error: device not ready\n"
+        "The CUDA driver logged these messages, which may provide useful details:\nFailed to create GPU mapping"
+    )
+    assert (
+        report["cuda_error"] == 600
+        and "smaller batch" in report["text"]
+        and "no failure" not in report["text"]
+    )
+
+
+def test_wsl_changes_what_a_missing_driver_library_means():
+    error = "OSError: libcuda.so.1: cannot open shared object file\n"
+    assert "--gpus all" in explain(error)["text"]
+    assert "/usr/lib/wsl/lib" in explain(error + "OS: Windows 11, with WSL2")["findings"][0]["command"]

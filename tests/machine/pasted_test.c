@@ -1,5 +1,6 @@
 #include "../unit/unit.h"
 
+#include "pasted/lines.h"
 #include "pasted/machine.h"
 
 #include <stdlib.h>
@@ -37,7 +38,7 @@ static void finds_the_machine_amid_other_text(void **state) {
     };
     for (size_t i = 0; i < KF_COUNT(reports); i++) {
         kf_pool pool = {0};
-        kf_pasted pasted = kf_pasted_read(&pool, reports[i].text);
+        kf_pasted pasted = kf_pasted_read(&pool, kf_plain_lines(&pool, reports[i].text));
         assert_int_equal(pasted.setups.count, 1);
         assert_int_equal(pasted.setups.items[0].gpu.target.arch, reports[i].arch);
         assert_int_equal(pasted.setups.items[0].driver.cuda, reports[i].cuda);
@@ -56,9 +57,6 @@ static void says_what_it_could_not_read(void **state) {
     assert_non_null(strstr(pasted.unread.message, "nvidia-smi -L"));
     assert_int_equal(pasted.driver.cuda, 12020);
     assert_int_equal(pasted.processor, KF_HOST_AARCH64);
-    kf_pool_free(&pool);
-    pasted = kf_pasted_read(&pool, "Failed to initialize NVML: Driver/library version mismatch\n");
-    assert_string_equal(pasted.state, "driver-mismatch");
     kf_pool_free(&pool);
 }
 

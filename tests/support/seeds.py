@@ -240,6 +240,9 @@ def seeds(folder):
             *(text for text, _ in REPORTS.values()),
             f"{HOSTILE} cudaErrorUnknown\nCUDA error 209\nlibcudart.so.12: cannot open shared object file",
             "RTX 5090 with CUDA capability sm_120, capabilities sm_80 sm_90, torch 2.6.0+cu124, driver 570",
+            '> {"log":"\\u001b[31m[rank0]: /a/site-packages/vllm/_C.so: undefined symbol: _ZN3c10\\n"}',
+            "pytorch 2.1.0 py3.10_cuda11.8_0\nunsatisfied condition: cuda>=12.8\nnvcc: Unsupported gpu "
+            "architecture 'compute_35'",
             "minimum and maximum cuda capability (7.0) - (12.0)\n- 7.5 which supports hardware CC",
         ],
         "expect": [json.dumps({"gaps": gaps}), json.dumps([gap])],

@@ -1,0 +1,210 @@
+"""However a text is pasted, and however long the log around it, the answer is that of the clean text."""
+
+import json
+import random
+import re
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import tomllib
+from command import ROOT, run
+
+DATA = tomllib.loads((ROOT / "data/messages.toml").read_text())
+ROWS = DATA["messages"]["rows"]
+CODES = tomllib.loads((ROOT / "data/error_codes.toml").read_text())["error_codes"]["rows"]
+SITE = "/srv/env/lib/python3.11/site-packages"
+SAMPLES = {"library": "libcublas.so.12", "file": f"{SITE}/solver/_C.so", "target": "sm_89", "cuda": "12.4"}
+# What a text must also hold for a condition on a fact to be met.
+SHOWS = {
+    "wsl": "Linux-5.15.1-microsoft-standard-WSL2",
+    "windows": "OS: Microsoft Windows 11",
+    "amd": "PyTorch version: 2.1.0a0+rocm5.6",
+    "torch_cuda": "CUDA used to build PyTorch: 11.8",
+    "tensorflow==2.16.*": "tensorflow==2.16.1",
+}
+# What a pattern must take for it.
+TAKES = {
+    "whose~driver": {"library": "libcuda.so.1"},
+    "whose~cuda": {"library": "libnccl.so.2"},
+    "whose~pytorch": {"library": "libc10.so"},
+    "whose~rocm": {"library": "libamdhip64.so.6"},
+    "library_cuda~11": {"library": "libcublas.so.11"},
+    "library_cuda<11": {"library": "libcudart.so.9.0"},
+    "stem~cudnn": {"library": "libcudnn.so.9"},
+    "module~torch": {"file": f"{SITE}/torch/lib/a.so", "library": r"C:\env\site-packages\torch\lib\shm.dll"},
+    "package~torchvision": {"file": f"{SITE}/torchvision/_C.so"},
+    "package~flash-attn": {"file": f"{SITE}/flash_attn_2_cuda.so"},
+    "target_until": {"target": "compute_35"},
+}
+
+
+def listed(value):
+    value = DATA["phrases"][value[1:]] if isinstance(value, str) and value.startswith("@") else value
+    return [value] if isinstance(value, str) else value
+
+
+def text_for(row):
+    """A message that the row's first pattern and its conditions fit."""
+    samples, lines = dict(SAMPLES), []
+    for condition in listed(row.get("when", [])):
+        test = condition.split("|")[0]
+        fact = test[1:].split(" ")[0]
+        name, _, value = fact.partition("~")
+        if test[0] == "+" and name in ("name", "header", "lib"):
+            samples["library" if name == "name" else name] = value.replace("*", "")
+        elif test[0] == "+":
+            samples |= TAKES.get(fact, {})
+            lines += [SHOWS[fact]] if fact in SHOWS else []
+        elif test == "!torch_extensions":
+            samples["library"] = "libsolver.so"
+        elif test[0] != "!":
+            lines.append(f"Seen so far: {test}")
+    pattern = listed(row["patterns"])[0].replace("*", " and so on ")
+    message = re.sub(r"\{(#?)(\w+)\}", lambda m: samples.get(m[2], "11" if m[1] else "word"), pattern)
+    return "\n".join(
+        [*lines, f"RuntimeError: the step that was running has stopped, with: {message}", "Stopped."]
+    )
+
+
+def each_line(form):
+    return lambda text: "".join(form.replace("LINE", line) + "\n" for line in text.splitlines())
+
+
+def wrapped(text):
+    return "\n".join(
+        textwrap.fill(each, 47, break_long_words=False, break_on_hyphens=False) for each in text.splitlines()
+    )
+
+
+def broken(text):
+    return "\n".join(line[at : at + 80] for line in text.splitlines() for at in range(0, len(line), 80))
+
+
+VLLM = each_line("\x1b[1;36m(EngineCore_0 pid=41)\x1b[0;0m ERROR 03-01 10:11:12 [core.py:387] LINE")
+WAYS = {
+    "coloured words": lambda text: re.sub(r"\w+", "\x1b[1;31m\\g<0>\x1b[0m", text),
+    "wrapped and quoted": lambda text: each_line("> > LINE")(wrapped(text)),
+    "broken by a terminal": broken,
+    "wrapped, in vLLM's log": lambda text: VLLM(wrapped(text)),
+    "in a CI log of ranks": each_line("2026-03-01T10:11:12.1234567Z [rank1]: LINE"),
+    "Docker's records": lambda text: "".join(
+        json.dumps({"log": f"{line}\n", "stream": "stderr", "time": "2026-03-01T10:11:12.1Z"}) + "\n"
+        for line in wrapped(text).splitlines()
+    ),
+    "one record": lambda text: json.dumps({"level": "error", "message": text}),
+    "fenced, from Windows": lambda text: f"\ufeff```text\n{text}\n```\n".replace("\n", "\r\n").replace(
+        " ", "\xa0"
+    ),
+}
+
+
+def answer(text):
+    return run("explain", input=text).stdout
+
+
+def says(printed, row):
+    """Whether it has the longest stretch of the row's meaning that quotes no fact."""
+    stretches = re.split(r"\[\[.*?\]\]|\{.*?\}", listed(row["meaning"])[0])
+    return max(stretches, key=len).strip() in " ".join(printed.split())
+
+
+def differences(text):
+    clean = answer(text)
+    return clean, [way for way, dress in WAYS.items() if answer(dress(text)) != clean]
+
+
+def test_each_message_reaches_its_row_in_each_way_of_pasting():
+    rows = [row for row in ROWS if "patterns" in row]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(differences, map(text_for, rows)))
+    assert [text_for(row) for row, (clean, _) in zip(rows, results) if not says(clean, row)] == []
+    assert [(text_for(row), ways) for row, (_, ways) in zip(rows, results) if ways] == []
+
+
+def test_each_error_code_is_found_however_it_is_pasted():
+    choose = random.Random(27).choice
+    for code in (each for each in CODES if "message" in each):
+        text = f"RuntimeError: the step that was running has stopped, with CUDA error: {code['message']}\nStopped."
+        way = choose(list(WAYS))
+        assert f"({code['number']})" in answer(WAYS[way](text)), (text, way)
+
+
+REPORT = """PyTorch version: 2.1.0+cu121
+CUDA used to build PyTorch: 12.1
+GPU 0: Tesla T4
+Nvidia driver version: 470.182.03"""
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_facts_are_found_however_they_are_pasted(way):
+    assert "cu118" in answer(REPORT) and answer(WAYS[way](REPORT)) == answer(REPORT)
+
+
+def test_utf_16_is_read(tmp_path):
+    (tmp_path / "log.txt").write_text(REPORT, encoding="utf-16")
+    assert run("explain", tmp_path / "log.txt").stdout == answer(REPORT)
+
+
+def test_a_fleet_is_read_through_colours_and_quotes(tmp_path):
+    def machines(text):
+        (tmp_path / "fleet.txt").write_text(text)
+        return run("check", "--targets", "sm_80", "--fleet", tmp_path / "fleet.txt").stdout
+
+    table = "name,driver_version\nTesla T4,550.54\n"
+    assert "T4" in machines(table) == machines(each_line("> LINE")(WAYS["coloured words"](table)))
+
+
+def test_messages_amid_a_long_log_are_found():
+    filler = "".join(f"tests/test_torch_ops.py::test_cuda_{n} PASSED\n" for n in range(12000))
+    for row in random.Random(27).sample([row for row in ROWS if "patterns" in row and "when" not in row], 12):
+        text = text_for(row)
+        assert answer(f"{filler}{VLLM(text)}{filler}") == answer(f"{filler[:45]}\n{text}") != ""
+    assert answer(f"{filler}{REPORT}\n{filler}") == answer(REPORT)
+
+
+@pytest.mark.parametrize("offset", range(-60, 20, 16))
+def test_a_message_across_two_reads_is_found(offset):
+    for edge in (1 << 17, (1 << 19) - (1 << 16), 1 << 19):
+        text = "\n" * (edge + offset) + "CUDA error: no kernel image is available" + "\n" * (1 << 19)
+        assert "(209)" in answer(text)
+
+
+def test_a_text_past_the_limit_or_of_another_kind_is_refused(tmp_path):
+    with (tmp_path / "huge.log").open("wb") as file:
+        file.truncate(257 << 20)
+    done = run("explain", tmp_path / "huge.log")
+    assert done.returncode == 2 and "limit of 256 MiB" in done.stderr
+    (tmp_path / "a.so").write_bytes(b"\x7fELF\2\1\1\0 no kernel image is available")
+    done = run("explain", tmp_path / "a.so")
+    assert done.returncode == 2 and "not text" in done.stderr
+
+
+def test_the_rows_are_well_formed():
+    verbs = {
+        "install",
+        "upgrade",
+        "reinstall",
+        "uninstall",
+        "rebuild",
+        "extend",
+        "conda",
+        "set",
+        "unset",
+        "prepend",
+        "run",
+    }
+    for row in ROWS:
+        assert ("patterns" in row or "codes" in row) and ("others" in row) == ("decides" in row), row
+        assert "fix" in row or row["role"] == "harmless", row
+        assert all(
+            each == each.lower() for each in listed(row.get("patterns", [])) + listed(row.get("when", []))
+        )
+        assert all(each.split()[0] in verbs and each.split()[1:] for each in listed(row.get("steps", []))), (
+            row
+        )
+        assert all(" => " in each for each in listed(row.get("others", []))), row
+        words = json.dumps(
+            {key: listed(value)[0] if key == "meaning" else value for key, value in row.items()}
+        )[1:-1]
+        assert words.count("{") == words.count("}") and words.count("[[") <= words.count("]]"), row
