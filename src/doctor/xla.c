@@ -74,8 +74,8 @@ static bool has_back_end(const kf_examination *exam, const kf_examined *examined
     return false;
 }
 
-/* The folder that XLA is told comes first, then PATH, and only then the toolkits and the wheel. The machine of a
- * GPU that was only named has other toolkits than this one, so there the environment's own counts. */
+/* The folder that XLA is told comes first, then PATH, and only then the toolkits and the wheel. The machine
+ * of a GPU that was only named has other toolkits than this one, so there the environment's own counts. */
 static kf_words places_of_ptxas(const kf_examination *exam, const kf_package *package) {
     kf_pool *pool = exam->pool;
     const kf_words usual = places_of(exam, package, "bin/ptxas");
@@ -113,15 +113,18 @@ static kf_cure by_other_ptxas(kf_examination *exam, const kf_package *package, c
                      wheel ? kf_step_for(exam->pool, KF_STEP_INSTALL, wheel) : NULL};
 }
 
-static kf_cure in_place_of(kf_examination *exam, const kf_package *package, const char *ptxas, const kf_setup *setup) {
+static kf_cure in_place_of(kf_examination *exam, const kf_package *package, const char *ptxas,
+                           const kf_setup *setup) {
     kf_pool *pool = exam->pool;
     const char *flagged = kf_below(pool, flagged_folder(exam), "bin/ptxas");
     if (flagged && strcmp(flagged, ptxas) == 0)
         return (kf_cure){"Take --xla_gpu_cuda_data_dir out of XLA_FLAGS.", NULL};
     const char *wheel = wheel_folder(exam, package);
-    const kf_compiler own = {"", kf_compiler_version(kf_tree_of(exam), kf_pool_join(pool, wheel, "bin/ptxas")), setup};
+    const kf_compiler own = {
+        "", kf_compiler_version(kf_tree_of(exam), kf_pool_join(pool, wheel, "bin/ptxas")), setup};
     if (own.version && !kf_is_unsuited(&own) && kf_family_of(package) != KF_FAMILY_JAX)
-        return (kf_cure){"Tell XLA to use the environment's own.", step_to_flag(exam, kf_real_path_in(exam, wheel))};
+        return (kf_cure){"Tell XLA to use the environment's own.",
+                         step_to_flag(exam, kf_real_path_in(exam, wheel))};
     return by_other_ptxas(exam, package, setup);
 }
 
@@ -133,16 +136,20 @@ void kf_check_ptxas_of_xla(kf_examination *exam, kf_examined *examined, const kf
         /* XLA passes over one that does not run. */
         const kf_compiler_file flawed = ptxas;
         for (size_t i = 0; i < places.count; i++)
-            places.items[i] = places.items[i] && strcmp(places.items[i], flawed.path) != 0 ? places.items[i] : NULL;
+            places.items[i] =
+                places.items[i] && strcmp(places.items[i], flawed.path) != 0 ? places.items[i] : NULL;
         ptxas = kf_find_compiler_file(exam, examined, &places);
         kf_report_compiler_file(exam, examined, flawed, !kf_is_sound(ptxas));
     } else if (!ptxas.path && !examined->has_error && has_back_end(exam, examined)) {
         /* TensorFlow ships most of its kernels compiled. */
-        kf_report_missing_compiler(exam, examined, kf_family_of(package) == KF_FAMILY_JAX, "XLA finds no ptxas to compile its kernels with.", by_other_ptxas(exam, package, setup));
+        kf_report_missing_compiler(exam, examined, kf_family_of(package) == KF_FAMILY_JAX,
+                                   "XLA finds no ptxas to compile its kernels with.",
+                                   by_other_ptxas(exam, package, setup));
     }
     if (!kf_is_sound(ptxas))
         return;
-    const kf_compiler it = {kf_compose(exam->pool, "The ptxas that XLA finds, %s,", ptxas.path), kf_compiler_version(kf_tree_of(exam), ptxas.path), setup};
+    const kf_compiler it = {kf_compose(exam->pool, "The ptxas that XLA finds, %s,", ptxas.path),
+                            kf_compiler_version(kf_tree_of(exam), ptxas.path), setup};
     if (kf_is_unsuited(&it))
         kf_report_compiler(exam, examined, &it, true, in_place_of(exam, package, ptxas.path, setup));
 }

@@ -157,20 +157,44 @@ def test_the_libdevice_of_xla(env, how):
 def test_tensorflow_takes_the_ptxas_on_path_before_its_own(env, tmp_path):
     env.install("tensorflow", "2.19.0", {"tensorflow/gpu.so": library("gpu.so", WIDE)})
     files = {"bin/ptxas": compiler("12.5"), LIBDEVICE: b"BC"}
-    env.install("nvidia-cuda-nvcc-cu12", "12.5.1", {f"nvidia/cuda_nvcc/{name}": each for name, each in files.items()})
+    env.install(
+        "nvidia-cuda-nvcc-cu12", "12.5.1", {f"nvidia/cuda_nvcc/{name}": each for name, each in files.items()}
+    )
     (tmp_path / "ptxas").write_bytes(compiler("13.0"))
-    variables = {**FakeMachine(tmp_path, [h200()], driver="570.86.15", cuda="12.8").env, "PATH": str(tmp_path)}
+    variables = {
+        **FakeMachine(tmp_path, [h200()], driver="570.86.15", cuda="12.8").env,
+        "PATH": str(tmp_path),
+    }
     finding = only_finding(env.doctor(gpu=None, env=variables), "compiler-too-new")
     assert finding["command"] == f"export XLA_FLAGS=--xla_gpu_cuda_data_dir={env.site}/nvidia/cuda_nvcc"
     assert env.doctor("--driver", "570", env=variables)["findings"] == []
 
 
-def test_a_root_has_its_own_c_compiler(tmp_path):
+@pytest.fixture
+def root(tmp_path):
     for name in ("etc/os-release", "usr/bin/sh", "bin/sh"):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text("ID=debian\n")
-    install_triton(Environment(tmp_path / "opt/venv"))
-    report, _ = run_json("doctor", tmp_path, "--gpu", "A100")
-    assert [each["kind"] for each in report["findings"]] == ["missing-compiler"]
-    (tmp_path / "usr/bin/gcc").touch()
-    assert run_json("doctor", tmp_path, "--gpu", "A100", env={"PATH": "/absent"})[0]["findings"] == []
+    return tmp_path
+
+
+def missing_in(root, env=None):
+    report, _ = run_json("doctor", root, "--gpu", "A100", env=env)
+    return [each for each in report["findings"] if each["kind"] == "missing-compiler"]
+
+
+def test_a_root_has_its_own_c_compiler(root):
+    install_triton(Environment(root / "opt/venv"))
+    assert ["gcc" in each["message"] for each in missing_in(root)] == [True]
+    (root / "usr/bin/gcc").touch()
+    assert missing_in(root, {"PATH": "/absent"}) == []
+
+
+def test_cupy_13_needs_the_headers_that_go_with_its_nvrtc(root):
+    env = Environment(root / "opt/venv")
+    env.install_wheel_of("nvidia-cuda-nvrtc-cu12", "12.9.86", "libnvrtc.so.12", "cuda_nvrtc")
+    files = {"cupy/cuda/cub.so": library("cub.so", WIDE), "cupy/_core/include/cupy/carray.cuh": b""}
+    env.install("cupy-cuda12x", "13.6.0", files)
+    assert ["nvidia-cuda-runtime-cu12==12.9.*" in each["command"] for each in missing_in(root)] == [True]
+    env.install("nvidia-cuda-runtime-cu12", "12.9.79")
+    assert missing_in(root) == []
