@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "packages/requirement.h"
 #include "packages/version.h"
+#include "support/map.h"
 #include "target/versions.h"
 #include "verdict/version_bounds.h"
 
@@ -22,6 +23,44 @@ static build_list builds_of_family(kf_pool *pool, kf_family family) {
             if (*builds.items[i].variant && *builds.items[i].targets)
                 KF_APPEND(pool, all, &builds.items[i]);
     }
+    return all;
+}
+
+/* A name without the end that only says which build it is. */
+static void read_stem(const char *title, char stem[KF_PYTHON_NAME_SIZE]) {
+    kf_python_name_read(title, stem);
+    if (kf_list_matches("*_cu1? *_cuda1?x *_cpu", stem))
+        *strrchr(stem, '_') = '\0';
+}
+
+static build_list builds_of_twins(kf_pool *pool, const char *project) {
+    const kf_words projects = kf_catalogue_projects();
+    char stems[2][KF_PYTHON_NAME_SIZE];
+    build_list all = {0};
+    read_stem(project, stems[0]);
+    for (size_t p = 0; p < projects.count; p++) {
+        read_stem(projects.items[p], stems[1]);
+        const kf_builds builds =
+            strcmp(stems[0], stems[1]) == 0 ? kf_builds_of(projects.items[p]) : (kf_builds){0};
+        for (size_t i = 0; i < builds.count; i++)
+            if (*builds.items[i].targets)
+                KF_APPEND(pool, all, &builds.items[i]);
+    }
+    return all;
+}
+
+bool kf_has_other_builds(const char *project) {
+    kf_pool scratch = {0};
+    const bool has_any = builds_of_twins(&scratch, project).count > 0;
+    kf_pool_free(&scratch);
+    return has_any;
+}
+
+static build_list candidates_for(kf_pool *pool, const kf_wish *wish) {
+    build_list all = wish->family || !wish->project ? builds_of_family(pool, wish->family)
+                                                    : builds_of_twins(pool, wish->project);
+    for (size_t i = 0; i < wish->stated.count; i++)
+        KF_APPEND(pool, all, &wish->stated.items[i]);
     return all;
 }
 
@@ -151,6 +190,7 @@ kf_builds kf_builds_stated_by_torch(kf_pool *pool, const char *source, const cha
 
 /* What speaks against a build, most weighty first. */
 enum {
+    HARM,
     NEEDS_JIT,
     PREDATES_GPU,
     OTHER_RELEASE,
@@ -223,9 +263,7 @@ static bool costs_less(const long left[COSTS], const long right[COSTS]) {
 
 kf_suited_build kf_choose_build(const kf_wish *wish) {
     kf_pool scratch = {0};
-    build_list all = builds_of_family(&scratch, wish->family);
-    for (size_t i = 0; i < wish->stated.count; i++)
-        KF_APPEND(&scratch, all, &wish->stated.items[i]);
+    const build_list all = candidates_for(&scratch, wish);
     const char *newest = newest_release(wish->family);
     kf_suited_build best = {0};
     long least[COSTS] = {LONG_MAX};
@@ -235,11 +273,39 @@ kf_suited_build kf_choose_build(const kf_wish *wish) {
         long costs[COSTS] = {[CUDA] = LONG_MIN};
         if (weigh(wish, newest, &pick, costs) && costs_less(costs, least) &&
             runs_everywhere(wish, pick.build, costs) && costs_less(costs, least) &&
-            (!wish->accepts || wish->accepts(wish->context, pick.build))) {
+            (!wish->harm || (costs[HARM] = wish->harm(wish->context, pick.build)) >= 0) &&
+            costs_less(costs, least) && (!wish->accepts || wish->accepts(wish->context, pick.build))) {
             best = pick;
             memcpy(least, costs, sizeof least);
         }
     }
     kf_pool_free(&scratch);
     return best;
+}
+
+bool *kf_setups_to_give_up(kf_pool *pool, const kf_wish *wish) {
+    const build_list all = candidates_for(pool, wish);
+    const char *newest = newest_release(wish->family);
+    const size_t count = wish->setups->count;
+    bool *best = NULL;
+    size_t most = 0;
+    kf_map seen = {0};
+    for (size_t i = all.count; i--;) {
+        const kf_build *build = all.items[i];
+        long costs[COSTS] = {0};
+        if (!weigh(wish, newest, &(kf_suited_build){.build = build}, costs) ||
+            !kf_map_add(pool, &seen,
+                        kf_compose(pool, "%d %d %s|%s", build->cuda, build->needs_zstd, build->targets,
+                                   build->doubts)))
+            continue;
+        bool *fails = kf_pool_allocate(pool, count + 1);
+        size_t hosts = 0;
+        for (size_t s = 0; s < count; s++) {
+            fails[s] = !weigh_setup(build, &wish->setups->items[s], costs);
+            hosts += fails[s] ? 0 : wish->setups->items[s].hosts.count;
+        }
+        best = hosts > most ? fails : best;
+        most = KF_MAX(most, hosts);
+    }
+    return best && memchr(best, true, count) ? best : NULL;
 }

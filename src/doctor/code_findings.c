@@ -77,7 +77,9 @@ static kf_cure cure_of(kf_examination *exam, const kf_examined *examined, const 
     else if (owner == examined->package ||
              (owner && examined->package->framework && result->reason != KF_REASON_NO_IMAGE))
         cure = kf_cure_by_other_build(exam, examined);
-    return kf_widen_cure(pool, result, &exam->request->setups.items[setup], cure);
+    const bool is_published =
+        owner && (owner->conda_name || owner->is_vendor || kf_is_published_binary(&exam->inventory, owner));
+    return kf_widen_cure(pool, result, &exam->request->setups.items[setup], cure, !is_published);
 }
 
 void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const kf_code_totals *sum,

@@ -10,21 +10,6 @@ const char *kf_index_of(kf_pool *pool, const kf_package *package) {
     return local ? kf_index_of_build(pool, package->framework, local + 1, package->version) : NULL;
 }
 
-const char *kf_origin_of(const kf_examination *exam, const kf_package *package) {
-    kf_pool *pool = exam->pool;
-    json_t *record = NULL;
-    if (package->metadata)
-        kf_tree_read_json(kf_tree_of(exam), kf_compose(pool, "%s/direct_url.json", package->metadata),
-                          &record, NULL);
-    const char *url = json_string_value(json_object_get(record, "url"));
-    const char *commit = json_string_value(json_object_get(json_object_get(record, "vcs_info"), "commit_id"));
-    const char *origin = !url || !kf_list_matches("file://* http*://* ssh://*", url) ? NULL
-                         : commit ? kf_compose(pool, "git+%s@%s", url, commit)
-                                  : kf_compose(pool, "%s", url);
-    json_decref(record);
-    return origin;
-}
-
 kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package) {
     kf_pool *pool = exam->pool;
     const char *fix = kf_compose(pool, "Install %s again.", package->title);
@@ -33,8 +18,19 @@ kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package)
     if (package->conda_name)
         return (kf_cure){fix, kf_step_for(pool, KF_STEP_CONDA_REINSTALL,
                                           kf_compose(pool, "%s=%s", package->conda_name, package->version))};
-    return (kf_cure){fix, kf_step_new(pool, (kf_step){KF_STEP_REINSTALL, KF_WORDS(kf_pinned(pool, package)),
-                                                      .index = kf_index_of(pool, package)})};
+    /* An index may have another project of its name, or another build of its release. */
+    const kf_origin origin = kf_origin_of(&exam->inventory, package);
+    const char *index = kf_index_of(pool, package);
+    if (origin.url && !kf_list_matches("*.whl", origin.url))
+        return (kf_cure){fix, kf_step_to_rebuild(&exam->inventory, package,
+                                                 (kf_step){.builds_in_place = package->links_with})};
+    if (!origin.url && !index && strchr(package->version, '+'))
+        return (kf_cure){
+            kf_compose(pool, "Install %s again, from where it came.", kf_label_of(pool, package)), NULL};
+    return (kf_cure){fix,
+                     kf_step_new(pool, (kf_step){KF_STEP_REINSTALL,
+                                                 KF_WORDS(origin.url ? origin.url : kf_pinned(pool, package)),
+                                                 .index = origin.url ? NULL : index})};
 }
 
 kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements) {
@@ -81,21 +77,10 @@ const char *kf_rebuild_in_words(kf_examination *exam) {
                       toolkit_to_build_with(exam));
 }
 
-/* A wheel that was installed by its path has no source to build. */
-const kf_step *kf_step_to_rebuild(kf_examination *exam, const kf_package *package, kf_step step) {
-    const char *origin = kf_origin_of(exam, package);
-    if (package->conda_name || (origin && kf_list_matches("*.whl", origin)))
-        return NULL;
-    step.kind = KF_STEP_REBUILD;
-    step.words = KF_WORDS(origin ? origin : kf_pinned(exam->pool, package));
-    step.shunned_wheel = origin ? NULL : package->title;
-    return kf_step_new(exam->pool, step);
-}
-
-kf_present kf_companions_present(const kf_examination *exam) {
-    kf_present present = {0};
+kf_present kf_present_beside(const kf_examination *exam, const kf_package *package) {
+    kf_present present = {.version = package->version, .surroundings = exam->surroundings};
     const kf_companion *companion;
-    for (size_t i = 0; (companion = kf_companion_at(i)); i++) {
+    for (size_t i = 0; kf_family_of(package) == KF_FAMILY_TORCH && (companion = kf_companion_at(i)); i++) {
         const kf_package *installed = kf_package_named(&exam->inventory, companion->name);
         if (installed)
             KF_APPEND(exam->pool, present.companions, (kf_present_companion){companion, installed->version});
@@ -104,13 +89,10 @@ kf_present kf_companions_present(const kf_examination *exam) {
 }
 
 kf_wish kf_wish_for(const kf_examination *exam, const kf_package *package, int cuda_major) {
-    return (kf_wish){kf_family_of(package),
-                     kf_public_version(exam->pool, package->version),
-                     &exam->request->setups,
-                     exam->processor,
-                     kf_python_minor(&exam->location->python),
-                     .cuda_major = cuda_major,
-                     .is_windows = exam->inventory.is_windows};
+    return (kf_wish){
+        kf_family_of(package),    kf_public_version(exam->pool, package->version), &exam->request->setups,
+        exam->processor,          kf_python_minor(&exam->location->python),        .cuda_major = cuda_major,
+        .project = package->name, .is_windows = exam->inventory.is_windows};
 }
 
 /* conda-forge builds each release for every GPU that its CUDA can target, so only that version matters. */
@@ -142,14 +124,29 @@ kf_cure kf_cure_by_conda_build(kf_examination *exam, const kf_package *package) 
                      kf_step_for_all(pool, KF_STEP_CONDA_INSTALL, &packages)};
 }
 
+/* A fleet's change may leave some machines out, where no build serves them all. */
+static void serve_most(kf_examination *exam, kf_wish *wish) {
+    const kf_setups *setups = wish->setups;
+    bool *unserved = setups->count > 1 && setups->items[0].hosts.count && !exam->diagnosis->unserved
+                         ? kf_setups_to_give_up(exam->pool, wish)
+                         : NULL;
+    exam->diagnosis->unserved = unserved ? unserved : exam->diagnosis->unserved;
+}
+
 kf_cure kf_cure_by_other_wheel(kf_examination *exam, const kf_examined *examined, kf_builds stated) {
     kf_pool *pool = exam->pool;
     const kf_package *package = examined->package;
-    kf_wish wish = kf_wish_for(exam, package, kf_cuda_major_beside(exam, package));
+    kf_wish wish = kf_wish_for(exam, package,
+                               exam->planned_cuda_major ? exam->planned_cuda_major
+                                                        : kf_cuda_major_beside(exam, package));
     wish.stated = stated;
-    kf_present present = kf_companions_present(exam);
+    kf_present present = kf_present_beside(exam, package);
+    present.is_cuda_planned = exam->planned_cuda_major;
     for (size_t i = 0; i < examined->used.count; i++)
         if (kf_whole_of(examined->used.items[i]) == package)
             KF_APPEND(pool, present.distributions, examined->used.items[i]->title);
-    return kf_other_build(pool, &wish, &present);
+    const kf_cure cure = kf_other_build(pool, &wish, &present);
+    if (!kf_has_command(cure.steps))
+        serve_most(exam, &wish);
+    return cure;
 }

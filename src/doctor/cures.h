@@ -5,6 +5,7 @@
 #include "advice/flags.h"
 #include "doctor/examination.h"
 #include "doctor/other_build.h"
+#include "doctor/sources.h"
 #include "target/versions.h"
 
 kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package);
@@ -17,13 +18,10 @@ kf_cure kf_cure_by_other_wheel(kf_examination *exam, const kf_examined *examined
 
 /* What the choice of a published build starts from. */
 kf_wish kf_wish_for(const kf_examination *exam, const kf_package *package, int cuda_major);
-kf_present kf_companions_present(const kf_examination *exam);
+kf_present kf_present_beside(const kf_examination *exam, const kf_package *package);
 
 /* The URL of the index that a build such as 2.6.0+cu124 came from; NULL for one from PyPI. */
 const char *kf_index_of(kf_pool *pool, const kf_package *package);
-
-/* Where a package that is from no index was installed from; NULL for the others. */
-const char *kf_origin_of(const kf_examination *exam, const kf_package *package);
 
 bool kf_is_for_amd(const kf_examination *exam);
 
@@ -32,8 +30,5 @@ const char *kf_architectures_for(kf_examination *exam, kf_tool tool);
 
 /* "Build it from its source for this GPU, with ...". */
 const char *kf_rebuild_in_words(kf_examination *exam);
-
-/* Completes a step that has the settings of a build. NULL when the package has no source to build. */
-const kf_step *kf_step_to_rebuild(kf_examination *exam, const kf_package *package, kf_step step);
 
 #endif

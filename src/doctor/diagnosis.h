@@ -40,6 +40,7 @@ typedef struct kf_finding {
     kf_cure alternative;     /* another cure, whose words lead up to its command; may be empty */
     kf_installer installer;  /* for which both are spelled */
     const char *environment; /* as for a package's health */
+    bool goes_with_build;    /* the cure of an earlier finding replaces the build that has it */
     bool is_planned;         /* its cure is part of its environment's plan */
     kf_machines *machines;   /* of a fleet, those that have it; else NULL */
     /* What a watched run showed; NULL and 0 where it is not known. */

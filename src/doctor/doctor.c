@@ -38,6 +38,7 @@ static void read_environment(kf_examination *exam, const kf_location *location) 
     exam->inventory = environment->inventory;
     exam->processor = environment->processor;
     exam->installer = installer_of(exam);
+    exam->surroundings = kf_surroundings_for(exam);
 }
 
 static bool can_use_gpu(const kf_examined *examined) {

@@ -57,6 +57,7 @@ static void withdraw_warning(kf_examination *exam, const kf_finding *error) {
 static bool yield_to_other_build(kf_pool *pool, kf_finding *finding) {
     if (!kf_changes_packages(finding->cure.steps))
         return true;
+    finding->goes_with_build = true;
     finding->alternative =
         (kf_cure){kf_compose(pool, "If you keep this build: %s", finding->cure.fix), finding->cure.steps};
     finding->cure = (kf_cure){"Change the build first, and run doctor again.", NULL};
@@ -83,6 +84,9 @@ void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding find
         return;
     withdraw_warning(exam, &finding);
     KF_APPEND(exam->pool, exam->diagnosis->findings, finding);
+    for (const kf_step *step = finding.cure.steps; step; step = step->next)
+        if (step->kind == KF_STEP_REPLACE && !exam->planned_cuda_major)
+            exam->planned_cuda_major = step->cuda / 1000;
     for (const kf_step *step = finding.cure.steps; step; step = step->next)
         for (size_t i = 0; step->kind != KF_STEP_UNINSTALL && i < step->words.count; i++)
             kf_map_add(exam->pool, &exam->wanted, step->words.items[i]);

@@ -3,6 +3,7 @@
 #define KF_DOCTOR_EXAMINATION_H
 
 #include "doctor/doctor.h"
+#include "fix/surroundings.h"
 #include "gate/loading.h"
 #include "support/map.h"
 
@@ -33,6 +34,8 @@ typedef struct kf_examination {
     kf_diagnosis *diagnosis;
     kf_inventory inventory;
     kf_installer installer;
+    const kf_surroundings *surroundings;
+    int planned_cuda_major;      /* of a build that a cure so far installs; 0 for none */
     kf_host_processor processor; /* of the machine that is asked about */
     KF_ARRAY(kf_examined) packages;
     kf_loads *loads; /* its uses are in the order of `packages` */

@@ -58,14 +58,18 @@ const char *kf_cause_of_failure(kf_pool *pool, const kf_result *result) {
     return paragraph_of(pool, result, KF_ADVICE_CAUSE, UINT64_MAX);
 }
 
-kf_cure kf_general_cure(kf_pool *pool, const kf_result *result) {
-    kf_cure cure = {.fix =
-                        paragraph_of(pool, result, KF_ADVICE_FIX, ~kf_full_result_of(result)->repair_offer)};
+static kf_cure general_cure(kf_pool *pool, const kf_result *result, uint64_t left_out) {
+    kf_cure cure = {.fix = paragraph_of(pool, result, KF_ADVICE_FIX,
+                                        ~(kf_full_result_of(result)->repair_offer | left_out))};
     if (result->reasons & of_jit_variables)
         cure.steps = kf_step_for_all(
             pool, KF_STEP_UNSET,
             &KF_WORDS("CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT", "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"));
     return cure;
+}
+
+kf_cure kf_general_cure(kf_pool *pool, const kf_result *result) {
+    return general_cure(pool, result, 0);
 }
 
 static bool would_driver_do(const kf_result *result, kf_target gpu) {
@@ -74,12 +78,13 @@ static bool would_driver_do(const kf_result *result, kf_target gpu) {
            !kf_is_past_last_jetpack(gpu, result->oldest_driver) && !(last && result->oldest_driver > last);
 }
 
-kf_cure kf_widen_cure(kf_pool *pool, const kf_result *result, const kf_setup *setup, kf_cure cure) {
+kf_cure kf_widen_cure(kf_pool *pool, const kf_result *result, const kf_setup *setup, kf_cure cure,
+                      bool is_built_here) {
     const kf_full_result *full = kf_full_result_of(result);
     /* Where a feature of AMD's GPU can be switched, the build need not change. */
     const bool is_general = (!cure.fix && !cure.steps) || full->feature_switch;
     if (is_general)
-        cure = kf_general_cure(pool, result);
+        cure = general_cure(pool, result, is_built_here ? 0 : full->build_flags);
     if (would_driver_do(result, setup->gpu.target) && (!cure.steps || kf_has_command(cure.steps)))
         cure.steps = kf_step_new(pool, (kf_step){KF_STEP_NEWER_DRIVER, .gpu = setup->gpu.target,
                                                  .cuda = result->oldest_driver, .is_enough = true,

@@ -19,7 +19,8 @@ kf_cure kf_general_cure(kf_pool *pool, const kf_result *result);
 
 /* Sets beside a package's own cure what else would help: a newer driver, or a setting of ROCm. An empty cure
  * becomes the general one. */
-kf_cure kf_widen_cure(kf_pool *pool, const kf_result *result, const kf_setup *setup, kf_cure cure);
+kf_cure kf_widen_cure(kf_pool *pool, const kf_result *result, const kf_setup *setup, kf_cure cure,
+                      bool is_built_here);
 
 /* The files of a package that one command of `kernfit repair` would cure. */
 typedef struct kf_repair_offer {

@@ -55,6 +55,12 @@ kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined
         return kf_hooks_of(package)->other_build(exam, examined);
     if (facts->family && !facts->is_compiler)
         return kf_cure_by_other_wheel(exam, examined, (kf_builds){0});
+    if (!facts->is_compiler && package->metadata && kf_has_other_builds(package->name) &&
+        kf_is_from_index(&exam->inventory, package)) {
+        const kf_cure published = kf_cure_by_other_wheel(exam, examined, (kf_builds){0});
+        if (kf_has_command(published.steps))
+            return published;
+    }
     if (kf_hooks_of(package->links_with)->rebuild_extension)
         return kf_hooks_of(package->links_with)->rebuild_extension(exam, examined);
     if (facts->gpu_twin && !kf_is_for_amd(exam))

@@ -3,9 +3,14 @@
 
 #include "doctor/cures.h"
 
-static const char *ggml_options(kf_examination *exam) {
+static const char *ggml_options(kf_examination *exam, const kf_package *package) {
     const char *list = kf_architectures_for(exam, KF_TOOL_CMAKE);
-    return kf_compose(exam->pool, "-DGGML_%s=ON%s%s", kf_is_for_amd(exam) ? "HIP" : "CUDA",
+    const char *older =
+        kf_is_for_amd(exam) ? kf_rebuild_of(package)->hip_option : kf_rebuild_of(package)->cuda_option;
+    return kf_compose(exam->pool, "-D%s=ON%s%s",
+                      older                 ? older
+                      : kf_is_for_amd(exam) ? "GGML_HIP"
+                                            : "GGML_CUDA",
                       !*list                ? ""
                       : kf_is_for_amd(exam) ? " -DGPU_TARGETS="
                                             : " -DCMAKE_CUDA_ARCHITECTURES=",
@@ -13,14 +18,17 @@ static const char *ggml_options(kf_examination *exam) {
 }
 
 kf_cure kf_rebuild_llama_cpp(kf_examination *exam, const kf_examined *examined) {
-    const kf_step step = {.variable = "CMAKE_ARGS", .value = ggml_options(exam)};
-    return (kf_cure){kf_rebuild_in_words(exam), kf_step_to_rebuild(exam, examined->package, step)};
+    kf_step step = {0};
+    KF_APPEND(exam->pool, step.settings, "CMAKE_ARGS");
+    KF_APPEND(exam->pool, step.settings, ggml_options(exam, examined->package));
+    return (kf_cure){kf_rebuild_in_words(exam),
+                     kf_step_to_rebuild(&exam->inventory, examined->package, step)};
 }
 
 kf_cure kf_rebuild_ggml(kf_examination *exam, const kf_examined *examined) {
-    (void)examined;
-    return (kf_cure){
-        kf_compose(exam->pool, "%s Give CMake %s.", kf_rebuild_in_words(exam), ggml_options(exam)), NULL};
+    return (kf_cure){kf_compose(exam->pool, "%s Give CMake %s.", kf_rebuild_in_words(exam),
+                                ggml_options(exam, examined->package)),
+                     NULL};
 }
 
 kf_cure kf_other_ollama(kf_examination *exam, const kf_examined *examined) {

@@ -3,7 +3,7 @@
 #define KF_DOCTOR_OTHER_BUILD_H
 
 #include "catalogue/choice.h"
-#include "fix/cure.h"
+#include "fix/moves.h"
 #include "loader/gpu_libraries.h"
 
 typedef struct kf_present_companion {
@@ -15,9 +15,13 @@ typedef struct kf_present_companion {
 typedef struct kf_present {
     kf_words distributions; /* the framework and its plug-ins */
     KF_ARRAY(kf_present_companion) companions;
+    const char *version; /* of the framework; empty when it is not known, and NULL when it is not installed */
+    const kf_surroundings *surroundings; /* may be NULL */
+    bool is_cuda_planned;                /* another cure installs the wish's major version of CUDA */
 } kf_present;
 
-/* Where no build suits, the fix says what would help, and there is no command. */
+/* Where no build suits, the fix says what would help, and there is no command. The choice heeds the
+ * surroundings, and kf_complete_steps adds what moves with it. */
 kf_cure kf_other_build(kf_pool *pool, const kf_wish *wish, const kf_present *present);
 
 /* "torchvision==0.21.0" for that companion of torch 2.6.0. Its bare name where the releases are not in step.
@@ -35,6 +39,10 @@ int kf_oldest_gpu(const kf_setups *setups);
  * newest has it. */
 const char *kf_wheel_for_old_gpus(kf_pool *pool, const kf_cuda_library *library, int cuda_major,
                                   const kf_setups *setups);
+
+/* Adds such requirements for the libraries of which a framework's extras would take too new a release. */
+void kf_add_caps_for_old_gpus(kf_pool *pool, kf_words *requirements, const kf_framework *framework,
+                              int cuda_major, const kf_setups *setups);
 
 /* "2.6.0" for 2.6.0+cu124. */
 const char *kf_public_version(kf_pool *pool, const char *version);

@@ -4,7 +4,11 @@
 
 #include "doctor/examination.h"
 
-/* Adds the plan for the findings from `first` to before `end`, which are those of this environment. */
+/* For an environment that has been read, and has its installer. */
+const kf_surroundings *kf_surroundings_for(const kf_examination *exam);
+
+/* Completes the cures, and adds the plan for the findings from `first` to before `end`, which are those of
+ * this environment. */
 void kf_add_plan(kf_examination *exam, size_t first, size_t end);
 
 #endif

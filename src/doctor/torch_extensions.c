@@ -8,19 +8,20 @@
 #include <string.h>
 
 static kf_cure rebuild_extension(kf_examination *exam, const kf_package *extension, const char *fix) {
-    const kf_step step = {.variable = kf_is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST",
-                          .value = kf_architectures_for(exam, KF_TOOL_TORCH),
-                          .builds_in_place = true};
-    return (kf_cure){fix, *step.value ? kf_step_to_rebuild(exam, extension, step) : NULL};
+    kf_step step = {.builds_in_place = true};
+    KF_APPEND(exam->pool, step.settings, kf_is_for_amd(exam) ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST");
+    KF_APPEND(exam->pool, step.settings, kf_architectures_for(exam, KF_TOOL_TORCH));
+    return (kf_cure){fix,
+                     *step.settings.items[1] ? kf_step_to_rebuild(&exam->inventory, extension, step) : NULL};
 }
 
 kf_cure kf_rebuild_torch_extension(kf_examination *exam, const kf_examined *examined) {
-    return rebuild_extension(exam, examined->package, kf_rebuild_in_words(exam));
-}
-
-/* Only a wheel that was made for publishing has a tag of manylinux. */
-static bool is_published_binary(const kf_examination *exam, const kf_package *package) {
-    return package->metadata && strstr(kf_peek(exam, package->metadata, "WHEEL"), "manylinux");
+    const kf_cure cure = rebuild_extension(exam, examined->package, kf_rebuild_in_words(exam));
+    return cure.steps
+               ? cure
+               : (kf_cure){kf_compose(exam->pool,
+                                      "%s Its index has no source, so take that from its project.", cure.fix),
+                           NULL};
 }
 
 /* The versions of PyTorch that a package always requires; empty for any. */
@@ -51,7 +52,7 @@ static kf_cure by_release(kf_examination *exam, const kf_package *torch, const c
     if (!pick.build || strcmp(pick.version, wish.version) != 0 ||
         (cuda_major && pick.build->cuda / 1000 != cuda_major) || is_refused(exam, release))
         return (kf_cure){0};
-    const kf_present present = kf_companions_present(exam);
+    const kf_present present = kf_present_beside(exam, torch);
     return kf_other_build(exam->pool, &wish, &present);
 }
 
@@ -102,16 +103,16 @@ kf_cure kf_match_torch_extension(kf_examination *exam, const kf_examined *examin
     const char *fix =
         kf_compose(pool, "Install the %s that goes with %s.", extension->title, kf_label_of(pool, torch));
     const kf_companion *companion = kf_companion_named(extension->name);
-    if (!companion && !extension->conda_name && !kf_origin_of(exam, extension)) {
+    if (!companion && !extension->conda_name && kf_is_from_index(&exam->inventory, extension)) {
         const kf_cure pinned = torch->conda_name ? (kf_cure){0} : by_pinned_torch(exam, extension, torch);
         if (kf_has_command(pinned.steps))
             return pinned;
-        if (is_published_binary(exam, extension))
+        if (kf_is_published_binary(&exam->inventory, extension))
             return kf_cure_by_other_release(exam, extension, torch);
     }
     if (!companion)
         return rebuild_extension(exam, extension,
-                                 kf_compose(pool, "%s If none is published, build it from its source:", fix));
+                                 kf_compose(pool, "%s If none is published, build it from its source.", fix));
     if (torch->conda_name)
         return (kf_cure){
             fix, kf_step_for(pool, KF_STEP_CONDA_INSTALL, kf_compose(pool, "%s=*=*cuda*", extension->title))};

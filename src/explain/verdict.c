@@ -94,7 +94,9 @@ static kf_finding judge(kf_pool *pool, const kf_reported *report, const subject 
                               &report->setups, report->processor,
                               report->python,  .is_windows = report->inventory.is_windows};
         finding.package = it->name;
-        finding.cure = kf_other_build(pool, &wish, &it->present);
+        kf_present present = it->present;
+        present.version = it->version;
+        finding.cure = kf_other_build(pool, &wish, &present);
     }
     return finding;
 }

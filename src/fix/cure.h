@@ -12,9 +12,9 @@ typedef enum kf_step_kind {
     /* The words are Python's requirements, such as "jax[cuda12]==0.5.0". */
     KF_STEP_INSTALL,
     KF_STEP_UPGRADE,   /* to the newest release */
-    KF_STEP_REPLACE,   /* with another build, perhaps of the same release, and with all that it requires */
+    KF_STEP_REPLACE,   /* with another build, which takes along the packages that pin this one */
     KF_STEP_REINSTALL, /* these alone, even though they seem to be there */
-    KF_STEP_REBUILD,   /* one, from its source, with `variable` set to `value` meanwhile */
+    KF_STEP_REBUILD,   /* one, from its source */
     KF_STEP_UNINSTALL,
     /* The words are conda's specifications, such as "pytorch=2.6=*cuda*". */
     KF_STEP_CONDA_INSTALL,
@@ -34,10 +34,18 @@ typedef struct kf_step {
     kf_words words;
     const char *index; /* the URL that packages come from; NULL for the installer's own */
     const char *variable, *value;
+    /* Of an install. moves.h fills in the first two. */
+    kf_words others;   /* requirements that the installer's own index serves, whatever `index` is */
+    kf_words bounds;   /* what the packages that stay ask of those that may move */
+    kf_words again;    /* those of the words that an installer would take to be met already */
+    kf_words channels; /* conda's; none stands for conda-forge */
+    bool restores;     /* installed packages require all of it, so no project's file need change */
+    kf_words settings; /* of a rebuild: variables and their values in turn, which last in the pool */
+    bool is_editable;
     const char *shunned_wheel; /* of a rebuild: the package whose wheel the index would give in its place */
     bool builds_in_place;      /* a rebuild uses the installed packages, and not an environment of its own */
     kf_target gpu;
-    int cuda;
+    int cuda;       /* also that of the build which replaces one */
     bool is_enough; /* of a change of driver: the other steps are then only for who keeps the driver */
     bool is_said;   /* of a change of driver: the words of the cure have it already */
     const struct kf_step *next;

@@ -19,6 +19,10 @@ const char *kf_name_in(kf_pool *pool, const char *word) {
     return kf_pool_string(pool, name);
 }
 
+const char *kf_title_in(kf_pool *pool, const char *word) {
+    return kf_pool_copy(pool, word, strcspn(word, "[=<>!~ "));
+}
+
 static const char *or_empty(const char *text) {
     return text ? text : "";
 }
@@ -28,6 +32,9 @@ static const char *likeness_of(kf_pool *pool, const kf_step *step) {
     kf_text text = {0};
     kf_text_add(&text, "%d %s\n%s\n%s", (int)step->kind, or_empty(step->index), or_empty(step->variable),
                 step->kind == KF_STEP_SET ? "" : or_empty(step->value));
+    /* What moves with a build is chosen for that build's CUDA. */
+    if (step->kind == KF_STEP_REPLACE)
+        kf_text_add(&text, "\n%s", kf_name_in(pool, step->words.items[0]));
     for (size_t i = 0; (step->kind == KF_STEP_REBUILD || step->kind == KF_STEP_RUN) && i < step->words.count;
          i++)
         kf_text_add(&text, "\n%s", step->words.items[i]);
@@ -68,7 +75,11 @@ static void add_step(merger *all, const kf_step *step) {
         *slot = merged = kf_pool_allocate(all->pool, sizeof *merged);
         *merged = *step;
         merged->words = step->kind == KF_STEP_RUN ? step->words : (kf_words){0};
+        merged->again.capacity = merged->again.count;
         KF_APPEND(all->pool, all->steps, merged);
+    } else if (step->kind <= KF_STEP_REPLACE) {
+        for (size_t i = 0; i < step->again.count; i++)
+            kf_pool_add_once(all->pool, &merged->again, step->again.items[i]);
     } else if (step->kind == KF_STEP_SET && kf_list_matches("LD_*", step->variable)) {
         merged->value = common_entries(all->pool, merged->value, step->value);
     }

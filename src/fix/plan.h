@@ -22,7 +22,8 @@ typedef KF_ARRAY(const kf_step *) kf_step_lists;
  * the driver are left out. */
 const kf_step *kf_merge_steps(kf_pool *pool, const kf_step_lists *lists);
 
-/* The normalised name that a word of a step starts with. */
+/* The name that a word of a step starts with: as it is spelled there, and normalised. */
+const char *kf_title_in(kf_pool *pool, const char *word);
 const char *kf_name_in(kf_pool *pool, const char *word);
 
 #endif

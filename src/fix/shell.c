@@ -12,7 +12,7 @@ static void start_command(kf_line *line) {
 }
 
 static void add_within_quotes(kf_line *line, const char *word, bool is_path) {
-    line->is_unsafe |= !kf_can_quote_for_windows(word);
+    line->is_unspeakable |= !kf_can_quote_for_windows(word);
     for (; *word; word++)
         kf_text_add_bytes(&line->text, is_path && *word == '/' ? "\\" : word, 1);
 }
@@ -33,6 +33,11 @@ static void add_word(kf_line *line, const char *word, bool is_path) {
 void kf_line_add(kf_line *line, const char *argument) {
     kf_text_add(&line->text, " ");
     add_word(line, argument, false);
+}
+
+void kf_line_add_all(kf_line *line, kf_words arguments) {
+    for (size_t i = 0; i < arguments.count; i++)
+        kf_line_add(line, arguments.items[i]);
 }
 
 void kf_line_add_option(kf_line *line, const char *option, const char *value) {
@@ -119,7 +124,25 @@ void kf_line_prepend(kf_line *line, const char *variable, const kf_words *folder
     kf_text_free(&list);
 }
 
+void kf_line_append_to_file(kf_line *line, const char *path, kf_words lines) {
+    const bool is_cmd = line->shell == KF_SHELL_CMD;
+    start_command(line);
+    kf_text_add(&line->text, "%s",
+                line->shell == KF_SHELL_POSIX ? "printf '%s\\n'"
+                : is_cmd                      ? "("
+                                              : "Add-Content -Value ");
+    kf_line_add_all(line, line->shell == KF_SHELL_POSIX ? lines : (kf_words){0});
+    for (size_t i = 0; line->shell != KF_SHELL_POSIX && i < lines.count; i++) {
+        kf_text_add(&line->text, "%s%s", !i ? "" : is_cmd ? "&" : ",", is_cmd ? "echo." : "\"");
+        for (const char *each = lines.items[i]; *each; each++)
+            kf_text_add_bytes(&line->text, *each == '"' ? "'" : each, 1);
+        kf_text_add(&line->text, "%s", is_cmd ? "" : "\"");
+    }
+    kf_text_add(&line->text, "%s", line->shell == KF_SHELL_POSIX ? " >>" : is_cmd ? ")>>" : " -Path ");
+    add_word(line, path, true);
+}
+
 const char *kf_line_take(kf_pool *pool, kf_line *line) {
     const char *command = kf_pool_take(pool, &line->text);
-    return *command && !line->is_unsafe ? command : NULL;
+    return *command && !line->is_unspeakable ? command : NULL;
 }

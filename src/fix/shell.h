@@ -10,7 +10,8 @@ typedef struct kf_line {
     kf_shell shell;
     kf_text text;
     bool awaits_program; /* a variable has been set for it */
-    bool is_unsafe;      /* cmd or PowerShell would expand a character in it */
+    bool is_unspeakable; /* cmd or PowerShell would expand a character in it, or a tool lacks an option for it
+                          */
 } kf_line;
 
 /* Each of these starts a command, after those that the line has. */
@@ -19,15 +20,19 @@ void kf_line_set(kf_line *line, const char *variable, const char *value);
 void kf_line_unset(kf_line *line, const kf_words *variables);
 void kf_line_prepend(kf_line *line, const char *variable, const kf_words *folders);
 
+/* On Windows, each double quote in the lines becomes a single one, which is the same to TOML. */
+void kf_line_append_to_file(kf_line *line, const char *path, kf_words lines);
+
 /* Sets a variable for the program that is run next. On Windows, it stays set. */
 void kf_line_set_for_next(kf_line *line, const char *variable, const char *value);
 
 void kf_line_add(kf_line *line, const char *argument);
+void kf_line_add_all(kf_line *line, kf_words arguments);
 
 /* Adds the option and its value, unless that is NULL. */
 void kf_line_add_option(kf_line *line, const char *option, const char *value);
 
-/* NULL when the line is empty or unsafe. */
+/* NULL when the line is empty or unspeakable. */
 const char *kf_line_take(kf_pool *pool, kf_line *line);
 
 #endif

@@ -24,6 +24,9 @@ const char *kf_spell_in_one(kf_pool *pool, const kf_cure *cure, const kf_install
 const char *kf_spell_steps(kf_pool *pool, const kf_step *steps, const kf_installer *installer,
                            kf_shell shell);
 
+/* What the steps install, as the lines of a pyproject.toml with uv's sources. */
+const char *kf_spell_for_pyproject(kf_pool *pool, const kf_step *steps);
+
 /* Makes a clause a sentence. */
 const char *kf_with_capital(kf_pool *pool, const char *clause);
 

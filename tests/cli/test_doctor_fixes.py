@@ -18,23 +18,26 @@ def env(tmp_path):
 @pytest.mark.parametrize(
     ("version", "gpu", "driver", "build"),
     [
-        ("2.6.0", "A100", None, "2.6.0"),
-        ("2.6.0", "A100", "470", f"2.6.0{INDEX}cu118"),
-        ("2.6.0", "RTX 5090", "570", f"2.7.1{INDEX}cu128"),
-        ("2.0.1", "H100", "535", f"2.0.1{INDEX}cu118"),
-        ("2.9.1", "GTX 1080", "580", f"2.9.1{INDEX}cu126"),
-        ("2.9.1", "A100", "535", f"2.9.1{INDEX}cu126"),
-        ("2.9.1", "A100", "470", f"2.7.1{INDEX}cu118"),
-        ("2.9.1", "K80", "470", f"2.3.1{INDEX}cu118"),
-        ("2.9.1", "gfx1201", None, f"2.9.1{INDEX}rocm6.4"),
-        ("2.16.0", "A100", "595", "2.16.0"),
-        ("2.16.0", "GTX 1080,RTX 4090", "580", f"2.14.1{INDEX}cu126"),
+        ("2.6.0", "A100", None, "2.6.0+cu124"),
+        ("2.6.0", "A100", "470", "2.6.0+cu118"),
+        ("2.6.0", "RTX 5090", "570", "2.7.1+cu128"),
+        ("2.0.1", "H100", "535", "2.0.1+cu118"),
+        ("2.9.1", "GTX 1080", "580", "2.9.1+cu126"),
+        ("2.9.1", "A100", "535", "2.9.1+cu126"),
+        ("2.9.1", "A100", "470", "2.7.1+cu118"),
+        ("2.9.1", "K80", "470", "2.3.1+cu118"),
+        ("2.9.1", "gfx1201", None, "2.9.1+rocm6.4"),
+        ("2.16.0", "A100", "595", "2.16.0+cu132"),
+        ("2.16.0", "GTX 1080,RTX 4090", "580", "2.14.1+cu126"),
     ],
 )
 def test_the_torch_that_changes_least(env, version, gpu, driver, build):
     env.install_torch(f"{version}+cpu", targets=None)
     report = env.doctor(*(["--driver", driver] if driver else []), gpu=gpu)
-    assert only_finding(report, "cpu-only")["command"] == f"pip install --force-reinstall torch=={build}"
+    assert (
+        only_finding(report, "cpu-only")["command"]
+        == f"pip install torch=={build}{INDEX}{build.split('+')[1]}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,14 +58,15 @@ def test_companions_come_along(env):
     env.install_torch(targets="sm_80 sm_90")
     env.install_extension("torchvision", "0.21.0")
     assert (
-        "torch==2.7.1 torchvision==0.22.1 " in only_finding(env.doctor(gpu="RTX 5090"), "no-code")["command"]
+        "torch==2.7.1+cu128 torchvision==0.22.1+cu128 "
+        in only_finding(env.doctor(gpu="RTX 5090"), "no-code")["command"]
     )
 
 
 def test_a_driver_that_is_too_old_has_two_cures(env):
     env.install_torch("2.9.1", cuda=13)
     finding = only_finding(env.doctor("--driver", "570"), "driver-too-old")
-    assert "R580" in finding["fix"] and finding["command"] == "pip install --force-reinstall torch==2.9.1"
+    assert "R580" in finding["fix"] and finding["command"] == f"pip install torch==2.9.1+cu128{INDEX}cu128"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +114,7 @@ def test_an_extension_is_rebuilt_from_where_it_came(env):
     ("installer", "is_active", "start"),
     [
         ("pip", False, "{0}/bin/python -m pip install "),
-        ("uv", True, "uv pip install --force"),
+        ("uv", True, "uv pip install torch"),
         ("uv", False, "uv pip install --python {0}/bin/python "),
     ],
 )
@@ -212,7 +216,7 @@ def test_a_slimmed_library_is_installed_again(env):
 @pytest.mark.parametrize(
     ("requires", "gpu", "beside", "command"),
     [
-        ("torch==2.5.1", "A100", "torch", "--force-reinstall torch==2.5.1"),
+        ("torch==2.5.1", "A100", "torch", "torch==2.5.1"),
         ("torch==2.5.1", "RTX 5090", "torch", "'ops>1' torch==2.7.1"),
         ("torch==2.5.1", "A100", "torch>=2.7", "'ops>1' torch==2.7.1"),
         ("torch", "A100", "torch", "'ops>1' torch==2.7.1"),

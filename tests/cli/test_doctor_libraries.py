@@ -178,7 +178,7 @@ def test_package_follows_plug_ins_in_check_too(env):
 def test_a_plug_in_of_another_release(env):
     install_jax(env, "0.9.0")
     command = only_finding(env.doctor("--driver", "580", gpu="H100"), "version-conflict")["command"]
-    assert command == "pip uninstall -y jax-cuda13-plugin && pip install 'jax[cuda13]==0.10.2'"
+    assert command == "pip install 'jax[cuda13]==0.10.2'"
 
 
 def test_cpu_only_is_an_error_when_alone_or_named(env):

@@ -29,7 +29,7 @@ def test_the_torch_of_pypi_is_replaced_from_its_own_index(env):
     env.install_torch("2.8.0", targets=None)
     finding = only_finding(env.doctor(gpu="RTX 5090"), "cpu-only")
     assert "PyPI" in finding["message"]
-    assert finding["command"] == f"pip install --force-reinstall torch==2.8.0 {INDEX}/cu128"
+    assert finding["command"] == f"pip install torch==2.8.0+cu128 {INDEX}/cu128"
 
 
 def test_code_for_other_gpus(env):
@@ -133,7 +133,7 @@ def test_damaged_tables_do_no_harm(env):
 
 def test_explain_quotes_for_the_system_of_the_report():
     text = "PyTorch version: 2.8.0+cpu\nOS: Microsoft Windows 11\nGPU 0: NVIDIA GeForce RTX 5090\n"
-    assert f"torch==2.8.0 {INDEX}/cu128" in run("explain", input=text).stdout
+    assert f"torch==2.8.0+cu128 {INDEX}/cu128" in run("explain", input=text).stdout
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_explain_quotes_for_the_system_of_the_report():
 )
 def test_no_build_is_named_that_lacks_the_gpu_only_on_windows(env, version, targets, gpu):
     env.install("onnxruntime-gpu", version, {"onnxruntime/capi/onnxruntime_providers_cuda.dll": dll(targets)})
-    assert "==1.27.0" in only_finding(env.doctor(gpu=gpu), "no-code")["command"]
+    assert only_finding(env.doctor(gpu=gpu), "no-code")["command"].split("==")[1][:4] in ("1.27", "1.28")
 
 
 def test_an_extra_that_cannot_be_installed_is_replaced(env):

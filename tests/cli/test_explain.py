@@ -163,7 +163,7 @@ def test_words_a_file_and_standard_input_are_the_same(tmp_path):
             "- 8.0 which supports hardware CC >=8.0,<9.0\n"
             "Your installed torch==2.12.0+cu130 does not include kernels for this GPU.\n",
             "7.0",
-            "torch==2.12.0 --index-url https://download.pytorch.org/whl/cu126",
+            "torch==2.12.0+cu126 --index-url https://download.pytorch.org/whl/cu126",
         ),
         (
             "no kernel image is available on my RTX 5070 Ti, with torch 2.5.1+cu124 and driver 572.16",
@@ -185,9 +185,14 @@ def test_a_warning_of_pytorchs_gives_the_verdict_and_the_fix(text, gpu, index):
             ("2.1.0+cu121", "12.1", "Tesla T4", "470.182.03"),
             "fails",
             "driver-too-old",
-            "torch==2.1.0 --index-url https://download.pytorch.org/whl/cu118",
+            "torch==2.1.0+cu118 --index-url https://download.pytorch.org/whl/cu118",
         ),
-        (("2.6.0+cpu", "None", "Tesla T4", "550.54.14"), "fails", "cpu-only", "torch==2.6.0"),
+        (
+            ("2.6.0+cpu", "None", "Tesla T4", "550.54.14"),
+            "fails",
+            "cpu-only",
+            "torch==2.6.0+cu124 --index-url https://download.pytorch.org/whl/cu124",
+        ),
         (
             ("2.6.0+cpu", "None", "Tesla T4", "551.61", "Microsoft Windows 11"),
             "fails",

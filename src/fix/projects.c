@@ -1,0 +1,183 @@
+/* uv, Poetry and pixi, which change a project's file and then the environment. Their solvers see every
+ * package, so they need no bounds. */
+#include "fix/tools.h"
+
+#include "fix/plan.h"
+
+#include <string.h>
+
+const char *kf_name_of_index(kf_pool *pool, const char *url) {
+    char *name = (char *)kf_compose(pool, "pytorch-%s%s", strstr(url, "/nightly/") ? "nightly-" : "",
+                                    kf_file_name(url));
+    for (char *dot = name; (dot = strchr(dot, '.'));)
+        *dot = '-';
+    return name;
+}
+
+static void start(kf_line *line, const kf_installer *installer, kf_words verb) {
+    static const char *const programs[] = {NULL, "uv", "poetry", "pixi"};
+    const kf_managed_project *project = &installer->project;
+    kf_start_tool(line, installer, programs[project->tool]);
+    kf_line_add_all(line, verb);
+    kf_line_add_option(line, project->tool == KF_PROJECT_PIXI ? "--manifest-path" : "--project",
+                       project->folder);
+}
+
+static kf_words named_by_project(kf_pool *pool, const kf_managed_project *project, kf_words words) {
+    kf_words names = {0};
+    for (size_t i = 0; i < words.count; i++)
+        if (kf_project_names(project, kf_name_in(pool, words.items[i])))
+            KF_APPEND(pool, names, kf_title_in(pool, words.items[i]));
+    return names;
+}
+
+/* No option of uv's marks an index as explicit, and any other would serve all packages that it has. */
+static void declare_index_for_uv(kf_pool *pool, kf_line *line, const char *url,
+                                 const kf_managed_project *project) {
+    const char *name = kf_name_of_index(pool, url);
+    /* The builds for ROCm require a Triton that only their index has. */
+    if (strstr(project->text, url) || strstr(project->text, name) || strstr(url, "/rocm"))
+        return;
+    kf_line_append_to_file(
+        line, project->folder ? kf_pool_join(pool, project->folder, "pyproject.toml") : "pyproject.toml",
+        KF_WORDS("", "[[tool.uv.index]]", kf_compose(pool, "name = \"%s\"", name),
+                 kf_compose(pool, "url = \"%s\"", url), "explicit = true"));
+}
+
+static void add_with_uv(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
+    const kf_managed_project *project = &installer->project;
+    if (step->index) {
+        declare_index_for_uv(pool, line, step->index, project);
+        start(line, installer, KF_WORDS("add", "--frozen"));
+        kf_line_add_all(line, step->words);
+        kf_line_add_option(line, "--index",
+                           kf_compose(pool, "%s=%s", kf_name_of_index(pool, step->index), step->index));
+    }
+    if (step->index && !step->others.count)
+        start(line, installer, project->is_lock_only ? KF_WORDS("lock") : KF_WORDS("sync", "--inexact"));
+    else
+        start(line, installer, project->is_lock_only ? KF_WORDS("add", "--no-sync") : KF_WORDS("add"));
+    kf_line_add_all(line, step->index ? (kf_words){0} : step->words);
+    kf_line_add_all(line, step->others);
+    for (size_t i = 0; step->kind == KF_STEP_UPGRADE && i < step->words.count; i++)
+        kf_line_add_option(line, "--upgrade-package", kf_title_in(pool, step->words.items[i]));
+}
+
+static void start_poetry(kf_line *line, const kf_installer *installer, const char *verb) {
+    start(line, installer, installer->project.is_lock_only ? KF_WORDS(verb, "--lock") : KF_WORDS(verb));
+}
+
+/* Its --source is for all packages of a command, and it solves after each. So those that pin the old release
+ * go first. */
+static void add_with_poetry(kf_pool *pool, kf_line *line, const kf_step *step,
+                            const kf_installer *installer) {
+    const kf_words holders = named_by_project(pool, &installer->project, step->others);
+    if (step->index) {
+        start(line, installer,
+              KF_WORDS("source", "add", "--priority",
+                       strstr(step->index, "/rocm") ? "supplemental" : "explicit"));
+        kf_line_add_all(line, KF_WORDS(kf_name_of_index(pool, step->index), step->index));
+    }
+    if (step->index && holders.count) {
+        start(line, installer, KF_WORDS("remove", "--lock"));
+        kf_line_add_all(line, holders);
+    }
+    start_poetry(line, installer, "add");
+    kf_line_add_option(line, "--source", step->index ? kf_name_of_index(pool, step->index) : NULL);
+    for (size_t i = 0; i < step->words.count; i++)
+        kf_line_add(line, step->kind == KF_STEP_UPGRADE ? kf_compose(pool, "%s@latest", step->words.items[i])
+                                                        : step->words.items[i]);
+    if (step->index && step->others.count)
+        start_poetry(line, installer, "add");
+    kf_line_add_all(line, step->others);
+}
+
+static bool is_for_conda(const kf_step *step) {
+    return step->kind == KF_STEP_CONDA_INSTALL || step->kind == KF_STEP_CONDA_REINSTALL;
+}
+
+/* An environment usually has a feature of its own name, which keeps a change from the other environments. */
+static void start_pixi_change(kf_pool *pool, kf_line *line, const kf_step *step,
+                              const kf_installer *installer) {
+    const kf_managed_project *project = &installer->project;
+    start(line, installer, KF_WORDS(step->kind == KF_STEP_UNINSTALL ? "remove" : "add"));
+    if (project->environment && strstr(project->text, kf_compose(pool, "feature.%s.", project->environment)))
+        kf_line_add_option(line, "--feature", project->environment);
+    if (!is_for_conda(step))
+        kf_line_add(line, "--pypi");
+    if (project->is_lock_only || project->environment)
+        kf_line_add(line, "--no-install");
+}
+
+static void add_with_pixi(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
+    const kf_managed_project *project = &installer->project;
+    line->is_unspeakable |= step->index != NULL;
+    start_pixi_change(pool, line, step, installer);
+    kf_line_add_all(line, step->words);
+    kf_line_add_all(line, step->others);
+    if (project->environment && !project->is_lock_only) {
+        start(line, installer, KF_WORDS("install"));
+        kf_line_add_option(line, "-e", project->environment);
+    }
+}
+
+/* It takes names alone, and finds the versions in its lock file. */
+static void reinstall_with_pixi(kf_pool *pool, kf_line *line, const kf_step *step,
+                                const kf_installer *installer) {
+    start(line, installer, KF_WORDS("reinstall"));
+    kf_line_add_option(line, "-e", installer->project.environment);
+    for (size_t i = 0; i < step->words.count; i++)
+        kf_line_add(line, kf_title_in(pool, step->words.items[i]));
+}
+
+/* A package that came with another is not in the file, so only the environment can lose it. */
+static bool add_removal(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
+    const kf_managed_project *project = &installer->project;
+    const kf_words own = named_by_project(pool, project, step->words);
+    if (own.count) {
+        if (project->tool == KF_PROJECT_PIXI)
+            start_pixi_change(pool, line, step, installer);
+        else if (project->tool == KF_PROJECT_POETRY)
+            start_poetry(line, installer, "remove");
+        else
+            start(line, installer, KF_WORDS("remove", "--no-sync"));
+        kf_line_add_all(line, own);
+    }
+    return project->is_lock_only || (project->tool != KF_PROJECT_UV && own.count == step->words.count);
+}
+
+bool kf_add_project_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
+    const kf_project_tool tool = installer->project.tool;
+    const bool is_again = step->kind == KF_STEP_REINSTALL || step->kind == KF_STEP_CONDA_REINSTALL;
+    if (tool == KF_PROJECT_PIXI && is_again)
+        reinstall_with_pixi(pool, line, step, installer);
+    else if (!tool || is_again || step->kind == KF_STEP_REBUILD ||
+             (step->restores && !installer->project.is_lock_only) ||
+             (is_for_conda(step) && tool != KF_PROJECT_PIXI))
+        return false;
+    else if (step->kind == KF_STEP_UNINSTALL)
+        return add_removal(pool, line, step, installer);
+    else
+        (tool == KF_PROJECT_UV       ? add_with_uv
+         : tool == KF_PROJECT_POETRY ? add_with_poetry
+                                     : add_with_pixi)(pool, line, step, installer);
+    return true;
+}
+
+const char *kf_project_edit_in_words(kf_pool *pool, const kf_step *step, const kf_installer *installer) {
+    if (installer->project.tool != KF_PROJECT_PIXI || !step->index || step->kind > KF_STEP_REPLACE)
+        return NULL;
+    kf_words entries = {0};
+    for (size_t i = 0; i < step->words.count + step->others.count; i++) {
+        const bool is_other = i >= step->words.count;
+        const char *word = is_other ? step->others.items[i - step->words.count] : step->words.items[i];
+        const char *title = kf_title_in(pool, word);
+        const char *versions = word[strlen(title)] ? word + strlen(title) : "*";
+        KF_APPEND(pool, entries,
+                  is_other ? kf_compose(pool, "%s = \"%s\"", title, versions)
+                           : kf_compose(pool, "%s = { version = \"%s\", index = \"%s\" }", title, versions,
+                                        step->index));
+    }
+    return kf_compose(pool, "In the project's pypi-dependencies, write %s. Then run pixi install.",
+                      kf_pool_list(pool, &entries, SIZE_MAX));
+}
