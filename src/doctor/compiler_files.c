@@ -18,7 +18,8 @@ const char *kf_below(kf_pool *pool, const char *folder, const char *name) {
 /* `size` is 0 when the list does not give it. */
 static bool lists(const kf_examination *exam, const kf_package *package, const char *path, uint64_t *size) {
     const size_t site_size = package->site ? strlen(package->site) : 0;
-    if (!package->metadata || strncmp(path, package->site, site_size) != 0 || path[site_size] != '/')
+    if (!package->metadata || !site_size || strncmp(path, package->site, site_size) != 0 ||
+        path[site_size] != '/')
         return false;
     const char *name = path + site_size + 1;
     kf_pool scratch = {0};

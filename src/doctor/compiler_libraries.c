@@ -268,7 +268,7 @@ static void check_libdevice(kf_examination *exam, kf_examined *examined) {
         &KF_WORDS(kf_below(pool, conda, exam->inventory.is_windows ? "Library/" KF_LIBDEVICE : KF_LIBDEVICE),
                   kf_below(pool, package->site, "nvidia/cuda_nvcc/" KF_LIBDEVICE),
                   kf_below(pool, package->site, "nvidia/cu13/" KF_LIBDEVICE),
-                  kf_below(pool, home, KF_LIBDEVICE), "/usr/local/cuda/" KF_LIBDEVICE,
+                  kf_below(pool, home, KF_LIBDEVICE), kf_below(pool, "/usr/local/cuda", KF_LIBDEVICE),
                   "/usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"));
     const kf_package *bindings = kf_package_named(&exam->inventory, "cuda-bindings");
     if (file.flaw)
