@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 QUICK = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages wheels test-wheels test-gpu test-cluster test-browser test-corpus test-environments fuzz bench lint format clean
+.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages wheels test-wheels test-gpu test-cluster test-browser test-corpus test-environments test-damage fuzz bench lint format clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -116,7 +116,12 @@ test-corpus: test-dependencies
 test-environments:
 	@scripts/install-dependencies.sh build test environments
 	@$(MAKE) test-build
-	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -v tests/environments
+	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -v tests/environments --ignore tests/environments/test_damage.py
+
+test-damage:
+	@scripts/install-dependencies.sh build test environments
+	@$(MAKE) test-build
+	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -v -rP tests/environments/test_damage.py
 
 bench:
 	@scripts/install-dependencies.sh build test bench

@@ -3,13 +3,15 @@
 #include "doctor/checks.h"
 
 #include "doctor/cures.h"
+#include "loader/gpu_libraries.h"
 #include "packages/bitsandbytes.h"
 #include "packages/sources.h"
 
-static bool was_loaded(const kf_examined *examined, const kf_asset *asset) {
+static bool was_reported(const kf_examined *examined, const kf_asset *asset) {
     for (size_t i = 0; i < examined->linkage.links.count; i++) {
         const kf_link *link = &examined->linkage.links.items[i];
-        if (link->unused == asset || (link->asset == asset && link->flaw))
+        if (kf_cuda_library_named(link->name) &&
+            (link->unused == asset || (link->asset == asset && link->flaw)))
             return true;
     }
     return false;
@@ -19,6 +21,10 @@ static bool was_loaded(const kf_examined *examined, const kf_asset *asset) {
 static bool stops_it(const kf_examination *exam, const kf_examined *examined, const kf_asset *asset) {
     const kf_package *package = examined->package;
     const int opened = kf_choice_of_bitsandbytes(&exam->inventory, package).opened;
+    /* That call opens each of NVIDIA's libraries, whether the program needs it or not. */
+    if (kf_facts_of(package)->preload_call && kf_cuda_library_named(kf_file_name(asset->path)) &&
+        kf_is_cut_short(asset->file))
+        return true;
     if (kf_whole_of(asset->owner) != package || kf_facts_of(package)->is_compiler)
         return false;
     if (!package->has_gpu_files)
@@ -55,13 +61,13 @@ void kf_check_damaged_files(kf_examination *exam, kf_examined *examined) {
             (kf_whole_of(owner) == examined->package || !kf_examined_as(exam, kf_whole_of(owner)));
         for (size_t i = 0; counts && i < owner->assets.count; i++) {
             const kf_asset *asset = owner->assets.items[i];
-            if (!kf_is_damaged(asset) || was_loaded(examined, asset))
+            if (!kf_is_damaged(asset))
                 continue;
             if (stops_it(exam, examined, asset)) {
                 report(exam, examined, asset, true);
                 return;
             }
-            lesser = lesser ? lesser : asset;
+            lesser = lesser || was_reported(examined, asset) ? lesser : asset;
         }
     }
     if (lesser)

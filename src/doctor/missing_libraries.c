@@ -329,12 +329,14 @@ void kf_check_libraries(kf_examination *exam, kf_examined *examined) {
         const bool is_cuda = kf_cuda_library_named(link->name) && !link->is_inherited;
         const bool is_damaged = link->unused && !link->unused->machine && !link->is_inherited &&
                                 (!link->path || link->asset == link->unused || !link->needed_by);
+        if (link->is_optional && !is_cuda)
+            continue;
         if (!link->is_inherited && stands_in_for_own(examined, link))
             KF_APPEND(exam->pool, missing[stand_in_serves(examined, link)], link);
-        else if ((is_damaged || (kf_is_missing(&examined->linkage, link) && !link->is_inherited)) &&
-                 (is_cuda || !link->is_optional))
+        else if (is_damaged || (kf_is_missing(&examined->linkage, link) && !link->is_inherited))
             KF_APPEND(exam->pool, missing[link->is_optional], link);
-        else if (is_cuda && link->path && !link->asset && !kf_is_shadowing(examined, link))
+        else if (is_cuda && link->path && !link->asset && !link->is_impostor &&
+                 !kf_is_shadowing(examined, link))
             KF_APPEND(exam->pool, outside, link);
         else if (link->is_borrowed)
             KF_APPEND(exam->pool, borrowed, link);

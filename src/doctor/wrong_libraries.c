@@ -145,7 +145,7 @@ static bool report_impostor(kf_examination *exam, kf_examined *examined) {
     for (size_t i = 0; i < examined->linkage.links.count; i++) {
         const kf_link *link = &examined->linkage.links.items[i];
         if (link->is_impostor && !link->is_inherited && !link->is_optional &&
-            kf_is_shadowing(examined, link)) {
+            (link->unused->owner->is_vendor || kf_is_shadowing(examined, link))) {
             kf_report_shadowing(exam, examined, link, "which has hardly any of its functions");
             return true;
         }

@@ -22,6 +22,11 @@ typedef struct kf_host_file {
     struct kf_mentions *mentions; /* likewise */
 } kf_host_file;
 
+/* The loader maps such a file, and dies when it touches the part that is missing. */
+static inline bool kf_is_cut_short(const kf_host_file *file) {
+    return file->flaw && file->machine;
+}
+
 /* Fills in all but `node`. */
 void kf_elf_file_read(kf_pool *pool, kf_range bytes, kf_host_file *file);
 

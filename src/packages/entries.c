@@ -82,7 +82,7 @@ static merits merits_of(const kf_assets *own, const kf_map *libraries, kf_asset 
     merits found = {{[IS_STARTED_BY_USER] = root->is_program || kf_list_matches("*.cpython-* *.abi3.so *.pyd",
                                                                                 kf_file_name(root->path))}};
     found.of[IS_IMPORTED] = root->imported == KF_IMPORTED_SURELY;
-    found.of[MAY_BE_IMPORTED] = root->imported == KF_IMPORTED_PERHAPS;
+    found.of[MAY_BE_IMPORTED] = root->imported >= KF_IMPORTED_PERHAPS;
     found.of[SERVES_ALL_GPUS] = !is_named_after_gpu(root);
     found.of[IS_BUILT_FOR_EACH_GPU] = !found.of[SERVES_ALL_GPUS] && is_built_for_each_gpu(own, root);
     kf_pool scratch = {0};

@@ -28,6 +28,7 @@ static size_t load_files(kf_linking *state, const kf_package *package, const kf_
 }
 
 static void load_package(kf_linking *state, const kf_package *package, const kf_assets *entries) {
+    state->prefers_wheels = package->framework && package->framework->preload_call;
     const size_t first = load_files(state, package, entries);
     if (package->framework && entries->count && kf_is_usable(&state->process.loaded.items[first]))
         kf_open_by_name(state, package, first);
@@ -45,13 +46,23 @@ static kf_assets imported_first(const kf_linking *state) {
 
 /* Where a file of the package, or of one below it, is damaged or may be hidden, the whole import is followed
  * to see whether it needs that file. */
-static kf_assets suspects(const kf_linking *state) {
+static kf_reach suspects(const kf_linking *state) {
     for (size_t i = 0; !state->is_program && i < state->used.count; i++) {
         const kf_package *each = state->used.items[i];
-        if (!each->is_vendor && (each->has_damage || each->has_namesake))
-            return kf_modules_needed_by(state->linker->inventory, state->package);
+        if (each->has_damage || (each->has_namesake && !each->is_vendor))
+            return kf_reach_of(state->linker->inventory, state->package);
     }
-    return (kf_assets){0};
+    return (kf_reach){0};
+}
+
+/* Python cannot catch what a file that is cut short does, which is to kill the process. */
+static void try_modules(kf_linking *state, const kf_assets *modules) {
+    const size_t first = state->process.loaded.count;
+    load_files(state, state->package, modules);
+    for (size_t i = first; i < state->process.loaded.count; i++) {
+        kf_loaded *each = &state->process.loaded.items[i];
+        each->is_optional |= !each->file || !kf_is_cut_short(each->file);
+    }
 }
 
 void kf_find_namesakes_on_path(const kf_inventory *inventory) {
@@ -209,9 +220,9 @@ kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, co
     state.process =
         (kf_process){inventory->loader, state.pool, kf_consider_preloads, kf_open_parts, .context = &state};
     state.used = kf_packages_used_by(inventory, package);
-    const kf_assets needed = suspects(&state);
+    const kf_reach reach = suspects(&state);
     const kf_assets modules = imported_first(&state);
-    if (!entry && !needed.count && !modules.count && !kf_opens_compilers(package))
+    if (!entry && !reach.needed.count && !modules.count && !kf_opens_compilers(package))
         return (kf_linkage_result){0};
     kf_package *torch = kf_package_named(inventory, "torch");
     state.of_torch = torch ? kf_packages_used_by(inventory, torch) : (kf_packages){0};
@@ -230,7 +241,8 @@ kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, co
     load_files(&state, package, &modules);
     load_package(&state, package, entries);
     kf_open_what_files_name(&state);
-    load_files(&state, package, &needed);
+    load_files(&state, package, &reach.needed);
+    try_modules(&state, &reach.tried);
     return conclude(&state, entry, started_with);
 }
 

@@ -128,8 +128,8 @@ static bool has_loaded(const kf_process *process, const kf_cuda_library *library
     return false;
 }
 
-/* A file does not say whether it can do without a library. A basic one is taken as needed. Any other is followed if
- * it is for mathematics, or if the package asks for its wheel. */
+/* A file does not say whether it can do without a library. A basic one is taken as needed. Any other is
+ * followed if it is for mathematics, or if the package asks for its wheel. */
 static void open_named(kf_linking *state, size_t opener, const kf_mentions *mentions,
                        const kf_cuda_library *library) {
     const kf_loaded file = state->process.loaded.items[opener];
@@ -158,7 +158,8 @@ void kf_open_what_files_name(kf_linking *state) {
     if (kf_opens_compilers(state->package))
         open_compilers(state);
     /* A row says all that a framework opens, and spares reading its large files. */
-    if (state->package->framework && state->package->framework->entries)
+    const kf_framework *facts = state->package->framework;
+    if (facts && facts->entries && (facts->opens || facts->lends_libraries))
         return;
     for (size_t i = 0, count = state->process.loaded.count; i < count; i++) {
         const kf_loaded file = state->process.loaded.items[i];

@@ -98,9 +98,10 @@ static const char *copy_in_toolkit(const kf_linking *state, const char *name, bo
 /* The copy that Python code loads by its path; NULL when there is none. */
 static const char *preloaded_copy(const kf_linking *state, kf_link *link, bool loader_has_one) {
     const kf_asset *asset = link->unused && link->unused->machine ? link->unused : NULL;
-    const bool is_sought = kf_cuda_library_named(link->name) && (has_pathfinder(state->package) || kf_opens_compilers(state->package));
+    const bool is_sought = kf_cuda_library_named(link->name) &&
+                           (has_pathfinder(state->package) || kf_opens_compilers(state->package));
     if (asset && (is_sought || is_loaded_by_python(state, asset))) {
-        link->is_preloaded = !loader_has_one;
+        link->is_preloaded = !loader_has_one || state->prefers_wheels;
         return asset->path;
     }
     if (loader_has_one)
@@ -131,6 +132,7 @@ void kf_consider_preloads(void *linking, kf_loaded *found) {
              (!found->file || found->route == KF_ROUTE_SYSTEM || state->prefers_wheels))
         instead = preloaded_copy(state, link, found->file != NULL);
     kf_host_file *file = instead ? kf_loader_read(state->process.loader, instead) : found->file;
+    link->is_preloaded &= file != found->file;
     if (file != found->file) {
         found->path = instead;
         found->file = file;

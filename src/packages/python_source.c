@@ -1,5 +1,7 @@
 #include "packages/python_source.h"
 
+#include "support/map.h"
+
 #include <string.h>
 
 enum { DEEPEST_BLOCK = 100 };
@@ -61,7 +63,8 @@ static bool starts_with(const statement *line, const char *keyword) {
     return strncmp(line->text, keyword, size) == 0 && strchr(" :(.", line->text[size]);
 }
 
-/* Many packages catch the failure of an import only to raise it again with advice. */
+/* Many packages catch the failure of an import only to raise it again with advice, or unless a module is
+ * absent. */
 static bool raises_again(const statements *all, size_t opening) {
     const statement *line = &all->items[opening + 1];
     const statement *end = all->items + all->count;
@@ -70,8 +73,8 @@ static bool raises_again(const statements *all, size_t opening) {
         line++;
     if (line == end || !starts_with(line, "except"))
         return true;
-    for (const statement *body = ++line; line < end && line->indent > indent; line++)
-        if (line->indent == body->indent && starts_with(line, "raise"))
+    for (line++; line < end && line->indent > indent; line++)
+        if (starts_with(line, "raise"))
             return true;
     return false;
 }
@@ -81,10 +84,11 @@ static kf_certainty certainty_below(const statements *all, size_t opening) {
     if (starts_with(line, "def") || starts_with(line, "async") || strstr(line->text, "TYPE_CHECKING:") ||
         strstr(line->text, "__name__ =="))
         return KF_IMPORTED_LATER;
-    const bool is_sure = starts_with(line, "class") ||
-                         (starts_with(line, "with") && !strstr(line->text, "suppress")) ||
-                         (starts_with(line, "try") && raises_again(all, opening));
-    return is_sure ? KF_IMPORTED_SURELY : KF_IMPORTED_PERHAPS;
+    if (starts_with(line, "try"))
+        return raises_again(all, opening) ? KF_IMPORTED_SURELY : KF_IMPORTED_PERHAPS;
+    if (starts_with(line, "except") || (starts_with(line, "with") && strstr(line->text, "suppress")))
+        return KF_IMPORTED_PERHAPS;
+    return starts_with(line, "class") || starts_with(line, "with") ? KF_IMPORTED_SURELY : KF_IMPORTED_LIKELY;
 }
 
 /* Each dot at the start, after the first, goes up one folder. */
@@ -101,8 +105,16 @@ static const char *path_of(kf_pool *pool, const char *dotted, const char *folder
     return path;
 }
 
-static void add_imports(kf_pool *pool, const statement *line, const char *folder, kf_certainty certainty,
-                        kf_python_imports *found) {
+typedef struct reader {
+    kf_pool *pool;
+    const char *folder;
+    kf_python_imports found;
+    kf_map modules; /* the paths of those that "import" has given a name */
+} reader;
+
+static void add_imports(reader *in, const statement *line, kf_certainty certainty) {
+    kf_pool *pool = in->pool;
+    const char *path = NULL;
     const bool is_from = starts_with(line, "from");
     const char *text = line->text + strlen(is_from ? "from" : "import");
     const kf_words words = kf_pool_split(pool, kf_pool_copy(pool, text, strcspn(text, ";")), " (),");
@@ -110,18 +122,36 @@ static void add_imports(kf_pool *pool, const statement *line, const char *folder
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (strcmp(word, "as") == 0) {
-            i++;
+            if (++i < words.count && !is_from)
+                *kf_map_at(pool, &in->modules, words.items[i]) = (void *)path;
         } else if (strcmp(word, "import") != 0 && *word != '*') {
-            const char *path = base ? kf_pool_join(pool, base, word) : path_of(pool, word, folder);
-            KF_APPEND(pool, *found, (kf_python_import){path, certainty});
+            path = base ? kf_pool_join(pool, base, word) : path_of(pool, word, in->folder);
+            KF_APPEND(pool, in->found, (kf_python_import){path, certainty});
+            if (!is_from)
+                *kf_map_at(pool, &in->modules, word) = (void *)path;
             base = is_from && !base ? path : base;
         }
     }
 }
 
+/* A package may import a part of itself when that is first used, as NumPy does with np.random. */
+static void add_attributes(reader *in, const statement *line, kf_certainty certainty) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    for (const char *at = line->text; *at; at += *at != '\0') {
+        const size_t size = strspn(at, letters);
+        const char *module = at[size] == '.' ? kf_map_get_bytes(&in->modules, at, size) : NULL;
+        at += size;
+        if (module)
+            KF_APPEND(in->pool, in->found,
+                      (kf_python_import){
+                          kf_compose(in->pool, "%s/%.*s", module, (int)strspn(at + 1, letters), at + 1),
+                          KF_MIN(certainty, KF_IMPORTED_LIKELY)});
+    }
+}
+
 kf_python_imports kf_imports_in(kf_pool *pool, const char *source, const char *folder) {
     const statements all = statements_in(pool, source);
-    kf_python_imports found = {0};
+    reader in = {pool, .folder = folder};
     struct {
         size_t indent;
         kf_certainty certainty;
@@ -132,13 +162,15 @@ kf_python_imports kf_imports_in(kf_pool *pool, const char *source, const char *f
         while (depth && line->indent <= blocks[depth].indent)
             depth--;
         const kf_certainty here = blocks[depth].certainty;
-        if (starts_with(line, "import") || starts_with(line, "from")) {
-            add_imports(pool, line, folder, here, &found);
-        } else if (i + 1 < all.count && line[1].indent > line->indent && depth + 1 < DEEPEST_BLOCK) {
+        if (starts_with(line, "import") || starts_with(line, "from"))
+            add_imports(&in, line, here);
+        else if (here > KF_IMPORTED_LATER)
+            add_attributes(&in, line, here);
+        if (i + 1 < all.count && line[1].indent > line->indent && depth + 1 < DEEPEST_BLOCK) {
             const kf_certainty below = here == KF_IMPORTED_LATER ? here : certainty_below(&all, i);
             blocks[++depth].indent = line->indent;
             blocks[depth].certainty = KF_MIN(here, below);
         }
     }
-    return found;
+    return in.found;
 }

@@ -8,7 +8,8 @@
 typedef enum kf_certainty {
     KF_NOT_IMPORTED,
     KF_IMPORTED_LATER,   /* by a function, if anything calls it */
-    KF_IMPORTED_PERHAPS, /* under a condition, or where its failure is passed over */
+    KF_IMPORTED_PERHAPS, /* where its failure is passed over */
+    KF_IMPORTED_LIKELY,  /* under a condition */
     KF_IMPORTED_SURELY,
 } kf_certainty;
 

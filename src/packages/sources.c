@@ -1,7 +1,7 @@
 #include "packages/sources.h"
 
 #include "base/limits.h"
-#include "packages/python_source.h"
+#include "loader/mentions.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ typedef struct walk {
     bool stays_inside; /* the package's own top folders */
     kf_map tops, met;  /* the second holds a path's certainty */
     kf_python_imports pending;
-    kf_assets sure;
+    kf_reach reach;
     size_t files_read;
 } walk;
 
@@ -40,24 +40,43 @@ static void plan(walk *in, const char *path, kf_certainty certainty) {
 }
 
 /* A package may hold one module for each version of Python, and then any that is whole will do. */
-static bool reach_extension(walk *in, const char *start, kf_certainty certainty) {
+static kf_asset *extension_at(const walk *in, const char *start) {
     kf_asset *chosen = NULL;
     kf_asset *each = kf_map_get(&in->inventory->assets_by_module, start);
     for (int seen = 0; each && seen < KF_MOST_NAMESAKES; each = each->same_module, seen++)
-        if (!each->owner->is_duplicate && (!chosen || !chosen->machine))
+        if (!each->owner->is_duplicate && kf_list_matches("*.so *.pyd", each->path) &&
+            (!chosen || !chosen->machine))
             chosen = each;
-    if (chosen && in->stays_inside)
-        chosen->imported = KF_MAX(chosen->imported, certainty);
-    else if (chosen)
-        KF_APPEND(in->inventory->pool, in->sure, chosen);
     return chosen;
+}
+
+/* A compiled module holds the names of those that it imports. */
+static void visit_extension(walk *in, kf_asset *module, kf_certainty certainty) {
+    if (in->stays_inside) {
+        module->imported = KF_MAX(module->imported, certainty);
+        return;
+    }
+    kf_pool *pool = in->inventory->pool;
+    if (certainty > KF_IMPORTED_PERHAPS)
+        KF_APPEND(pool, in->reach.needed, module);
+    else
+        KF_APPEND(pool, in->reach.tried, module);
+    const kf_words names = kf_dotted_names_in(&in->pool, kf_inventory_tree(in->inventory), module->path);
+    for (size_t i = 0; i < names.count; i++) {
+        for (char *dot = (char *)names.items[i]; (dot = strchr(dot, '.'));)
+            *dot = '/';
+        plan(in, names.items[i], KF_MIN(certainty, KF_IMPORTED_LIKELY));
+    }
 }
 
 static void visit(walk *in, kf_python_import module) {
     kf_pool scratch = {0};
     const kf_tree *tree = kf_inventory_tree(in->inventory);
     const char *start = kf_pool_join(&scratch, in->site, module.path);
-    if (!reach_extension(in, start, module.certainty) && module.certainty > KF_IMPORTED_LATER) {
+    kf_asset *extension = extension_at(in, start);
+    if (extension) {
+        visit_extension(in, extension, module.certainty);
+    } else {
         const char *source = kf_tree_peek(&scratch, tree, kf_compose(&scratch, "%s.py", start), KF_MIB);
         const char *folder = *source ? kf_pool_folder(&scratch, module.path) : module.path;
         if (!*source)
@@ -65,7 +84,7 @@ static void visit(walk *in, kf_python_import module) {
         in->files_read += *source != '\0';
         const kf_python_imports imports = kf_imports_in(&scratch, source, folder);
         for (size_t i = 0; i < imports.count; i++)
-            if (in->stays_inside || imports.items[i].certainty == KF_IMPORTED_SURELY)
+            if (imports.items[i].certainty > KF_IMPORTED_LATER)
                 plan(in, imports.items[i].path, KF_MIN(module.certainty, imports.items[i].certainty));
     }
     kf_pool_free(&scratch);
@@ -98,16 +117,21 @@ static void start(walk *in) {
     }
 }
 
-static kf_assets follow(const kf_inventory *inventory, kf_package *package, bool stays_inside) {
+static kf_reach follow(const kf_inventory *inventory, kf_package *package, bool stays_inside) {
     walk in = {inventory, package, .site = package->site, .stays_inside = stays_inside};
     if (package->project && package->unlisted.count)
         in.site = kf_pool_folder(&in.pool, package->unlisted.items[0]);
     if (package->metadata)
         start(&in);
-    for (size_t i = 0; i < in.pending.count && in.files_read < MOST_SOURCES; i++)
-        visit(&in, in.pending.items[i]);
+    /* The surest come first, so that each file is read once. */
+    for (kf_certainty level = KF_IMPORTED_SURELY; level > KF_IMPORTED_LATER; level--)
+        for (size_t i = 0; i < in.pending.count && in.files_read < MOST_SOURCES; i++) {
+            const kf_python_import module = in.pending.items[i];
+            if (module.certainty == level && (uintptr_t)kf_map_get(&in.met, module.path) == level)
+                visit(&in, module);
+        }
     kf_pool_free(&in.pool);
-    return in.sure;
+    return in.reach;
 }
 
 void kf_follow_own_imports(const kf_inventory *inventory, kf_package *package) {
@@ -116,7 +140,7 @@ void kf_follow_own_imports(const kf_inventory *inventory, kf_package *package) {
     package->was_followed = true;
 }
 
-kf_assets kf_modules_needed_by(const kf_inventory *inventory, kf_package *package) {
+kf_reach kf_reach_of(const kf_inventory *inventory, kf_package *package) {
     return follow(inventory, package, false);
 }
 

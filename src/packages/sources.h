@@ -7,9 +7,14 @@
 /* Sets `imported` on the extension modules of the package and its parts, once. */
 void kf_follow_own_imports(const kf_inventory *inventory, kf_package *package);
 
-/* The extension modules, of any package, without which its import fails. They may be gone. This reads a
- * thousand files for a framework, so ask only where something seems wrong. */
-kf_assets kf_modules_needed_by(const kf_inventory *inventory, kf_package *package);
+/* The extension modules, of any package, that an import loads. They may be gone. */
+typedef struct kf_reach {
+    kf_assets needed;
+    kf_assets tried; /* it goes on when their import fails */
+} kf_reach;
+
+/* This reads a thousand files for a framework, so ask only where something seems wrong. */
+kf_reach kf_reach_of(const kf_inventory *inventory, kf_package *package);
 
 /* Whether it is named as a module of Python, and not as a library. */
 bool kf_is_extension_module(const kf_asset *asset);

@@ -69,7 +69,8 @@ def test_a_script_for_the_linker_is_no_damage(env):
         ("try:\n    import arrays\nexcept ImportError:\n    raise ImportError('advice')", "error"),
         ("try:\n    import arrays\nexcept ImportError:\n    pass", "warning"),
         ("def later():\n    import arrays", "warning"),
-        ("if False:\n    import arrays", "warning"),
+        ("if __name__ == '__main__':\n    import arrays", "warning"),
+        ("if not __debug__:\n    pass\nelse:\n    import arrays", "error"),
         ('"""\nimport arrays\n"""', "warning"),
     ],
 )
