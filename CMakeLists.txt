@@ -19,6 +19,10 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+if(KERNFIT_BUILD_COMMAND)
+  enable_language(CXX) # for the TOML library alone
+endif()
+
 include(cmake/Data.cmake)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${data_files})

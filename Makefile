@@ -104,7 +104,8 @@ FUZZ_FLAGS = -O1 -g -DKF_FUZZING -fsanitize=fuzzer-no-link -fprofile-instr-gener
 fuzz:
 	@scripts/install-dependencies.sh build test fuzz
 	@cmake -S . -B $(BUILD)-fuzz --log-level=WARNING -DKERNFIT_FUZZ=ON -DKERNFIT_SANITIZE=address,undefined \
-	    -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="$(FUZZ_FLAGS)"
+	    -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="$(FUZZ_FLAGS)" \
+	    -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="$(FUZZ_FLAGS)"
 	@cmake --build $(BUILD)-fuzz --parallel $(JOBS) --target fuzz
 	fuzz/run.sh $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 	@fuzz/coverage.sh $(BUILD)-fuzz
@@ -134,7 +135,7 @@ lint:
 	scripts/lint.sh $(BUILD)
 
 format:
-	git ls-files -co --exclude-standard '*.c' '*.h' '*.cu' ':!tests/data/programs' | xargs clang-format -i
+	git ls-files -co --exclude-standard '*.c' '*.cc' '*.h' '*.cu' ':!tests/data/programs' | xargs clang-format -i
 	$(PYTHON) -m ruff format -q .
 
 clean:

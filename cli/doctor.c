@@ -3,6 +3,7 @@
 #include "doctor/fleet.h"
 #include "doctor/try.h"
 #include "gate/expect.h"
+#include "locks.h"
 #include "options.h"
 #include "page.h"
 #include "probe.h"
@@ -10,6 +11,7 @@
 #include "report/json.h"
 #include "subject.h"
 #include "system.h"
+#include "tree/leftovers.h"
 
 #include <stdlib.h>
 
@@ -17,7 +19,8 @@ static const char help[] =
     "Usage: kernfit doctor [ENV] [OPTION]...\n"
     "Says why the GPU does not work in an environment, and prints the command that cures it. ENV is a\n"
     "venv, uv, conda or pixi environment, or a plain folder or program; by default the active environment.\n"
-    "Without --try it only reads files: it imports nothing, changes nothing and uses no network.\n\n"
+    "Before installing, ENV may be uv.lock, pylock.toml, poetry.lock, pixi.lock or a requirements file.\n"
+    "Without --try or --fetch it only reads files: it imports and changes nothing, and uses no network.\n\n"
     "  --gpu GPU          instead of this machine's: 8.6, h100, 'GTX 1080' or gfx90a; repeatable\n"
     "  --driver VERSION   535.104.05, 535, or its CUDA version, 12.2; with --gpu, new enough by default\n"
     "  --fleet FILE       many machines, as for check: says which can run it, and what would serve the most\n"
@@ -25,6 +28,9 @@ static const char help[] =
     "  --package NAME     only this package and what it needs; repeatable\n"
     "  --python PATH      the interpreter whose packages to examine\n"
     "  --pid N            the libraries and variables of a running process\n"
+    "  --extra NAME       for a lock: an extra or a dependency group, or pixi's environment; repeatable\n"
+    "  --python-version X.Y  for a lock: the Python that it will be installed for\n"
+    "  --fetch            for a lock: download the wheels that the catalogue lacks, and examine them\n"
     "  --expect FILE      gaps that you accept\n"
     "  --html FILE        also write the report as one web page\n"
     "  --json             print JSON\n\n"
@@ -34,6 +40,7 @@ typedef struct options {
     kf_pool *pool;
     kf_doctor_request request;
     subject subject;
+    lock_options lock;
     const char *driver, *html_path, *fleet_path;
     kf_fleet fleet;
     kf_gap_list gaps;
@@ -73,6 +80,9 @@ static bool read_request(command_call *call, options *given) {
         {"package", .each = &given->request.packages},
         {"python", .once = &given->subject.python},
         {"pid", .once = &given->subject.pid},
+        {"python-version", .parse = parse_python_version, .place = &given->lock.target.python},
+        {"extra", .each = &given->lock.target.extras},
+        {"fetch", .flag = &given->lock.fetch},
         {"expect", .parse = read_gaps, .place = given},
         {"html", .once = &given->html_path},
         {"json", .flag = &given->json},
@@ -106,18 +116,21 @@ static kf_status choose_gpus(options *given, kf_error *error) {
 static kf_status judge(options *given, kf_diagnosis *diagnosis, kf_error *error) {
     if (given->fleet_path) {
         KF_TRY(kf_fleet_read(given->pool, given->fleet_path, given->driver, &given->fleet, error));
+        KF_TRY(load_lock(given->pool, &given->lock, &given->request, &given->fleet.setups, error));
         return kf_diagnose_fleet(given->pool, &given->request, &given->fleet, diagnosis, error);
     }
     KF_TRY(choose_gpus(given, error));
+    KF_TRY(load_lock(given->pool, &given->lock, &given->request, &given->request.setups, error));
     return kf_diagnose(given->pool, &given->request, diagnosis, error);
 }
 
 static void offer_trial(const options *given, kf_diagnosis *diagnosis) {
     const kf_locations *all = &given->request.locations;
-    if (!KF_ON_WINDOWS && given->machine && !given->tries && !given->driver && !given->subject.pid && diagnosis->setups.count &&
-        diagnosis->packages.count && !kf_error_count(&diagnosis->findings) && all->count == 1 &&
-        all->items->python.program && !kf_is_root(all->items->system.tree))
-        KF_APPEND(given->pool, diagnosis->notes, "Only files were read. With --try, each package also runs on the GPU.");
+    if (!KF_ON_WINDOWS && given->machine && !given->tries && !given->driver && !given->subject.pid &&
+        diagnosis->setups.count && diagnosis->packages.count && !kf_error_count(&diagnosis->findings) &&
+        all->count == 1 && all->items->python.program && !kf_is_root(all->items->system.tree))
+        KF_APPEND(given->pool, diagnosis->notes,
+                  "Only files were read. With --try, each package also runs on the GPU.");
 }
 
 static int diagnose(options *given) {
@@ -144,5 +157,7 @@ int run_doctor(command_call *call) {
     options given = {.pool = call->pool};
     const int status = read_request(call, &given) ? diagnose(&given) : call->status;
     kf_machine_free(given.machine);
+    if (given.lock.fetched)
+        kf_remove_leftovers_in(given.lock.fetched);
     return status;
 }

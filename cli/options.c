@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "base/words.h"
 #include "target/versions.h"
 
 #include <getopt.h>
@@ -78,4 +79,13 @@ bool read_options(command_call *call, const char *help, const option_row *rows) 
     for (int i = optind; i < call->argc; i++)
         KF_APPEND(call->pool, call->operands, call->argv[i]);
     return true;
+}
+
+kf_status parse_python_version(void *place, const char *value, kf_error *error) {
+    kf_dotted version;
+    if (!kf_dotted_parse(value, &version) || version.parts[0] != 3 || version.parts[1] < 1 ||
+        version.parts[1] > 99)
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "'%s' is not a version of Python, such as 3.12", value);
+    *(int *)place = version.parts[1];
+    return KF_OK;
 }

@@ -26,4 +26,7 @@ bool read_options(command_call *call, const char *help, const option_row *rows);
 /* The place is an int. */
 option_parser parse_toolkit;
 
+/* "3.12" or "3.12.4". The place is an int, for the minor version. */
+option_parser parse_python_version;
+
 #endif

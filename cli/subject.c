@@ -1,6 +1,7 @@
 #include "subject.h"
 
 #include "loader/running.h"
+#include "locks.h"
 #include "python.h"
 
 #include <string.h>
@@ -34,6 +35,9 @@ static kf_status use_place(kf_pool *pool, const kf_system *own, const char *path
         return KF_FAIL(error, KF_ERROR_ARGUMENT,
                        "%s is an archive; kernfit check reads those, and doctor what is installed", path);
     request->locations = kf_locations_at(pool, own, path);
+    const char *lock = lock_at(pool, place, &request->locations);
+    if (lock)
+        return use_lock(pool, place.tree, lock, request);
     const kf_location *only = request->locations.count == 1 ? request->locations.items : NULL;
     if (only && only->loose && kf_is_named_as_python(path))
         return KF_FAIL(error, KF_ERROR_ARGUMENT,
@@ -94,12 +98,17 @@ kf_status choose_subject(kf_pool *pool, const subject *given, kf_doctor_request 
     const kf_system own = kf_own_system();
     if (given->pid)
         return use_process(pool, given->pid, request, error);
+    if (given->place && strcmp(given->place, "-") == 0)
+        return use_lock(pool, &kf_this_machine, "-", request);
     if (given->place)
         return use_place(pool, &own, given->place, request, error);
     const char *python = given->python ? given->python : kf_variable(&own, "KERNFIT_PYTHON");
     python = python && *python ? python : active_prefix(&own);
     /* uv and pixi run a project's environment without activating it, and so does a command installed in one.
      */
+    const char *lock = python ? NULL : lock_of_unsynced_project(pool, own.tree, ".", false);
+    if (lock)
+        return use_lock(pool, own.tree, lock, request);
     python = python ? python : kf_prefix_of_project(pool, own.tree, ".");
     python = python ? python : own_environment_with_packages(pool);
     return use_python(pool, &own, python ? python : PYTHON_ON_PATH, request, error);

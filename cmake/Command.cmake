@@ -1,6 +1,6 @@
 # libkernfit-scan and the command.
 kernfit_sources(scan_sources src/posix src/support src/archive src/tree src/image src/loader src/survey src/packages
-  src/catalogue src/scan src/pasted src/fleet src/gate src/fix src/watch src/doctor src/explain src/rewrite src/rewrite/* src/report)
+  src/packages/locks src/catalogue src/scan src/pasted src/fleet src/gate src/fix src/watch src/doctor src/explain src/rewrite src/rewrite/* src/report)
 kernfit_sources(command_sources cli)
 
 # The catalogue becomes one string.
@@ -10,7 +10,12 @@ string(REGEX REPLACE "[\"?\\]" "\\\\\\0" catalogue "${catalogue}")
 string(REGEX REPLACE "\r?\n" "\\\\n\"\n\"" catalogue "${catalogue}")
 file(CONFIGURE OUTPUT ${kernfit_BINARY_DIR}/data/catalogue.text CONTENT "\"@catalogue@\"\n" @ONLY)
 
-add_library(kernfit_scan STATIC ${scan_sources})
+add_library(kernfit_scan STATIC ${scan_sources} src/support/toml.cc)
+# toml++ is C++. Its runtime is linked in, since loading a shared one would double the time of a start.
+set_target_properties(kernfit_scan PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_VISIBILITY_PRESET hidden)
+set_source_files_properties(src/support/toml.cc PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-rtti")
+target_include_directories(kernfit_scan SYSTEM PRIVATE ${KERNFIT_toml_INCLUDE_DIR})
+target_link_options(kernfit_scan INTERFACE $<$<NOT:$<BOOL:${ZIG}>>:-static-libstdc++ -static-libgcc>)
 kernfit_configure(kernfit_scan)
 set_target_properties(kernfit_scan PROPERTIES OUTPUT_NAME kernfit-scan)
 # By its file, since libkernfit's target would bring the shared zstd and LZ4.

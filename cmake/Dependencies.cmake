@@ -66,12 +66,17 @@ if(KERNFIT_BUILD_COMMAND)
   endif()
   kernfit_dependency(iberty libiberty/demangle.h libiberty-dev libiberty.a) # for the demangler alone
   kernfit_dependency(z zlib.h zlib1g-dev libz.a)
+  kernfit_dependency(yaml yaml.h libyaml-dev libyaml.a)
+  find_path(KERNFIT_toml_INCLUDE_DIR toml++/toml.h) # it is all in its headers
+  if(NOT KERNFIT_toml_INCLUDE_DIR)
+    set_property(GLOBAL APPEND PROPERTY KERNFIT_MISSING libtomlplusplus-dev)
+  endif()
   kernfit_dependency(lzma lzma.h liblzma-dev liblzma.a)
   kernfit_dependency(zstd_static zstd.h libzstd-dev libzstd.a zstd)
   kernfit_dependency(lz4_static lz4.h liblz4-dev liblz4.a lz4)
   list(APPEND KERNFIT_SCAN_LIBRARIES
     kernfit_dependency::z kernfit_dependency::lzma kernfit_dependency::zstd_static kernfit_dependency::lz4_static
-    kernfit_dependency::iberty
+    kernfit_dependency::iberty kernfit_dependency::yaml
     Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 

@@ -6,7 +6,7 @@ build=$1
 shift
 files() { git ls-files -co --exclude-standard "$@"; }
 
-files '*.c' '*.h' '*.cu' ':!tests/data/programs' | xargs clang-format --dry-run -Werror
+files '*.c' '*.cc' '*.h' '*.cu' ':!tests/data/programs' | xargs clang-format --dry-run -Werror
 .venv/bin/ruff check -q .
 .venv/bin/ruff format -q --check .
 files '*.py' ':!tests' | xargs -r .venv/bin/mypy --strict --no-error-summary

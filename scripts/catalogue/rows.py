@@ -17,8 +17,17 @@ from wanted import PROJECTS, Build
 
 HEADING = "kernfit-catalogue\t1"
 ANY_PYTHON = 99
+DIGEST_LENGTH = 10
+VARIABLES = ("os_name", "sys_platform", "platform_system", "platform_machine")
+PLATFORMS = {
+    "linux-x86_64": ("posix", "linux", "Linux", "x86_64"),
+    "linux-aarch64": ("posix", "linux", "Linux", "aarch64"),
+    "windows-x86_64": ("nt", "win32", "Windows", "AMD64"),
+}
 GPU_PACKAGES = r"nvidia-.*|cuda-.*|jax.*|torch.*|.*triton.*|.*-cu\d\d|.*-cuda\d\dx|rocm.*|xformers"
-GPU_LIBRARIES = r"(lib)?(cu(?!da\.|rl|ps|da$)|nv(?!cuda|idia|ml)|nccl|npp|amdhip|hip|roc|hsa|MIOpen|rccl).*"
+GPU_LIBRARIES = (
+    r"(lib)?(cu(?!da\.|rl|ps|da$)|nv(?!cuda|idia|ml)|nccl|npp|amdhip|hip|roc|hsa|MIOpen|rccl|torch_cpu).*"
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ class Row:
     doubts: str = ""
     libraries: str = ""
     extras: str = ""
+    digests: str = ""
     requirements: str = ""
 
     @property
@@ -81,14 +91,35 @@ def pythons_of(build: Build) -> str:
 
 
 def listed_row(build: Build) -> Row:
-    return Row(*build.key, pythons=pythons_of(build), flags="source" if build.has_source else "")
+    flags = {"source": build.has_source, "sample": build.key[0] not in PROJECTS["releases"]}
+    return Row(*build.key, pythons=pythons_of(build), flags=" ".join(name for name in flags if flags[name]))
 
 
 def is_gpu_package(name: str) -> bool:
     return bool(re.fullmatch(GPU_PACKAGES, canonicalize_name(name)))
 
 
-def kept_requirements(lines: list[str]) -> list[str]:
+def simplified(requirement: Requirement, system: str) -> list[str]:
+    """The line with no marker but its extra, where the rest of the marker is the same wherever the wheel fits."""
+    marker, bare = requirement.marker, str(requirement).partition(";")[0].strip()
+    if not marker:
+        return [bare]
+    places = [
+        dict(zip(VARIABLES, values, strict=True)) | {"python_version": python, "python_full_version": python}
+        for name, values in PLATFORMS.items()
+        for python in ("3.7", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15", "3.30")
+        if system in (name, "any")
+    ]
+    lines = []
+    for extra in re.findall(r'extra == "([^"]+)"', str(marker)) or [""]:
+        truths = {marker.evaluate(place | {"extra": extra}) for place in places}
+        if len(truths) > 1:
+            return [str(requirement)]
+        lines += [f'{bare}; extra == "{extra}"' if extra else bare] * truths.pop()
+    return lines
+
+
+def kept_requirements(lines: list[str], system: str) -> list[str]:
     """Those on GPU packages, and the bounds on others that every installation has."""
     kept = []
     for line in lines:
@@ -98,8 +129,8 @@ def kept_requirements(lines: list[str]) -> list[str]:
             continue
         is_bound = requirement.specifier and "extra" not in str(requirement.marker)
         if not requirement.url and (is_bound or is_gpu_package(requirement.name)):
-            kept.append(str(requirement))
-    return [line for line in kept if line.isascii() and line.isprintable() and "|" not in line]
+            kept += simplified(requirement, system)
+    return [line for line in dict.fromkeys(kept) if line.isascii() and line.isprintable() and "|" not in line]
 
 
 def variant_of(name: str, cuda: str, targets: tuple[str, ...], version: Version) -> str:
@@ -111,7 +142,7 @@ def variant_of(name: str, cuda: str, targets: tuple[str, ...], version: Version)
 def measured_row(kernfit: Path, build: Build, reading: Reading) -> Row:
     row, code = listed_row(build), code_of(kernfit, reading)
     metadata = email.message_from_string(reading["metadata"])
-    requirements = kept_requirements(metadata.get_all("Requires-Dist", []))
+    requirements = kept_requirements(metadata.get_all("Requires-Dist", []), row.system)
     own = {Path(path).name for path in reading["libraries"]}
     return dataclasses.replace(
         row,
@@ -125,6 +156,7 @@ def measured_row(kernfit: Path, build: Build, reading: Reading) -> Row:
             n for n in reading.get("needs", []) if re.fullmatch(GPU_LIBRARIES, n) and n not in own
         ),
         extras=" ".join(canonicalize_name(each) for each in metadata.get_all("Provides-Extra", [])),
+        digests=" ".join(wheel.sha256[:DIGEST_LENGTH] for wheel in build.wheels if wheel.sha256),
         requirements="|".join(requirements),
     )
 

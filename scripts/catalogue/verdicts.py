@@ -1,14 +1,17 @@
 """Sums up the verdicts on a wheel's files as one list of targets, and the GPUs on which that list is wrong."""
 
+import fnmatch
 import functools
 import re
-from collections import Counter, defaultdict
+import tomllib
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 from reading import report_of
 
+DATA = Path(__file__).resolve().parents[2] / "data"
 ORDER = ["native", "jit", "unknown", "fails"]
 RUNS = ORDER[:2]
 
@@ -32,25 +35,40 @@ def verdict_of(result: dict) -> Verdict:
     return Verdict(name, Version(result["oldest_driver"] or "0"))
 
 
-def counted_verdict(result: dict, own_gaps: set[tuple[str, str]]) -> Verdict | None:
-    """Of alternative libraries, only the environment shows which one loads."""
-    if result["verdict"] in RUNS:
+def stored_bytes(file: dict) -> int:
+    return sum(each["stored"] for each in file["bytes"].values())
+
+
+@functools.cache
+def is_needed(path: str, is_largest: bool) -> bool:
+    """Whether data/ says that it is a framework's main file, or a part that a library cannot do without."""
+    frameworks = tomllib.loads((DATA / "frameworks.toml").read_text())["frameworks"]["rows"]
+    libraries = tomllib.loads((DATA / "cuda_libraries.toml").read_text())["library_parts"]["rows"]
+    patterns = [entry for row in frameworks for entry in row.get("entries", []) if is_largest]
+    patterns += [f"{row['stem']}_{part}*" for row in libraries for part in row["needed"]]
+    return any(fnmatch.fnmatch(path, f"*{pattern}") for pattern in patterns)
+
+
+def counted_verdict(result: dict, own_gaps: set[tuple[str, str]], largest: str) -> Verdict | None:
+    """In a wheel, nothing shows what loads. So a file may seem optional, or an alternative, and yet be needed."""
+    path = result["path"]
+    if result["verdict"] in RUNS or (path, result["gpu"]) in own_gaps:
         return None if result["expected_gap"] else verdict_of(result)
-    if result["verdict"] == "none" or result.get("optional"):
-        return None
-    if not result["expected_gap"]:
+    if result["expected_gap"]:
+        return Verdict("unknown") if re.search(r"\.(so|dll)\b", path) else None
+    if not result.get("optional") or is_needed(path, path == largest):
         return verdict_of(result)
-    is_alternative = (result["path"], result["gpu"]) not in own_gaps
-    return Verdict("unknown") if is_alternative and re.search(r"\.(so|dll)\b", result["path"]) else None
+    return Verdict("unknown") if path == largest or path.startswith("nvidia/") else None
 
 
 def measured_verdicts(reading: dict) -> dict[str, Verdict]:
     supports = [each | {"path": file["path"]} for file in reading["files"] for each in file["supports"]]
     own_gaps = {(each["path"], each["gpu"]) for each in supports if each["expected_gap"]}
+    largest = max(reading["files"], key=stored_bytes)["path"]
     by_gpu = defaultdict(list)
     for result in reading.get("results") or supports:
         if result["verdict"] != "none":
-            by_gpu[result["gpu"]].append(counted_verdict(result, own_gaps))
+            by_gpu[result["gpu"]].append(counted_verdict(result, own_gaps, largest))
     verdicts = {}
     for gpu, found in by_gpu.items():
         counted = [each for each in found if each] or [Verdict("unknown")]
@@ -82,7 +100,10 @@ def distance(measured: dict[str, Verdict], each_target: list[dict[str, Verdict]]
 
 def closest_targets(kernfit: Path, reading: dict, cuda: str, measured: dict[str, Verdict]) -> tuple[str, ...]:
     """Leaves out each target that takes the verdicts further from the real ones, or is rare and adds nothing."""
-    counts = sum((Counter(file["targets"]) for file in reading["files"]), Counter())
+    counts = defaultdict(float)
+    for file in reading["files"]:
+        for target, images in file["targets"].items():
+            counts[target] += stored_bytes(file) * images / max(file["targets"].values())
     alone = {target: listed_verdicts(kernfit, (target,), cuda, False) for target in counts}
     kept = [target for target in counts if alone[target]]
     for target in sorted(kept, key=counts.__getitem__):
@@ -118,7 +139,7 @@ def toolkit_of(files: list[dict]) -> str:
     def rank(file: dict) -> tuple[int, int]:
         major = Version(file["oldest_driver"] or file["toolkit"]).major
         is_alternative = re.search(r"cuda\d\d+\.(so|dll)", file["path"])
-        return -major if is_alternative else 0, sum(each["stored"] for each in file["bytes"].values())
+        return -major if is_alternative else 0, stored_bytes(file)
 
     return max(own, key=rank)["toolkit"] if own else ""
 

@@ -29,6 +29,7 @@ enum {
     DOUBTS,
     LIBRARIES,
     EXTRAS,
+    DIGESTS,
     REQUIREMENTS,
     COLUMNS
 };
@@ -94,6 +95,8 @@ static bool read_row(const char *line, kf_build *build) {
                         .basis = (kf_basis)basis,
                         .has_source = kf_list_matches(cells[FLAGS], "source"),
                         .needs_zstd = kf_list_matches(cells[FLAGS], "zstd"),
+                        .is_sample = kf_list_matches(cells[FLAGS], "sample"),
+                        .digests = cells[DIGESTS],
                         .targets = cells[TARGETS],
                         .doubts = cells[DOUBTS],
                         .libraries = cells[LIBRARIES],

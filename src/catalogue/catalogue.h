@@ -1,6 +1,6 @@
 /* The published builds of GPU packages: what each holds, what it requires, and where it runs. The rows are
- * those of data/catalogue.tsv, or of a newer copy. A process has one catalogue, which one thread asks at a time.
- * A project's rows are parsed when it is first asked for, and last until kf_catalogue_close. */
+ * those of data/catalogue.tsv, or of a newer copy. A process has one catalogue, which one thread asks at a
+ * time. A project's rows are parsed when it is first asked for, and last until kf_catalogue_close. */
 #ifndef KF_CATALOGUE_CATALOGUE_H
 #define KF_CATALOGUE_CATALOGUE_H
 
@@ -26,18 +26,21 @@ typedef struct kf_build {
     const char *name;    /* as an index spells it: "jax-cuda12-pjrt" */
     const char *version; /* "2.7.1+cu128" on a project's own index, and "2.7.1" on PyPI */
     const char *release; /* "2.7.1" for both */
-    const char *variant; /* PyTorch's index, JAX's extra or the distribution's name; empty if no cure names it */
-    kf_family family;    /* of the framework that it is, or is a part of */
+    const char
+        *variant;     /* PyTorch's index, JAX's extra or the distribution's name; empty if no cure names it */
+    kf_family family; /* of the framework that it is, or is a part of */
     kf_platform platform;
     kf_basis basis;
     int pythons[2];           /* the first and last minor version of Python 3 that it serves */
     int cuda;                 /* 0 for ROCm, and where it has no device code */
     bool has_source;          /* the index has a source distribution of this release */
     bool needs_zstd;          /* its code is compressed so that drivers before R550 cannot read it */
+    bool is_sample;           /* the catalogue has only some releases of its project */
     const char *targets;      /* as kernfit check --targets takes them; empty where it has no device code */
     const char *doubts;       /* the GPUs that get no verdict; "8.6<12.4" or "*<12.4" under an older driver */
     const char *libraries;    /* the shared libraries that it links with and does not hold */
     const char *extras;       /* their names */
+    const char *digests;      /* how the SHA-256 of each of its wheels starts */
     const char *requirements; /* use kf_requirements_of_build */
 } kf_build;
 
@@ -69,7 +72,8 @@ const kf_build *kf_build_named(const char *name, const char *version, kf_platfor
 /* Empty for a project that the catalogue lacks. */
 const char *kf_newest_release_of(const char *name);
 
-/* The lines of its Requires-Dist, with their markers. Of what its extras bring, only GPU packages are kept. */
+/* The lines of its Requires-Dist, with their markers. Of what its extras bring, only GPU packages are kept.
+ */
 kf_words kf_requirements_of_build(kf_pool *pool, const kf_build *build);
 
 /* An unknown processor counts as x86-64. */

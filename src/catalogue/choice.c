@@ -178,6 +178,7 @@ kf_builds kf_builds_stated_by_torch(kf_pool *pool, const char *source, const cha
                                 .doubts = "",
                                 .libraries = "",
                                 .extras = "",
+                                .digests = "",
                                 .requirements = ""};
         const char *x86_64 = capabilities_after(pool, entry, next, "\"x86_64\"");
         add_stated(pool, &builds, build, KF_PLATFORM_LINUX_X86_64, x86_64);

@@ -1,5 +1,6 @@
 #include "doctor/checks.h"
 
+#include "doctor/locked.h"
 #include "doctor/planning.h"
 #include "doctor/vendors.h"
 
@@ -24,6 +25,8 @@ static kf_installer installer_of(const kf_examination *exam) {
         kf_installer_of(exam->pool, exam->location->system.tree, exam->location->prefix,
                         exam->location->python.program, exam->request->is_active, by_uv > by_pip);
     installer.is_windows = exam->inventory.is_windows;
+    if (exam->location->lock)
+        installer.project = kf_project_of_lock(exam->location->lock);
     return installer;
 }
 
@@ -54,7 +57,14 @@ static bool deserves_line(const kf_examined *examined) {
     if (kf_facts_of(package)->is_compiler)
         return !package->is_required;
     return !package->links_with || package->framework ||
-           (package->has_gpu_files && examined->linkage.entry) || package->means;
+           (package->has_gpu_files && (examined->linkage.entry || package->locked)) || package->means;
+}
+
+static kf_evidence evidence_of(const kf_examined *examined) {
+    if (examined->was_tried || examined->health == KF_HEALTH_UNKNOWN)
+        return examined->was_tried ? KF_EVIDENCE_TRIAL : KF_EVIDENCE_NONE;
+    return examined->package->locked && !examined->package->metadata ? KF_EVIDENCE_CATALOGUE
+                                                                     : KF_EVIDENCE_FILES;
 }
 
 static void conclude(kf_examination *exam) {
@@ -68,14 +78,13 @@ static void conclude(kf_examination *exam) {
                       "Its code was not checked, since no GPU is usable; --gpu names one.");
         KF_APPEND(exam->pool, diagnosis->packages,
                   (kf_package_health){examined->package->title, examined->package->version, examined->health,
-                                      examined->remark, kf_place_in_root(exam),
-                                      examined->was_tried                     ? KF_EVIDENCE_TRIAL
-                                      : examined->health == KF_HEALTH_UNKNOWN ? KF_EVIDENCE_NONE
-                                                                              : KF_EVIDENCE_FILES});
+                                      examined->remark, kf_place_in_root(exam), evidence_of(examined)});
     }
     for (size_t i = 0; i < exam->inventory.notes.count; i++)
         kf_add_note(exam, exam->inventory.notes.items[i]);
     diagnosis->is_incomplete |= exam->inventory.unread.count > 0;
+    if (exam->location->lock)
+        kf_conclude_lock(exam);
 }
 
 /* An environment before its first check. */

@@ -1,6 +1,8 @@
 /* The order of a package's checks, and which faults make later ones pointless. */
 #include "doctor/checks.h"
 
+#include "doctor/locked.h"
+
 typedef void package_check(kf_examination *exam, kf_examined *examined);
 
 static bool will_be_replaced(const kf_examined *examined) {
@@ -60,8 +62,13 @@ static void examine(kf_examination *exam, kf_examined *examined) {
     /* Its files may have been overwritten, and another build of PyTorch brings its own Triton. */
     examined->is_settled |=
         examined->health >= KF_HEALTH_CPU_ONLY || will_be_replaced(kf_framework_that_brought(exam, examined));
-    check_build(exam, examined);
-    check_contents(exam, examined);
+    if (examined->package->locked) {
+        check_framework_health(exam, examined);
+        kf_check_locked(exam, examined);
+    } else {
+        check_build(exam, examined);
+        check_contents(exam, examined);
+    }
     put_errors_first(&exam->diagnosis->findings, first);
 }
 

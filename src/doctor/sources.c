@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "catalogue/catalogue.h"
+#include "packages/lock.h"
 #include "packages/version.h"
 
 #include <string.h>
@@ -38,6 +39,8 @@ kf_origin kf_origin_of(const kf_inventory *inventory, const kf_package *package)
 }
 
 bool kf_is_from_index(const kf_inventory *inventory, const kf_package *package) {
+    if (package->locked)
+        return !package->locked->is_direct;
     return !package->project && !kf_origin_of(inventory, package).url;
 }
 

@@ -4,6 +4,7 @@
 #include "base/pattern.h"
 #include "base/words.h"
 #include "loader/gpu_libraries.h"
+#include "packages/lock.h"
 #include "packages/sources.h"
 #include "packages/version.h"
 
@@ -191,7 +192,7 @@ int kf_cuda_major_opened_by(const kf_package *package) {
 
 int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package) {
     const kf_assets own = kf_assets_of(inventory, package);
-    int major = 0;
+    int major = package->locked ? package->locked->cuda / 1000 : 0;
     for (size_t a = 0; a < own.count; a++)
         for (size_t n = 0; n < own.items[a]->file->needed.count; n++) {
             const int each = kf_cuda_major_of_library(own.items[a]->file->needed.items[n]);

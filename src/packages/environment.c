@@ -1,6 +1,7 @@
 #include "packages/environment.h"
 
 #include "loader/gpu_libraries.h"
+#include "packages/locked.h"
 
 static kf_host_processor processor_of_python(const kf_inventory *inventory, const kf_python *python) {
     if (inventory->is_windows)
@@ -18,6 +19,17 @@ static void add_loose(kf_inventory *inventory, const kf_location *location) {
             kf_inventory_add_asset(inventory, loose, location->running.items[i]);
 }
 
+kf_location kf_location_of_lock(const kf_lock *lock, const char *site) {
+    kf_location location = {{.tree = &kf_this_machine},
+                            .python.variables = lock->variables,
+                            .lock_path = lock->path,
+                            .lock = lock};
+    location.python.variables.capacity = location.python.variables.count;
+    if (site)
+        KF_APPEND(lock->pool, location.python.folders, site);
+    return location;
+}
+
 kf_environment *kf_environment_read(kf_pool *pool, const kf_location *location, kf_host_processor processor) {
     kf_environment *environment = kf_pool_allocate(pool, sizeof *environment);
     kf_dynamic_loader *loader = kf_pool_allocate(pool, sizeof *loader);
@@ -29,12 +41,18 @@ kf_environment *kf_environment_read(kf_pool *pool, const kf_location *location, 
         (kf_inventory){pool, loader,
                        .is_windows = kf_is_windows_python(python) ||
                                      (location->loose && kf_list_matches("*.exe *.dll", location->loose))};
-    environment->processor = processor ? processor : processor_of_python(inventory, python);
+    if (location->lock)
+        inventory->is_windows = location->lock->target.is_windows;
+    environment->processor = processor        ? processor
+                             : location->lock ? location->lock->target.processor
+                                              : processor_of_python(inventory, python);
     kf_python_assume_variables(pool, python, environment->processor);
     kf_inventory_add_python(inventory, python);
     if (location->prefix)
         kf_inventory_add_conda(inventory, location->prefix);
     kf_inventory_resolve_imports(inventory, python);
+    if (location->lock)
+        kf_inventory_add_lock(inventory, location->lock);
     if (location->loose)
         add_loose(inventory, location);
     kf_inventory_connect(inventory);
@@ -55,7 +73,8 @@ void kf_environment_link(kf_environment *environment, const kf_words *names, kf_
     }
     for (size_t i = 0; i < named.count; i++)
         named.items[i]->has_peers = false;
-    kf_packages chosen = kf_packages_chosen(inventory, names->count ? &named : NULL);
+    const kf_packages locked = kf_locked_gpu_packages(inventory);
+    kf_packages chosen = kf_packages_chosen(inventory, names->count ? &named : locked.count ? &locked : NULL);
     /* A package that was named counts even without GPU code, unless it brought one that has some. */
     chosen = chosen.count ? chosen : named;
     const kf_linker linker = {inventory, environment->location.python.program, environment->location.running,
@@ -65,7 +84,7 @@ void kf_environment_link(kf_environment *environment, const kf_words *names, kf_
         kf_package *package = chosen.items[i];
         KF_APPEND(pool, environment->uses,
                   (kf_use){package, kf_packages_used_by(inventory, package),
-                           kf_link_package(&linker, package),
+                           (package->locked ? kf_link_locked : kf_link_package)(&linker, package),
                            package->is_folder || kf_packages_include(&named, package)});
     }
 }

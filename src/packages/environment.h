@@ -4,15 +4,18 @@
 #define KF_PACKAGES_ENVIRONMENT_H
 
 #include "packages/linkage.h"
+#include "packages/lock.h"
 
 /* Where an environment is. Its paths are those of the system's tree. */
 typedef struct kf_location {
     kf_system system;
-    const char *prefix;   /* of a virtual or conda environment, or of an installed Python; may be NULL */
-    kf_python python;     /* all zeros when there is none */
-    const char *loose;    /* a plain folder or program; may be NULL */
-    kf_words loose_files; /* where only these of `loose` are meant */
-    kf_words running;     /* the libraries that a process has loaded */
+    const char *prefix;    /* of a virtual or conda environment, or of an installed Python; may be NULL */
+    kf_python python;      /* all zeros when there is none */
+    const char *loose;     /* a plain folder or program; may be NULL */
+    kf_words loose_files;  /* where only these of `loose` are meant */
+    kf_words running;      /* the libraries that a process has loaded */
+    const char *lock_path; /* of a lock or requirements file, which stands for what it would install */
+    const kf_lock *lock;   /* once that was read; else NULL */
 } kf_location;
 
 typedef KF_ARRAY(kf_location) kf_locations;
@@ -24,6 +27,9 @@ kf_locations kf_locations_at(kf_pool *pool, const kf_system *own, const char *pa
 /* Each Python, conda environment and GPU program in a root, and each folder with other GPU code. A root with
  * none gives one empty location. */
 kf_locations kf_locations_in_root(kf_pool *pool, const kf_system *root);
+
+/* `site` is the folder of the packages that were fetched for it, and may be NULL. */
+kf_location kf_location_of_lock(const kf_lock *lock, const char *site);
 
 /* A package that uses the GPU, with its plug-ins and the libraries that it loads. */
 typedef struct kf_use {

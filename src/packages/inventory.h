@@ -73,8 +73,9 @@ struct kf_package {
     const char *installer;                 /* "pip", "uv", "conda" and so on; may be empty */
     const char *conda_name, *conda_record; /* both NULL unless conda installed it */
     const char *label;                     /* its name as its metadata's folder spells it */
-    kf_words unlisted;   /* its files and folders that no list gives, as when it is editable */
-    const char *project; /* the folder that it is imported from, if it is editable; else NULL */
+    kf_words unlisted;              /* its files and folders that no list gives, as when it is editable */
+    const char *project;            /* the folder that it is imported from, if it is editable; else NULL */
+    const struct kf_locked *locked; /* what a lock says of it; NULL for one that is installed */
     bool lacks_record;
     bool is_folder;                /* no package, but loose files */
     bool is_duplicate;             /* another one is imported in its place */
@@ -91,10 +92,10 @@ struct kf_package {
     kf_packages leads_to; /* of its parts, its framework and what it requires, those on the way to any such */
     kf_hiding hiding;
     size_t python_sources, cuda_sources; /* how many its RECORD lists */
-    bool has_device_code; /* in one of its binaries, or of its parts' */
-    bool has_peers; /* what requires it requires other GPU packages too, and may do without this one */
-    bool has_damage;                     /* one of its own binaries is damaged */
-    bool has_namesake;                   /* one of them has another file of its name on LD_LIBRARY_PATH */
+    bool has_device_code;                /* in one of its binaries, or of its parts' */
+    bool has_peers;    /* what requires it requires other GPU packages too, and may do without this one */
+    bool has_damage;   /* one of its own binaries is damaged */
+    bool has_namesake; /* one of them has another file of its name on LD_LIBRARY_PATH */
     /* Known for the packages that may get a line. */
     unsigned means; /* of kf_means */
     bool has_means, may_have_lost_gpu_code, was_followed;

@@ -90,8 +90,8 @@ static bool holds_only_vendor_libraries(const kf_package *package) {
 }
 
 static void connect_package(kf_inventory *inventory, const kf_packages *frameworks, kf_package *package) {
-    package->is_vendor |=
-        !package->is_folder && kf_is_vendor_package(package->name) && holds_only_vendor_libraries(package);
+    package->is_vendor |= !package->is_folder && !package->locked && kf_is_vendor_package(package->name) &&
+                          holds_only_vendor_libraries(package);
     package->host = package->is_duplicate ? NULL : host_of(inventory, frameworks, package);
     if (package->host) {
         KF_APPEND(inventory->pool, package->host->parts, package);
@@ -154,7 +154,7 @@ static bool matters_by_itself(const kf_package *package) {
         lacks |= !package->requirements.items[i].installed &&
                  kf_is_vendor_package(package->requirements.items[i].name);
     return lacks || package->assets.count || package->cuda_sources || package->framework || package->host ||
-           package->is_vendor;
+           package->is_vendor || package->has_gpu_files;
 }
 
 /* Most of an environment is pure Python that leads to no binary, and no walk need go there. */

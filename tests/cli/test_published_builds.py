@@ -76,7 +76,7 @@ def test_the_verdict_on_a_published_build(text, gpu, verdict):
     [
         (f"{CPU_TORCH}\nPython 3.10.12", "RTX 4090", "580", "torch==2.14.1"),
         (f"{CPU_TORCH}\nPython 3.11.9", "RTX 4090", "595", "torch==2.16.0"),
-        ("cupy-cuda11x 12.3.0\nPython 3.10.12", "RTX 5090", "575", "==13.6.0"),
+        ("cupy-cuda13x 14.3.0\nPython 3.10.12", "V100", "575", "==14.2.0"),
     ],
 )
 def test_the_cure_has_a_wheel_for_this_python(text, gpu, driver, release):

@@ -102,6 +102,8 @@ static _Noreturn void run(int count, char **arguments, outcome *result) {
 }
 
 int __wrap_main(int count, char **arguments) {
+    /* The runtime of C++ keeps a block from before main. */
+    made = live = 0;
     stay_short = getenv("STAY_SHORT");
     outcome *result = mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (long last = 0; failing <= last; failing++) {

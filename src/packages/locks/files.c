@@ -1,0 +1,113 @@
+/* Finds a project's lock, and hands it to the reader of its kind. */
+#include "packages/locks/readers.h"
+
+#include "base/limits.h"
+#include "base/words.h"
+#include "packages/python.h"
+#include "packages/requirement.h"
+
+#include <string.h>
+
+static const struct {
+    const char *usual, *names;
+    kf_document_reader *read;
+} kinds[] = {
+    [KF_LOCK_UV] = {"uv.lock", "*uv*.lock *.py.lock", kf_read_uv_lock},
+    [KF_LOCK_POETRY] = {"poetry.lock", "*poetry*.lock", kf_read_poetry_lock},
+    [KF_LOCK_PIXI] = {"pixi.lock", "*pixi*.lock", kf_read_pixi_lock},
+    [KF_LOCK_PYLOCK] = {"pylock.toml", "pylock*.toml", kf_read_pylock},
+    [KF_LOCK_REQUIREMENTS] = {"requirements.txt", "- *.txt *.in *.pip *.lock requirements", NULL},
+    [KF_LOCK_PROJECT] = {"pyproject.toml", "*.toml", kf_read_project},
+};
+
+kf_lock_kind kf_lock_kind_of(const char *path) {
+    kf_pool scratch = {0};
+    const char *name = kf_small_letters(&scratch, kf_file_name(path));
+    size_t kind = KF_LOCK_UV;
+    while (kind < KF_COUNT(kinds) && !kf_list_matches(kinds[kind].names, name))
+        kind++;
+    kf_pool_free(&scratch);
+    return kind < KF_COUNT(kinds) ? (kf_lock_kind)kind : KF_NO_LOCK;
+}
+
+const char *kf_lock_in(kf_pool *pool, const kf_tree *tree, const char *folder, bool or_requirements) {
+    for (size_t kind = KF_LOCK_UV; kind < (or_requirements ? KF_COUNT(kinds) : KF_LOCK_REQUIREMENTS);
+         kind++) {
+        const char *usual = kinds[kind].usual;
+        const char *path = strcmp(folder, ".") == 0 ? usual : kf_pool_join(pool, folder, usual);
+        if (kf_tree_stat(tree, path).kind == KF_NODE_FILE)
+            return path;
+    }
+    return NULL;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The addresses and hashes of files are nine tenths of a lock, and take the TOML library most of its time. So
+ * a list of them, as uv and Poetry write it, keeps only whether its first is pure Python. Lines keep their
+ * numbers, and any other layout is left as it is. */
+static const char *without_files(kf_pool *pool, const char *text) {
+    kf_text out = {0};
+    size_t listed = 0; /* 1 + the files so far of the list that is open */
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        const bool is_file = listed && starts_with(text, "    {") && end[-1] == ',' && end[-2] == '}';
+        const char *kept = is_file || (starts_with(text, "sdist = {") && end[-1] == '}') ? "\n" : NULL;
+        if (is_file && listed == 1)
+            kept = memmem(text, (size_t)(end - text), "-any.whl", 8) ? "{url='-any.whl'},\n" : "{},\n";
+        else if (kept && !is_file)
+            kept = "sdist=1\n";
+        kf_text_add_bytes(&out, kept ? kept : text, kept ? strlen(kept) : (size_t)(end - text) + 1);
+        listed = is_file ? listed + 1 : starts_with(text, "wheels = [\n") || starts_with(text, "files = [\n");
+    }
+    kf_text_add_bytes(&out, text, strlen(text));
+    return kf_pool_take(pool, &out);
+}
+
+static kf_status read_document(kf_lock *lock, kf_error *error) {
+    json_t *root;
+    KF_TRY(lock->kind == KF_LOCK_PIXI ? kf_yaml_read(lock->text, &root, error)
+                                      : kf_toml_read(without_files(lock->pool, lock->text), &root, error));
+    const kf_status status = kinds[lock->kind].read(lock, root, error);
+    json_decref(root);
+    return status;
+}
+
+/* uv and pyenv keep it in .python-version, as "3.12" or "cpython@3.12.4". */
+static int python_of_project(kf_pool *pool, const kf_tree *tree, const char *folder) {
+    const char *text = kf_tree_peek(pool, tree, kf_pool_join(pool, folder, ".python-version"), KF_MIB / 1024);
+    const char *venv = kf_venv_setting(pool, tree, kf_pool_join(pool, folder, ".venv"), "version_info");
+    const char *rest = strstr(*text || !venv ? text : venv, "3.");
+    int minor = 0;
+    return rest && kf_skip_word(&rest, "3.") && kf_skip_number(&rest, &minor) ? minor : 0;
+}
+
+static kf_status require_known_extras(const kf_lock *lock, kf_error *error) {
+    for (size_t i = 0; i < lock->target.extras.count; i++) {
+        char name[KF_PYTHON_NAME_SIZE];
+        kf_python_name_read(lock->target.extras.items[i], name);
+        if (!kf_map_get(&lock->offered, name) && strcmp(name, "dev") != 0)
+            return KF_FAIL(error, KF_ERROR_ARGUMENT, "it has no extra %s%s%s", lock->target.extras.items[i],
+                           lock->other_extras.count ? "; it has " : "",
+                           kf_pool_list(lock->pool, &lock->other_extras, 12));
+    }
+    return KF_OK;
+}
+
+kf_status kf_lock_read(kf_pool *pool, const kf_tree *tree, const char *path, const kf_lock_target *target,
+                       kf_lock **result, kf_error *error) {
+    kf_lock_target settled = *target;
+    if (!settled.python && strcmp(path, "-") != 0)
+        settled.python = python_of_project(pool, tree, kf_pool_folder(pool, path));
+    kf_lock *lock = *result = kf_lock_new(pool, path, &settled);
+    lock->kind = kf_lock_kind_of(path) ? kf_lock_kind_of(path) : KF_LOCK_REQUIREMENTS;
+    kf_error cause;
+    kf_status status = kf_read_lock_text(pool, tree, path, &lock->text, &cause);
+    if (status == KF_OK)
+        status =
+            kinds[lock->kind].read ? read_document(lock, &cause) : kf_read_requirements(lock, tree, &cause);
+    if (status == KF_OK)
+        status = require_known_extras(lock, &cause);
+    return status == KF_OK ? KF_OK : KF_FAIL(error, status, "%s: %s", path, cause.message);
+}

@@ -1,0 +1,36 @@
+/* The reader of each kind of lock, and what they share. */
+#ifndef KF_PACKAGES_LOCKS_READERS_H
+#define KF_PACKAGES_LOCKS_READERS_H
+
+#include "packages/lock.h"
+#include "support/documents.h"
+
+typedef kf_status kf_document_reader(kf_lock *lock, json_t *root, kf_error *error);
+kf_document_reader kf_read_uv_lock, kf_read_poetry_lock, kf_read_pixi_lock, kf_read_pylock, kf_read_project;
+
+/* It follows -r and -c through the tree. */
+kf_status kf_read_requirements(kf_lock *lock, const kf_tree *tree, kf_error *error);
+
+/* A file as UTF-8 with plain line ends. The message of a failure does not name it. */
+kf_status kf_read_lock_text(kf_pool *pool, const kf_tree *tree, const char *path, const char **text,
+                            kf_error *error);
+
+/* Settles the Python, within clauses such as ">=3.10", and with it the variables of markers. */
+void kf_lock_settle_python(kf_lock *lock, const char *clauses);
+
+/* The project's chosen extras and groups, as "[a,b,". */
+const char *kf_chosen_extras(const kf_lock *lock);
+
+/* Notes that the project has this extra or group, and says whether it was chosen. */
+bool kf_lock_offers_extra(kf_lock *lock, const char *name);
+
+/* The texts are copied. NULL for a name that no package can have. */
+kf_locked *kf_lock_add(kf_lock *lock, const char *name, const char *version);
+
+/* Takes an address that is no index. A wheel's name gives the version. */
+void kf_lock_take_address(kf_lock *lock, kf_locked *package, const char *address);
+
+/* By the first of a list of wheels. A package with none is built from its source. */
+kf_purity kf_purity_of(const json_t *wheels);
+
+#endif
