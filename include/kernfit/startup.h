@@ -9,6 +9,7 @@
  *         fprintf(stderr, "Using the CPU. %s\n", why);
  *
  * An `address` is that of any function or static object in the executable or shared library to be judged.
+ * On Windows, take it inside that binary, since another one may have a stub of its own for a function.
  * Its device code is read from memory, so the file may be stripped or gone.
  */
 #ifndef KERNFIT_STARTUP_H
@@ -27,6 +28,43 @@ extern "C" {
  * only where the quick probe cannot decide. */
 KF_API int kf_usable_device(const void *address, char *why, size_t why_size);
 
+/* A static library shares its binary with the application's kernels. To ask only about its own, put
+ * KF_MODULE_OF(solver); in a header that each of its CUDA files includes, and call
+ *
+ *     kf_usable_device_for(KF_MODULES(solver), why, sizeof why);
+ *
+ * That needs nvcc and an ELF system; otherwise the whole binary is judged. So is all the relocatable code of
+ * a binary, if the library has any, since the driver loads that as one module. */
+KF_API int kf_usable_device_for(const void *const *modules, size_t count, char *why, size_t why_size);
+
+/* Names that end in an underscore are private. Each file adds its fatbin to a section that is named after the
+ * library, and the linker gives the section's bounds. The constructor keeps it from being collected. */
+#if defined(__ELF__) && !defined(__CUDA_ARCH__)
+#define KF_MODULES(library) kf_first_##library##_, (size_t)(kf_end_##library##_ - kf_first_##library##_)
+#define KF_BOUND_(name, symbol)                                                                              \
+    extern const void *const name[] __asm__(symbol) __attribute__((visibility("hidden")))
+#define KF_MODULE_OF(library)                                                                                \
+    KF_ENTRY_(library)                                                                                       \
+    KF_BOUND_(kf_first_##library##_, "__start_kernfit_" #library);                                           \
+    KF_BOUND_(kf_end_##library##_, "__stop_kernfit_" #library)
+#define KF_ENTRY_FOR_(library, fatbin)                                                                       \
+    __attribute__((used, section("kernfit_" #library))) static const void *kf_entry_##library##_ = fatbin;   \
+    __attribute__((constructor)) static void kf_keep_##library##_(void) {                                    \
+        __asm__ volatile("" : : "r"(&kf_entry_##library##_));                                                \
+    }
+#if defined(__NVCC__) && defined(__CUDACC__)
+extern const char kf_fatbin_[] __asm__("fatbinData") __attribute__((visibility("hidden")));
+#define KF_ENTRY_(library) KF_ENTRY_FOR_(library, kf_fatbin_)
+#elif defined(__CUDA__)
+#define KF_ENTRY_(library) KF_ENTRY_FOR_(library, 0)
+#else
+#define KF_ENTRY_(library)
+#endif
+#else
+#define KF_MODULES(library) kf_whole_##library##_, 1
+#define KF_MODULE_OF(library) static const void *const kf_whole_##library##_[1] = {0}
+#endif
+
 typedef struct kf_startup_options {
     size_t struct_size;
     const kf_check_options *check; /* to ask about one kernel, be strict, or accept gaps */
@@ -35,6 +73,8 @@ typedef struct kf_startup_options {
     bool refuse_jit;               /* not usable if the driver must compile PTX */
     bool never_init;               /* do not call cuInit, even if the answer is then no */
     bool confirm;                  /* load the code on each GPU that passes, as kf_try_modules does */
+    const void *const *modules;    /* with the next, KF_MODULES(library); the address is then not used */
+    size_t module_count;
 } kf_startup_options;
 
 typedef struct kf_startup {

@@ -26,8 +26,18 @@
  * FROM(target, values), in rising order. A row for 90 applies from 9.0 up; one for 100f to the `f` and `a`
  * targets of that family from 10.0 up; and one for 90a to that target alone. */
 #define KF_TUNE_TABLE(name, rows, ...)                                                                       \
+    KF_TUNE_DEFINE_(name, rows, sizeof(name) / sizeof(int), int __VA_ARGS__;)
+
+/* The same with up to 16 fields of any arithmetic types, each given as a declaration:
+ * KF_TUNE_TYPED_TABLE(name, rows, int threads, float scale, bool unrolled). */
+#define KF_TUNE_TYPED_TABLE(name, rows, ...)                                                                 \
+    KF_TUNE_DEFINE_(name, rows,                                                                              \
+                    KF_TUNE_17TH_(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),    \
+                    KF_TUNE_FIELDS_(__VA_ARGS__, KF_TUNE_NO_FIELDS_))
+
+#define KF_TUNE_DEFINE_(name, rows, field_count, ...)                                                        \
     typedef struct name {                                                                                    \
-        int __VA_ARGS__;                                                                                     \
+        __VA_ARGS__                                                                                          \
     } name;                                                                                                  \
     KF_TUNE_FUNCTION_ name name##_for(int kf_target_) {                                                      \
         const struct {                                                                                       \
@@ -46,7 +56,7 @@
     KF_TUNE_ASSERT_(-1 < rows(KF_TUNE_DEFAULT_RISES_, KF_TUNE_RISES_) 0x7fffffff,                            \
                     "table " #name " has rows out of order or twice: list DEFAULT, then rising targets, "    \
                     "as in 90, 90a, 100, 100f, 100a");                                                       \
-    KF_TUNE_ASSERT_(sizeof(name) == rows(KF_TUNE_DEFAULT_SAME_SIZE_, KF_TUNE_SAME_SIZE_) sizeof(name),       \
+    KF_TUNE_ASSERT_((field_count) == rows(KF_TUNE_DEFAULT_SAME_SIZE_, KF_TUNE_SAME_SIZE_)(field_count),      \
                     "table " #name " has a row without exactly one value for each field")
 
 /* The number of a target, for name_for: KF_TUNE_TARGET(86), KF_TUNE_TARGET(90a). It is 4 times the
@@ -59,6 +69,19 @@
 #define KF_TUNE_DECIMAL_(digits) ((digits) / 256 * 100 + (digits) / 16 % 16 * 10 + (digits) % 16)
 #define KF_TUNE_NUMBER_(hex) (4 * KF_TUNE_DECIMAL_(KF_TUNE_DIGITS_(hex)) + KF_TUNE_SUFFIX_(hex))
 #define KF_TUNE_IN_RANGE_(number) ((number) >= 4 * 10 && (number) < 1024 && (number) % 4 != 3)
+
+/* A declaration that declares nothing fills the places of the fields that are not given. */
+#define KF_TUNE_17TH_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, count, ...) count
+#define KF_TUNE_NO_FIELD_ KF_TUNE_ASSERT_(1, "")
+#define KF_TUNE_4_TIMES_(field) field, field, field, field
+#define KF_TUNE_NO_FIELDS_                                                                                   \
+    KF_TUNE_4_TIMES_(KF_TUNE_NO_FIELD_), KF_TUNE_4_TIMES_(KF_TUNE_NO_FIELD_),                                \
+        KF_TUNE_4_TIMES_(KF_TUNE_NO_FIELD_), KF_TUNE_4_TIMES_(KF_TUNE_NO_FIELD_)
+#define KF_TUNE_FIELDS_(...) KF_TUNE_16_FIELDS_(__VA_ARGS__)
+/* clang-format off */
+#define KF_TUNE_16_FIELDS_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
+    a; b; c; d; e; f; g; h; i; j; k; l; m; n; o; p;
+/* clang-format on */
 
 /* What DEFAULT and FROM stand for in each pass over the rows. "A && A <" chains a row to both neighbours. */
 #define KF_TUNE_DEFAULT_ROW_(...) {0, {__VA_ARGS__}},
@@ -87,12 +110,12 @@
 #ifdef __cplusplus
 #define KF_TUNE_FUNCTION_ KF_TUNE_UNUSED_ static inline KF_TUNE_ANYWHERE_ constexpr
 #define KF_TUNE_ASSERT_ static_assert
-#define KF_TUNE_SIZE_(...) sizeof(kf_tune_ints_(__VA_ARGS__))
+#define KF_TUNE_SIZE_(...) (sizeof(kf_tune_ints_(__VA_ARGS__)) / sizeof(int))
 extern "C++" template <class... Values> KF_TUNE_ANYWHERE_ int (&kf_tune_ints_(Values...))[sizeof...(Values)];
 #else
 #define KF_TUNE_FUNCTION_ KF_TUNE_UNUSED_ static inline
 #define KF_TUNE_ASSERT_ _Static_assert
-#define KF_TUNE_SIZE_(...) sizeof((int[]){__VA_ARGS__})
+#define KF_TUNE_SIZE_(...) (sizeof((long double[]){__VA_ARGS__}) / sizeof(long double))
 #endif
 
 #if defined(__GNUC__) || defined(__CUDACC_RTC__)

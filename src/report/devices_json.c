@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "machine/machine.h"
-#include "report/devices_specs.h"
+#include "machine/spec_table.h"
 #include "report/json.h"
 #include "target/host.h"
 

@@ -83,3 +83,25 @@ kf_status kf_binary_from_address(const void *address, kf_binary **binary, kf_err
     *binary = read.kept;
     return status;
 }
+
+void kf_embedded_keep(kf_binary *binary, const void *const *fatbins, size_t count) {
+    kf_contents *contents = &binary->contents;
+    const uintptr_t base = (uintptr_t)binary->source.extents[0].bytes;
+    bool is_linked = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!fatbins[i])
+            return;
+        const kf_module *own = kf_contents_module_at(contents, (uintptr_t)fatbins[i] - base);
+        is_linked |= !own || own->role != KF_ROLE_REGISTERED;
+    }
+    size_t kept = 0;
+    for (size_t m = 0; m < contents->modules.count; m++) {
+        const kf_module *module = &contents->modules.items[m];
+        bool is_kept = is_linked && module->role != KF_ROLE_REGISTERED;
+        for (size_t i = 0; i < count && !is_kept; i++)
+            is_kept = (uintptr_t)fatbins[i] - base == module->offset;
+        if (is_kept)
+            contents->modules.items[kept++] = *module;
+    }
+    contents->info.module_count = contents->modules.count = kept;
+}

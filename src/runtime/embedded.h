@@ -11,6 +11,9 @@ typedef kf_status (*kf_embedded_visitor)(void *context, kf_binary *binary, kf_er
 /* Visits the binary that holds `address`, even if it has no modules; with NULL, all that have some. */
 kf_status kf_embedded_visit(const void *address, kf_embedded_visitor visit, void *context, kf_error *error);
 
+/* Leaves out the modules that none of these fatbins is part of. A NULL among them stands for all. */
+void kf_embedded_keep(kf_binary *binary, const void *const *fatbins, size_t count);
+
 /* A binary's offsets count from here. */
 static inline uintptr_t kf_mapped_base(const kf_mapped *mapped) {
     return (uintptr_t)mapped->segments[0].start;

@@ -27,6 +27,11 @@ typedef kf_status (*kf_mapped_visitor)(void *context, const kf_mapped *mapped, k
 /* Visits the binary that holds `address`, if there is one; with NULL, all of them. */
 kf_status kf_process_visit(const void *address, kf_mapped_visitor visit, void *context, kf_error *error);
 
+#ifndef _WIN32
+/* Where the function or object at `address` is really defined, if the program only stands in for it. */
+const void *kf_process_definition_of(const void *address);
+#endif
+
 /* The segment that holds `size` bytes at `address`; NULL when none does. */
 static inline const kf_segment *kf_mapped_segment(const kf_mapped *mapped, uintptr_t address, size_t size) {
     for (size_t i = 0; i < mapped->segment_count; i++) {

@@ -90,7 +90,8 @@ static int visit_one(struct dl_phdr_info *loaded, size_t size, void *context) {
 
 /* The loader's lock, which dl_iterate_phdr holds, keeps each binary mapped while it is visited. */
 kf_status kf_process_visit(const void *address, kf_mapped_visitor visit, void *context, kf_error *error) {
-    listing list = {.address = address, .visit = visit, .context = context, .error = error};
+    listing list = {
+        .address = kf_process_definition_of(address), .visit = visit, .context = context, .error = error};
     dl_iterate_phdr(visit_one, &list);
     free(list.segments.items);
     return list.status;

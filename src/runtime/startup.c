@@ -32,6 +32,8 @@ static kf_status judge_binary(void *context, kf_binary *binary, kf_error *error)
     const survey *in = context;
     kf_full_startup *startup = in->startup;
     const kf_startup_options *options = &startup->options;
+    if (options->modules)
+        kf_embedded_keep(binary, options->modules, options->module_count);
     startup->has_code = startup->has_code || binary->contents.modules.count;
     if (in->address)
         kf_text_add_file_name(&startup->subject, binary->path);
@@ -136,7 +138,7 @@ kf_status kf_startup_judge(const void *address, const kf_startup_options *option
     KF_OPTIONS_COPY(own, options, kf_startup_options, confirm);
     if (own->confirm && own->never_init)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "a trial load needs cuInit, so confirm excludes never_init");
-    return probe_and_judge(address, *startup, error);
+    return probe_and_judge(own->modules ? own->modules : address, *startup, error);
 }
 
 kf_status kf_startup_conclude(kf_full_startup *startup, kf_error *error) {

@@ -72,6 +72,8 @@ static kf_status confirm(const void *address, kf_full_startup *startup, kf_error
     for (size_t i = 0; status == KF_OK && i < list.count; i++) {
         kf_binary *binary = NULL;
         status = kf_binary_from_address(list.items[i], &binary, error);
+        if (status == KF_OK && startup->options.modules)
+            kf_embedded_keep(binary, startup->options.modules, startup->options.module_count);
         if (status == KF_OK)
             status = confirm_binary(address, binary, startup, error);
         kf_binary_close(binary);
@@ -87,7 +89,7 @@ kf_status kf_startup_check(const void *address, const kf_startup_options *option
     kf_full_startup *full;
     kf_status status = kf_startup_judge(address, options, &full, error);
     if (status == KF_OK && full->options.confirm)
-        status = confirm(address, full, error);
+        status = confirm(full->options.modules ? full->options.modules : address, full, error);
     if (status == KF_OK)
         status = kf_startup_conclude(full, error);
     *startup = status == KF_OK ? &full->summary : NULL;

@@ -1,6 +1,8 @@
 /* The numbers in a kf_device, as the text and JSON reports name them. */
-#ifndef KF_REPORT_DEVICES_SPECS_H
-#define KF_REPORT_DEVICES_SPECS_H
+#ifndef KF_MACHINE_SPEC_TABLE_H
+#define KF_MACHINE_SPEC_TABLE_H
+
+#include "base/text.h"
 
 #include <kernfit/machine.h>
 
@@ -31,5 +33,9 @@ const char *kf_spec_label(const kf_spec *spec, const kf_device *device);
 const int64_t *kf_spec_values(const kf_spec *spec, const kf_device *device);
 
 const char *kf_compute_mode_name(int64_t mode);
+
+/* "GPU 0: NVIDIA H200 (9.0, Hopper)"; and that line with one for each spec. */
+void kf_text_add_device_heading(kf_text *out, const kf_device *device);
+void kf_text_add_device(kf_text *out, const kf_device *device);
 
 #endif

@@ -1,4 +1,4 @@
-#include "report/devices_specs.h"
+#include "machine/spec_table.h"
 
 #include "base/array.h"
 
