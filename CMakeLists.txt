@@ -6,7 +6,7 @@ include(CMakeDependentOption)
 option(KERNFIT_LIBC_ONLY "Build libkernfit without zstd and LZ4" OFF)
 cmake_dependent_option(KERNFIT_BUILD_COMMAND "Build libkernfit-scan and the kernfit command"
   ${PROJECT_IS_TOP_LEVEL} "NOT WIN32 OR KERNFIT_LIBRARIES;NOT KERNFIT_LIBC_ONLY" OFF)
-option(KERNFIT_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+set(KERNFIT_INSTALL AUTO CACHE STRING "Add install rules: ON, OFF, or AUTO for all at the top level and else what is passed on")
 option(KERNFIT_BUILD_TESTS "Build the tests" OFF)
 option(KERNFIT_FUZZ "Build the fuzz targets with libFuzzer; see make fuzz" OFF)
 option(KERNFIT_WERROR "Treat warnings as errors" OFF)
@@ -21,6 +21,11 @@ endif()
 
 if(KERNFIT_BUILD_COMMAND)
   enable_language(CXX) # for the TOML library alone
+endif()
+
+set(kernfit_is_on_demand OFF)
+if(NOT PROJECT_IS_TOP_LEVEL AND (KERNFIT_INSTALL STREQUAL "AUTO" OR NOT KERNFIT_INSTALL))
+  set(kernfit_is_on_demand ON)
 endif()
 
 include(cmake/Data.cmake)
@@ -42,7 +47,10 @@ include(cmake/KernfitCheck.cmake)
 
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   include(cmake/Wheel.cmake)
+elseif(kernfit_is_on_demand)
+  include(cmake/Subproject.cmake)
 elseif(KERNFIT_INSTALL)
+  set(kernfit_installed kernfit_shared kernfit_static kernfit_tune)
   include(cmake/Install.cmake)
   if(KERNFIT_BUILD_COMMAND AND PROJECT_IS_TOP_LEVEL)
     include(cmake/Packages.cmake)

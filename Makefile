@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 QUICK = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports packages wheels test-wheels test-gpu test-cluster test-browser test-corpus test-environments test-damage fuzz bench lint format clean
+.PHONY: all dependencies test-dependencies test-build demo test test-sanitizers coverage test-install test-ports single-file packages wheels test-wheels test-gpu test-cluster test-browser test-corpus test-environments test-damage fuzz bench lint format clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -54,6 +54,10 @@ test-ports:
 	scripts/build-port.sh linux-aarch64 $(BUILD)
 	scripts/build-port.sh windows-x86_64 $(BUILD)
 	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/ports
+
+single-file:
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	python3 scripts/single_file.py $(BUILD) $(BUILD)/single-file
 
 packages: all
 	cpack --config $(BUILD)/CPackConfig.cmake -B dist

@@ -44,3 +44,9 @@ else()
     set_target_properties(kernfit_shared PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
 endif()
+
+# tune.h needs no library.
+add_library(kernfit_tune INTERFACE)
+target_include_directories(kernfit_tune INTERFACE $<BUILD_INTERFACE:${kernfit_SOURCE_DIR}/include>)
+set_target_properties(kernfit_tune PROPERTIES EXPORT_NAME tune)
+add_library(kernfit::tune ALIAS kernfit_tune)

@@ -26,7 +26,7 @@ jobs:
           init-shell: none
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: git config --global --add safe.directory "$PWD"
-      - run: make test-ports test-cluster test-wheels
+      - run: make test-ports test-cluster test-wheels single-file
       - name: The tag names this version
         if: github.ref_type == 'tag'
         run: test -f "dist/kernfit-${GITHUB_REF_NAME#v}.tar.gz"
@@ -34,6 +34,10 @@ jobs:
         with:
           name: dist
           path: dist/
+      - uses: actions/upload-artifact@v4
+        with:
+          name: single-file
+          path: build/single-file/
 
   try:
     needs: build
@@ -73,3 +77,17 @@ jobs:
           name: dist
           path: dist
       - uses: pypa/gh-action-pypi-publish@release/v1
+
+  attach:
+    if: github.ref_type == 'tag'
+    needs: try
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: single-file
+      - run: gh release create "$GITHUB_REF_NAME" kernfit.c kernfit.h --repo "$GITHUB_REPOSITORY" --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

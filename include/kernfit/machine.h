@@ -132,8 +132,8 @@ KF_API bool kf_device_attribute(const kf_device *device, int number, int *value)
 /* Whether `device` can reach the memory of the GPU with this ordinal: 1, 0 or KF_ABSENT. */
 KF_API int kf_device_peer_access(const kf_device *device, int peer_ordinal);
 
-/* Prints the specs of one GPU on standard output, as `kernfit devices` does. It makes the full probe, with a
- * short-lived context. No other function of the library prints. */
+/* Prints the specs of one GPU on standard output, as `kernfit devices` does. It makes the full probe, and so
+ * calls cuInit. No other function of the library prints. */
 KF_API kf_status kf_print_device(int ordinal, kf_error *error);
 
 /* The same text for a GPU of any probe, written as snprintf would. The length is 0 when memory runs out. */

@@ -61,8 +61,10 @@ extern const char kf_fatbin_[] __asm__("fatbinData") __attribute__((visibility("
 #define KF_ENTRY_(library)
 #endif
 #else
-#define KF_MODULES(library) kf_whole_##library##_, 1
-#define KF_MODULE_OF(library) static const void *const kf_whole_##library##_[1] = {0}
+#define KF_MODULES(library) kf_whole_##library##_, kf_count_##library##_
+#define KF_MODULE_OF(library)                                                                                \
+    static const void *const kf_whole_##library##_[1] = {0};                                                 \
+    enum { kf_count_##library##_ = sizeof kf_whole_##library##_ / sizeof(void *) }
 #endif
 
 typedef struct kf_startup_options {

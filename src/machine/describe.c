@@ -105,8 +105,7 @@ static kf_status print(const kf_machine *machine, int ordinal, kf_error *error) 
 }
 
 kf_status kf_print_device(int ordinal, kf_error *error) {
-    const kf_probe_options options = {
-        .struct_size = sizeof options, .full = true, .create_context = true, .include_amd = true};
+    const kf_probe_options options = {.struct_size = sizeof options, .full = true, .include_amd = true};
     kf_machine *machine;
     KF_TRY(kf_machine_probe(&options, &machine, error));
     const kf_status status = print(machine, ordinal, error);

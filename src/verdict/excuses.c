@@ -8,6 +8,7 @@
 /* What the whole binary shows. */
 typedef struct evidence {
     bool specialised_fits; /* a module with only a and f targets fits this GPU */
+    bool may_guard;        /* it may launch such modules only on the GPUs that they are for */
     kf_gap_cover gaps;
 } evidence;
 
@@ -43,6 +44,19 @@ static bool is_specialised_and_fits(const kf_judgement *judgement, size_t module
     return !nothing_fits(&judgement->states[module]) && kf_module_is_specialised(judgement, module);
 }
 
+/* A file without a runtime leaves the choice to the program that it becomes part of. Calls of a static
+ * runtime leave no name behind, so there only a large library is believed. */
+static kf_status may_guard(const kf_judgement *judgement, bool *may) {
+    enum { MODULES_OF_LARGE_LIBRARY = 16 };
+    const kf_linkage linkage = judgement->contents->info.runtime_linkage;
+    bool needs_guard = false;
+    for (size_t i = 0; i < kf_module_count(judgement) && !needs_guard; i++)
+        needs_guard = nothing_fits(&judgement->states[i]) && kf_module_is_specialised(judgement, i);
+    *may = !needs_guard || linkage == KF_LINKAGE_NONE ||
+           (linkage == KF_LINKAGE_STATIC && kf_module_count(judgement) >= MODULES_OF_LARGE_LIBRARY);
+    return *may ? KF_OK : kf_shows(judgement, KF_SIGN_ASKS_FOR_GPU, may);
+}
+
 static kf_status gather_evidence(const kf_judgement *judgement, evidence *found) {
     bool any_near_miss = false;
     for (size_t i = 0; i < kf_module_count(judgement) && !any_near_miss; i++)
@@ -51,6 +65,7 @@ static kf_status gather_evidence(const kf_judgement *judgement, evidence *found)
     if (any_near_miss && !judgement->options.strict)
         KF_TRY(kf_find_witness(judgement, is_specialised_and_fits, NULL, &specialised));
     found->specialised_fits = specialised.found;
+    KF_TRY(may_guard(judgement, &found->may_guard));
     return kf_gap_cover_find(judgement, &found->gaps);
 }
 
@@ -64,7 +79,7 @@ static kf_excuse general_excuse(const kf_judgement *judgement, const evidence *f
         return KF_EXCUSE_UNREGISTERED;
     if (judgement->options.strict || !nothing_fits(state))
         return KF_EXCUSE_NONE;
-    if (kf_module_is_specialised(judgement, module) &&
+    if (found->may_guard && kf_module_is_specialised(judgement, module) &&
         (found->specialised_fits || !has_major_of_gpu(judgement, module)))
         return KF_EXCUSE_SPECIALISED;
     return KF_EXCUSE_NONE;

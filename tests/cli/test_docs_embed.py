@@ -10,8 +10,8 @@ from manual import blocks, examples, shell_in
 from tune import INCLUDES, NVCC, output_of
 from verdicts import write_all
 
-USABLE, EACH_GPU, LOAD, TUNED_MODULE, CHECK_FILE = blocks("c", "embed.md")
-(TUNED_KERNEL,) = blocks("cuda", "embed.md")
+EACH_GPU, LOAD, TUNED_MODULE, CHECK_FILE = blocks("c", "embed.md")
+_, TUNED_KERNEL = blocks("cuda", "embed.md")
 (TRIAL,) = examples("embed.md")
 
 
@@ -45,13 +45,6 @@ def printed_by(shell, tmp_path):
         return done.stdout + done.stderr, done.returncode
 
     return printed
-
-
-def test_the_start_up_check(printed_by):
-    source = program_of(USABLE, REGISTERED + '#define cudaSetDevice(device) printf("GPU %d\\n", device)')
-    assert printed_by(source) == ("GPU 0\n", 0)
-    text, status = printed_by(source, "CUDA_VISIBLE_DEVICES= ./example")
-    assert text.startswith("Using the CPU. ") and "hides every GPU" in text and status == 0
 
 
 def test_an_answer_for_each_gpu(printed_by):

@@ -183,3 +183,13 @@ def test_the_main_file_of_a_folder_is_never_optional_as_a_whole(tmp_path):
 def test_optional_code_does_not_hide_a_driver_that_is_too_old(tmp_path):
     path = write(tmp_path, binary(GENERAL, "sm_90"))
     assert survey(path, "--allow", "optional", "--driver", "11.8", gpu="8.0")[2] == 1
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_a_module_for_one_gpu_is_excused_only_in_a_binary_that_asks(tmp_path, asks):
+    runtime = shared_library(tmp_path / "libcudart.so.13")
+    (tmp_path / "calls.s").write_text(".data\n.quad cudaGetDeviceProperties\n" if asks else "")
+    modules = module("sm_80 sm_90"), module("sm_100a", "special")
+    path = shared_library(tmp_path / "lib.so", *modules, needs=[runtime], flags=[tmp_path / "calls.s"])
+    result = check(path, gpu="9.0")
+    assert (result["verdict"], result["optional"]) == (("native", False) if asks else ("partial", True))

@@ -180,3 +180,28 @@ def test_the_example_compiles_with_one_probe_and_a_file_that_never_asks_has_none
     for source, probes in ((EXAMPLE, 1), (tmp_path / "quiet.cu", 0)):
         output_of(NVCC, *INCLUDES, "-Werror=all-warnings", "-ptx", source, "-o", tmp_path / "out.ptx")
         assert len(re.findall(r"\.entry \w*kf_tune_probe", (tmp_path / "out.ptx").read_text())) == probes
+
+
+TYPED = """#include <kernfit/tune.h>
+#include <stdbool.h>
+#define ROWS(DEFAULT, FROM) DEFAULT(64, 0.5, false, 1) FROM(90, 256, 0.25, true, 1ULL << 40)
+KF_TUNE_TYPED_TABLE(typed, ROWS, short threads, double scale, bool unrolled, unsigned long long bytes);
+"""
+
+
+def test_fields_of_any_arithmetic_type(compiler, tmp_path):
+    main = """int main(void) {
+        const typed row = typed_for(KF_TUNE_TARGET(100));
+        return !(row.threads == 256 && row.scale == 0.25 && row.unrolled && row.bytes == 1ULL << 40);
+    }"""
+    output_of(*compiler, *STRICT, *INCLUDES, "-", "-o", tmp_path / "typed", source=TYPED + main)
+    assert subprocess.run([tmp_path / "typed"]).returncode == 0
+    short_row = TYPED.replace("true, ", "")
+    assert "exactly one value" in error_of(*compiler, "-fsyntax-only", "-", source=short_row)
+
+
+@needs_nvcc
+def test_a_float_is_a_constant_in_device_code(tmp_path):
+    (tmp_path / "k.cu").write_text(TYPED + "__global__ void k(double *x) { *x = KF_TUNED(typed).scale; }")
+    output_of(NVCC, *INCLUDES, "-arch=compute_90", "-ptx", tmp_path / "k.cu", "-o", tmp_path / "k.ptx")
+    assert re.search(f"{0x3FD0 << 48}|0d3FD0", (tmp_path / "k.ptx").read_text())

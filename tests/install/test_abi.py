@@ -48,7 +48,7 @@ def test_the_headers_are_those_recorded(prefix):
         ("status.h", "} kf_error;", "int more; } kf_error;", "struct kf_error was 1024"),
         ("status.h", "kf_version(void)", "kf_version(int)", "function kf_version was"),
         ("load.h", "} kf_load_options;", "bool more; } kf_load_options;", "lies in the padding"),
-        ("startup.h", "} kf_startup_options;", "int more; } kf_startup_options;", "lies in the padding"),
+        ("startup.h", "} kf_startup_options;", "int more; } kf_startup_options;", "more is new"),
         ("verdict.h", "} kf_result;", "int more; } kf_result;", "kf_result.more is new: run"),
     ],
 )

@@ -96,7 +96,7 @@ def test_the_start_up_check_adds_under_200_kib(prefix, tmp_path):
 
     flags = pkg_config(prefix, "--cflags", "--libs", "--static")
     without = size_with("-DWITHOUT_CHECK", *pkg_config(prefix, "--cflags"))
-    added = size_with(*(flag.replace("-lkernfit", "-l:libkernfit.a") for flag in flags)) - without
+    added = size_with(*flags) - without
     print(f"The start-up check adds {added / 1024:.0f} KiB.")
     assert output_of(tmp_path / "start").startswith("-1 ")
     assert 0 < added < 200 * 1024

@@ -1,0 +1,3 @@
+project('first', 'cuda')
+
+executable('first', 'first.cu', dependencies: dependency('kernfit', static: true))
