@@ -56,7 +56,8 @@ static kf_status choose_setups(check_request *request, kf_text *preamble, kf_err
                          &request->setups, error));
     else if (request->baseline_path)
         KF_TRY(use_baseline(request, preamble, error));
-    else if (!request->setups.count && (!request->claims.text || request->driver || request->jit))
+    else if (!request->setups.count && ((!request->claims.text && !request->max_size) || request->trial ||
+                                        request->driver || request->jit))
         KF_TRY(use_this_machine(request, preamble, error));
     request->has_both_vendors = is_of_machines && kf_setups_have_both_vendors(&request->setups);
     if (request->fleet.lacks_drivers)
@@ -93,7 +94,8 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
                           .fleet = request->fleet_path ? &request->fleet : NULL,
                           .one_machine_is_enough = request->scheduler != 0,
                           .baseline = request->baseline_path ? &request->baseline : NULL,
-                          .claims = request->claims.text ? &request->claims : NULL};
+                          .claims = request->claims.text ? &request->claims : NULL,
+                          .max_size = request->max_size};
     const kf_decision decision = kf_decide(request->pool, survey, &gate);
     const kf_inputs *inputs = &request->inputs;
     kf_text subject = {0};
@@ -109,6 +111,8 @@ static int report_on(const check_request *request, const kf_survey *survey, cons
         .overview = request->all_gpus,
         .modules = request->modules,
         .verbose = request->verbose,
+        .is_gate = gate.baseline || gate.claims || gate.max_size || gate.policy.denied ||
+                   request->gaps.count || request->for_github,
         .style = request->quiet ? (kf_style){0} : output_style(),
         .placement = gate.fleet ? &decision.placement : NULL,
         .comparison = gate.baseline ? &decision.comparison : NULL,
@@ -138,7 +142,8 @@ static int check(check_request *request, kf_text *preamble) {
                   .gap_count = request->gaps.count,
                   .find_stubs = request->inputs.deep},
         .loads = request->modules,
-        .images = request->modules,
+        .images = request->modules || request->max_size,
+        .downloads = request->max_size ? KF_FOR_A_DECISION : KF_NO_EFFORT,
         .without_advice = request->all_gpus && !request->json && !request->verbose && !request->modules &&
                           !request->html_path,
         .with_cuda_compat = !request->trial,

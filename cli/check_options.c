@@ -31,6 +31,8 @@ static const char help[] =
     "  --baseline FILE    inspect --json of an earlier release: fail only if a GPU or driver is lost, or "
     "the\n"
     "                     JIT is newly needed; --gpu and --driver name what still matters\n"
+    "  --max-size SIZE    such as 100MiB: fail if a package is larger, and say which targets to drop; those\n"
+    "                     that --gpu needs stay. Alone, check only the size\n"
     "  --expect FILE      gaps that the project accepts\n"
     "  --strict           modules for other GPUs count as missing, and there must be device code\n"
     "  --allow VERDICT    partial or unknown also exits 0; so does optional, for code that only newer GPUs\n"
@@ -90,6 +92,10 @@ static kf_status parse_compression(void *place, const char *name, kf_error *erro
     return KF_FAIL(error, KF_ERROR_ARGUMENT, "--compression takes zstd, lz4 or none, not '%s'", name);
 }
 
+static kf_status parse_size(void *place, const char *text, kf_error *error) {
+    return kf_size_parse(text, place, error);
+}
+
 static kf_status parse_reader(void *place, const char *name, kf_error *error) {
     check_request *request = place;
     if (strcasecmp(name, "slurm") == 0)
@@ -130,6 +136,11 @@ static bool machines_agree(const check_request *request) {
     if (request->scheduler && request->json)
         return !complain(
             "--for cannot go with --json, whose \"fleet\" holds the answers for both schedulers");
+    if (request->max_size && (request->scheduler || request->inputs.targets))
+        return !complain("--max-size needs files, and does not go with a scheduler");
+    for (size_t i = 0; request->max_size && i < paths->count; i++)
+        if (is_piped(paths->items[i]))
+            return !complain("--max-size needs the file's path, and not a pipe");
     int readers = request->gaps_were_piped + is_piped(request->fleet_path) + is_piped(request->baseline_path);
     for (size_t i = 0; readers == 1 && i < paths->count; i++)
         readers += is_piped(paths->items[i]);
@@ -161,6 +172,7 @@ static bool store_options(command_call *call, check_request *request) {
         {"toolkit", .parse = parse_toolkit, .place = &request->inputs.toolkit},
         {"compression", .parse = parse_compression, .place = &request->inputs.compression},
         {"baseline", .once = &request->baseline_path},
+        {"max-size", .parse = parse_size, .place = &request->max_size},
         {"expect", .parse = read_gaps, .place = request},
         {"strict", .flag = &request->strict},
         {"allow", .parse = parse_allowed, .place = &request->policy},

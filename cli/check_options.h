@@ -21,6 +21,7 @@ typedef struct check_request {
     scheduler scheduler;
     kf_gap_list gaps;
     kf_policy policy;
+    uint64_t max_size;
     const char *driver, *jit, *kernel;
     bool all_gpus, strict, modules, verbose, json;
     bool quiet, for_github;

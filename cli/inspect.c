@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "inputs.h"
 #include "options.h"
+#include "page.h"
 
 static const char help[] =
     "Usage: kernfit inspect PATH... [OPTION]...\n"
@@ -9,60 +10,92 @@ static const char help[] =
     "A PATH of - is standard input.\n\n"
     "  --images           list every image\n"
     "  --kernels          list every kernel, with its registers, shared memory, stack and bytes\n"
-    "  --kernel PATTERN   list the kernels whose name holds this; * and ? work\n" INPUT_HELP
+    "  --kernel PATTERN   list the kernels whose name holds this; * and ? work\n"
+    "  --templates        add up the kernels by the template that they come from\n"
+    "  --baseline FILE    inspect --json of an earlier release: say what grew, and what shrank\n" INPUT_HELP
     "  --verbose          describe every file, however many there are\n"
-    "  --json             print JSON, which can serve as a baseline for check\n\n"
+    "  --html FILE        also write one web page, with charts of the bytes\n"
+    "  --json             print JSON, which can serve as a baseline\n\n"
     "Exit status: 0; or 2 for a wrong call or an input that cannot be read.\n";
 
-static int inspect(kf_inputs *inputs, const kf_questions *questions, bool verbose, bool json) {
+typedef struct inspect_request {
+    kf_inputs inputs;
+    kf_questions questions;
+    kf_inspect_report report;
+    const char *baseline_path, *html_path;
+    bool json;
+} inspect_request;
+
+static int report_on(const inspect_request *request, const kf_inspect_report *report) {
+    kf_text out = {0};
+    (request->json    ? kf_inspect_write_json
+     : report->growth ? kf_growth_write_text
+                      : kf_inspect_write_text)(&out, report);
+    const int status = finish(&out, kf_survey_error_count(report->survey) ? EXIT_TROUBLE : EXIT_RUNS);
+    if (!request->html_path)
+        return status;
+    const kf_inputs *inputs = &request->inputs;
+    kf_text page = {0};
+    kf_inspect_write_html(&page, report,
+                          (inputs->packages.count ? inputs->packages : inputs->paths).items[0]);
+    return write_page(request->html_path, &page) ? status : EXIT_TROUBLE;
+}
+
+static int inspect(kf_pool *pool, inspect_request *request) {
+    kf_questions questions = request->questions;
+    kf_inspect_report report = request->report;
+    kf_growth growth = {0};
+    kf_error error;
+    if (request->baseline_path && kf_growth_read(pool, request->baseline_path, &growth, &error) != KF_OK)
+        return complain("%s", error.message);
+    questions.images = report.images;
+    questions.kernels = report.kernels || report.templates || growth.has_kernels;
+    questions.downloads = KF_FOR_A_REPORT;
+    /* JSON says what each file supports, so every type of GPU is judged. */
+    if (request->json) {
+        kf_setups all = {0};
+        kf_setups_add_all(pool, &all);
+        questions.only_vendors_found = questions.without_advice = true;
+        questions.setups = all.items;
+        questions.setup_count = all.count;
+    }
     kf_survey survey;
     int status = EXIT_TROUBLE;
-    if (run_survey(inputs, questions, &survey)) {
-        const kf_inspect_report report = {&survey, questions->images, questions->kernels,
-                                          verbose, output_style(),    flush_when_large};
-        kf_text out = {0};
-        (json ? kf_inspect_write_json : kf_inspect_write_text)(&out, &report);
-        status = finish(&out, kf_survey_error_count(&survey) ? EXIT_TROUBLE : EXIT_RUNS);
+    if (run_survey(&request->inputs, &questions, &survey)) {
+        if (request->baseline_path) {
+            kf_growth_compare(pool, &survey, &growth);
+            report.growth = &growth;
+        }
+        report.survey = &survey;
+        status = report_on(request, &report);
     }
     kf_survey_free(&survey);
     return status;
 }
 
-/* JSON says what each file supports, so every type of GPU is judged. */
-static int inspect_as_json(kf_pool *pool, kf_inputs *inputs, kf_questions questions) {
-    kf_setups all = {0};
-    kf_setups_add_all(pool, &all);
-    questions.only_vendors_found = true;
-    questions.without_advice = true;
-    questions.setups = all.items;
-    questions.setup_count = all.count;
-    return inspect(inputs, &questions, false, true);
-}
-
-static int read_options_and_inspect(command_call *call, kf_inputs *inputs) {
-    kf_questions questions = {0};
-    bool verbose = false;
-    bool json = false;
+int run_inspect(command_call *call) {
+    inspect_request request = {.report = {.style = output_style(), .flush = flush_when_large}};
+    kf_inspect_report *report = &request.report;
     const option_row options[] = {
-        {"images", .flag = &questions.images},
-        {"kernels", .flag = &questions.kernels},
-        {"kernel", .once = &questions.kernel_pattern},
-        {"verbose", .flag = &verbose},
-        {"json", .flag = &json},
-        INPUT_OPTIONS(inputs),
+        {"images", .flag = &report->images},
+        {"kernels", .flag = &report->kernels},
+        {"kernel", .once = &request.questions.kernel_pattern},
+        {"templates", .flag = &report->templates},
+        {"baseline", .once = &request.baseline_path},
+        {"verbose", .flag = &report->verbose},
+        {"html", .once = &request.html_path},
+        {"json", .flag = &request.json},
+        INPUT_OPTIONS(&request.inputs),
         {0},
     };
     if (!read_options(call, help, options))
         return call->status;
-    questions.kernels |= questions.kernel_pattern != NULL;
-    if (!take_paths(call, inputs))
+    if (request.baseline_path && request.questions.kernel_pattern)
+        return complain("--baseline compares all kernels, so --kernel cannot go with it");
+    /* As text, the templates stand for their kernels. */
+    report->kernels =
+        (report->kernels || request.questions.kernel_pattern) && (request.json || !report->templates);
+    if ((request.html_path && !may_write_page(request.html_path)) || !take_paths(call, &request.inputs))
         return EXIT_TROUBLE;
-    return json ? inspect_as_json(call->pool, inputs, questions)
-                : inspect(inputs, &questions, verbose, false);
-}
-
-int run_inspect(command_call *call) {
-    kf_inputs inputs = {0};
-    const int status = read_options_and_inspect(call, &inputs);
-    return status;
+    return inspect(call->pool, &request);
 }

@@ -97,11 +97,15 @@ def inspect(
     images: bool = False,
     kernels: bool = False,
     kernel: str | None = None,
+    templates: bool = False,
+    baseline: FilePath | None = None,
+    html: FilePath | None = None,
     **options: Unpack[InputOptions],
 ) -> Inspection:
     """The device code in files, folders and archives."""
-    lists = {"images": images, "kernels": kernels, "kernel": kernel}
-    return ask(Inspection, "inspect", {**known(options, InputOptions), **lists}, paths)
+    lists = {"images": images, "kernels": kernels, "kernel": kernel, "templates": templates}
+    reports = {"baseline": baseline, "html": html}
+    return ask(Inspection, "inspect", {**known(options, InputOptions), **lists, **reports}, paths)
 
 
 def devices(*, quick: bool = False, nvml_only: bool = False, attributes: bool = False) -> Machine:

@@ -25,6 +25,7 @@ class CheckOptions(InputOptions, total=False):
     kernel: str | None
     expect: FilePath | None
     baseline: FilePath | None
+    max_size: int | str | None
     strict: bool
     allow: OneOrMore | None
     deny: OneOrMore | None

@@ -98,6 +98,7 @@ class Report(Survey):
     results: list[Result]
     repair_commands: list[str]  # each would cure a file, or spare it the JIT
     claims: Optional[Claims] = None  # with paths and targets
+    size: Optional[dict[str, Any]] = None  # with max_size
 
     def __bool__(self) -> bool:
         return self.ok
@@ -113,6 +114,7 @@ class Runtime:
 class Sizes:
     stored: int
     decompressed: int
+    download: int = 0
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,7 @@ class Binary:
     image_list: Optional[list[Image]] = None  # with images=True
     kernels: Optional[list[Kernel]] = None  # with kernels=True
     unlisted_images: Optional[int] = None  # likewise: those whose kernels cannot be listed
+    templates: Optional[list[dict[str, Any]]] = None  # with templates=True
 
 
 @dataclass(frozen=True)
@@ -177,6 +180,8 @@ class Inspection(Survey):
     files: list[Binary]
     totals: dict[str, Any] = field(default_factory=dict)
     covers_embedded_ptx: bool = False
+    downloads: list[dict[str, Any]] = field(default_factory=list)
+    growth: Optional[dict[str, Any]] = None  # with a baseline
 
 
 @dataclass(frozen=True)

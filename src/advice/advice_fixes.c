@@ -84,7 +84,7 @@ static void add_other_build(kf_adviser *adviser, bool is_alternative, int driver
     if (!by_jetpack && last_toolkit && (toolkits.newest == last_toolkit || built_with > last_toolkit))
         kf_text_add(text, ", since CUDA %d cannot target this GPU", last_toolkit / 1000 + 1);
     kf_text_add(text, ".");
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->other_build);
 
     kf_text_add(text, "To rebuild");
     if (names_toolkit) {
@@ -198,7 +198,7 @@ static void add_amd_fixes(kf_adviser *adviser) {
     start_fix(adviser, is_feature);
     kf_text_add(&adviser->text, "install a ROCm build that includes %s%s.", name,
                 is_feature ? " with no feature named" : "");
-    kf_adviser_end(adviser, KF_ADVICE_FIX);
+    kf_adviser_end_into(adviser, KF_ADVICE_FIX, &adviser->result->other_build);
     if (!is_feature)
         kf_advise_amd_override(adviser);
     kf_text_add(&adviser->text, "To rebuild, add ");
@@ -211,8 +211,7 @@ static void add_faster_start(kf_adviser *adviser) {
     const kf_target target = target_to_build(adviser, judgement->driver.cuda);
     const kf_span toolkits = usable_toolkits(target, judgement->driver.cuda);
     const int built_with = judgement->contents->info.toolkit;
-    kf_text_add(&adviser->text,
-                "To start faster, install a build with machine code for this GPU, or rebuild with ");
+    kf_text_add(&adviser->text, "To start faster, rebuild with ");
     if (toolkits.oldest && (built_with < toolkits.oldest || toolkits.newest)) {
         add_toolkits(&adviser->text, toolkits);
         kf_text_add(&adviser->text, " and ");

@@ -20,6 +20,7 @@ typedef struct kf_full_result {
         with_new_driver; /* the result under a driver that is new enough, if that was asked for and differs */
     /* Sets of advice, with a bit for each. */
     uint64_t build_flags;    /* only for who builds the file */
+    uint64_t other_build;    /* only for who does not */
     uint64_t details;        /* only for the curious */
     uint64_t labelled;       /* it starts with KF_FIX_LABEL */
     uint64_t feature_switch; /* of an AMD GPU, with which the code loads as it is */

@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HOW_TO_MAKE_ONE "make one with kernfit inspect --json"
-
 static bool is_in_scope(kf_baseline_scope scope, kf_target gpu) {
     const int last_driver = gpu.kind == KF_CODE_SASS ? kf_drivers_for_gpu(gpu.arch).newest : 0;
     bool named = !scope.gpus->count;
@@ -64,7 +62,8 @@ static kf_status read_file(kf_pool *pool, kf_baseline *baseline, kf_baseline_sco
     const char *path = json_string_value(json_object_get(entry, "path"));
     const json_t *supports = json_object_get(entry, "supports");
     if (!path || !json_is_array(supports))
-        return KF_FAIL(error, KF_ERROR_ARGUMENT, "it lacks \"path\" or \"supports\"; " HOW_TO_MAKE_ONE);
+        return KF_FAIL(error, KF_ERROR_ARGUMENT,
+                       "it lacks \"path\" or \"supports\"; " KF_HOW_TO_MAKE_A_BASELINE);
     KF_APPEND(pool, baseline->files, (kf_baseline_file){.path = kf_pool_string(pool, path)});
     kf_promises *promises = &baseline->files.items[baseline->files.count - 1].promises;
     for (size_t i = 0; i < json_array_size(supports); i++) {
@@ -88,7 +87,7 @@ static kf_status read_files(kf_pool *pool, kf_baseline *baseline, kf_baseline_sc
     KF_TRY(kf_require_known_schema(root, error));
     const json_t *files = json_object_get(root, "files");
     if (!json_is_array(files))
-        return KF_FAIL(error, KF_ERROR_ARGUMENT, "it is not a baseline; " HOW_TO_MAKE_ONE);
+        return KF_FAIL(error, KF_ERROR_ARGUMENT, "it is not a baseline; " KF_HOW_TO_MAKE_A_BASELINE);
     size_t promised = 0;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const kf_status status = read_file(pool, baseline, scope, json_array_get(files, i), error);

@@ -4,6 +4,8 @@
 
 #include "survey/setups.h"
 
+#define KF_HOW_TO_MAKE_A_BASELINE "make one with kernfit inspect --json"
+
 /* That some code ran on a GPU, from some driver on. */
 typedef struct kf_promise {
     kf_target gpu;

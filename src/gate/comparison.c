@@ -13,6 +13,7 @@ typedef struct comparer {
     bool *is_counterpart;      /* for each file of the survey */
     const kf_file **stand_ins; /* for each setup, once it is known */
     bool has_new_files;
+    unsigned processors; /* that the files were built for, with a bit for each */
     kf_pool *pool;
 } comparer;
 
@@ -56,7 +57,16 @@ static bool is_loss(const comparer *compare, kf_loss *loss) {
     return now > loss->was && !(policy.allowed & 1U << now);
 }
 
+/* A Jetson has an Arm processor. A file of device code alone goes with the programs beside it. */
+static bool is_out_of_reach(const comparer *compare, const kf_file *file, kf_target gpu) {
+    const unsigned processors =
+        file && file->contents.processor ? 1U << file->contents.processor : compare->processors;
+    return gpu.kind == KF_CODE_SASS && kf_is_jetson(gpu.arch) && processors == 1U << KF_HOST_X86_64;
+}
+
 static void hold_to(comparer *compare, const kf_file *file, const char *earlier_path, kf_promise promise) {
+    if (is_out_of_reach(compare, file, promise.gpu))
+        return;
     kf_loss newest = {0, setup_of(compare, promise.gpu, 0), promise.verdict, file, earlier_path};
     kf_loss oldest = newest;
     oldest.setup = setup_of(compare, promise.gpu, promise.oldest_driver);
@@ -144,6 +154,8 @@ kf_comparison kf_compare(kf_pool *pool, const kf_baseline *baseline, const kf_su
                         .pool = pool,
                         .is_counterpart = kf_pool_allocate(pool, survey->files.count * sizeof(bool)),
                         .stand_ins = kf_pool_allocate(pool, (survey->setups.count + 1) * sizeof(kf_file *))};
+    for (size_t i = 0; i < survey->files.count; i++)
+        compare.processors |= 1U << survey->files.items[i].contents.processor & ~(1U << KF_HOST_UNKNOWN);
     compare_files(&compare, kf_pool_allocate(pool, baseline->files.count * sizeof(kf_file *)));
     kf_loss *losses = comparison.losses.items;
     size_t kept = 0;

@@ -54,6 +54,16 @@ static void add_claims(const kf_gate *gate, kf_tally *all) {
         kf_tally_add(all, gate->policy, gate->claims->shortfalls.items[i].standing);
 }
 
+/* When only the size is asked about, no verdict shows that there is device code. */
+static void limit_size(kf_pool *pool, const kf_survey *survey, const kf_gate *gate, kf_decision *decision) {
+    decision->size = kf_check_size(pool, survey, gate->max_size);
+    if (decision->size.excesses.count)
+        decision->answer = KF_DOES_NOT_PASS;
+    else if (!survey->setups.count && !gate->claims && !gate->fleet && !decision->lacks_library &&
+             survey->files.count)
+        decision->answer = KF_PASSES;
+}
+
 kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gate) {
     kf_decision decision = {.setups = kf_pool_allocate(pool, survey->setups.count * sizeof(kf_tally)),
                             .lacks_kernel = lacks_kernel(survey),
@@ -77,6 +87,8 @@ kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gat
         place(pool, survey, gate, &decision, &all);
     if (gate->baseline)
         compare(pool, survey, gate, unjudged, &decision);
+    if (gate->max_size)
+        limit_size(pool, survey, gate, &decision);
     if (decision.is_unreadable)
         decision.answer = KF_CANNOT_TELL;
     decision.verdict = all.verdict;

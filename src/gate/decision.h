@@ -5,6 +5,7 @@
 #include "gate/claims.h"
 #include "gate/comparison.h"
 #include "gate/placement.h"
+#include "gate/size_limit.h"
 
 /* What to decide. At most one of `fleet` and `baseline` is set, and the survey's setups are then its own. */
 typedef struct kf_gate {
@@ -13,6 +14,7 @@ typedef struct kf_gate {
     bool one_machine_is_enough; /* as for a scheduler */
     const kf_baseline *baseline;
     const kf_claims *claims; /* already checked; may be NULL */
+    uint64_t max_size;       /* of a download; 0 for any */
 } kf_gate;
 
 typedef struct kf_decision {
@@ -24,6 +26,7 @@ typedef struct kf_decision {
     bool lacks_library;
     kf_placement placement;   /* with a fleet */
     kf_comparison comparison; /* with a baseline */
+    kf_size_check size;       /* with a limit */
 } kf_decision;
 
 kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gate);

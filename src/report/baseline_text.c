@@ -17,9 +17,18 @@ static void add_names(kf_text *out, const kf_loss *losses, size_t count, size_t 
         kf_text_add(out, " and %zu more", count - shown);
 }
 
+/* The cause, and of the rest what the report has not said yet. */
+static void advise(kf_text *out, const kf_check_report *report, const kf_loss *loss, kf_pool *pool,
+                   kf_map *said) {
+    kf_advice advice;
+    for (size_t i = 0;
+         (advice = kf_shown_advice(report, loss->file, &loss->file->rulings[loss->setup], i)).text; i++)
+        if (kf_map_add(pool, said, advice.text) || i == 0 || report->verbose)
+            kf_text_add_paragraph(out, report->style, 6, advice.text);
+}
+
 /* The losses of one kind under one setup. */
-static void write_group(kf_text *out, const kf_check_report *report, const kf_loss *losses, size_t count,
-                        bool advise) {
+static void write_group(kf_text *out, const kf_check_report *report, const kf_loss *losses, size_t count) {
     const kf_ruling *ruling = losses->file ? &losses->file->rulings[losses->setup] : NULL;
     kf_text_add(out, "  ");
     kf_text_add_setup(out, &report->survey->setups.items[losses->setup]);
@@ -32,8 +41,6 @@ static void write_group(kf_text *out, const kf_check_report *report, const kf_lo
     kf_text_add(out, ", in ");
     add_names(out, losses, count, report->verbose ? count : FILES_SHOWN);
     kf_text_add(out, "\n");
-    if (advise)
-        kf_write_advice(out, report, 6, losses->file, losses->setup);
 }
 
 static void write_losses(kf_text *out, const kf_check_report *report) {
@@ -41,15 +48,19 @@ static void write_losses(kf_text *out, const kf_check_report *report) {
                                            "Can no longer be judged"};
     const kf_loss *losses = report->comparison->losses.items;
     const size_t count = report->comparison->losses.count;
+    kf_pool scratch = {0};
+    kf_map said = {0};
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && losses[end].kind == losses[first].kind &&
                losses[end].setup == losses[first].setup)
             end++;
         if (first == 0 || losses[first - 1].kind != losses[first].kind)
             kf_text_add(out, "\n%s:\n", headings[losses[first].kind]);
-        const bool closes_kind = end == count || losses[end].kind != losses[first].kind;
-        write_group(out, report, &losses[first], end - first, closes_kind || report->verbose);
+        write_group(out, report, &losses[first], end - first);
+        if (losses[first].file)
+            advise(out, report, &losses[first], &scratch, &said);
     }
+    kf_pool_free(&scratch);
     if (count)
         kf_text_add(
             out,

@@ -140,10 +140,31 @@ void kf_text_add_package(kf_text *out, const kf_package *package) {
     kf_text_add_printable(out, package->version);
 }
 
+/* The advice from the first fix on, apart from the build flags. */
+static uint64_t follows_flags(const kf_full_result *result) {
+    for (size_t i = 0; i < result->advice.count && i < 64; i++)
+        if (result->advice.items[i].kind == KF_ADVICE_FIX)
+            return UINT64_MAX << i & ~result->build_flags;
+    return 0;
+}
+
+static kf_advice advice_for_builder(const kf_ruling *ruling, size_t index, uint64_t hidden) {
+    const uint64_t later = follows_flags(kf_full_result_of(ruling->result));
+    size_t leading = 0;
+    while (kf_ruling_advice_without(ruling, leading, hidden | later).text)
+        leading++;
+    leading -= ruling->note.text != NULL; /* which ends all advice */
+    return index < leading ? kf_ruling_advice_without(ruling, index, hidden | later)
+                           : kf_ruling_advice_without(ruling, index - leading, hidden | ~later);
+}
+
 kf_advice kf_shown_advice(const kf_check_report *report, const kf_file *file, const kf_ruling *ruling,
                           size_t index) {
     const kf_full_result *result = kf_full_result_of(ruling->result);
     const uint64_t hidden =
-        result->details | (kf_is_installed_package(report, file) ? result->build_flags : 0);
-    return kf_ruling_advice_without(ruling, index, kf_report_is_detailed(report) ? 0 : hidden);
+        kf_report_is_detailed(report)
+            ? 0
+            : result->details | (kf_is_installed_package(report, file) ? result->build_flags : 0);
+    return report->is_gate ? advice_for_builder(ruling, index, hidden | result->other_build)
+                           : kf_ruling_advice_without(ruling, index, hidden);
 }

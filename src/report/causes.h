@@ -47,11 +47,12 @@ void kf_text_add_package(kf_text *out, const kf_package *package);
 
 /* Whether the file is of someone else's package. Whoever checks a wheel is likely to be its builder. */
 static inline bool kf_is_installed_package(const kf_check_report *report, const kf_file *file) {
-    return file->package && !kf_is_named_as_package(report->subject);
+    return file->package && !report->is_gate && !kf_is_named_as_package(report->subject);
 }
 
 /* The advice for a report, as kf_ruling_advice gives it. Unless the report is verbose, it has no counts of
- * modules, and no build flags for a package that is someone else's. */
+ * modules, and no build flags for a package that is someone else's. A gate leads with those flags, and offers
+ * no other build. */
 kf_advice kf_shown_advice(const kf_check_report *report, const kf_file *file, const kf_ruling *ruling,
                           size_t index);
 

@@ -15,6 +15,7 @@ typedef struct kf_check_report {
     bool overview;        /* one line for each GPU, as for "all" */
     bool modules;         /* what happens to each module; the survey must have kept loads and images */
     bool verbose;
+    bool is_gate; /* so whoever reads it builds the files */
     kf_style style;
     const kf_placement *placement;   /* the decision's, with a fleet; else NULL */
     const kf_comparison *comparison; /* the decision's, with a baseline; else NULL */
@@ -55,6 +56,12 @@ json_t *kf_supports_json(const kf_survey *survey, const kf_file *file);
 void kf_claims_write_text(kf_text *out, const kf_check_report *report);
 
 json_t *kf_claims_json(const kf_claims *claims);
+
+/* The report of `check --max-size`. */
+
+void kf_size_check_write_text(kf_text *out, const kf_check_report *report);
+
+json_t *kf_size_check_json(const kf_size_check *check);
 
 /* `check --for github`: annotations and a job summary for GitHub Actions. */
 

@@ -117,6 +117,8 @@ json_t *kf_check_json(const kf_check_report *report) {
         kf_json_set(root, "baseline", kf_comparison_json(report->comparison, survey));
     if (report->claims)
         kf_json_set(root, "claims", kf_claims_json(report->claims));
+    if (report->decision->size.limit)
+        kf_json_set(root, "size", kf_size_check_json(&report->decision->size));
     if (report->preamble)
         json_array_insert_new(json_object_get(root, "notes"), 0, kf_json_text(report->preamble));
     return root;

@@ -64,8 +64,8 @@ void kf_check_write_annotations(kf_text *out, const kf_check_report *report) {
             add_error(&message, &survey->files.items[i]);
             annotate(out, "error", &survey->files.items[i], &message);
         }
-    if (report->comparison || report->placement || report->claims || report->overview ||
-        report->decision->verdict == KF_VERDICT_NONE ||
+    if (report->comparison || report->placement || report->claims || report->decision->size.limit ||
+        report->overview || report->decision->verdict == KF_VERDICT_NONE ||
         survey->files.count == kf_survey_error_count(survey)) {
         kf_report_write_text(&message, report);
         annotate(out, passes ? "notice" : "error", NULL, &message);

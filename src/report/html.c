@@ -17,7 +17,7 @@ static const char *label_of(const kf_ruling *ruling) {
 
 static void write_heading(kf_text *out, const kf_check_report *report) {
     /* Over every type of GPU the worst verdict is nearly always `fails`, which tells nothing. */
-    const bool has_answer = !report->overview && !report->comparison;
+    const bool has_answer = !report->overview && !report->comparison && !report->decision->size.limit;
     kf_html_start(out, report->subject, has_answer ? kf_verdict_name(report->decision->verdict) : NULL);
     kf_text_add(out, "<p>Device code is in %zu of ",
                 report->survey->files.count - kf_survey_error_count(report->survey));
@@ -186,13 +186,13 @@ void kf_check_write_html(kf_text *out, const kf_check_report *report) {
     kf_pool scratch = {0};
     const kf_page_row *rows = kf_page_rows(&scratch, survey, &count);
     write_heading(out, report);
-    if (report->comparison || report->placement)
+    if (report->comparison || report->placement || report->decision->size.limit)
         write_summary(out, *report);
     /* With dozens of setups the fixes would push the grid out of sight. */
     const bool grid_leads = report->overview || report->comparison;
     if (survey->setups.count && count && grid_leads)
         write_grid(out, report, rows, count);
-    if (!report->comparison)
+    if (!report->comparison && (survey->setups.count || !report->decision->size.limit))
         kf_html_write_packages(out, report, rows, count);
     if (survey->setups.count && count && !grid_leads)
         write_grid(out, report, rows, count);

@@ -4,6 +4,7 @@
 #include "formats/stub.h"
 #include "report/check.h"
 #include "report/survey.h"
+#include "survey/templates.h"
 
 const char *kf_compression_name(kf_compression compression) {
     static const char *const names[] = {"none", "lz4", "zstd", "other", "gzip"};
@@ -33,8 +34,8 @@ static void add_targets(json_t *entry, const kf_target_set *targets) {
         kf_target_name(total->target, name);
         kf_json_set(images, name, json_integer((json_int_t)total->images));
         kf_json_set(bytes, name,
-                    json_pack("{sI sI}", "stored", (json_int_t)total->stored_bytes, "decompressed",
-                              (json_int_t)total->bytes));
+                    json_pack("{sI sI sI}", "stored", (json_int_t)total->stored_bytes, "decompressed",
+                              (json_int_t)total->bytes, "download", (json_int_t)total->download_bytes));
     }
     kf_json_set(entry, "targets", images);
     kf_json_set(entry, "bytes", bytes);
@@ -85,6 +86,26 @@ static json_t *kernel_json(const kf_kernel_row *row) {
         row->is_stub ? kf_body_name(kernel->body) : NULL);
 }
 
+static json_t *templates_json(const kf_file *file) {
+    kf_pool scratch = {0};
+    const kf_templates templates = kf_templates_of(&scratch, file);
+    json_t *list = json_array();
+    for (size_t i = 0; i < templates.count; i++)
+        kf_json_append(list, json_pack("{so sI sI}", "name", kf_json_text(templates.items[i]->name),
+                                       "kernels", (json_int_t)templates.items[i]->kernels, "code_bytes",
+                                       (json_int_t)templates.items[i]->code_bytes));
+    kf_pool_free(&scratch);
+    return list;
+}
+
+static json_t *downloads_json(const kf_survey *survey) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < survey->downloads.count; i++)
+        kf_json_append(list, json_pack("{so sI}", "path", kf_json_text(survey->downloads.items[i]->path),
+                                       "bytes", (json_int_t)survey->downloads.items[i]->bytes));
+    return list;
+}
+
 static json_t *file_json(const kf_inspect_report *report, const kf_file *file) {
     const kf_binary_info *info = &file->contents.info;
     json_t *entry = json_pack("{so so ss sI sI so so so so}", "path", kf_json_text(file->path), "package",
@@ -97,7 +118,9 @@ static json_t *file_json(const kf_inspect_report *report, const kf_file *file) {
     kf_json_set(entry, "supports", kf_supports_json(report->survey, file));
     if (report->images)
         kf_json_set(entry, "image_list", images_json(&file->contents));
-    if (report->kernels)
+    if (report->templates)
+        kf_json_set(entry, "templates", templates_json(file));
+    if (report->kernels || report->templates)
         kf_json_set(entry, "unlisted_images", json_integer((json_int_t)file->unlisted_images));
     return entry;
 }
@@ -134,6 +157,9 @@ void kf_inspect_write_json(kf_text *out, const kf_inspect_report *report) {
         if (!survey->files.items[i].error)
             kf_json_append(json_object_get(root, "files"), file_json(report, &survey->files.items[i]));
     kf_json_set(root, "totals", kf_inspect_totals_json(survey));
+    kf_json_set(root, "downloads", downloads_json(survey));
+    if (report->growth)
+        kf_json_set(root, "growth", kf_growth_json(report->growth));
     kf_json_add_survey(root, survey);
     if (report->kernels)
         write_with_kernels(out, report, root);

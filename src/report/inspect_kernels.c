@@ -1,6 +1,8 @@
-/* The text of `inspect --kernels`: each kernel once, the largest first, with a line for each image. */
+/* The text of `inspect --kernels`: each kernel once, the largest first, with a line for each image. With
+ * --templates, a line for each template. */
 #include "report/inspect.h"
 #include "support/memory.h"
+#include "survey/templates.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -50,6 +52,10 @@ static void write_row(kf_text *out, const kf_kernel_row *row) {
     kf_text_add(out, " %10" PRIu64 "%s\n", kernel->code_bytes, remark_on(row));
 }
 
+static void write_no_kernels(kf_text *out, const kf_file *file) {
+    kf_text_add(out, "\n  %s\n", file->kernel_totals.count ? "No kernel matches." : "It lists no kernels.");
+}
+
 void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_file *file) {
     const size_t count = file->kernels.count;
     const kf_kernel_row **rows = kf_allocated(calloc(count + 1, sizeof(kf_kernel_row *)));
@@ -62,8 +68,7 @@ void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_fi
                     "    %-20s %9s %8s %8s %10s\n",
                     "target", "registers", "shared", "stack", "bytes");
     else
-        kf_text_add(out, "\n  %s\n",
-                    file->kernel_totals.count ? "No kernel matches." : "It lists no kernels.");
+        write_no_kernels(out, file);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || rows[i]->total != rows[i - 1]->total)
             write_name(out, rows[i]->total);
@@ -75,4 +80,28 @@ void kf_write_kernels(kf_text *out, const kf_inspect_report *report, const kf_fi
     if (file->unlisted_images)
         kf_text_add(out, "  Images whose kernels cannot be listed, such as LTO IR: %zu.\n",
                     file->unlisted_images);
+}
+
+void kf_write_templates(kf_text *out, const kf_inspect_report *report, const kf_file *file) {
+    enum { TEMPLATES_SHOWN = 20 };
+    kf_pool scratch = {0};
+    const kf_templates templates = kf_templates_of(&scratch, file);
+    const size_t shown = report->verbose ? templates.count : KF_MIN(templates.count, TEMPLATES_SHOWN);
+    uint64_t whole = 0;
+    for (size_t i = 0; i < templates.count; i++)
+        whole += templates.items[i]->code_bytes;
+    if (templates.count)
+        kf_text_add(out, "\n %12s %5s %8s  %s\n", "code", "share", "kernels", "template");
+    else
+        write_no_kernels(out, file);
+    for (size_t i = 0; i < shown; i++) {
+        kf_text_add_size_column(out, templates.items[i]->code_bytes);
+        kf_text_add_share_column(out, templates.items[i]->code_bytes, whole);
+        kf_text_add(out, " %8zu  ", templates.items[i]->kernels);
+        kf_text_add_printable(out, templates.items[i]->name);
+        kf_text_add(out, "\n");
+    }
+    if (templates.count > shown)
+        kf_text_add(out, "  and %zu smaller ones; --verbose lists them.\n", templates.count - shown);
+    kf_pool_free(&scratch);
 }

@@ -72,6 +72,8 @@ static void write_file(kf_text *out, const kf_inspect_report *report, const kf_f
         write_images(out, &file->contents);
     if (report->kernels)
         kf_write_kernels(out, report, file);
+    if (report->templates)
+        kf_write_templates(out, report, file);
 }
 
 void kf_inspect_write_text(kf_text *out, const kf_inspect_report *report) {
@@ -83,7 +85,8 @@ void kf_inspect_write_text(kf_text *out, const kf_inspect_report *report) {
         kf_write_no_device_code(out, survey);
     if (count > FILES_IN_FULL)
         kf_write_inspect_totals(out, survey);
-    const bool in_full = count <= FILES_IN_FULL || report->verbose || report->images || report->kernels;
+    const bool in_full =
+        count <= FILES_IN_FULL || report->verbose || report->images || report->kernels || report->templates;
     bool first = count <= FILES_IN_FULL;
     for (size_t i = 0; in_full && i < survey->files.count; i++) {
         if (survey->files.items[i].error)

@@ -13,28 +13,39 @@ static kf_target_total sum_of(const kf_target_set *targets) {
         sum.images += targets->items[i].images;
         sum.stored_bytes += targets->items[i].stored_bytes;
         sum.bytes += targets->items[i].bytes;
+        sum.download_bytes += targets->items[i].download_bytes;
     }
     return sum;
 }
 
-static void write_target_row(kf_text *out, const char *name, kf_target_total row, uint64_t whole) {
+bool kf_download_differs(const kf_target_set *targets) {
+    const kf_target_total sum = sum_of(targets);
+    return sum.download_bytes && sum.download_bytes != sum.stored_bytes;
+}
+
+static void write_target_row(kf_text *out, const char *name, kf_target_total row, uint64_t whole,
+                             bool with_download) {
     kf_text_add(out, "  %-22s %7zu", name, row.images);
     kf_text_add_size_column(out, row.stored_bytes);
     kf_text_add_size_column(out, row.bytes);
     kf_text_add_share_column(out, row.stored_bytes, whole);
+    if (with_download)
+        kf_text_add_size_column(out, row.download_bytes);
     kf_text_add(out, "\n");
 }
 
 void kf_write_target_table(kf_text *out, const kf_target_set *targets) {
     const kf_target_total sum = sum_of(targets);
-    kf_text_add(out, "  %-22s %7s %12s %12s %5s\n", "target", "images", "stored", "decompressed", "share");
+    const bool with_download = kf_download_differs(targets);
+    kf_text_add(out, "  %-22s %7s %12s %12s %5s%s\n", "target", "images", "stored", "decompressed", "share",
+                with_download ? "     download" : "");
     for (size_t i = 0; i < targets->count; i++) {
         char name[KF_TARGET_NAME_SIZE];
         write_target_row(out, kf_target_name(targets->items[i].target, name), targets->items[i],
-                         sum.stored_bytes);
+                         sum.stored_bytes, with_download);
     }
     if (targets->count > 1)
-        write_target_row(out, "total", sum, sum.stored_bytes);
+        write_target_row(out, "total", sum, sum.stored_bytes, with_download);
 }
 
 typedef struct row {

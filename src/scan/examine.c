@@ -1,6 +1,7 @@
 #include "scan/examine.h"
 
 #include "formats/binary.h"
+#include "scan/downloads.h"
 #include "scan/judging.h"
 #include "support/demangle.h"
 #include "target/target.h"
@@ -24,6 +25,8 @@ static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_b
     }
     if (!file->results)
         KF_TRY(kf_judge_binary(questions, binary, file, error));
+    if (questions->downloads)
+        KF_TRY(kf_estimate_download(workers, binary, questions->downloads, file, error));
     if (questions->kernels)
         KF_TRY(kf_list_kernel_rows(workers, binary, questions->kernel_pattern, file, error));
     kf_binary_take_contents(binary, questions->images, &file->contents);
@@ -33,7 +36,10 @@ static kf_status answer(const kf_questions *questions, kf_workers *workers, kf_b
 static kf_status examine(const void *context, kf_workers *workers, kf_binary *binary, kf_file *file,
                          kf_error *error) {
     const kf_questions *questions = context;
-    kf_file answered = {.results = file->results, .library_parts = file->library_parts};
+    kf_file answered = {.results = file->results,
+                        .library_parts = file->library_parts,
+                        .member_size = file->member_size,
+                        .is_packed = file->is_packed};
     file->results = NULL;
     file->library_parts = NULL;
     const kf_status status = answer(questions, workers, binary, &answered, error);
@@ -43,7 +49,6 @@ static kf_status examine(const void *context, kf_workers *workers, kf_binary *bi
     }
     answered.path = file->path;
     answered.input = file->input;
-    answered.member_size = file->member_size;
     answered.serial = file->serial;
     answered.identity = file->identity;
     answered.filtered_out = file->filtered_out;
@@ -109,7 +114,8 @@ kf_status kf_survey_run(const kf_inputs *inputs, const kf_questions *questions, 
     asked.check.struct_size = sizeof asked.check;
     asked.check.demangle = kf_demangle;
     asked.inputs = inputs;
-    kf_handler handler = {examine, examine_library, &asked, .forks = asked.try_load != NULL};
+    kf_handler handler = {examine, examine_library, &asked, .lists_downloads = asked.downloads,
+                          .forks = asked.try_load != NULL};
     for (size_t i = 0; i < questions->setup_count; i++)
         handler.processors |= 1U << questions->setups[i].processor;
     return inputs->targets ? survey_targets(inputs, &asked, survey, error)

@@ -5,6 +5,9 @@
 #include "scan/inputs.h"
 #include "survey/survey.h"
 
+/* Each is the fewest samples that are taken of a target in a file. */
+typedef enum kf_effort { KF_NO_EFFORT, KF_FOR_A_REPORT = 24, KF_FOR_A_DECISION = 64 } kf_effort;
+
 /* What to find out. */
 typedef struct kf_questions {
     const kf_setup *setups;
@@ -13,6 +16,7 @@ typedef struct kf_questions {
     kf_check_options check;
     bool loads;                 /* keep what happens to each module */
     bool images;                /* keep modules and images */
+    kf_effort downloads;        /* to find what a user downloads, and the share of each target */
     bool kernels;               /* list kernels */
     const char *kernel_pattern; /* only those; may be NULL */
     bool with_cuda_compat;      /* let a forward-compatibility driver among the inputs count */

@@ -1,5 +1,6 @@
 #include "scan/scan.h"
 
+#include "scan/downloads.h"
 #include "scan/images.h"
 #include "scan/visit.h"
 #include "scan/walk.h"
@@ -84,6 +85,8 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     if (inputs->exclude.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--exclude leaves no file to read");
     kf_harvest_deliver(findings, survey);
+    if (state->scanner.handler.lists_downloads)
+        kf_list_downloads(&state->walk, survey);
     add_listing(&inputs->listed, survey);
     return KF_OK;
 }

@@ -22,7 +22,8 @@ typedef struct kf_handler {
     const void *context;
     unsigned
         processors; /* 1 << the processor of each machine in question, for images with several platforms */
-    bool forks;     /* so there must be no other thread, whose locks the child would find taken */
+    bool lists_downloads;
+    bool forks; /* so there must be no other thread, whose locks the child would find taken */
 } kf_handler;
 
 kf_status kf_scan(const kf_inputs *inputs, kf_handler handler, kf_survey *survey, kf_error *error);

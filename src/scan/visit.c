@@ -33,6 +33,7 @@ static kf_status visit_driver(const kf_scan_context *at, kf_range range, kf_erro
 static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_error *error) {
     kf_scanner *scanner = at->scanner;
     kf_object found = {0};
+    const bool is_packed = at->depth && range.source != at->expansion->packed->range.source;
     kf_source source = *range.source;
     source.gunzip = kf_gunzip_with_zlib;
     range.source = &source;
@@ -47,6 +48,7 @@ static kf_status visit_binary(const kf_scan_context *at, kf_range range, kf_erro
         status = kf_add_kpack_modules(found.binary, at->place, error);
     if (status == KF_OK && found.binary->contents.modules.count) {
         found.file = kf_scan_new_file(at);
+        found.file.is_packed = is_packed;
         return at->library ? kf_static_library_add(at->library, found, error)
                            : kf_hand_over(at, found, error);
     }

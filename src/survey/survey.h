@@ -33,6 +33,13 @@ typedef struct kf_kernel_row {
     size_t module;
 } kf_kernel_row;
 
+/* What a user fetches in one piece: a package, a file that was named, or the other files of a folder. */
+typedef struct kf_download {
+    const char *path;
+    uint64_t bytes;
+    uint64_t device_bytes; /* as first estimated */
+} kf_download;
+
 /* A binary with device code, or a file that could not be read. */
 typedef struct kf_file {
     const char *path;
@@ -42,8 +49,10 @@ typedef struct kf_file {
     kf_identity identity; /* of a file on disk; all zeros for a member of an archive */
     size_t serial;        /* no other file has the same */
     bool filtered_out;    /* during a scan: it stays only if a link gives it a name that the patterns want */
-    const kf_package *package; /* the Python package that owns it; may be NULL */
-    kf_contents contents;      /* its info; its modules and images too, if they were asked for */
+    bool is_packed;       /* it was compressed in an archive */
+    const kf_download *download; /* that holds it; NULL unless downloads were asked for, and for a pipe */
+    const kf_package *package;   /* the Python package that owns it; may be NULL */
+    kf_contents contents;        /* its info; its modules and images too, if they were asked for */
     kf_target_set targets;
     kf_span drivers; /* see kf_drivers_for_contents */
     size_t unregistered_modules, link_inputs, linked_modules;
@@ -87,7 +96,8 @@ typedef struct kf_survey {
     kf_files compat_drivers; /* likewise; each has only its path, input and compat */
     kf_surveyed_images images;
     KF_ARRAY(kf_setup) setups;
-    kf_packages packages; /* sorted by name */
+    KF_ARRAY(kf_download *) downloads; /* if they were asked for */
+    kf_packages packages;              /* sorted by name */
     KF_ARRAY(kf_missing_library) missing_libraries;
     kf_words notes;
     kf_map texts;      /* that rulings point to */

@@ -22,12 +22,13 @@ bool kf_target_set_add(kf_target_set *set, kf_target_total more) {
     set->items[at].images += more.images;
     set->items[at].stored_bytes += more.stored_bytes;
     set->items[at].bytes += more.bytes;
+    set->items[at].download_bytes += more.download_bytes;
     return true;
 }
 
 bool kf_target_set_add_images(kf_target_set *set, const kf_image *images, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        kf_target_total one = {images[i].target, 1, images[i].stored_size, images[i].size};
+        kf_target_total one = {images[i].target, 1, images[i].stored_size, images[i].size, 0};
         if (images[i].bundle_offset ||
             images[i].concatenated) { /* several are compressed as one, so share it out evenly */
             size_t first = i;

@@ -11,6 +11,7 @@ typedef struct kf_target_total {
     kf_target target;
     size_t images;
     uint64_t stored_bytes, bytes;
+    uint64_t download_bytes; /* in the archive that they came in; 0 unless a survey was asked for it */
 } kf_target_total;
 
 typedef KF_ARRAY(kf_target_total) kf_target_set;

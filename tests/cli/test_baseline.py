@@ -182,8 +182,8 @@ def test_a_build_without_device_code_loses_everything(tmp_path):
 
 
 def test_doubt_is_not_a_pass(tmp_path):
-    baseline = baseline_of(tmp_path, *release(tmp_path, {"lib.o": "sm_80 sm_87"}))
-    arguments = ["check", *release(tmp_path, {"lib.o": "sm_80"}), "--baseline", baseline]
+    baseline = baseline_of(tmp_path, write(tmp_path, module("sm_80 sm_87")))
+    arguments = ["check", write(tmp_path, module("sm_80")), "--baseline", baseline]
     report, status = run_json(*arguments)
     assert (losses_of(report), status) == ({("unknown", "8.7", None)}, 2)
     assert run(*arguments, "--allow", "unknown").returncode == 1

@@ -3,11 +3,13 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import forge
 import pytest
 from command import ROOT
 from fake_driver import FakeMachine, h200
+from recorded import recorded_loads
 from wine import wine_command
 
 
@@ -91,3 +93,24 @@ def test_a_static_runtime_is_dated_by_its_strings(windows, tmp_path, more, runti
     strings = b"nvcuda.dll\0cuGetProcAddress_v2\0" + more
     library = windows.library(tmp_path / "static.dll", forge.module("sm_90", toolkit="12.0"), data=strings)
     assert [answer[3] for answer in windows.ask(f"file {library}", f"loaded {library}")] == [runtime] * 2
+
+
+def test_the_single_file_gives_the_answers_of_the_dll(windows, tmp_path, monkeypatch):
+    subprocess.run([sys.executable, ROOT / "scripts/single_file.py", windows.build, tmp_path], check=True)
+    compiler = ["x86_64-w64-mingw32-gcc", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include", "-DKF_API="]
+    subprocess.run([*compiler[:-1], "-c", "kernfit.c"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [*compiler, ROOT / "tests/ports/answers.c", "kernfit.o", "-o", "a.exe"], cwd=tmp_path, check=True
+    )
+    env = windows.install_driver(FakeMachine(tmp_path, [h200()]))
+    libraries = [windows.library(tmp_path / f"{each}.dll", forge.module(each)) for each in ("sm_80", "sm_90")]
+    questions = [
+        "probe quick",
+        "probe full",
+        *(f"{way} {path}" for path in libraries for way in ("file", "loaded")),
+    ]
+    questions += [f"file {path}" for path in recorded_loads("default")]
+    expected = windows.ask(*questions, env=env)
+    monkeypatch.setattr(windows, "answers", [*wine_command(), tmp_path / "a.exe"])
+    assert windows.ask(*questions, env=env) == expected
+    assert {"native", "jit", "fails"} <= {answer[0] for answer in expected}

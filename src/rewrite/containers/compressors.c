@@ -3,27 +3,7 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
-
-enum { RAW_DEFLATE = -15, MEMORY_LEVEL = 8, FLUSH_MARKER_SIZE = 16 };
-
-kf_view kf_deflate_with_zlib(const kf_view *bytes, size_t history, bool is_last) {
-    z_stream stream = {0};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, RAW_DEFLATE, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        kf_out_of_memory();
-    if (history)
-        deflateSetDictionary(&stream, bytes->bytes, (uInt)history);
-    stream.avail_in = (uInt)(bytes->size - history);
-    stream.next_in = stream.avail_in ? bytes->bytes + history : NULL;
-    const size_t room = stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + FLUSH_MARKER_SIZE;
-    uint8_t *packed = stream.next_out = kf_allocated(malloc(room));
-    deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
-    deflateEnd(&stream);
-    return (kf_view){packed, room - stream.avail_out, packed};
-}
 
 /* The long window reaches from one GPU's code to the next. */
 enum { FRAME_WINDOW_BITS = 26, BUFFER_SIZE = 256 * 1024 };

@@ -1,8 +1,8 @@
 /* The layout is from PKWARE's APPNOTE.TXT, section 4. */
 #include "rewrite/containers/zip_writer.h"
 
+#include "archive/deflate.h"
 #include "base/limits.h"
-#include "rewrite/containers/compressors.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -130,14 +130,10 @@ static kf_status pack_sample(void *context, size_t index, kf_error *error) {
     const uint64_t shift = index * 2654435761U % (work->step - SAMPLE_SIZE + 1);
     const uint64_t start = KF_MIN(index * work->step + shift, work->contents.size);
     const uint64_t size = KF_MIN(work->contents.size - start, SAMPLE_SIZE);
-    const uint64_t history = KF_MIN(start, SAMPLE_SIZE);
-    kf_view bytes;
-    KF_TRY(kf_view_open(work->contents, start - history, history + size, "a member", &bytes, error));
-    kf_view packed = kf_deflate_with_zlib(&bytes, (size_t)history, true);
+    uint64_t packed;
+    KF_TRY(kf_deflated_size(work->contents, start, size, &packed, error));
     work->plain += size;
-    work->packed += packed.size;
-    kf_view_close(&packed);
-    kf_view_close(&bytes);
+    work->packed += packed;
     return KF_OK;
 }
 

@@ -3,8 +3,8 @@
 #include "rewrite/layers/packer.h"
 
 #include "archive/compression.h"
+#include "archive/deflate.h"
 #include "base/limits.h"
-#include "rewrite/containers/compressors.h"
 
 #include <stdlib.h>
 #include <zlib.h>
