@@ -1,0 +1,276 @@
+"""`kernfit run` and `doctor --try` on a real GPU. A test skips where its framework is not installed."""
+
+import importlib.util
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from command import run, run_json
+from forged_environments import library
+from real_gpu import nvcc, own_arch
+from watching import report_on, the_finding, watch
+
+HERE = Path(__file__).parent
+TOOLKIT = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parents[1]
+HIDDEN = {"CUDA_VISIBLE_DEVICES": ""}
+COLD = {"CUDA_CACHE_DISABLE": "1"}
+
+
+def other_arch():
+    return "90" if own_arch().startswith("8") else "80"
+
+
+def code(kind):
+    """nvcc's flags for "own", "other" or "ptx"."""
+    if kind == "ptx":
+        return ["-gencode=arch=compute_80,code=compute_80", "-DLONG=280"]
+    arch = own_arch() if kind == "own" else other_arch()
+    return [f"-gencode=arch=compute_{arch},code=sm_{arch}"]
+
+
+def seen(*command, **options):
+    report = report_on(*command, **options)
+    print(report["text"], report["stderr"][-600:])
+    return report
+
+
+def python(needs, script, *arguments, **options):
+    if not importlib.util.find_spec(needs):
+        pytest.skip(f"{needs} is not installed")
+    return seen(
+        sys.executable, *(["-c", script] if isinstance(script, str) else [script]), *arguments, **options
+    )
+
+
+def expect(report, kind, kernel, error, file=None, words=""):
+    found = the_finding(report, kind)
+    assert found["cuda_error"] == error and kernel in (found["kernel"] or "") and words in found["message"]
+    assert found["fix"] and (not file or found["file"] == str(file))
+
+
+def check_each_kind(build, act):
+    """`build` gives a file with one kind of code, and `act` the report on one use of it."""
+    own, other, ptx = map(build, ["own", "other", "ptx"])
+    assert act(own, "works")["findings"] == []
+    expect(act(other, "works"), "no-code", "works(float*)", 209, other, f"sm_{other_arch()}")
+    expect(act(own, "faults"), "program", "faults(float*)", 700, own)
+    expect(act(own, "stub"), "no-code", "stub(float*)", 719, own, "stub")
+    expect(act(own, "works", env=HIDDEN), "machine", "", 100, words="CUDA_VISIBLE_DEVICES")
+    assert f"repair {ptx}" in the_finding(act(ptx, "lengthy", env=COLD), "slow-start", "warning")["command"]
+    return own, ptx
+
+
+@pytest.mark.parametrize("runtime", ["static", "shared"])
+def test_a_stripped_program(tmp_path, runtime):
+    def build(kind):
+        flags = [f"-cudart={runtime}", f"-Xlinker=-s,-rpath,{TOOLKIT}/lib64"]
+        nvcc(HERE / "watched.cu", *code(kind), *flags, "-o", tmp_path / kind)
+        return tmp_path / kind
+
+    own, ptx = check_each_kind(build, seen)
+    expect(seen(ptx, "works", env={"CUDA_DISABLE_PTX_JIT": "1", **COLD}), "machine", "works", 223, ptx)
+    expect(seen(own, "graph"), "program", "", 700, words="a CUDA graph")
+    expect(seen(own, "faults", env={"CUDA_LAUNCH_BLOCKING": "1"}), "program", "faults", 700, own)
+    assert seen(own, "works", env={"CUDA_MODULE_LOADING": "EAGER"})["launches"] == 1
+    cure = the_finding(seen(ptx, "lengthy", env=COLD), "slow-start", "warning")["command"]
+    assert run(*cure.split()[1:]).returncode == 0 and seen(ptx, "lengthy", env=COLD)["findings"] == []
+
+
+def test_a_missing_library(tmp_path):
+    (tmp_path / "libcublas.so.9").write_bytes(library("libcublas.so.9"))
+    flags = ["-Xlinker=--no-as-needed", f"-Xlinker={tmp_path}/libcublas.so.9"]
+    nvcc(HERE / "watched.cu", *code("own"), *flags, "-o", tmp_path / "program")
+    assert "libcublas.so.9" in the_finding(seen(tmp_path / "program", "works"), "missing-library")["message"]
+
+
+def plug_in_builder(folder, source, *flags):
+    """For libraries that hand watched.cu to a framework."""
+    (folder / "glue.cpp").write_text(f'extern "C" int act(const char *);\n{source}')
+    nvcc("-c", "-std=c++17", "-Xcompiler=-fPIC", folder / "glue.cpp", *flags, "-o", folder / "glue.o")
+
+    def build(kind):
+        path = folder / f"lib{kind}.so"
+        nvcc(
+            "-shared",
+            "-Xcompiler=-fPIC",
+            HERE / "watched.cu",
+            folder / "glue.o",
+            *code(kind),
+            *flags,
+            "-o",
+            path,
+        )
+        return path
+
+    return build
+
+
+def test_an_extension_of_pytorch(tmp_path):
+    torch = Path(pytest.importorskip("torch").__file__).parent
+    source = """#include <torch/library.h>
+        TORCH_LIBRARY(watched, m) { m.def("act", [](std::string what) { TORCH_CHECK(!act(what.c_str())); }); }"""
+    build = plug_in_builder(tmp_path, source, f"-I{torch}/include", f"-L{torch}/lib", "-lc10", "-ltorch_cpu")
+    script = "import sys, torch; torch.ops.load_library(sys.argv[1]); torch.ones(1).cuda(); torch.ops.watched.act(sys.argv[2])"
+    check_each_kind(build, lambda *words, **options: python("torch", script, *words, **options))
+
+
+def test_a_custom_call_of_jax(tmp_path):
+    source = """#include <string>
+        #include <xla/ffi/api/ffi.h>
+        using namespace xla::ffi;
+        static Error call(std::string_view what, Result<AnyBuffer>) {
+            return act(std::string(what).c_str()) ? Error::Internal("failed") : Error::Success();
+        }
+        XLA_FFI_DEFINE_HANDLER_SYMBOL(handler, call, Ffi::Bind().Attr<std::string_view>("what").Ret<AnyBuffer>());"""
+    build = plug_in_builder(tmp_path, source, f"-I{pytest.importorskip('jax').ffi.include_dir()}")
+    script = """import ctypes, sys, jax
+jax.ffi.register_ffi_target("act", jax.ffi.pycapsule(ctypes.CDLL(sys.argv[1]).handler), platform="CUDA")
+jax.ffi.ffi_call("act", jax.ShapeDtypeStruct((1,), "float32"))(what=sys.argv[2]).block_until_ready()"""
+    small = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    check_each_kind(
+        build, lambda *words, env=None: python("jax", script, *words, env={**small, **(env or {})})
+    )
+
+
+def test_jax_falls_back_to_the_cpu():
+    script = "import jax; jax.numpy.ones(4).sum()"
+    report = python("jax", script, env=HIDDEN)
+    assert the_finding(report, "machine")["cuda_error"] == 100 and report["exit_status"] == 0
+    the_finding(python("jax", script, env={"JAX_PLATFORMS": "cpu"}), "gpu-unused", "warning")
+
+
+def test_cupy(tmp_path):
+    def build(kind):
+        nvcc("-fatbin", HERE / "watched.cu", *code(kind), "-o", tmp_path / f"{kind}.fatbin")
+        return tmp_path / f"{kind}.fatbin"
+
+    script = """import sys, cupy
+x, name = cupy.zeros(4, "f"), sys.argv[2]
+cupy.RawModule(path=sys.argv[1]).get_function(f"_Z{len(name)}{name}Pf")((1,), (1,), (x,)); x.get()"""
+    own, other, ptx = map(build, ["own", "other", "ptx"])
+    expect(python("cupy", script, other, "works"), "no-code", "", 209, other, f"sm_{other_arch()}")
+    expect(python("cupy", script, own, "stub"), "no-code", "stub(float*)", 719, own, "stub")
+    expect(python("cupy", script, own, "works", env=HIDDEN), "machine", "", 100)
+    the_finding(python("cupy", script, ptx, "lengthy", env=COLD), "slow-start", "warning")
+    compiled = (
+        "import cupy; cupy.ElementwiseKernel('', 'T y', '(&y)[1LL << 40] = 1', 'far')(cupy.zeros(1)).get()"
+    )
+    expect(python("cupy", compiled), "program", "far", 700)
+
+
+def test_triton(tmp_path):
+    (script := tmp_path / "kernel.py").write_text("""import sys, torch, triton, triton.language as tl
+@triton.jit
+def put(x, place):
+    tl.store(x + place, 1.0)
+x = torch.zeros(1, device="cuda"); x.item(); put[(1,)](x, int(sys.argv[1])); x.item()""")
+    env = {"TRITON_CACHE_DIR": str(tmp_path)}
+    assert python("triton", script, "0", env=env)["findings"] == []
+    expect(python("triton", script, str(1 << 40), env=env), "program", "put", 700)
+    expect(
+        python("triton", script, "0", env={**env, "TRITON_OVERRIDE_ARCH": f"sm{other_arch()}"}),
+        "no-code",
+        "",
+        209,
+    )
+    expect(python("triton", script, "0", env={**env, **HIDDEN}), "machine", "", 100)
+
+
+def test_a_fault_that_all_ranks_have_is_given_once(tmp_path):
+    pytest.importorskip("torch")
+    (script := tmp_path / "rank.py").write_text(
+        "import torch; torch.ones(2, device=0)[torch.tensor([5], device=0)].item()"
+    )
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--master-addr=127.0.0.1",
+        "--nproc-per-node=3",
+    ]
+    report = seen(*launcher, script)
+    expect(report, "program", "index", 710)
+    assert report["findings"][0]["package"] == "torch"
+
+
+def test_a_library_of_the_toolkit_in_place_of_the_environments():
+    own = Path(sysconfig.get_path("purelib"), "nvidia")
+    names = [
+        path.name for path in own.glob("*/lib/libcublasLt.so.*") if (TOOLKIT / "lib64" / path.name).exists()
+    ]
+    if not names:
+        pytest.skip("the toolkit and the environment have no cuBLAS in common")
+    env = {"LD_PRELOAD": str(TOOLKIT / "lib64" / names[0].replace("cublasLt", "cudart"))}
+    report = python("cupy", "import cupy; cupy.ones(1).get()", env=env)
+    print(*(each for each in report["libraries"] if "libcu" in each), sep="\n")
+    assert report["exit_status"] == 0
+
+
+def test_the_healthy_workload_is_untouched():
+    pytest.importorskip("torch")
+    plain = subprocess.Popen([sys.executable, HERE / "workload.py"], stdout=subprocess.PIPE, text=True)
+    report = python("torch", HERE / "workload.py")
+    hashes = [
+        json.loads(text.splitlines()[-1])["hashes"] for text in (plain.communicate()[0], report["stdout"])
+    ]
+    print(len(hashes[0]), "operations,", report["launches"], "launches")
+    assert hashes[0] == hashes[1] and not [each for each in hashes[0].values() if each.startswith("failed")]
+    assert (report["findings"], report["watched"]) == ([], True)
+
+
+def test_it_counts_the_launches_that_the_profiler_does(tmp_path):
+    script = """import json, sys, torch
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    layer, x = torch.nn.TransformerEncoderLayer(64, 4).cuda(), torch.randn(8, 8, 64, device="cuda")
+    for _ in range(20):
+        layer(x).sum().backward(), torch.conv2d(x[None], x[None]), torch.fft.fft(x), torch.linalg.qr(x[0])
+    torch.cuda.synchronize()
+profile.export_chrome_trace(sys.argv[1])
+print(sum(each.get("cat") == "kernel" for each in json.load(open(sys.argv[1]))["traceEvents"]))"""
+    report = python("torch", script, tmp_path / "trace.json")
+    assert report["launches"] == int(report["stdout"]) > 1000 and report["findings"] == []
+
+
+def test_compiled_graphs_run():
+    script = """import torch
+twice = torch.compile(lambda x: x * 2 + 1, mode="reduce-overhead")
+print([twice(torch.ones(4, device="cuda")).sum().item() for _ in range(4)])"""
+    report = python("triton", script)
+    assert (
+        report["stdout"] == "[12.0, 12.0, 12.0, 12.0]\n"
+        and report["graph_launches"]
+        and not report["findings"]
+    )
+
+
+def test_a_program_that_fails_for_its_own_reasons_gets_no_report():
+    pytest.importorskip("torch")
+    done = watch(
+        sys.executable,
+        "-c",
+        "import torch; x = torch.ones(1, 8, 8, 8).cuda(); torch.conv2d(x, x).item(); exit(3)",
+    )
+    assert (done.returncode, done.stderr) == (3, "")
+
+
+@pytest.mark.parametrize("name", ["torch", "jax", "cupy", "triton", "torchvision", "numba-cuda"])
+def test_a_trial_passes(name):
+    if not importlib.util.find_spec(name.replace("-", "_")):
+        pytest.skip(f"{name} is not installed")
+    report, status = run_json("doctor", "--try", "--python", sys.executable, "--package", name)
+    print(report["text"])
+    evidence = [each["evidence"] for each in report["packages"] if each["name"].startswith(name)]
+    assert status == 0 and set(evidence) == {"trial"}
+
+
+def test_a_trial_finds_what_no_file_shows(tmp_path):
+    pytest.importorskip("triton")
+    env = {"TRITON_CACHE_DIR": str(tmp_path), "TRITON_OVERRIDE_ARCH": f"sm{other_arch()}"}
+    asked = ["doctor", "--python", sys.executable, "--package", "triton"]
+    report, status = run_json(*asked, "--try", env=env)
+    print(report["text"])
+    assert (run(*asked, env=env).returncode, status) == (0, 1) and "error 209" in report["text"]
