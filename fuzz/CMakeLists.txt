@@ -1,5 +1,5 @@
 # One program holds every target. With KERNFIT_FUZZ it is libFuzzer's; otherwise it replays files.
-add_executable(fuzz binaries.c commands.c fuzz.c slim.c texts.c
+add_executable(fuzz binaries.c commands.c fuzz.c slim.c texts.c watch.c
   $<FILTER:$<TARGET_OBJECTS:kernfit_command>,EXCLUDE,/main\\.c>)
 kernfit_configure(fuzz)
 add_dependencies(fuzz kernfit_command)

@@ -36,6 +36,7 @@ static const struct {
     {"payload", fuzz_archive},
     {"pipeline", fuzz_pipeline},
     {"slim", fuzz_slim},
+    {"watch", fuzz_watch},
     {"squashfs", fuzz_archive},
 };
 

@@ -35,6 +35,7 @@ from ._results import (
     Verdict,
 )
 from ._rewriting import Change, ChangedFile, Rewrite, repair, slim
+from ._running import Run, RunFinding, run
 
 __all__ = [
     "Binary",
@@ -63,6 +64,8 @@ __all__ = [
     "Report",
     "Result",
     "Rewrite",
+    "Run",
+    "RunFinding",
     "Runtime",
     "Sizes",
     "Support",
@@ -79,5 +82,6 @@ __all__ = [
     "flags",
     "inspect",
     "repair",
+    "run",
     "slim",
 ]

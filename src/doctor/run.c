@@ -82,16 +82,17 @@ static void judge_start(kf_run_inquiry *in) {
     kf_add_seen(in, NULL, finding);
 }
 
-/* A run that used the GPU would itself have shown the other kinds. */
+/* The watch knows best which libraries were found, and a run that used the GPU would have shown a lack of
+ * code. */
 static bool may_explain(const kf_run_inquiry *in, const kf_examined *examined, const kf_finding *finding) {
     const bool has_worked = kf_log_shows_work(&in->suspects->watched->log);
-    if (finding->package != examined->package->title)
+    if (finding->package != examined->package->title || finding->kind == KF_FINDING_MISSING_LIBRARY)
         return false;
     if (finding->kind == KF_FINDING_CPU_ONLY)
         return !has_worked && !examined->package->is_folder;
-    return finding->is_error && !(has_worked && (finding->kind == KF_FINDING_NO_CODE ||
-                                                 finding->kind == KF_FINDING_DRIVER_TOO_OLD ||
-                                                 finding->kind == KF_FINDING_MISSING_LIBRARY));
+    const bool is_about_code =
+        finding->kind == KF_FINDING_NO_CODE || finding->kind == KF_FINDING_DRIVER_TOO_OLD;
+    return finding->is_error && !(has_worked && is_about_code);
 }
 
 /* Neither the loader nor the driver tells of a missing symbol, a compiler or a build for the CPU. */

@@ -135,7 +135,8 @@ static const char *targets_of_module(kf_pool *pool, const code_file *code, size_
 /* What the checks of files say of a file that does not run. */
 static kf_finding as_doctor_finds(kf_run_inquiry *in, kf_examined *examined, const code_file *code) {
     kf_examination *rehearsal = kf_rehearsal_of(in->exam);
-    kf_part part = {code->path, kf_asset_at(&in->exam->inventory, code->path), .file = code->file};
+    kf_part part = {kf_file_name(code->path), kf_asset_at(&in->exam->inventory, code->path),
+                    .file = code->file};
     for (size_t i = 0; i < examined->linkage.links.count; i++)
         if (examined->linkage.links.items[i].path &&
             strcmp(examined->linkage.links.items[i].path, code->path) == 0)
@@ -183,12 +184,12 @@ static void report_failed_load(kf_run_inquiry *in, const code_file *code, const 
     const char *kernel = readable(pool, event->name);
     kf_text text = {0};
     kf_text_add(&text, "%s%s", kernel ? "The kernel " : "A module", kernel ? shortened(pool, kernel) : "");
-    kf_text_add(&text, " in %s did not load", kf_file_in_words(in, code->path));
+    kf_text_add(&text, " %s %s did not load", *event->file ? "in" : "from", kf_file_in_words(in, code->path));
     if (others)
         kf_text_add(&text, ", nor did %zu more", others);
     kf_text_add(&text, ": %s.", kf_error_in_words(pool, event->facts.code));
-    if (module != SIZE_MAX)
-        kf_text_add(&text, " It is built for %s.", targets_of_module(pool, code, module));
+    if (module != SIZE_MAX && code->ruling->verdict != KF_VERDICT_FAILS)
+        kf_text_add(&text, " That part is built for %s.", targets_of_module(pool, code, module));
     kf_text_add(&text, "%s%s%s", *finding.message ? " " : "", finding.message,
                 in->suspects->watched->exit_status ? "" : " The program went on without it.");
     finding.message = kf_pool_take(pool, &text);
@@ -265,8 +266,9 @@ static const char *launch_in_words(const kf_run_inquiry *in, const kf_event *eve
     const char *kernel = readable(pool, event->name);
     if (event->facts.kind == KF_EVENT_GRAPH_FAULT)
         return "a CUDA graph";
-    return kf_compose(pool, "%s%s in %s", kernel ? "the kernel " : "a kernel",
-                      kernel ? shortened(pool, kernel) : "", kf_file_in_words(in, kf_file_behind(event)));
+    return kf_compose(pool, "%s%s %s %s", kernel ? "the kernel " : "a kernel",
+                      kernel ? shortened(pool, kernel) : "", *event->file ? "in" : "from",
+                      kf_file_in_words(in, kf_file_behind(event)));
 }
 
 /* The events have one error, and the latest launch comes first. */

@@ -231,11 +231,23 @@ def test_a_library_for_whose_lack_another_does_not_load(env, act_in):
     env.install(
         "addon", "2.0", {"addon/libaddon.so": library("libaddon.so", "sm_80", needs=["libcublas.so.11"])}
     )
-    steps = f"open:{env.site}/addon/libaddon.so launch:1"
+    steps = f"open:{env.site}/addon/libaddon.so"
     found = the_finding(act_in(f"{steps} check"), "missing-library")
     assert found["message"].startswith("libaddon.so of addon 2.0 needs libcublas.so.11")
     assert "nvidia-cublas-cu11" in found["command"]
-    the_finding(act_in(steps), "missing-library", "warning")
+    the_finding(act_in(f"{steps} launch:1"), "missing-library", "warning")
+
+
+@pytest.mark.parametrize("end", ["launch:1", "start launch:1 check"])
+def test_an_optional_module_that_a_package_tries_to_import(env, act_in, codes, end):
+    """As CuPy does with cuTENSOR and NCCL."""
+    files = {
+        "solver/libgood.so": codes["good"].read_bytes(),
+        "solver/extra.so": library("extra.so", needs=["libnccl.so.1"]),
+    }
+    env.install("solver", "1.0", files)
+    assert act_in(f"open:{env.site}/solver/extra.so {end}")["findings"] == []
+    the_finding(act_in(f"launch:1 open:{env.site}/solver/extra.so check"), "missing-library")
 
 
 def test_a_damaged_library(env, act_in):

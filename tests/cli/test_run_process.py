@@ -1,5 +1,6 @@
 """`kernfit run` does no harm: the program gets what it would have got, and its end passes through."""
 
+import importlib
 import os
 import pty
 import signal
@@ -8,7 +9,7 @@ import sys
 import time
 
 import pytest
-from command import BUILD, COMPILER, KERNFIT
+from command import BUILD, COMPILER, KERNFIT, ROOT
 from hosts import tool
 from watching import report_on, watch
 
@@ -152,3 +153,15 @@ def test_the_recorder_needs_only_an_old_libc():
         needed = {each.strip("[]") for each in words if each.startswith("[lib")}
         assert needed <= {"libc.so.6", "libdl.so.2", "libkernfit-real-driver.so", "libcuda.so.1"}
     assert library
+
+
+def test_the_python_function(monkeypatch, capfd):
+    monkeypatch.syspath_prepend(ROOT / "python")
+    kernfit = importlib.import_module("kernfit")
+    monkeypatch.setattr(kernfit._command, "PROGRAM", KERNFIT)
+    ran = kernfit.run(["sh", "-c", "echo out; exit 4"])
+    assert (bool(ran), ran.exit_status, ran.watched, capfd.readouterr().out) == (False, 4, True, "out\n")
+    assert [(each.kind, each.kernel) for each in ran.findings] == [("gpu-unused", None)]
+    assert kernfit.run(["true"])
+    with pytest.raises(kernfit.Error, match="127"):
+        kernfit.run(["absent-program"])

@@ -9,7 +9,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from command import run, run_json
+import tomllib
+from command import ROOT, run, run_json
 from forged_environments import library
 from real_gpu import nvcc, own_arch
 from watching import report_on, the_finding, watch
@@ -30,6 +31,11 @@ def code(kind):
         return ["-gencode=arch=compute_80,code=compute_80", "-DLONG=280"]
     arch = own_arch() if kind == "own" else other_arch()
     return [f"-gencode=arch=compute_{arch},code=sm_{arch}"]
+
+
+def wheels_library(pattern):
+    found = sorted(Path(sysconfig.get_path("purelib")).glob(f"nvidia/*/lib/{pattern}"))
+    return found[0] if found else pytest.skip(f"no wheel has {pattern}")
 
 
 def seen(*command, **options):
@@ -167,12 +173,15 @@ def test_triton(tmp_path):
 @triton.jit
 def put(x, place):
     tl.store(x + place, 1.0)
+if sys.argv[2:]:
+    other = triton.backends.compiler.GPUTarget("cuda", int(sys.argv[2]), 32)
+    triton.runtime.driver.active.get_current_target = lambda: other
 x = torch.zeros(1, device="cuda"); x.item(); put[(1,)](x, int(sys.argv[1])); x.item()""")
     env = {"TRITON_CACHE_DIR": str(tmp_path)}
     assert python("triton", script, "0", env=env)["findings"] == []
     expect(python("triton", script, str(1 << 40), env=env), "program", "put", 700)
     expect(
-        python("triton", script, "0", env={**env, "TRITON_OVERRIDE_ARCH": f"sm{other_arch()}"}),
+        python("triton", script, "0", other_arch(), env=env),
         "no-code",
         "",
         209,
@@ -198,16 +207,22 @@ def test_a_fault_that_all_ranks_have_is_given_once(tmp_path):
 
 
 def test_a_library_of_the_toolkit_in_place_of_the_environments():
-    own = Path(sysconfig.get_path("purelib"), "nvidia")
-    names = [
-        path.name for path in own.glob("*/lib/libcublasLt.so.*") if (TOOLKIT / "lib64" / path.name).exists()
-    ]
-    if not names:
-        pytest.skip("the toolkit and the environment have no cuBLAS in common")
-    env = {"LD_PRELOAD": str(TOOLKIT / "lib64" / names[0].replace("cublasLt", "cudart"))}
-    report = python("cupy", "import cupy; cupy.ones(1).get()", env=env)
-    print(*(each for each in report["libraries"] if "libcu" in each), sep="\n")
-    assert report["exit_status"] == 0
+    outside = TOOLKIT / "lib64" / wheels_library("libcudart.so.*").name
+    if not outside.exists():
+        pytest.skip("the toolkit and the environment are of different versions of CUDA")
+    report = python("cupy", "import cupy; cupy.ones(1).get()", env={"LD_PRELOAD": str(outside)})
+    assert the_finding(report, "shadowed-library", "warning")["command"] == "unset LD_PRELOAD"
+
+
+def test_cudnn_falls_back_in_silence(tmp_path):
+    engines = wheels_library("libcudnn_engines_precompiled.so.*")
+    for sibling in set(engines.parent.iterdir()) - {engines}:
+        (tmp_path / sibling.name).symlink_to(sibling)
+    slimmed = tmp_path / engines.name
+    assert run("slim", engines, "--gpu", "7.5", "--output", slimmed).returncode == 0
+    script = "import torch; x = torch.ones(8, 64, 32, 32).half().cuda(); torch.conv2d(x, x[..., :3, :3]).sum().item()"
+    report = python("torch", script, env={"LD_PRELOAD": str(slimmed)})
+    assert (str(slimmed), 209) in [(each["file"], each["cuda_error"]) for each in report["findings"]]
 
 
 def test_the_healthy_workload_is_untouched():
@@ -258,19 +273,24 @@ def test_a_program_that_fails_for_its_own_reasons_gets_no_report():
 
 
 @pytest.mark.parametrize("name", ["torch", "jax", "cupy", "triton", "torchvision", "numba-cuda"])
-def test_a_trial_passes(name):
+def test_a_trial_agrees_with_its_code_alone(name):
     if not importlib.util.find_spec(name.replace("-", "_")):
         pytest.skip(f"{name} is not installed")
     report, status = run_json("doctor", "--try", "--python", sys.executable, "--package", name)
     print(report["text"])
     evidence = [each["evidence"] for each in report["packages"] if each["name"].startswith(name)]
-    assert status == 0 and set(evidence) == {"trial"}
+    rows = tomllib.loads((ROOT / "data/trials.toml").read_text())["trials"]["rows"]
+    source = next(row["code"] for row in rows if name.replace("-", "_") in row["names"])
+    alone = subprocess.run([sys.executable, "-c", "\n".join(source)], capture_output=True).returncode
+    assert status == alone and set(evidence) == {"trial"}
+    assert alone == 0 or name == "numba-cuda", "only numba-cuda is known to fail, beside NumPy 2.5"
 
 
 def test_a_trial_finds_what_no_file_shows(tmp_path):
     pytest.importorskip("triton")
-    env = {"TRITON_CACHE_DIR": str(tmp_path), "TRITON_OVERRIDE_ARCH": f"sm{other_arch()}"}
+    (tmp_path / "file").touch()
+    env = {"TRITON_CACHE_DIR": str(tmp_path / "file" / "cache")}
     asked = ["doctor", "--python", sys.executable, "--package", "triton"]
     report, status = run_json(*asked, "--try", env=env)
     print(report["text"])
-    assert (run(*asked, env=env).returncode, status) == (0, 1) and "error 209" in report["text"]
+    assert (run(*asked, env=env).returncode, status) == (0, 1) and "NotADirectoryError" in report["text"]

@@ -7,6 +7,7 @@ import sys
 import pytest
 from command import ROOT
 from installing import CONSUMER, DEMO, assert_has_notices, assert_runs_with_libc_alone, head_commit, output_of
+from watching import assert_watches
 
 PYTHONS = [sys.executable, *os.environ.get("KERNFIT_PYTHONS", "").split()]
 PARALLEL = {"CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count())}
@@ -44,6 +45,7 @@ def test_a_virtual_environment(wheel, tmp_path, python):
     assert len(commands) == 2
     for command in commands:
         assert_runs_with_libc_alone(command, tmp_path)
+        assert_watches(command, tmp_path)
     for command in ([tmp_path / "bin/kernfit"], [tmp_path / "bin/python", "-m", "kernfit"]):
         assert str(tmp_path) in output_of(
             *command, "check", "--package", "kernfit", "--gpu", "h100", "--json"
@@ -56,6 +58,7 @@ def test_a_target_folder(wheel, tmp_path):
     output_of(sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path, wheel)
     assert_script_runs(sys.executable, env={"PYTHONPATH": str(tmp_path)})
     assert_runs_with_libc_alone(tmp_path / "bin/kernfit", tmp_path)
+    assert_watches(tmp_path / "bin/kernfit", tmp_path)
 
 
 def test_a_type_checker_sees_the_types(wheel, tmp_path):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import struct
 import sys
 import tarfile
@@ -173,6 +174,27 @@ def kpacks():
     return [kpack(modules), kpack(modules, False), split_library("input", "in@GFXARCH@", "a.kpm")]
 
 
+def watch_logs():
+    """In the form of fuzz/watch.c, with an event of each kind."""
+    logs = []
+    for status, launches, code, name in [
+        (1, 0, 209, "libcublas.so.12"),
+        (0, 5, 719, HOSTILE),
+        (0, 0, 0, "libcuda.so.1"),
+    ]:
+        events, places = b"", []
+        for kind in range(13):
+            texts = os.fsencode(f"{name}\0/site-packages/libcudnn.so.9\0{HOSTILE}\0")
+            places.append(len(events))
+            facts = struct.pack("<IiIIQ", kind, code, 0, 80, 4096)
+            events += facts + struct.pack("<QQQIIII", 1, 2 * 10**9, 0, 0, kind, 0, len(texts)) + texts
+        header = struct.pack("<QQIIIiI28xQ56x", 0x31474F4C464B, 0, 1, 13, 0, 1, 1, launches)
+        logs.append(
+            struct.pack("<Q", status) + header + struct.pack("<16I", *places, *[2**32 - 1] * 3) + events
+        )
+    return logs
+
+
 def squashfs_images():
     files = {"a/lib.so": host_object(module("sm_80"), data=FILLER * 2), "a/b/k": module("sm_90")}
     files |= {"soft": Link("a/lib.so"), "hard": Link("a/lib.so", hard=True), "hole": bytes(9000)}
@@ -252,6 +274,7 @@ def seeds(folder):
         "lzo": [b"\x15abcd\x4c\0\x21\x0d\0e\x04\0\0\1" + bytes(19) + b"\x11\0\0"],
         "payload": payloads(),
         "slim": [*forged, *slimmable(folder)],
+        "watch": watch_logs(),
         "squashfs": squashfs_images(),
         "embedded": embedded_ptx(),
         "entries": [

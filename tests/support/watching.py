@@ -55,3 +55,13 @@ def kernels(path, *modules):
         start = Path(scratch, "start.ld")
         start.write_text("wrappers = ADDR(.nvFatBinSegment);")
         return forge.shared_library(path, *modules, flags=[start])
+
+
+def assert_watches(command, folder):
+    """That an installed command finds both libraries of its recorder."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        code = kernels(Path(scratch, "libold.so"), forge.module("sm_70", "old"))
+        steps = [build_program(Path(scratch, "program")), f"open:{code}", "start", "kernel:0:old", "check"]
+        env = watched_machine(scratch).env
+        done = subprocess.run([command, "run", *steps], env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "The kernel old in" in done.stderr, done.stderr

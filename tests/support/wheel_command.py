@@ -62,6 +62,13 @@ def build_fake_driver(platform, folder):
         for age, flags in (("", []), ("_old", ["-DFAKE_OLD_DRIVER"])):
             output = folder / f"fake_{part}{age}.so"
             subprocess.run([*compiler, *flags, *sources.glob(f"{part}_*.c"), "-o", output], check=True)
+    if platform != "win_amd64":
+        watched = [
+            *sources.glob("cuda_*.c"),
+            sources / "runtime_calls.c",
+            "-Wl,-Bsymbolic,-soname,libcuda.so.1",
+        ]
+        subprocess.run([*compiler, *watched, "-o", folder / "fake_cuda_watched.so"], check=True)
 
 
 def write_launcher(platform, folder):
