@@ -37,30 +37,50 @@ static void read_signs(kf_reported *report) {
     }
 }
 
-/* The longest run of words that names a model, as in "it fails on my RTX 5090". */
-static bool find_model(const char *text, kf_gpu *gpu) {
-    enum { MOST_WORDS = 6, MOST_TRIED = 1 << 15 };
-    const char *const breaks = " \t\n,;:()[]'\"=.?!";
-    size_t tried = 0;
-    for (const char *start = text; *(start += strspn(start, breaks)) && tried++ < MOST_TRIED;
-         start += strcspn(start, breaks)) {
-        bool found = false;
-        const char *end = start;
-        for (int words = 0; words < MOST_WORDS && !kf_is_digit(*start) && (words == 0 || *end == ' ');
-             words++) {
-            char name[KF_LONGEST_GPU_NAME];
-            kf_gpu each;
-            end += words > 0;
-            end += strcspn(end, breaks);
-            snprintf(name, sizeof name, "%.*s", (int)KF_MIN((size_t)(end - start), sizeof name), start);
-            /* A short name in lower case is more likely a variable in a traceback. */
-            if ((strlen(name) > 3 || *name <= 'Z') && (words || strpbrk(name, "0123456789")) &&
-                kf_find_model(name, &each)) {
-                *gpu = each;
-                found = true;
-            }
+#define BREAKS " ,;:()[]'=.?!"
+
+/* A brand, or a word such as H100. A short one in lower case is more likely a variable in a traceback. */
+static bool may_start_model(const char *word, size_t size) {
+    static const char *const brands[] = {"nvidia ", "geforce ",  "rtx",    "gtx",  "gt ",
+                                         "tesla ",  "quadro ",   "titan ", "amd ", "rx",
+                                         "radeon ", "instinct ", "jetson "};
+    for (size_t i = 0; i < KF_COUNT(brands); i++)
+        if (kf_lower(*word) == *brands[i] && kf_skip_word(&(const char *){word}, brands[i]))
+            return true;
+    const size_t letters = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+    return letters && letters <= 3 && kf_is_digit(word[letters]) && (size > 3 || *word <= 'Z');
+}
+
+/* The longest run of words from `start` that names a model. */
+static bool read_model(const char *start, kf_gpu *gpu) {
+    enum { MOST_WORDS = 6 };
+    bool found = false;
+    const char *end = start;
+    for (int words = 0; words < MOST_WORDS && (words == 0 || *end == ' '); words++) {
+        char name[KF_LONGEST_GPU_NAME];
+        kf_gpu each;
+        end += words > 0;
+        end += strcspn(end, BREAKS);
+        snprintf(name, sizeof name, "%.*s", (int)KF_MIN((size_t)(end - start), sizeof name - 1), start);
+        if ((words || strpbrk(name, "0123456789")) && kf_find_model(name, &each)) {
+            *gpu = each;
+            found = true;
         }
-        if (found)
+    }
+    return found;
+}
+
+/* As in "it fails on my RTX 5090". A log repeats its words, so each start is tried once. */
+static bool find_model(kf_pool *pool, const char *text, kf_gpu *gpu) {
+    enum { MOST_TRIED = 200, TELLING_SIZE = 24 };
+    kf_map tried = {0};
+    for (size_t size; *(text += strspn(text, BREAKS)) && tried.count < MOST_TRIED; text += size) {
+        size = strcspn(text, BREAKS);
+        if (!may_start_model(text, size))
+            continue;
+        const bool has_number = strcspn(text, "0123456789" BREAKS) < size;
+        const char *key = kf_compose(pool, "%.*s", (int)(has_number ? size : TELLING_SIZE), text);
+        if (kf_map_add(pool, &tried, key) && read_model(text, gpu))
             return true;
     }
     return false;
@@ -76,7 +96,7 @@ static void read_gpu(kf_pool *pool, kf_reported *report) {
     const char *capability = kf_fact(&report->facts, "stated_gpu");
     kf_gpu stated;
     kf_gpu named;
-    const bool has_name = !report->setups.count && find_model(report->text.flow, &named);
+    const bool has_name = !report->setups.count && find_model(pool, report->text.flow, &named);
     if (capability && kf_gpu_parse(capability, &stated, NULL) == KF_OK) {
         stated = has_name && named.target.arch == stated.target.arch ? named : stated;
         if (report->setups.count != 1 || report->setups.items[0].gpu.target.arch != stated.target.arch)
