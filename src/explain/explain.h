@@ -14,6 +14,7 @@ typedef struct kf_explanation {
     kf_finding_list findings; /* the root cause first */
     kf_finding_list others;   /* what else may be the cause in place of the first, the likeliest first */
     const char *decides;      /* the one fact that tells those apart; NULL without others */
+    kf_plans plans;           /* empty unless one command joins several of doctor's cures */
     kf_words notes;
 } kf_explanation;
 

@@ -8,7 +8,7 @@ typedef struct message {
     const char *patterns, *codes, *when;
     kf_finding_kind kind;
     kf_bearing role;
-    const char *meaning, *fix, *steps, *others, *decides;
+    const char *package, *meaning, *fix, *steps, *others, *decides;
     const char *source;
 } message;
 
@@ -98,7 +98,7 @@ static bool add_answer(reading *read, const message *row, const kf_facts *facts,
                          row->role < KF_BEARING_WARNING,
                          title ? kf_compose(read->pool, "%s: %s", title, meaning) : meaning,
                          {row->fix ? kf_facts_fill(facts, row->fix) : NULL, steps_of(facts, row->steps)},
-                         .package = kf_fact(facts, "package")},
+                         .package = row->package ? row->package : kf_fact(facts, "package")},
                         .decides = row->decides ? kf_facts_fill(facts, row->decides) : NULL};
     const kf_words others = kf_pool_split(read->pool, row->others, "\n");
     for (size_t i = 0; i < others.count; i++) {

@@ -101,23 +101,20 @@ static kf_finding judge(kf_pool *pool, const kf_reported *report, const subject 
     return finding;
 }
 
-kf_finding_list kf_judge_reported(kf_pool *pool, const kf_reported *report, kf_explanation *explanation) {
+kf_finding kf_judge_reported(kf_pool *pool, const kf_reported *report, kf_explanation *explanation) {
     const subject it = subject_of(pool, report);
-    kf_finding_list errors = {0};
+    kf_finding failure = {0};
     explanation->build = *it.version ? kf_compose(pool, "%s %s", it.name, it.version) : NULL;
-    for (size_t i = 0; i < report->setups.count && !errors.count; i++) {
-        kf_finding failure = {0};
+    for (size_t i = 0; i < report->setups.count && !failure.message; i++) {
         if (kf_driver_misses_gpu(pool, &report->setups.items[i], &failure)) {
             explanation->has_verdict = true;
             explanation->verdict = KF_VERDICT_FAILS;
         } else {
             failure = judge(pool, report, &it, &report->setups.items[i], explanation);
         }
-        if (failure.message)
-            KF_APPEND(pool, errors, failure);
     }
     const char *past_builds = kf_past_builds_note(pool, it.family, it.version);
     if (past_builds && !explanation->has_verdict)
         KF_APPEND(pool, explanation->notes, past_builds);
-    return errors;
+    return failure;
 }

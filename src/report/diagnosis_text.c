@@ -201,5 +201,10 @@ void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanatio
         if (is_open)
             write_others(out, style, explanation);
     }
+    kf_pool pool = {0};
+    const kf_spelled plan = kf_spell_plans(&pool, &explanation->plans);
+    kf_text_add(out, "%s", plan.command ? "\nThis command joins the cures of those packages:\n" : "");
+    write_commands(out, style, 0, plan);
+    kf_pool_free(&pool);
     write_notes(out, style, &explanation->notes);
 }

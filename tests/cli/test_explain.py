@@ -355,3 +355,20 @@ def test_wsl_changes_what_a_missing_driver_library_means():
     error = "OSError: libcuda.so.1: cannot open shared object file\n"
     assert "--gpus all" in explain(error)["text"]
     assert "/usr/lib/wsl/lib" in explain(error + "OS: Windows 11, with WSL2")["findings"][0]["command"]
+
+
+def test_doctors_checks_name_the_release_that_a_message_cannot():
+    error = "RuntimeError: operator torchvision::nms does not exist\n"
+    report = explain(error + "Package Version\ntorch 2.7.1+cu126\ntorchvision 0.21.0\n", "--gpu", "A100")
+    assert [each["package"] for each in report["findings"]] == ["torchvision"]
+    assert "torchvision==0.22.1" in report["findings"][0]["command"]
+
+
+def test_a_package_that_the_text_leaves_out_is_not_taken_for_missing():
+    report = explain("Package Version\njax 0.8.0\ntorch 2.7.1+cu126\n", "--gpu", "A100")
+    assert report["findings"] == [] and report["verdict"] == "native"
+
+
+def test_a_conflict_of_versions_does_not_hide_the_error():
+    report = explain("CUDA error: out of memory\nPackage Version\ntorch 2.7.1+cu126\ntorchvision 0.21.0\n")
+    assert [each["kind"] for each in report["findings"]] == ["program", "version-conflict"]
