@@ -64,9 +64,9 @@ static void check_by_cuda(kf_examination *exam, kf_examined *examined, const kf_
         return;
     char gpu[KF_TARGET_NAME_SIZE];
     const char *message =
-        has_dropped ? kf_compose(exam->pool, "It is locked with CUDA %d, which cannot target %s.",
-                                 cuda / 1000, kf_gpu_capability(&setup->gpu, gpu))
-                    : kf_compose(exam->pool, "It is locked with CUDA %d, which needs driver %d or newer.",
+        has_dropped ? kf_compose(exam->pool, "It comes with CUDA %d, which cannot target %s.", cuda / 1000,
+                                 kf_gpu_capability(&setup->gpu, gpu))
+                    : kf_compose(exam->pool, "It comes with CUDA %d, which needs driver %d or newer.",
                                  cuda / 1000, kf_release_of_cuda(kf_oldest_driver_for_toolkit(cuda))->branch);
     kf_cure cure = kf_cure_by_other_build(exam, examined);
     if (!cure.fix && !cure.steps)

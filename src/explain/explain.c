@@ -28,60 +28,49 @@ static void add_role(kf_pool *pool, kf_explanation *explanation, const kf_answer
             add_answer(pool, explanation, &answers->items[i]);
 }
 
-/* Doctor knows the versions, so its finding says more than a message on the same fault. */
-static bool is_explained(const kf_answer *answer, const kf_finding_list *errors) {
-    const kf_finding *seen = &answer->finding;
-    for (size_t i = 0; i < errors->count; i++) {
-        const kf_finding *error = &errors->items[i];
-        const bool is_conflict = error->kind == KF_FINDING_VERSION_CONFLICT;
-        const bool is_its_package = seen->package && error->package && strcmp(seen->package, error->package) == 0;
-        if (is_conflict ? is_its_package : answer->role == KF_BEARING_MISFIT)
-            return true;
+static void add_found(kf_pool *pool, kf_explanation *explanation, const kf_finding_list *found, bool errors) {
+    for (size_t i = 0; i < found->count; i++) {
+        const kf_finding *finding = &found->items[i];
+        const char *first = explanation->findings.count ? explanation->findings.items[0].package : NULL;
+        const bool is_told = !errors && first && finding->package && strcmp(first, finding->package) == 0;
+        if (finding->is_error == errors && !is_told)
+            KF_APPEND(pool, explanation->findings, *finding);
     }
-    return false;
 }
 
-static void add_errors(kf_pool *pool, kf_explanation *explanation, const kf_finding_list *errors) {
-    for (size_t i = 0; i < errors->count; i++)
-        KF_APPEND(pool, explanation->findings, errors->items[i]);
-}
-
-/* What doctor finds comes first, unless the text shows that something else has stopped the program. */
-static void choose(kf_pool *pool, kf_explanation *explanation, const kf_answers *all,
-                   const kf_finding_list *errors) {
-    kf_answers answers = {0};
-    for (size_t i = 0; i < all->count; i++)
-        if (!is_explained(&all->items[i], errors))
-            KF_APPEND(pool, answers, all->items[i]);
-    if (answers.count < all->count)
-        add_errors(pool, explanation, errors);
-    add_role(pool, explanation, &answers, KF_BEARING_MISFIT);
-    add_role(pool, explanation, &answers, KF_BEARING_CAUSE);
-    if (answers.count == all->count)
-        add_errors(pool, explanation, errors);
-    /* Versions that do not go together need not be what has failed. */
-    if (!explanation->findings.count ||
-        (answers.count == all->count && explanation->findings.items[0].kind == KF_FINDING_VERSION_CONFLICT &&
-         explanation->findings.count == errors->count)) {
-        explanation->findings.count = 0;
-        add_role(pool, explanation, &answers, KF_BEARING_CODE);
-        add_errors(pool, explanation, errors);
+/* A build that does not fit comes first, unless the text shows that something else has stopped the program.
+ */
+static void choose(kf_pool *pool, kf_explanation *explanation, const kf_answers *answers,
+                   const kf_finding_list *found) {
+    add_role(pool, explanation, answers, KF_BEARING_MISFIT);
+    const bool build_leads = explanation->findings.count && kf_error_count(found);
+    if (build_leads) {
+        explanation->findings.count = explanation->others.count = 0;
+        explanation->decides = NULL;
+        add_found(pool, explanation, found, true);
     }
+    add_role(pool, explanation, answers, KF_BEARING_CAUSE);
+    if (!build_leads)
+        add_found(pool, explanation, found, true);
     if (!explanation->findings.count)
-        add_role(pool, explanation, &answers, KF_BEARING_EFFECT);
-    add_role(pool, explanation, &answers, KF_BEARING_WARNING);
-    for (size_t i = 0; i < answers.count && !explanation->findings.count; i++)
-        if (answers.items[i].role == KF_BEARING_HARMLESS)
-            KF_APPEND(pool, explanation->notes, answers.items[i].finding.message);
+        add_role(pool, explanation, answers, KF_BEARING_CODE);
+    if (!explanation->findings.count)
+        add_role(pool, explanation, answers, KF_BEARING_EFFECT);
+    add_role(pool, explanation, answers, KF_BEARING_WARNING);
+    add_found(pool, explanation, found, false);
+    for (size_t i = 0; i < answers->count && !explanation->findings.count; i++)
+        if (answers->items[i].role == KF_BEARING_HARMLESS)
+            KF_APPEND(pool, explanation->notes, answers->items[i].finding.message);
 }
 
-/* Doctor's errors, after the one that only the text can show, if doctor has none on that package. */
-static kf_finding_list errors_of_builds(kf_pool *pool, const kf_reported *report, const kf_location *location,
-                                        kf_explanation *explanation) {
+/* Doctor's findings, or else the failure that only the text can show. */
+static kf_finding_list findings_on_builds(kf_pool *pool, const kf_reported *report,
+                                          const kf_location *location, kf_explanation *explanation) {
     kf_finding stated = kf_judge_reported(pool, report, explanation);
     const kf_finding_list doctors = kf_consult_doctor(pool, report, location, &explanation->plans);
     for (size_t i = 0; i < doctors.count && stated.package; i++)
-        if (doctors.items[i].kind == stated.kind && strncmp(stated.package, doctors.items[i].package, strlen(doctors.items[i].package)) == 0)
+        if (doctors.items[i].kind == stated.kind &&
+            strncmp(stated.package, doctors.items[i].package, strlen(doctors.items[i].package)) == 0)
             stated = (kf_finding){0};
     kf_finding_list errors = {0};
     if (stated.message) {
@@ -93,7 +82,8 @@ static kf_finding_list errors_of_builds(kf_pool *pool, const kf_reported *report
         kf_finding error = doctors.items[i];
         const kf_package *package = kf_package_named(&report->inventory, error.package ? error.package : "");
         const char *label = package ? kf_compose(pool, "%s %s", package->title, package->version) : NULL;
-        if (label && !(report->setups.count && explanation->build && strcmp(label, explanation->build) == 0))
+        if (label && error.is_error &&
+            !(report->setups.count && explanation->build && strcmp(label, explanation->build) == 0))
             error.message = kf_compose(pool, "%s: %s", label, error.message);
         KF_APPEND(pool, errors, error);
     }
@@ -118,13 +108,14 @@ bool kf_explain(kf_pool *pool, const char *text, const kf_setups *gpus, const kf
     const kf_found_code code = kf_find_code(pool, &report.text);
     *explanation = (kf_explanation){code.cuda_error, report.setups, .driver = report.driver};
     const kf_location location = kf_location_of_reported(pool, &report);
-    const kf_finding_list errors = errors_of_builds(pool, &report, &location, explanation);
+    const kf_finding_list errors = findings_on_builds(pool, &report, &location, explanation);
     kf_fact_add(&report.facts, "build_fits",
                 explanation->has_verdict && explanation->verdict < KF_VERDICT_UNKNOWN ? explanation->build
                                                                                       : NULL);
     const kf_answers answers = kf_answer_messages(pool, &report, &code);
     for (size_t i = 0; i < answers.count; i++)
-        answers.items[i].finding.cure = kf_complete_reported_cure(pool, &report, &location, answers.items[i].finding.cure);
+        answers.items[i].finding.cure =
+            kf_complete_reported_cure(pool, &report, &location, answers.items[i].finding.cure);
     choose(pool, explanation, &answers, &errors);
     const bool has_answer =
         explanation->findings.count || explanation->notes.count || explanation->has_verdict;

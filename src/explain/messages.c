@@ -1,5 +1,6 @@
 #include "explain/messages.h"
 
+#include "explain/consultation.h"
 #include "explain/deductions.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@ typedef struct message {
     kf_finding_kind kind;
     kf_bearing role;
     const char *package, *meaning, *fix, *steps, *others, *decides;
+    bool matches_torch;
     const char *source;
 } message;
 
@@ -100,6 +102,8 @@ static bool add_answer(reading *read, const message *row, const kf_facts *facts,
                          {row->fix ? kf_facts_fill(facts, row->fix) : NULL, steps_of(facts, row->steps)},
                          .package = row->package ? row->package : kf_fact(facts, "package")},
                         .decides = row->decides ? kf_facts_fill(facts, row->decides) : NULL};
+    if (row->matches_torch)
+        answer.finding.cure.steps = kf_step_to_match_torch(read->pool, read->report, answer.finding.package);
     const kf_words others = kf_pool_split(read->pool, row->others, "\n");
     for (size_t i = 0; i < others.count; i++) {
         const char *arrow = strstr(others.items[i], " => ");

@@ -186,7 +186,10 @@ static void write_others(kf_text *out, kf_style style, const kf_explanation *exp
 }
 
 void kf_explanation_write_text(kf_text *out, kf_style style, const kf_explanation *explanation) {
-    if (explanation->setups.count)
+    /* A build that fits is beside the point when something else has failed. */
+    const bool is_beside = explanation->has_verdict && explanation->verdict < KF_VERDICT_PARTIAL &&
+                           kf_error_count(&explanation->findings);
+    if (explanation->setups.count && !is_beside)
         write_verdict(out, style, explanation);
     for (size_t i = 0; i < explanation->findings.count; i++) {
         kf_text_add(out, "%s", out->size ? "\n" : "");
