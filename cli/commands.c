@@ -13,6 +13,7 @@ static const struct {
     {"doctor", run_doctor, "say why the GPU does not work in an environment, and what cures it"},
     {"run", run_run, "run a program, and say which kernel or library failed, and why"},
     {"explain", run_explain, "say what an error, or a pasted report, means"},
+    {"pick", run_pick, "print the command that installs the newest builds for some GPUs"},
     {"check", run_check, "tell whether files run on this machine's GPUs, or on those named"},
     {"inspect", run_inspect, "show the device code in files"},
     {"extract", run_extract, "write the images in files out, decompressed"},

@@ -7,8 +7,8 @@ Each function runs the kernfit command that this package holds, so CUDA never st
 Keyword arguments are the command's options, which `kernfit COMMAND --help` describes.
 """
 
-from ._calls import check, check_package, check_targets, devices, doctor, explain, flags, inspect
-from ._diagnosis import Diagnosis, Explanation, Finding, Package
+from ._calls import check, check_package, check_targets, devices, doctor, explain, flags, inspect, pick
+from ._diagnosis import Build, Diagnosis, Explanation, Finding, Group, Package, Pick
 from ._errors import Error, InputError, UsageError
 from ._options import CheckOptions, InputOptions
 from ._results import (
@@ -39,6 +39,7 @@ from ._running import Run, RunFinding, run
 
 __all__ = [
     "Binary",
+    "Build",
     "Change",
     "ChangedFile",
     "CheckOptions",
@@ -51,6 +52,7 @@ __all__ = [
     "Finding",
     "Flags",
     "Gpu",
+    "Group",
     "Image",
     "InputError",
     "InputOptions",
@@ -61,6 +63,7 @@ __all__ = [
     "MissingTarget",
     "ModuleCounts",
     "Package",
+    "Pick",
     "Report",
     "Result",
     "Rewrite",
@@ -81,6 +84,7 @@ __all__ = [
     "explain",
     "flags",
     "inspect",
+    "pick",
     "repair",
     "run",
     "slim",

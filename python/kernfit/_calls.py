@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 from ._command import ask
-from ._diagnosis import Diagnosis, Explanation
+from ._diagnosis import Diagnosis, Explanation, Pick
 from ._options import CheckOptions, FilePath, InputOptions, OneOrMore
 from ._results import Flags, Inspection, Machine, Report
 
@@ -35,11 +35,14 @@ def doctor(
     python: FilePath | None = None,
     pid: int | None = None,
     expect: FilePath | None = None,
+    extra: OneOrMore | None = None,
+    python_version: str | None = None,
+    fetch: bool = False,
 ) -> Diagnosis:
     """Why the GPU does not work in an environment, and what cures it. By default, in this process's."""
     is_own = env is None and python is None and pid is None
     options = {"gpu": gpu, "driver": driver, "package": package, "pid": pid, "expect": expect}
-    options["fleet"] = fleet
+    options |= {"fleet": fleet, "extra": extra, "python_version": python_version, "fetch": fetch}
     options["python"] = sys.executable if is_own else python
     return ask(
         Diagnosis, "doctor", options, [] if env is None else [env], with_own_path() if is_own else None
@@ -54,6 +57,20 @@ def explain(
         # Its causes, and the paths in its traceback, say which package failed and why.
         error = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     return ask(Explanation, "explain", {"gpu": gpu, "driver": driver}, text=str(error))
+
+
+def pick(
+    *packages: str,
+    gpu: OneOrMore | None = None,
+    driver: str | None = None,
+    fleet: FilePath | None = None,
+    python_version: str | None = None,
+    tool: Literal["pip", "uv", "conda", "pyproject"] = "pip",
+) -> Pick:
+    """The command for the newest builds that run on the GPUs named, or else on this machine's."""
+    python = python_version or f"3.{sys.version_info.minor}"
+    options = {"gpu": gpu, "driver": driver, "fleet": fleet, "python_version": python, "tool": tool}
+    return ask(Pick, "pick", options, words=packages)
 
 
 def one_list(targets: OneOrMore | None) -> str | None:

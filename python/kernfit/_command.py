@@ -67,8 +67,9 @@ def ask(
     paths: Sequence[FilePath] = (),
     env: Mapping[str, str] | None = None,
     text: str = "",
+    words: Sequence[str] = (),
 ) -> AnswerType:
-    arguments = [PROGRAM, command, "--json", *spell(options), "--", *map(operand, paths)]
+    arguments = [PROGRAM, command, "--json", *spell(options), "--", *words, *map(operand, paths)]
     done = subprocess.run(arguments, input=text.encode(errors="replace"), capture_output=True, env=env)
     lines = done.stderr.decode(errors="replace").splitlines()
     complaint = "\n".join(line.removeprefix("kernfit: ") for line in lines)

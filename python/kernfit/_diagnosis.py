@@ -72,3 +72,31 @@ class Explanation(Printable):
     verdict: Optional[Verdict]
     other_causes: list[Finding]  # in place of the first finding, the likeliest first
     decides: Optional[str]
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    version: Optional[str]
+    build: Optional[str]
+
+
+@dataclass(frozen=True)
+class Group:
+    gpus: list[str]
+    hosts: list[str]
+    command: Optional[str]
+    packages: list[Build]
+
+
+@dataclass(frozen=True)
+class Pick(Answer):
+    """True when one command serves every machine."""
+
+    command: Optional[str]
+    packages: list[Build]
+    groups: list[Group]  # where no single build serves them all
+    notes: list[str]
+
+    def __bool__(self) -> bool:
+        return self.command is not None

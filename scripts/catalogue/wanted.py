@@ -23,7 +23,7 @@ class Build:
 
     wheels: tuple[Wheel, ...]
     age: int  # how many minor releases came after it
-    is_wanted: bool  # it is the last patch of its minor release, or a wheel of the corpus
+    is_wanted: bool  # as the last patch of its minor release is
     has_source: bool
 
     @property
@@ -54,7 +54,12 @@ def builds_of(listing: Listing, since: str | None, files: set[str]) -> list[Buil
     in_corpus = {key for key, group in groups.items() if any(wheel.filename in files for wheel in group)}
     wanted = {*last.values(), *in_corpus}
     return [
-        Build(tuple(groups[key]), age, key in wanted, key[0] in listing.sources)
+        Build(
+            tuple(groups[key]),
+            age,
+            key in wanted or groups[key][0].name in PROJECTS["every_patch"],
+            key[0] in listing.sources,
+        )
         for key, age in (dict.fromkeys(in_corpus, 0) | ages).items()
     ]
 

@@ -37,14 +37,19 @@ kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requiremen
     return (kf_cure){"Install what it requires.", kf_step_for_all(exam->pool, KF_STEP_INSTALL, requirements)};
 }
 
-/* The toolkits whose code runs on every setup. */
-static kf_span usable_toolkits(const kf_setups *setups) {
+kf_span kf_toolkits_for_setups(const kf_setups *setups) {
     kf_span all = {0};
     for (size_t i = 0; i < setups->count; i++) {
         const kf_span each = kf_toolkits_for_target(setups->items[i].gpu.target, &setups->items[i].driver);
         all = (kf_span){KF_MAX(all.oldest, each.oldest), kf_tighter_bound(all.newest, each.newest)};
     }
     return all;
+}
+
+const char *kf_conda_bounds_of(kf_pool *pool, kf_span toolkits) {
+    return kf_compose(pool, "cuda-version>=" KF_CUDA_FORMAT "%s",
+                      KF_CUDA_PARTS(KF_MAX(toolkits.oldest, KF_CUDA_MINOR_COMPATIBLE)),
+                      toolkits.newest ? kf_compose(pool, ",<%d", toolkits.newest / 1000 + 1) : "");
 }
 
 bool kf_is_for_amd(const kf_examination *exam) {
@@ -63,7 +68,7 @@ const char *kf_architectures_for(kf_examination *exam, kf_tool tool) {
 }
 
 static const char *toolkit_to_build_with(kf_examination *exam) {
-    const kf_span toolkits = usable_toolkits(&exam->request->setups);
+    const kf_span toolkits = kf_toolkits_for_setups(&exam->request->setups);
     if (kf_is_for_amd(exam) || !toolkits.oldest)
         return kf_is_for_amd(exam) ? "ROCm" : "the CUDA toolkit";
     return kf_compose(exam->pool, "the CUDA toolkit, " KF_CUDA_FORMAT "%s", KF_CUDA_PARTS(toolkits.oldest),
@@ -98,7 +103,7 @@ kf_wish kf_wish_for(const kf_examination *exam, const kf_package *package, int c
 /* conda-forge builds each release for every GPU that its CUDA can target, so only that version matters. */
 kf_cure kf_cure_by_conda_build(kf_examination *exam, const kf_package *package) {
     kf_pool *pool = exam->pool;
-    const kf_span toolkits = usable_toolkits(&exam->request->setups);
+    const kf_span toolkits = kf_toolkits_for_setups(&exam->request->setups);
     const kf_package *cuda = kf_package_named(&exam->inventory, "cuda-version");
     const int installed = cuda ? (int)(kf_version_part(cuda->version, 0) % 100 * 1000 +
                                        kf_version_part(cuda->version, 1) % 100 * 10)
@@ -116,10 +121,7 @@ kf_cure kf_cure_by_conda_build(kf_examination *exam, const kf_package *package) 
                          facts->conda_gpu_part ? facts->conda_gpu_part : package->conda_name,
                          is_too_old || facts->conda_gpu_part ? "*" : package->version, build ? "=" : "",
                          build ? build : ""));
-    KF_APPEND(pool, packages,
-              kf_compose(pool, "cuda-version>=" KF_CUDA_FORMAT "%s",
-                         KF_CUDA_PARTS(KF_MAX(toolkits.oldest, KF_CUDA_MINOR_COMPATIBLE)),
-                         toolkits.newest ? kf_compose(pool, ",<%d", toolkits.newest / 1000 + 1) : ""));
+    KF_APPEND(pool, packages, kf_conda_bounds_of(pool, toolkits));
     return (kf_cure){"Install a build for a CUDA that suits this GPU and driver.",
                      kf_step_for_all(pool, KF_STEP_CONDA_INSTALL, &packages)};
 }

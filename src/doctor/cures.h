@@ -7,6 +7,7 @@
 #include "doctor/other_build.h"
 #include "doctor/sources.h"
 #include "target/versions.h"
+#include "verdict/version_bounds.h"
 
 kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package);
 kf_cure kf_cure_by_requirements(kf_examination *exam, const kf_words *requirements);
@@ -22,6 +23,10 @@ kf_present kf_present_beside(const kf_examination *exam, const kf_package *packa
 
 /* The URL of the index that a build such as 2.6.0+cu124 came from; NULL for one from PyPI. */
 const char *kf_index_of(kf_pool *pool, const kf_package *package);
+
+/* The toolkits whose code runs on every setup, and conda's specification of those. */
+kf_span kf_toolkits_for_setups(const kf_setups *setups);
+const char *kf_conda_bounds_of(kf_pool *pool, kf_span toolkits);
 
 bool kf_is_for_amd(const kf_examination *exam);
 

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from command import run, run_json
+from frozen import compare_frozen
+
+COMPARED = set()
 
 
 @dataclass
@@ -42,6 +45,10 @@ class RealEnvironment:
         )
         made.env |= {"UV_CACHE_DIR": str(cache), "UV_HTTP_TIMEOUT": "600"}
         made.shell(f"uv pip install -q {packages}")
+        # Each set of packages is also judged by its frozen requirements, which must not say the opposite.
+        if packages not in COMPARED:
+            COMPARED.add(packages)
+            assert compare_frozen(prefix, prefix.parent, made.env)[2] == []
         return made
 
     def shell(self, command):
