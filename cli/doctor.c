@@ -4,6 +4,7 @@
 #include "doctor/try.h"
 #include "gate/expect.h"
 #include "locks.h"
+#include "image/container.h"
 #include "options.h"
 #include "page.h"
 #include "probe.h"
@@ -138,7 +139,8 @@ static int diagnose(options *given) {
     kf_diagnosis diagnosis;
     given->request.check = (kf_check_options){.gaps = given->gaps.items, .gap_count = given->gaps.count};
     if (choose_subject(given->pool, &given->subject, &given->request, &error) != KF_OK ||
-        judge(given, &diagnosis, &error) != KF_OK)
+        judge(given, &diagnosis, &error) != KF_OK ||
+        kf_containers_verify(given->request.image, &error) != KF_OK)
         return complain("%s", error.message);
     offer_trial(given, &diagnosis);
     kf_text out = {0};
@@ -156,6 +158,7 @@ static int diagnose(options *given) {
 int run_doctor(command_call *call) {
     options given = {.pool = call->pool};
     const int status = read_request(call, &given) ? diagnose(&given) : call->status;
+    kf_containers_close(given.request.image);
     kf_machine_free(given.machine);
     if (given.lock.fetched)
         kf_remove_leftovers_in(given.lock.fetched);

@@ -1,5 +1,6 @@
 #include "inputs.h"
 
+#include "gate/image_requirements.h"
 #include "gate/package_rules.h"
 #include "progress.h"
 #include "python.h"
@@ -49,5 +50,7 @@ bool run_survey(kf_inputs *inputs, const kf_questions *questions, kf_survey *sur
         kf_drop_setups_of_absent_vendors(survey);
     if (status == KF_OK)
         kf_apply_package_rules(survey, inputs, questions->check.strict);
+    if (status == KF_OK)
+        kf_apply_image_requirements(survey);
     return end_survey(status, &error, inputs->keeps_errors_for_report ? &(kf_survey){0} : survey);
 }

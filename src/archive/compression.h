@@ -22,6 +22,11 @@ kf_view kf_deflate_quickly(const kf_view *bytes, bool is_last);
 /* Release it with free. */
 kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip);
 
+/* So many of an inflater's first bytes say where it is. A new one on the same bytes, which must then lie in a
+ * range, can go on from there. */
+extern const size_t kf_inflater_saved_size;
+void kf_inflater_restore(kf_inflater *inflater, const void *saved);
+
 /* Pulls from the inflater that is `context`. */
 kf_pull kf_pull_inflated;
 

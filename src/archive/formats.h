@@ -39,6 +39,17 @@ static inline bool kf_is_sif(const kf_stream *stream) {
 /* Both need a stream that lies in a range. */
 kf_archive_reader kf_read_squashfs, kf_read_sif;
 
+/* The same for files that are read later, and in any order. Close what was opened in any case; it may be
+ * NULL. */
+typedef struct kf_squashfs kf_squashfs;
+
+kf_status kf_squashfs_open(kf_range range, kf_squashfs **opened, kf_error *error);
+void kf_squashfs_close(kf_squashfs *in);
+
+/* Hands out all members in order, folders too. A file's `offset` is its number. */
+kf_status kf_squashfs_list(kf_squashfs *in, const kf_member_visitor *visitor, kf_error *error);
+kf_status kf_squashfs_open_file(const kf_squashfs *in, uint64_t number, kf_source *source, kf_error *error);
+
 /* What libarchive reads for us: tar, cpio, a zip that is a stream, the rarer compressions, and the wrapping
  * of an RPM. */
 

@@ -7,13 +7,17 @@
 #include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct kf_inflater {
     kf_stream *compressed;
     bool gzip, ended;
+    uint64_t position; /* of `compressed`, after the last read */
     struct inflate_state state;
     uint8_t input[128 * 1024];
 };
+
+const size_t kf_inflater_saved_size = offsetof(kf_inflater, input);
 
 static struct {
     __typeof__(isal_inflate_init) *start;
@@ -90,6 +94,15 @@ kf_inflater *kf_inflater_new(kf_stream *compressed, bool gzip) {
     return inflater;
 }
 
+/* The state holds its own history, and points only into the input and the output of a call. */
+void kf_inflater_restore(kf_inflater *inflater, const void *saved) {
+    kf_stream *compressed = inflater->compressed;
+    memcpy(inflater, saved, kf_inflater_saved_size);
+    inflater->compressed = compressed;
+    compressed->position = inflater->position - inflater->state.avail_in;
+    inflater->state.avail_in = 0;
+}
+
 kf_status kf_pull_inflated(void *context, void *out, size_t size, size_t *got, kf_error *error) {
     kf_inflater *inflater = context;
     struct inflate_state *state = &inflater->state;
@@ -98,6 +111,7 @@ kf_status kf_pull_inflated(void *context, void *out, size_t size, size_t *got, k
             size_t filled;
             KF_TRY(kf_stream_read(inflater->compressed, inflater->input, sizeof inflater->input, &filled,
                                   error));
+            inflater->position = inflater->compressed->position;
             state->next_in = inflater->input;
             state->avail_in = (uint32_t)filled;
         }

@@ -83,8 +83,7 @@ void kf_spill_free(kf_spill *spill) {
 kf_status kf_copy_to_temporary_file(void *made, kf_stream *stream, kf_error *error) {
     kf_source file = {.descriptor = kf_temporary_file_open()};
     if (file.descriptor < 0)
-        return KF_FAIL(error, KF_ERROR_IO,
-                       "it needs a temporary copy; set TMPDIR to a folder that can be written");
+        return kf_lacks_temporary_folder(error);
     uint8_t piece[FIRST_READ];
     kf_status status = KF_OK;
     for (size_t got = 1; got && status == KF_OK; file.size += got) {

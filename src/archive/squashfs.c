@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "support/names.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +20,9 @@ typedef struct entry {
     size_t first_name;           /* that file's entry */
 } entry;
 
-typedef struct image {
+typedef struct kf_squashfs {
     kf_pool pool;
+    kf_source source;
     const kf_member_visitor *visitor;
     kf_squashfs_file file;
     sqfs_super_t super;
@@ -169,6 +171,14 @@ static kf_status pull_file(void *context, void *out, size_t size, size_t *got, k
     return KF_OK;
 }
 
+static void rewind_file(reading *read, const entry *each) {
+    read->inode = each->inode;
+    read->next_block = 0;
+    read->left = size_of(each);
+    read->unread = (kf_view){read->block, 0, NULL};
+    kf_sqfs.inode_get_file_block_start(each->inode, &read->next_offset);
+}
+
 static kf_status visit_entry(reading *read, const entry *each, kf_error *error) {
     kf_stream data = {.pull = pull_file, .context = read};
     kf_member member = {.name = each->path, .may_be_linked = true, .has_no_checksum = true};
@@ -181,12 +191,14 @@ static kf_status visit_entry(reading *read, const entry *each, kf_error *error) 
         target[size] = '\0';
         member.symbolic_link = target;
     } else if (is_of_type(each, SQFS_INODE_FILE)) {
-        read->inode = each->inode;
-        read->next_block = 0;
-        read->left = size_of(each);
-        read->unread = (kf_view){read->block, 0, NULL};
-        kf_sqfs.inode_get_file_block_start(each->inode, &read->next_offset);
+        rewind_file(read, each);
+        member.size = read->in->visitor->is_layer ? size_of(each) : 0;
+        member.offset = (uint64_t)(each - read->in->entries.items);
+        member.written = each->inode->base.mod_time;
+        member.is_executable = each->inode->base.mode & SQFS_INODE_OWNER_X;
         member.data = &data;
+    } else if (read->in->visitor->is_layer) {
+        member.is_folder = is_of_type(each, SQFS_INODE_DIR);
     } else {
         return KF_OK;
     }
@@ -221,20 +233,103 @@ static kf_status open_image(image *in, kf_error *error) {
                               error);
 }
 
-kf_status kf_read_squashfs(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
+kf_status kf_squashfs_open(kf_range range, kf_squashfs **opened, kf_error *error) {
     KF_TRY(kf_squashfs_load(error));
-    image in = {.visitor = visitor, .file = kf_squashfs_file_of(stream->range)};
-    kf_status status = open_image(&in, error);
+    image *in = *opened = kf_allocated(calloc(1, sizeof *in));
+    in->source = kf_source_of_range(range);
+    in->file = kf_squashfs_file_of(kf_range_of(&in->source));
+    KF_TRY(open_image(in, error));
+    return list_entries(in, error);
+}
+
+void kf_squashfs_close(kf_squashfs *in) {
+    if (!in)
+        return;
+    for (size_t i = 0; i < in->entries.count; i++)
+        kf_sqfs.free(in->entries.items[i].inode);
+    free(in->entries.items);
+    kf_pool_free(&in->pool);
+    sqfs_destroy(in->fragments);
+    sqfs_destroy(in->folders);
+    sqfs_destroy(in->decoder);
+    free(in);
+}
+
+static kf_status visit_all(image *in, const kf_member_visitor *visitor, kf_error *error) {
+    in->visitor = visitor;
+    return kf_for_each(visitor->workers, in->run_ends.count, visit_run, in, error);
+}
+
+kf_status kf_squashfs_list(kf_squashfs *in, const kf_member_visitor *visitor, kf_error *error) {
+    kf_member_visitor in_order = *visitor;
+    in_order.workers = &(kf_workers){0};
+    in_order.is_layer = true;
+    return visit_all(in, &in_order, error);
+}
+
+kf_status kf_read_squashfs(kf_stream *stream, const kf_member_visitor *visitor, kf_error *error) {
+    image *in = NULL;
+    kf_status status = kf_squashfs_open(stream->range, &in, error);
     if (status == KF_OK)
-        status = list_entries(&in, error);
-    if (status == KF_OK)
-        status = kf_for_each(visitor->workers, in.run_ends.count, visit_run, &in, error);
-    for (size_t i = 0; i < in.entries.count; i++)
-        kf_sqfs.free(in.entries.items[i].inode);
-    free(in.entries.items);
-    kf_pool_free(&in.pool);
-    sqfs_destroy(in.fragments);
-    sqfs_destroy(in.folders);
-    sqfs_destroy(in.decoder);
+        status = visit_all(in, visitor, error);
+    kf_squashfs_close(in);
     return status;
+}
+
+typedef struct open_file {
+    reading read;
+    const entry *file;
+    pthread_mutex_t lock;
+} open_file;
+
+/* Whole blocks are passed over by their sizes alone. */
+static kf_status seek(open_file *own, uint64_t offset, kf_error *error) {
+    reading *read = &own->read;
+    const uint64_t size = size_of(own->file);
+    const uint32_t block_size = read->in->super.block_size;
+    if (offset < size - read->left - read->unread.size)
+        rewind_file(read, own->file);
+    while (offset >= size - read->left + block_size &&
+           read->next_block < sqfs_inode_get_file_block_count(read->inode)) {
+        const uint32_t stored = read->inode->extra[read->next_block++];
+        read->next_offset += SQFS_ON_DISK_BLOCK_SIZE(stored);
+        read->left -= block_size;
+    }
+    while (offset >= size - read->left)
+        KF_TRY(read_next_piece(read, error));
+    const size_t wanted = (size_t)(size - read->left - offset);
+    read->unread = (kf_view){read->unread.bytes + read->unread.size - wanted, wanted, NULL};
+    return KF_OK;
+}
+
+static kf_status read_at(void *context, uint64_t offset, void *out, size_t size, kf_error *error) {
+    open_file *own = context;
+    kf_stream rest = {.pull = pull_file, .context = &own->read};
+    pthread_mutex_lock(&own->lock);
+    kf_status status = size ? seek(own, offset, error) : KF_OK;
+    if (status == KF_OK)
+        status = kf_stream_read(&rest, out, size, &size, error);
+    if (status != KF_OK)
+        rewind_file(&own->read, own->file);
+    pthread_mutex_unlock(&own->lock);
+    return status;
+}
+
+static void close_file(void *context) {
+    sqfs_destroy(((open_file *)context)->read.decoder);
+    free(context);
+}
+
+kf_status kf_squashfs_open_file(const kf_squashfs *in, uint64_t number, kf_source *source, kf_error *error) {
+    static const kf_provider provider = {read_at, close_file};
+    sqfs_compressor_t *decoder;
+    KF_TRY(kf_squashfs_decoder_new(&in->super, &decoder, error));
+    open_file *own = kf_allocated(malloc(sizeof *own + 2 * (size_t)in->super.block_size));
+    uint8_t *buffers = (uint8_t *)(own + 1);
+    *own = (open_file){{in, decoder, buffers, .block = buffers + in->super.block_size},
+                       &in->entries.items[number],
+                       PTHREAD_MUTEX_INITIALIZER};
+    rewind_file(&own->read, own->file);
+    *source = (kf_source){size_of(own->file), -1, .provider = &provider, .provider_context = own};
+    return KF_OK;
 }

@@ -20,6 +20,7 @@ const char *kf_finding_kind_name(kf_finding_kind kind) {
         [KF_FINDING_COMPILER_TOO_NEW] = "compiler-too-new",
         [KF_FINDING_OPTIONAL_CODE] = "optional-code",
         [KF_FINDING_SLOW_START] = "slow-start",
+        [KF_FINDING_CONTAINER] = "container",
         [KF_FINDING_PROGRAM] = "program",
         [KF_FINDING_GPU_UNUSED] = "gpu-unused",
         [KF_FINDING_TRIAL_FAILED] = "trial-failed",

@@ -25,6 +25,7 @@ typedef enum kf_finding_kind {
     KF_FINDING_PROGRAM, /* a fault of the program itself, or a lack of memory */
     KF_FINDING_GPU_UNUSED,
     KF_FINDING_TRIAL_FAILED,
+    KF_FINDING_CONTAINER, /* of an image's variables, entry point or own driver */
 } kf_finding_kind;
 
 /* fleet.h has their members. */

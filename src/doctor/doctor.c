@@ -1,12 +1,15 @@
 #include "doctor/checks.h"
 
 #include "doctor/locked.h"
+#include "doctor/container.h"
 #include "doctor/planning.h"
 #include "doctor/vendors.h"
 
 #include <string.h>
 
 static kf_host_processor processor_asked_about(const kf_doctor_request *request) {
+    if (request->image && request->image->platforms.count > 1)
+        return KF_HOST_UNKNOWN;
     if (request->machine)
         return kf_this_host_processor();
     /* The machines of a fleet differ, so each is asked about by itself. */
@@ -125,10 +128,13 @@ kf_status kf_read_subject(kf_pool *pool, const kf_doctor_request *request, kf_re
                           kf_error *error) {
     kf_reading *reading = *result = kf_pool_allocate(pool, sizeof *reading);
     *reading = (kf_reading){pool, request, .main_vendor = KF_VENDOR_NVIDIA};
-    for (size_t i = 0; i < request->locations.count; i++) {
+    kf_locations locations = request->locations;
+    if (request->image)
+        KF_TRY(kf_locations_in_image(pool, request, &locations, error));
+    for (size_t i = 0; i < locations.count; i++) {
         KF_APPEND(pool, reading->environments, (unexamined){.exam = {pool, request}});
         unexamined *each = &reading->environments.items[i];
-        read_environment(&each->exam, &request->locations.items[i]);
+        read_environment(&each->exam, &locations.items[i]);
         KF_TRY(kf_survey_packages(&each->exam, error));
         const kf_files *files = &each->exam.survey.files;
         each->rulings = kf_pool_allocate(pool, (files->count + 1) * sizeof(kf_ruling *));
@@ -194,6 +200,27 @@ static kf_doctor_request request_for(const kf_reading *reading, const size_t *pl
     return request;
 }
 
+/* Of an image with several platforms, each machine gets its own. */
+static bool judge_environment(const kf_reading *reading, kf_examination *exams, size_t index,
+                              const size_t *places, size_t count) {
+    kf_examination *exam = &exams[index];
+    if (!kf_narrow_to_platform(exam, &places, &count))
+        return false;
+    kf_doctor_request *request = kf_pool_allocate(reading->pool, sizeof *request);
+    *request = request_for(reading, places, count);
+    show_rulings(&reading->environments.items[index], places, count);
+    exam->request = request;
+    if (places && request->setups.items[0].processor)
+        exam->processor = request->setups.items[0].processor;
+    const unexamined *next =
+        index + 1 < reading->environments.count ? &reading->environments.items[index + 1] : NULL;
+    const bool can_use =
+        examine_environment(exam, !index || (request->image && kf_tree_of(exam - 1) != kf_tree_of(exam)));
+    if (!next || kf_tree_of(&next->exam) != kf_tree_of(exam))
+        kf_check_container(exams, index);
+    return can_use;
+}
+
 kf_diagnosis kf_judge_reading(kf_reading *reading, const size_t *places, size_t count) {
     kf_pool *pool = reading->pool;
     const kf_doctor_request request = request_for(reading, places, count);
@@ -203,13 +230,9 @@ kf_diagnosis kf_judge_reading(kf_reading *reading, const size_t *places, size_t 
     size_t *ends = kf_pool_allocate(pool, (environments + 1) * sizeof *ends);
     bool some_can_use_gpu = false;
     for (size_t i = 0; i < environments; i++) {
-        show_rulings(&reading->environments.items[i], places, count);
         exams[i] = reading->environments.items[i].exam;
-        exams[i].request = &request;
         exams[i].diagnosis = &diagnosis;
-        if (places && request.setups.items[0].processor)
-            exams[i].processor = request.setups.items[0].processor;
-        some_can_use_gpu |= examine_environment(&exams[i], i == 0);
+        some_can_use_gpu |= judge_environment(reading, exams, i, places, count);
         ends[i + 1] = diagnosis.findings.count;
     }
     /* A CPU-only package beside one that uses the GPU is often meant to be so. */

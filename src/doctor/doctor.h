@@ -20,6 +20,7 @@ typedef struct kf_doctor_request {
     /* Sees each environment once its files are judged, and may add what running it shows. May be NULL. */
     void (*after_checks)(void *context, struct kf_examination *exam);
     void *context;
+    struct kf_containers *image; /* in place of `locations`; else NULL */
 } kf_doctor_request;
 
 kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,

@@ -68,6 +68,7 @@ void kf_add_finding(kf_examination *exam, kf_examined *examined, kf_finding find
     if (examined && examined->is_replaced && !yield_to_other_build(exam->pool, &finding))
         return;
     finding.installer = exam->installer;
+    finding.installer.is_image &= finding.kind != KF_FINDING_MACHINE;
     finding.environment = examined ? kf_place_in_root(exam) : NULL;
     finding.package = examined ? examined->package->title : NULL;
     const kf_finding *earlier = examined ? earlier_finding(exam, &finding) : NULL;

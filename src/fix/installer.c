@@ -92,7 +92,8 @@ kf_installer kf_installer_of(kf_pool *pool, const kf_tree *tree, const char *pre
                              bool is_active, bool prefers_uv) {
     kf_installer installer = {.conda = conda_tool_of(pool, tree, prefix),
                               .project = project_of(pool, tree, prefix),
-                              .root = kf_is_root(tree) ? tree->name : NULL};
+                              .root = kf_is_root(tree) && !tree->container ? tree->name : NULL,
+.is_image = tree->container};
     /* micromamba takes a word without a slash for the name of another environment. */
     if (installer.conda && !is_active)
         installer.conda_place = strchr(prefix, '/') ? prefix : kf_compose(pool, "./%s", prefix);

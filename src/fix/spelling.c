@@ -2,6 +2,7 @@
 
 #include "advice/driver_fix.h"
 #include "base/words.h"
+#include "fix/dockerfile.h"
 #include "fix/tools.h"
 
 #include <string.h>
@@ -86,17 +87,38 @@ static const char *plans_for(kf_pool *pool, const kf_plans *plans, kf_shell shel
     return kf_line_take(pool, &line);
 }
 
+static const char *spell_for_shell(kf_pool *pool, const kf_step *step, const void *installer) {
+    return kf_spell_steps(pool, step, installer, KF_SHELL_POSIX);
+}
+
+static kf_spelled spell_for_image(kf_pool *pool, const kf_plans *plans) {
+    const char *all = NULL;
+    for (size_t i = 0; i < plans->count; i++) {
+        const char *lines =
+            kf_spell_dockerfile(pool, plans->items[i].steps, spell_for_shell, &plans->items[i].installer);
+        all = all && lines ? kf_compose(pool, "%s\n%s", all, lines) : all ? all : lines;
+    }
+    return (kf_spelled){.command = all, .is_dockerfile = true};
+}
+
 kf_spelled kf_spell_plans(kf_pool *pool, const kf_plans *plans) {
+    if (plans->count && plans->items[0].installer.is_image)
+        return spell_for_image(pool, plans);
     const bool is_windows = plans->count && plans->items[0].installer.is_windows;
     const char *command = plans_for(pool, plans, is_windows ? KF_SHELL_CMD : KF_SHELL_POSIX);
     const char *other = is_windows && command ? plans_for(pool, plans, KF_SHELL_POWERSHELL) : NULL;
-    return (kf_spelled){NULL, command, other && strcmp(other, command) != 0 ? other : NULL};
+    return (kf_spelled){NULL, command, .powershell = other && strcmp(other, command) != 0 ? other : NULL};
 }
 
 kf_spelled kf_spell_cure(kf_pool *pool, const kf_cure *cure, const kf_installer *installer) {
     kf_plan plan = {cure->steps, .installer = *installer};
     kf_spelled spelled = kf_spell_plans(pool, &(kf_plans){&plan, 1, 1});
     spelled.fix = cure_in_words(pool, cure, installer);
+    const char *options = spelled.is_dockerfile ? kf_spell_run_options(pool, cure->steps) : NULL;
+    if (spelled.is_dockerfile && spelled.command && spelled.fix)
+        spelled.fix =
+            options ? kf_compose(pool, "%s Use docker run %s, or in a Dockerfile:", spelled.fix, options)
+                    : kf_compose(pool, "%s In a Dockerfile:", spelled.fix);
     return spelled;
 }
 

@@ -10,6 +10,7 @@ typedef struct kf_spelled {
     const char *fix;
     const char *command;    /* for a POSIX shell, or on Windows for cmd */
     const char *powershell; /* where that needs another command than cmd */
+    bool is_dockerfile;     /* so that the command may have several lines */
 } kf_spelled;
 
 kf_spelled kf_spell_cure(kf_pool *pool, const kf_cure *cure, const kf_installer *installer);

@@ -18,9 +18,16 @@ kf_status kf_source_open(const char *path, kf_source *source, kf_error *error) {
     return kf_file_open(path, &source->descriptor, &source->size, error);
 }
 
+static bool is_file(const kf_source *source) {
+    return source->descriptor >= 0 || source->provider;
+}
+
 void kf_source_close(kf_source *source) {
-    if (source->descriptor >= 0)
+    if (source->descriptor >= 0 && !source->is_borrowed)
         kf_file_close(source->descriptor);
+    if (source->provider && source->provider->close)
+        source->provider->close(source->provider_context);
+    source->provider = NULL;
     source->descriptor = -1;
 }
 
@@ -36,7 +43,7 @@ void kf_range_prefetch(kf_range range, uint64_t offset, uint64_t size) {
 }
 
 kf_source kf_source_of_range(kf_range range) {
-    if (range.source->descriptor < 0)
+    if (!is_file(range.source))
         return kf_source_of_memory(range.source->only_extent.bytes + range.offset, (size_t)range.size);
     kf_source part = *range.source;
     part.start += range.offset;
@@ -71,7 +78,7 @@ static const kf_extent *extent_from(const kf_source *source, uint64_t offset) {
 }
 
 uint64_t kf_range_skip_gap(kf_range range, uint64_t offset) {
-    if (range.source->descriptor >= 0)
+    if (is_file(range.source))
         return KF_MIN(offset, range.size);
     const kf_extent *extent = extent_from(range.source, range.offset + offset);
     return extent ? KF_MIN(KF_MAX(extent->offset, range.offset + offset) - range.offset, range.size)
@@ -93,14 +100,17 @@ static kf_status locate(kf_range part, const char *what, kf_view *view, kf_error
 }
 
 static kf_status read_file(kf_range part, void *out, size_t size, kf_error *error) {
-    return kf_file_read(part.source->descriptor, part.source->start + part.offset, out, size, error);
+    const kf_source *source = part.source;
+    return source->provider ? source->provider->read(source->provider_context, source->start + part.offset,
+                                                     out, size, error)
+                            : kf_file_read(source->descriptor, source->start + part.offset, out, size, error);
 }
 
 kf_status kf_read(kf_range range, uint64_t offset, void *out, size_t size, const char *what,
                   kf_error *error) {
     kf_range part;
     KF_TRY(kf_slice(range, offset, size, what, &part, error));
-    if (part.source->descriptor >= 0)
+    if (is_file(part.source))
         return read_file(part, out, size, error);
     kf_view view;
     KF_TRY(locate(part, what, &view, error));
@@ -117,7 +127,7 @@ kf_status kf_read_string(kf_range range, uint64_t offset, char *out, size_t size
     kf_range rest;
     KF_TRY(kf_slice(range, offset, 1, "a string", &rest, error));
     rest.size = range.size - offset;
-    if (range.source->descriptor < 0) {
+    if (!is_file(range.source)) {
         kf_view view;
         KF_TRY(locate((kf_range){rest.source, rest.offset, 1}, "a string", &view, error));
         rest.size = KF_MIN(rest.size, view.size);
@@ -134,7 +144,7 @@ kf_status kf_view_open(kf_range range, uint64_t offset, uint64_t size, const cha
     if (size > KF_MAX_IMAGE_BYTES)
         return KF_FAIL(error, KF_ERROR_LIMIT, "%s would take more than the limit of %" PRIu64 " MiB", what,
                        KF_MAX_IMAGE_BYTES / KF_MIB);
-    if (part.source->descriptor < 0) {
+    if (!is_file(part.source)) {
         KF_TRY(locate(part, what, view, error));
         view->size = (size_t)size;
         return KF_OK;
@@ -168,7 +178,7 @@ kf_status kf_window_at(kf_window *window, uint64_t offset, size_t needed, size_t
     kf_range part;
     KF_TRY(kf_slice(window->range, offset, needed, what, &part, error));
     const size_t size = (size_t)KF_MIN(KF_MAX(needed, wanted), window->range.size - offset);
-    if (part.source->descriptor < 0) {
+    if (!is_file(part.source)) {
         KF_TRY(locate(part, what, view, error));
         view->size = KF_MIN(view->size, size);
         return KF_OK;

@@ -27,6 +27,12 @@ typedef struct kf_gunzipped {
 typedef kf_status kf_gunzip(struct kf_range stored, void *out, size_t room, kf_gunzipped *result,
                             kf_error *error);
 
+/* Gives the bytes of a file that lies on no disk as it is, such as one in a compressed image. */
+typedef struct kf_provider {
+    kf_status (*read)(void *context, uint64_t offset, void *out, size_t size, kf_error *error);
+    void (*close)(void *context); /* may be NULL */
+} kf_provider;
+
 /* A file, or memory. Memory has gaps where a process has nothing mapped.
  * Reading from a gap gives KF_ERROR_UNSUPPORTED. */
 typedef struct kf_source {
@@ -38,7 +44,10 @@ typedef struct kf_source {
     kf_extent only_extent;       /* used when `extents` is NULL */
     kf_fast_search *fast_search; /* may be NULL */
     void *fast_search_context;
-    kf_gunzip *gunzip; /* may be NULL */
+    kf_gunzip *gunzip;           /* may be NULL */
+    const kf_provider *provider; /* in place of the descriptor; else NULL */
+    void *provider_context;
+    bool is_borrowed; /* so closing it leaves the descriptor open */
 } kf_source;
 
 typedef struct kf_range {

@@ -64,6 +64,14 @@ static void limit_size(kf_pool *pool, const kf_survey *survey, const kf_gate *ga
         decision->answer = KF_PASSES;
 }
 
+static void add_refusals(const kf_survey *survey, const kf_gate *gate, kf_decision *decision, kf_tally *all) {
+    for (size_t s = 0; s < survey->setups.count; s++)
+        if (survey->setups.items[s].is_refused) {
+            kf_tally_add(&decision->setups[s], gate->policy, (kf_standing){.verdict = KF_VERDICT_FAILS});
+            kf_tally_add(all, gate->policy, (kf_standing){.verdict = KF_VERDICT_FAILS});
+        }
+}
+
 kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gate) {
     kf_decision decision = {.setups = kf_pool_allocate(pool, survey->setups.count * sizeof(kf_tally)),
                             .lacks_kernel = lacks_kernel(survey),
@@ -80,6 +88,7 @@ kf_decision kf_decide(kf_pool *pool, const kf_survey *survey, const kf_gate *gat
             kf_tally_add(&decision.setups[s], gate->policy, survey->files.items[i].rulings[s].standing);
             kf_tally_add(&all, gate->policy, survey->files.items[i].rulings[s].standing);
         }
+    add_refusals(survey, gate, &decision, &all);
     if (gate->claims)
         add_claims(gate, &all);
     decision.answer = kf_tally_answer(all, gate->policy);

@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "gate/indirect_code.h"
+#include "loader/container_driver.h"
 #include "loader/gpu_libraries.h"
 #include "packages/bitsandbytes.h"
 #include "packages/entries.h"
@@ -129,6 +130,10 @@ kf_loads *kf_loads_of(const kf_environment *environment) {
         else if (asset->exists && asset->owner->is_vendor)
             KF_APPEND(pool, loads->unused, (kf_part){asset->path, asset, .loading = KF_LOADING_UNUSED});
     }
+    const char *compat =
+        kf_is_root(loads->tree) ? kf_own_driver_of(pool, &environment->location.system).path : NULL;
+    if (compat)
+        kf_pool_add_once(pool, &loads->drivers, compat);
     return loads;
 }
 

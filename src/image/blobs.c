@@ -48,6 +48,11 @@ kf_stored *kf_store_find(kf_store *store, const char *name) {
     return file;
 }
 
+uint64_t kf_blob_size(kf_store *store, const kf_blob *blob) {
+    const kf_stored *file = kf_store_find(store, blob->name);
+    return file ? file->bytes.size : (uint64_t)json_integer_value(json_object_get(blob->descriptor, "size"));
+}
+
 static kf_status pull_hashed(void *context, void *out, size_t size, size_t *got, kf_error *error) {
     kf_hashing *hashing = context;
     KF_TRY(kf_stream_read(hashing->source, out, size, got, error));
@@ -79,8 +84,7 @@ static kf_status read_unverified(kf_store *store, const kf_blob *blob, kf_stream
                                  kf_error *error) {
     const kf_stored *file = kf_store_find(store, blob->name);
     if (!file && store->registry && blob->digest)
-        return kf_registry_read_blob(store->registry, blob->digest,
-                                     json_integer_value(json_object_get(blob->descriptor, "size")), read,
+        return kf_registry_read_blob(store->registry, blob->digest, (int64_t)kf_blob_size(store, blob), read,
                                      context, error);
     if (!file || !file->is_at_hand)
         return KF_FAIL(error, KF_ERROR_DAMAGED, "cut short or damaged: the image lacks it");

@@ -16,6 +16,23 @@ bool kf_is_image_reference(const char *text) {
            !kf_tree_has(&kf_this_machine, text);
 }
 
+bool kf_looks_like_image_name(const char *name) {
+    const size_t first_size = strcspn(name, "/");
+    kf_pool scratch = {0};
+    const bool starts_in_folder = kf_tree_has(&kf_this_machine, kf_pool_copy(&scratch, name, first_size));
+    kf_pool_free(&scratch);
+    const size_t plain_size = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789._-/");
+    const bool has_tag = name[plain_size] && strchr(":@", name[plain_size]) && plain_size > 1;
+    return !strchr("./-", *name) && !starts_in_folder &&
+           (has_tag || (!name[plain_size] && name[first_size] && !strchr(kf_file_name(name), '.')));
+}
+
+const char *kf_image_hint(kf_pool *pool, const char *name) {
+    return kf_compose(
+        pool, "; for an image in a registry, use docker://%s, and for one that Docker has, docker-daemon:%s",
+        name, name);
+}
+
 bool kf_is_image_folder(const char *path) {
     kf_pool scratch = {0};
     const kf_tree *tree = &kf_this_machine;

@@ -64,6 +64,11 @@ typedef struct kf_store {
 /* Whether the text names a transport as skopeo does, such as docker://NAME or oci:PATH:TAG, and no file. */
 bool kf_is_image_reference(const char *text);
 
+/* For a name that is no file, such as nvidia/cuda:12.8.0: whether it may be meant as an image, and a clause
+ * that says how to name one. It never goes to the network by itself. */
+bool kf_looks_like_image_name(const char *name);
+const char *kf_image_hint(kf_pool *pool, const char *name);
+
 /* Whether it is a folder of this machine that holds an OCI layout or an unpacked Docker archive. */
 bool kf_is_image_folder(const char *path);
 
@@ -77,6 +82,9 @@ void kf_store_close(kf_store *store);
 static inline kf_host_processor kf_manifest_processor(const kf_manifest *manifest) {
     return kf_host_processor_parse(manifest->architecture);
 }
+
+/* Of its stored bytes; for a registry's, as its manifest states it. */
+uint64_t kf_blob_size(kf_store *store, const kf_blob *blob);
 
 /* Gives `read` the stored bytes, and afterwards fails if they do not have their digest. */
 kf_status kf_blob_read(kf_store *store, const kf_blob *blob, kf_stream_reader *read, void *context,

@@ -107,8 +107,14 @@ static void read_configuration(kf_dynamic_loader *loader, const char *path, int 
     }
 }
 
-/* The loader itself never reads ld.so.conf. But an image that ships without a cache gets one when it starts
- * with a GPU, since NVIDIA's container toolkit runs ldconfig. */
+kf_words kf_configured_folders(kf_pool *pool, const kf_system *root) {
+    kf_dynamic_loader loader = {pool, .system = *root};
+    read_configuration(&loader, "/etc/ld.so.conf", &(int){MOST_CONFIGURATIONS});
+    return loader.configured;
+}
+
+/* The loader itself never reads ld.so.conf. But an image gets a new cache when it starts with a GPU,
+ * since NVIDIA's container toolkit runs ldconfig. */
 static void read_cache(kf_dynamic_loader *loader) {
     kf_source source;
     kf_view cache;
@@ -118,9 +124,9 @@ static void read_cache(kf_dynamic_loader *loader) {
         index_cache(loader, &cache);
         kf_view_close(&cache);
         kf_source_close(&source);
-    } else if (kf_is_root(loader->system.tree)) {
-        read_configuration(loader, "/etc/ld.so.conf", &(int){MOST_CONFIGURATIONS});
     }
+    if (loader->system.tree->container || (!loader->cache.count && kf_is_root(loader->system.tree)))
+        loader->configured = kf_configured_folders(loader->pool, &loader->system);
 }
 
 static void try_system(kf_process *process, kf_loaded *wanted, bool with_default_folders) {

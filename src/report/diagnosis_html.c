@@ -13,7 +13,13 @@ static void write_command(kf_text *out, const char *start, const char *command) 
     if (!command)
         return;
     kf_text_add(out, "%s<pre class=command>", start);
-    kf_html_add_text(out, command);
+    kf_pool pool = {0};
+    const kf_words lines = kf_pool_split(&pool, command, kf_list_matches("RUN?* ENV?*", command) ? "\n" : "");
+    for (size_t i = 0; i < lines.count; i++) {
+        kf_text_add(out, "%s", i ? "\n" : "");
+        kf_html_add_text(out, lines.items[i]);
+    }
+    kf_pool_free(&pool);
     kf_text_add(out, "</pre>");
 }
 

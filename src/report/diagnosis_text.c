@@ -24,8 +24,11 @@ static void write_command(kf_text *out, kf_style style, int indent, const char *
 }
 
 static void write_commands(kf_text *out, kf_style style, int indent, kf_spelled cure) {
-    if (cure.command)
-        write_command(out, style, indent, cure.command);
+    kf_pool pool = {0};
+    const kf_words lines = kf_pool_split(&pool, cure.command, cure.is_dockerfile ? "\n" : "");
+    for (size_t i = 0; i < lines.count; i++)
+        write_command(out, style, indent, lines.items[i]);
+    kf_pool_free(&pool);
     if (cure.powershell) {
         write_paragraph(out, style, indent, "In PowerShell:", "");
         write_command(out, style, indent, cure.powershell);
@@ -140,8 +143,8 @@ void kf_diagnosis_write_text(kf_text *out, kf_style style, const kf_diagnosis *d
     const kf_finding_group *groups = kf_group_findings(&pool, diagnosis);
     const kf_finding_group *machine = &groups[diagnosis->packages.count];
     if (machine->count) {
-        write_line(out, style, "machine", "", (int)columns,
-                   machine->items[0]->is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK);
+        write_line(out, style, machine->items[0]->kind == KF_FINDING_CONTAINER ? "image" : "machine", "",
+                   (int)columns, machine->items[0]->is_error ? KF_HEALTH_BROKEN : KF_HEALTH_OK);
         write_findings(out, style, machine, is_joined);
     }
     for (size_t i = 0; i < diagnosis->packages.count; i++) {

@@ -82,8 +82,7 @@ kf_status kf_image_scan_take(kf_image_scan *scan, const kf_member *member, kf_er
 /* The blobs of a layout or a registry are inside no file, so each has its own limit on unpacking. */
 static kf_status read_layer(const kf_image_scan *scan, kf_scanned_layer *layer, visiting *visit,
                             kf_error *error) {
-    const json_int_t stated = json_integer_value(json_object_get(layer->blob->descriptor, "size"));
-    const kf_stream packed = {.range.size = layer->file ? layer->file->bytes.size : (uint64_t)stated};
+    const kf_stream packed = {.range.size = kf_blob_size(scan->store, layer->blob)};
     kf_expansion own = {.packed = &packed};
     kf_scan_context around = *scan->at;
     around.expansion = visit->inside.expansion = around.expansion ? around.expansion : &own;

@@ -5,6 +5,7 @@
 #include "scan/visit.h"
 #include "scan/walk.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,6 +30,12 @@ static kf_status visit_standard_input(kf_scan_context at, kf_error *error) {
     return kf_visit(at, &stream, error);
 }
 
+static void report_as_image(const kf_scan_context *at) {
+    kf_pool scratch = {0};
+    kf_scan_report(at, kf_compose(&scratch, "%s%s", strerror(ENOENT), kf_image_hint(&scratch, at->path)));
+    kf_pool_free(&scratch);
+}
+
 static kf_status visit_found(void *context, size_t index, kf_error *error) {
     scan *state = context;
     const kf_found *found = &state->walk.files.items[index];
@@ -40,7 +47,9 @@ static kf_status visit_found(void *context, size_t index, kf_error *error) {
                                 .input = found->input,
                                 .named = found->named,
                                 .matters = found->named};
-    if (found->problem)
+    if (found->problem == ENOENT && found->named && kf_looks_like_image_name(found->path))
+        report_as_image(&at);
+    else if (found->problem)
         kf_scan_report(&at, strerror(found->problem));
     else if (found->is_image)
         kf_scan_image(at, kf_visit);

@@ -11,6 +11,11 @@ kf_status kf_temporary_file_append(int descriptor, const uint8_t *bytes, size_t 
 
 /* Frees the room of bytes that will not be read again, where the file system can. */
 void kf_temporary_file_discard(int descriptor, uint64_t offset, uint64_t size);
+kf_status kf_temporary_file_write(int descriptor, uint64_t offset, const uint8_t *bytes, size_t size,
+                                  kf_error *error);
+
+/* The failure for a caller that cannot do without such a file. */
+kf_status kf_lacks_temporary_folder(kf_error *error);
 
 /* TMPDIR, or else the system's folder. */
 const char *kf_temporary_folder(void);

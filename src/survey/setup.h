@@ -14,6 +14,7 @@ typedef struct kf_setup {
     kf_words hosts;              /* that have it, in a fleet; the survey does not own them */
     kf_words one_vendor_hosts;   /* those of them that have no GPU of the other vendor */
     bool is_hidden;              /* it only serves to check a claimed target, and no report shows it */
+    bool is_refused;             /* in a survey: an image asks for more than this machine has */
 } kf_setup;
 
 #endif

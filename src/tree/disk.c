@@ -66,7 +66,7 @@ static kf_status open_on_disk(const kf_tree *tree, const char *path, kf_source *
 
 static const kf_tree_kind disk = {stat_on_disk, read_link_on_disk, list_on_disk, open_on_disk};
 
-const kf_tree kf_this_machine = {&disk, "", 0};
+const kf_tree kf_this_machine = {&disk, "", 0, NULL};
 
 const kf_tree *kf_tree_of_folder(kf_pool *pool, const char *folder) {
     kf_tree *tree = kf_pool_allocate(pool, sizeof *tree);

@@ -12,7 +12,7 @@ enum { MOST_LINKS = 40 }; /* as in Linux */
 
 kf_tree kf_tree_new(const kf_tree_kind *kind, const char *name) {
     static atomic_uint last_serial;
-    return (kf_tree){kind, name, ++last_serial};
+    return (kf_tree){kind, name, ++last_serial, NULL};
 }
 
 /* Takes the steps of `path` from the folder `real`, which is empty for the root. Gives 0 or an errno value.

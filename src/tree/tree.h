@@ -46,8 +46,9 @@ typedef struct kf_tree_kind {
 
 struct kf_tree {
     const kf_tree_kind *kind;
-    const char *name; /* of its root, as the person gave it; empty for this machine */
-    unsigned serial;  /* no other tree has the same; 0 for this machine */
+    const char *name;                     /* of its root, as the person gave it; empty for this machine */
+    unsigned serial;                      /* no other tree has the same; 0 for this machine */
+    const struct kf_container *container; /* that an image's tree belongs to; else NULL */
 };
 
 extern const kf_tree kf_this_machine;
