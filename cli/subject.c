@@ -21,8 +21,24 @@ bool is_active_environment(const kf_system *own, const kf_location *location) {
                            kf_tree_stat(own->tree, location->prefix).identity);
 }
 
+static kf_status use_image(kf_pool *pool, const char *name, kf_doctor_request *request, kf_error *error) {
+    kf_containers *image = kf_pool_allocate(pool, sizeof *image);
+    bool is_image = false;
+    const kf_status status = kf_containers_open(pool, name, image, &is_image, error);
+    if (status != KF_OK)
+        kf_error_prefix(error, "%s", name);
+    if (!is_image)
+        kf_containers_close(image);
+    request->image = is_image ? image : NULL;
+    request->subject = name;
+    return status;
+}
+
 static kf_status use_place(kf_pool *pool, const kf_system *own, const char *path, kf_doctor_request *request,
                            kf_error *error) {
+    KF_TRY(use_image(pool, path, request, error));
+    if (request->image)
+        return KF_OK;
     const kf_place place = kf_locate(pool, path);
     /* A venv's interpreter may be a link to a Python that is not here. */
     const int problem =
@@ -48,19 +64,6 @@ static kf_status use_place(kf_pool *pool, const kf_system *own, const char *path
     request->subject = only && only->prefix && !kf_is_root(place.tree) ? only->prefix : path;
     request->is_active = only && is_active_environment(own, only);
     return KF_OK;
-}
-
-static kf_status use_image(kf_pool *pool, const char *name, kf_doctor_request *request, kf_error *error) {
-    kf_containers *image = kf_pool_allocate(pool, sizeof *image);
-    bool is_image = false;
-    const kf_status status = kf_containers_open(pool, name, image, &is_image, error);
-    if (status != KF_OK)
-        kf_error_prefix(error, "%s", name);
-    if (!is_image)
-        kf_containers_close(image);
-    request->image = is_image ? image : NULL;
-    request->subject = name;
-    return status;
 }
 
 static kf_status use_python(kf_pool *pool, const kf_system *own, const char *named,
@@ -115,10 +118,6 @@ kf_status choose_subject(kf_pool *pool, const subject *given, kf_doctor_request 
         return use_process(pool, given->pid, request, error);
     if (given->place && strcmp(given->place, "-") == 0)
         return use_lock(pool, &kf_this_machine, "-", request);
-    if (given->place)
-        KF_TRY(use_image(pool, given->place, request, error));
-    if (request->image)
-        return KF_OK;
     if (given->place)
         return use_place(pool, &own, given->place, request, error);
     const char *python = given->python ? given->python : kf_variable(&own, "KERNFIT_PYTHON");

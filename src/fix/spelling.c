@@ -151,6 +151,16 @@ const char *kf_spell_for_pyproject(kf_pool *pool, const kf_step *steps) {
     return kf_pool_take(pool, &text);
 }
 
+void kf_text_add_command(kf_text *text, kf_spelled cure) {
+    kf_pool scratch = {0};
+    const kf_words lines = kf_pool_split(&scratch, cure.command, cure.is_dockerfile ? "\n" : "");
+    for (size_t i = 0; i < lines.count; i++) {
+        kf_text_add(text, "%s", i ? "\n" : "");
+        kf_text_add_printable(text, lines.items[i]);
+    }
+    kf_pool_free(&scratch);
+}
+
 const char *kf_spell_in_one(kf_pool *pool, const kf_cure *cure, const kf_installer *installer) {
     const kf_spelled spelled = kf_spell_cure(pool, cure, installer);
     return spelled.command ? kf_compose(pool, "%s %s", spelled.fix, spelled.command) : NULL;

@@ -18,6 +18,9 @@ kf_spelled kf_spell_cure(kf_pool *pool, const kf_cure *cure, const kf_installer 
 /* The commands of all plans, one after another. It has no words. */
 kf_spelled kf_spell_plans(kf_pool *pool, const kf_plans *plans);
 
+/* Adds the command as printable text, in which only a Dockerfile's lines keep their ends. */
+void kf_text_add_command(kf_text *text, kf_spelled cure);
+
 /* The words and then the command, on one line. NULL without a command. */
 const char *kf_spell_in_one(kf_pool *pool, const kf_cure *cure, const kf_installer *installer);
 

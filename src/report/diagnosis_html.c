@@ -9,17 +9,13 @@ static void write_paragraph(kf_text *out, const char *start, const char *untrust
     kf_html_add_text(out, untrusted);
 }
 
-static void write_command(kf_text *out, const char *start, const char *command) {
-    if (!command)
+static void write_command(kf_text *out, const char *start, kf_spelled cure) {
+    if (!cure.command)
         return;
     kf_text_add(out, "%s<pre class=command>", start);
-    kf_pool pool = {0};
-    const kf_words lines = kf_pool_split(&pool, command, kf_list_matches("RUN?* ENV?*", command) ? "\n" : "");
-    for (size_t i = 0; i < lines.count; i++) {
-        kf_text_add(out, "%s", i ? "\n" : "");
-        kf_html_add_text(out, lines.items[i]);
-    }
-    kf_pool_free(&pool);
+    kf_text printable = {0};
+    kf_text_add_command(&printable, cure);
+    kf_html_take_text(out, &printable);
     kf_text_add(out, "</pre>");
 }
 
@@ -33,11 +29,11 @@ static void write_finding(kf_text *out, const kf_finding *finding) {
         write_paragraph(out, "<p>On ", kf_machines_in_words(&pool, finding->machines));
     if (cure.fix)
         write_paragraph(out, "<p class=fix>Fix: ", cure.fix);
-    write_command(out, "", cure.command);
-    write_command(out, "<p>In PowerShell:", cure.powershell);
+    write_command(out, "", cure);
+    write_command(out, "<p>In PowerShell:", (kf_spelled){.command = cure.powershell});
     if (alternative.command)
         write_paragraph(out, "<p class=fix>", alternative.fix);
-    write_command(out, "", alternative.command);
+    write_command(out, "", alternative);
     kf_text_add(out, "</div>\n");
     kf_pool_free(&pool);
 }
@@ -69,8 +65,8 @@ static void write_overview(kf_text *out, kf_pool *pool, const kf_diagnosis *diag
         return;
     const kf_spelled plan = kf_spell_plans(pool, &diagnosis->plans);
     write_paragraph(out, "<p class=fix>", words);
-    write_command(out, "", plan.command);
-    write_command(out, "<p>In PowerShell:", plan.powershell);
+    write_command(out, "", plan);
+    write_command(out, "<p>In PowerShell:", (kf_spelled){.command = plan.powershell});
 }
 
 void kf_diagnosis_write_html(kf_text *out, const kf_diagnosis *diagnosis) {

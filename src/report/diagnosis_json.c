@@ -15,7 +15,7 @@ json_t *kf_findings_json(const kf_finding_list *findings) {
             all, json_pack("{ss ss so so so so so so so}", "kind", kf_finding_kind_name(finding->kind),
                            "severity", finding->is_error ? "error" : "warning", "package",
                            kf_json_text(finding->package), "message", kf_json_text(finding->message), "fix",
-                           kf_json_text(cure.fix), "command", kf_json_text(cure.command), "alternative",
+                           kf_json_text(cure.fix), "command", command_json(cure), "alternative",
                            kf_json_text(kf_spell_in_one(&pool, &finding->alternative, &finding->installer)),
                            "powershell", kf_json_text(cure.powershell), "environment",
                            kf_json_text(finding->environment)));
@@ -24,6 +24,14 @@ json_t *kf_findings_json(const kf_finding_list *findings) {
     }
     kf_pool_free(&pool);
     return all;
+}
+
+static json_t *command_json(kf_spelled cure) {
+    kf_text text = {0};
+    kf_text_add_command(&text, cure);
+    json_t *value = cure.command ? json_stringn_nocheck(kf_text_string(&text), text.size) : json_null();
+    kf_text_free(&text);
+    return value;
 }
 
 static json_t *notes_json(const kf_words *notes) {
@@ -80,7 +88,7 @@ json_t *kf_diagnosis_json(const kf_diagnosis *diagnosis) {
         notes_json(&diagnosis->notes), "text", text_json(&text));
     kf_pool pool = {0};
     const kf_spelled plan = kf_spell_plans(&pool, &diagnosis->plans);
-    json_object_set_new(value, "command", kf_json_text(plan.command));
+    json_object_set_new(value, "command", command_json(plan));
     json_object_set_new(value, "powershell", kf_json_text(plan.powershell));
     json_object_set_new(value, "fleet",
                         diagnosis->fleet ? kf_fleet_outcome_json(diagnosis->fleet) : json_null());
