@@ -6,9 +6,10 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-from measure import BUILD
+from measure import BUILD, Command
 
 CORPUS = Path(os.environ.get("KERNFIT_CORPUS", BUILD / "corpus")).resolve()
 
@@ -105,3 +106,28 @@ def pytorch_venv() -> Path:
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
         subprocess.run([venv / "bin" / "pip", "install", "-q", "--no-compile", "torch==2.11.0"], check=True)
     return venv
+
+
+def pytorch_image() -> Path:
+    """An OCI layout of a minimal Debian, with PyTorch in a second layer. Only its files matter, so the
+    environment is not made by the image's own Python."""
+    image = CORPUS / "image"
+    if image.exists():
+        return image
+    venv = pytorch_venv()
+    with tempfile.TemporaryDirectory(dir=CORPUS) as folder:
+        layout, layer = f"{folder}/layout", f"{folder}/layer.tar"
+        umoci, name = program("umoci"), ["--image", f"{layout}:latest"]
+        commands: list[Command] = [
+            [program("mmdebstrap"), "--quiet", "--variant=minbase", "--include=python3", "bookworm", layer],
+            [umoci, "init", "--layout", layout],
+            [umoci, "new", *name],
+            [umoci, "raw", "add-layer", *name, layer],
+            [umoci, "insert", "--rootless", *name, venv, "/opt/venv"],
+            [umoci, "config", *name, "--config.env=PATH=/opt/venv/bin:/usr/bin", "--config.cmd=python"],
+            [umoci, "gc", "--layout", layout],
+        ]
+        for command in commands:
+            subprocess.run(command, check=True)
+        Path(layout).rename(image)
+    return image

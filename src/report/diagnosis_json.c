@@ -5,6 +5,14 @@
 #include "report/json.h"
 #include "report/survey.h"
 
+static json_t *command_json(kf_spelled cure) {
+    kf_text text = {0};
+    kf_text_add_command(&text, cure);
+    json_t *value = cure.command ? json_stringn_nocheck(kf_text_string(&text), text.size) : json_null();
+    kf_text_free(&text);
+    return value;
+}
+
 json_t *kf_findings_json(const kf_finding_list *findings) {
     kf_pool pool = {0};
     json_t *all = json_array();
@@ -24,14 +32,6 @@ json_t *kf_findings_json(const kf_finding_list *findings) {
     }
     kf_pool_free(&pool);
     return all;
-}
-
-static json_t *command_json(kf_spelled cure) {
-    kf_text text = {0};
-    kf_text_add_command(&text, cure);
-    json_t *value = cure.command ? json_stringn_nocheck(kf_text_string(&text), text.size) : json_null();
-    kf_text_free(&text);
-    return value;
 }
 
 static json_t *notes_json(const kf_words *notes) {

@@ -19,9 +19,15 @@ SITE = "usr/share/app/lib/python3.11/site-packages"
 def image(tmp_path_factory):
     """`doctor` keeps nothing below /usr/share in its pass, and so comes back for it."""
     code = forge.host_object(forge.module("sm_80"), data=random.Random(1).randbytes(400_000))
-    upper = [entry(".wh.old.fatbin"), entry(f"{SITE}/solver/_C.so", code), entry("usr/share/app/pyvenv.cfg", b"home = /usr/bin\n")]
+    upper = [
+        entry(".wh.old.fatbin"),
+        entry(f"{SITE}/solver/_C.so", code),
+        entry("usr/share/app/pyvenv.cfg", b"home = /usr/bin\n"),
+    ]
     upper.append(entry(f"{SITE}/solver-1.dist-info/RECORD", b"solver/_C.so,,\n"))
-    return make_image(tmp_path_factory.mktemp("image") / "layout", [entry("old.fatbin", forge.module("sm_70"))], upper)
+    return make_image(
+        tmp_path_factory.mktemp("image") / "layout", [entry("old.fatbin", forge.module("sm_70"))], upper
+    )
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +36,15 @@ def registry(tmp_path_factory, image):
     folder = tmp_path_factory.mktemp("registry")
     address = f"127.0.0.1:{free_ports(1)[0]}"
     settings = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {folder}/data}}}}\nhttp: {{addr: '{address}'}}\n"
-    write(folder, f'[[registry]]\nlocation = "{address}"\ninsecure = true\n'.encode(), ".config/containers/registries.conf")
+    write(
+        folder,
+        f'[[registry]]\nlocation = "{address}"\ninsecure = true\n'.encode(),
+        ".config/containers/registries.conf",
+    )
     with Daemons(folder) as daemons:
-        daemons.start("registry", tool("docker-registry"), "serve", write(folder, settings.encode(), "registry.yml"))
+        daemons.start(
+            "registry", tool("docker-registry"), "serve", write(folder, settings.encode(), "registry.yml")
+        )
         daemons.wait_for(lambda: "listening on" in (folder / "registry.log").read_text())
         call("skopeo", "copy", "-q", "--dest-tls-verify=false", f"oci:{image}:1", f"docker://{address}/app:1")
         yield address, folder
@@ -49,7 +61,11 @@ def answers(place, env=None):
     checked, status = run_json("check", place, "--gpu", "a100", env=env)
     assert status == 0, checked["errors"]
     diagnosed, status = run_json("doctor", place, "--gpu", "t4", env=env)
-    return [each["path"].removeprefix(str(place)) for each in checked["files"]], diagnosed["packages"], status
+    return (
+        [each["path"].removeprefix(str(place)) for each in checked["results"]],
+        diagnosed["packages"],
+        status,
+    )
 
 
 @pytest.mark.parametrize("name", ["skopeo", "crane"])
@@ -67,8 +83,17 @@ def test_a_registry_gives_the_answers_of_the_layout(tmp_path, image, registry, n
 @pytest.mark.parametrize("name", ["skopeo", "podman"])
 def test_an_image_in_podmans_storage(tmp_path, image, name):
     settings = f'[storage]\ndriver = "vfs"\ngraphroot = "{tmp_path}/graph"\nrunroot = "/tmp/{tmp_path.name[-9:]}{os.getpid()}"\n'
-    env = only(tmp_path, name, CONTAINERS_STORAGE_CONF=str(write(tmp_path, settings.encode(), "storage.conf")))
-    call("skopeo", "copy", "-q", f"oci:{image}:1", "containers-storage:localhost/app:1", env={**os.environ, **env})
+    env = only(
+        tmp_path, name, CONTAINERS_STORAGE_CONF=str(write(tmp_path, settings.encode(), "storage.conf"))
+    )
+    call(
+        "skopeo",
+        "copy",
+        "-q",
+        f"oci:{image}:1",
+        "containers-storage:localhost/app:1",
+        env={**os.environ, **env},
+    )
     try:
         assert answers("containers-storage:localhost/app:1", env) == answers(image)
     finally:
@@ -84,4 +109,8 @@ def test_docker_is_asked_to_save(tmp_path, image):
     assert answers("docker-daemon:app:1", env) == answers(image)
     for command in "check", "doctor":
         done = run(command, "docker-daemon:other", "--gpu", "a100", env=env)
-        assert done.returncode == 2 and "No such image" in done.stderr and "docker save failed" in done.stdout + done.stderr
+        assert (
+            done.returncode == 2
+            and "No such image" in done.stderr
+            and "docker save failed" in done.stdout + done.stderr
+        )
