@@ -1,9 +1,9 @@
 """The catalogue, held against the real wheels that its rows stand for, and against their projects' claims."""
 
 import pytest
+from claims import CLAIMS, claimed, remaining
 from command import ROOT, run_json
 from registries import fetch
-from test_packages import CLAIMS, claimed, remaining
 
 ROWS = {
     tuple(cells[:3]): cells

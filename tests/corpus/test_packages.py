@@ -2,34 +2,13 @@
 
 import collections
 import re
-from pathlib import Path
 
 import pytest
-import tomllib
+from claims import CLAIMS, claimed, remaining
 from command import ROOT, run_json
 from registries import fetch
 
 CLAIMABLE = ("runs", "unused", "none", "fails")
-CLAIMS = {
-    file: claim
-    for table in sorted(Path(__file__).with_name("packages").glob("*.toml"))
-    for claim in tomllib.loads(table.read_text())["claim"]
-    for file in claim["files"]
-}
-
-
-def by_gpu(gpus_by_outcome):
-    pairs = [(gpu, outcome) for outcome, gpus in gpus_by_outcome.items() for gpu in gpus.split()]
-    assert len(dict(pairs)) == len(pairs), "a GPU is listed twice"
-    return dict(pairs)
-
-
-def claimed(claim):
-    return by_gpu({key: claim[key] for key in claim if key not in ("files", "source", "remains")})
-
-
-def remaining(claim):
-    return by_gpu(claim.get("remains", {}))
 
 
 def outcome_of(results):
