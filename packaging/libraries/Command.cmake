@@ -47,13 +47,9 @@ library(yaml libyaml FILES src/api.c src/parser.c src/reader.c src/scanner.c HEA
   DEFINES YAML_DECLARE_STATIC YAML_VERSION_STRING="0.2.5" YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=5
   LICENCES License)
 
-# toml++ is all in its headers. It needs the C++ runtime, which Zig links in from its own copy of LLVM's.
+# toml++ is all in its headers. Zig links in LLVM's C++ runtime, whose licence asks for no notice in a program.
 install(DIRECTORY ${SOURCES}/tomlplusplus/include/toml++ DESTINATION include)
 install(FILES ${SOURCES}/tomlplusplus/LICENSE DESTINATION licenses/tomlplusplus)
-if(ZIG)
-  cmake_path(GET ZIG PARENT_PATH zig_folder)
-  install(FILES ${zig_folder}/lib/libcxx/LICENSE.TXT DESTINATION licenses/libcxx)
-endif()
 
 # jansson and xz choose code by what the compiler and the system offer, so their own builds are used.
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)

@@ -192,7 +192,8 @@ static void describe(kf_lock *lock, kf_locked *package) {
         KF_APPEND(lock->pool, package->requirements, lines.items[i]);
     package->may_use_gpu =
         !package->is_vendor && (build ? *build->targets != '\0' : may_use_gpu(lock, package, name));
-    package->cuda = build ? build->cuda : 0;
+    /* A compiler has device code only for profiling, which says nothing of the CUDA in use. */
+    package->cuda = build && kf_family_of_project(name) != KF_FAMILY_TRITON ? build->cuda : 0;
     const known_names *known = package->may_use_gpu ? known_by_name(name) : NULL;
     package->extends_torch = kf_companion_named(name) || (build && strstr(build->libraries, "torch")) ||
                              (package->may_use_gpu && !build &&

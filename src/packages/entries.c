@@ -190,9 +190,15 @@ int kf_cuda_major_opened_by(const kf_package *package) {
                : kf_framework_release_of(package->name, package->version)->cuda_major;
 }
 
+static int cuda_major_in_lock(const kf_package *package) {
+    return package->locked ? package->locked->cuda / 1000 : 0;
+}
+
 int kf_cuda_major_of(const kf_inventory *inventory, const kf_package *package) {
     const kf_assets own = kf_assets_of(inventory, package);
-    int major = package->locked ? package->locked->cuda / 1000 : 0;
+    int major = 0;
+    for (size_t i = 0; package->locked && !major && i <= package->parts.count; i++)
+        major = cuda_major_in_lock(i ? package->parts.items[i - 1] : package);
     for (size_t a = 0; a < own.count; a++)
         for (size_t n = 0; n < own.items[a]->file->needed.count; n++) {
             const int each = kf_cuda_major_of_library(own.items[a]->file->needed.items[n]);
