@@ -109,21 +109,22 @@ def pytorch_venv() -> Path:
 
 
 def pytorch_image() -> Path:
-    """An OCI layout of a minimal Debian, with PyTorch in a second layer. Only its files matter, so the
-    environment is not made by the image's own Python."""
+    """An OCI layout of a minimal Debian, with PyTorch in a second layer. debootstrap needs root."""
     image = CORPUS / "image"
     if image.exists():
         return image
     venv = pytorch_venv()
     with tempfile.TemporaryDirectory(dir=CORPUS) as folder:
-        layout, layer = f"{folder}/layout", f"{folder}/layer.tar"
+        layout, root = f"{folder}/layout", f"{folder}/root"
+        ask = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Release: bookworm"]
+        mirror = subprocess.run(ask, capture_output=True, text=True).stdout.split()[:1]
         umoci, name = program("umoci"), ["--image", f"{layout}:latest"]
         commands: list[Command] = [
-            [program("mmdebstrap"), "--quiet", "--variant=minbase", "--include=python3", "bookworm", layer],
+            [program("debootstrap"), "--variant=minbase", "--include=python3", "bookworm", root, *mirror],
             [umoci, "init", "--layout", layout],
             [umoci, "new", *name],
-            [umoci, "raw", "add-layer", *name, layer],
-            [umoci, "insert", "--rootless", *name, venv, "/opt/venv"],
+            [umoci, "insert", *name, root, "/"],
+            [umoci, "insert", *name, venv, "/opt/venv"],
             [umoci, "config", *name, "--config.env=PATH=/opt/venv/bin:/usr/bin", "--config.cmd=python"],
             [umoci, "gc", "--layout", layout],
         ]

@@ -1,6 +1,6 @@
 #include "doctor/container.h"
 
-#include "loader/container_driver.h"
+#include "base/limits.h"
 #include "loader/gpu_libraries.h"
 #include "loader/mentions.h"
 #include "packages/compilers.h"
@@ -14,11 +14,11 @@ static void rehearse_linking(kf_pool *pool, const kf_tree *tree, const char *pat
     if (file->machine && !file->is_pe && kf_tree_open(tree, path, &source, NULL) == KF_OK) {
         kf_symbols symbols = {0};
         kf_symbols_read(pool, kf_range_of(&source), &symbols);
+        kf_symbols_find_eager(pool, kf_range_of(&source), &symbols);
         kf_source_close(&source);
     }
-    /* The strings of the large libraries of CUDA and of frameworks are never asked for. */
-    if (file->node.size < 64 * 1024 * 1024 &&
-        (!kf_vendor_of_library(kf_file_name(path)) || file->node.size < 4 * 1024 * 1024))
+    /* Of CUDA's own libraries, only the small fronts are asked what they open. */
+    if (!kf_vendor_of_library(kf_file_name(path)) || file->node.size < 4 * KF_MIB)
         kf_mentions_in(&loader, path);
     if (kf_list_matches("ptxas* nvcc libnvrtc* libnvvm* libnvJitLink*", kf_file_name(path)))
         kf_compiler_version(tree, path);

@@ -119,26 +119,30 @@ static bool open_bundle(kf_pool *pool, const char *folder, kf_containers *image)
     return image->platforms.count;
 }
 
-static kf_status open_file(kf_pool *pool, const char *name, kf_containers *image, kf_error *error) {
+static kf_status open_squashfs(const char *name, kf_containers *image, kf_error *error) {
     KF_TRY(kf_tree_open(&kf_this_machine, name, &image->file, error));
     kf_stream start = kf_stream_of_range(kf_range_of(&image->file));
     KF_TRY(kf_stream_peek(&start, error));
     if (kf_is_squashfs(&start))
         return kf_squashfs_open(start.range, &image->squashfs, error);
-    if (kf_is_sif(&start))
-        return kf_read_sif(&start, &(kf_member_visitor){open_partition, .context = image}, error);
-    return kf_store_open(pool, name, &image->keeper.store, error);
+    return kf_is_sif(&start)
+               ? kf_read_sif(&start, &(kf_member_visitor){open_partition, .context = image}, error)
+               : KF_OK;
+}
+
+static kf_containers no_image(void) {
+    return (kf_containers){.keeper = {.lock = PTHREAD_MUTEX_INITIALIZER, .file.descriptor = -1},
+                           .file.descriptor = -1};
 }
 
 kf_status kf_containers_open(kf_pool *pool, const char *name, kf_containers *image, bool *is_image,
                              kf_error *error) {
-    *image = (kf_containers){.keeper = {.lock = PTHREAD_MUTEX_INITIALIZER, .file.descriptor = -1},
-                             .file.descriptor = -1};
+    *image = no_image();
     const kf_node_kind kind = kf_tree_stat(&kf_this_machine, name).kind;
-    if (kf_is_image_reference(name) || (kind == KF_NODE_FOLDER && kf_is_image_folder(name)))
+    if (kind == KF_NODE_FILE)
+        KF_TRY(open_squashfs(name, image, error));
+    if (kind == KF_NODE_FILE ? !image->squashfs : kf_is_image_reference(name) || kf_is_image_folder(name))
         KF_TRY(kf_store_open(pool, name, &image->keeper.store, error));
-    else if (kind == KF_NODE_FILE)
-        KF_TRY(open_file(pool, name, image, error));
     *is_image = image->squashfs || (image->keeper.store && image->keeper.store->manifests.count) ||
                 (kind == KF_NODE_FOLDER && open_bundle(pool, name, image));
     return KF_OK;
@@ -253,4 +257,15 @@ void kf_containers_close(kf_containers *image) {
     kf_pool_free(&image->squashed.pool);
     kf_source_close(&image->keeper.file);
     kf_source_close(&image->file);
+}
+
+kf_words kf_variables_without_manifest(kf_pool *pool, const char *name) {
+    kf_containers image = no_image();
+    const kf_node_kind kind = kf_tree_stat(&kf_this_machine, name).kind;
+    if (kind == KF_NODE_FOLDER)
+        open_bundle(pool, name, &image);
+    else if (kind == KF_NODE_FILE && open_squashfs(name, &image, NULL) == KF_OK && image.squashfs)
+        read_squashed(pool, name, &image, NULL);
+    kf_containers_close(&image);
+    return image.platforms.count ? image.platforms.items[0]->system.variables : (kf_words){0};
 }

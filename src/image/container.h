@@ -40,4 +40,8 @@ void kf_containers_close(kf_containers *image);
 /* "NAME=value", as the configuration sets them. Of two with one name, the later counts. */
 kf_words kf_manifest_variables(kf_pool *pool, const kf_manifest *image);
 
+/* Those of a squashfs or SIF file, or of a bundle. None for any other path, or for one that cannot be read.
+ */
+kf_words kf_variables_without_manifest(kf_pool *pool, const char *name);
+
 #endif

@@ -12,7 +12,7 @@
 #define SMALL_BINARY KF_OR_WHEN_FUZZING(256 * 1024, 512)
 #define SMALL_TEXT KF_MIB
 #define ALL_TEXT (512 * KF_MIB)
-#define METADATA "*.dist-info/* *.egg-info* *conda-meta/* etc/* .singularity.d/*"
+#define METADATA "*.dist-info/* *.egg-info* *conda-meta/* etc/* .singularity.d/* */cuda.h"
 #define NEVER_READ "*.h *.hpp *.cuh *.pyi *.md *.rst *.html *.js *.pm *.csv usr/share/* usr/include/*"
 
 /* Reads that lie closer than GAP become one piece. */

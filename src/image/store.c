@@ -72,9 +72,22 @@ static kf_status add_member(void *store, const kf_member *member, kf_error *erro
     return KF_OK;
 }
 
+/* So that no other large archive is copied only to be refused. */
+static bool starts_like_image(const kf_stream *tar) {
+    enum { NAME_SIZE = 100 };
+    char stored[NAME_SIZE + 1] = {0};
+    memcpy(stored, tar->start, NAME_SIZE);
+    const char *name = kf_member_name(stored);
+    return !*name || kf_may_be_part_of_image(name) ||
+           strspn(name, "0123456789abcdef") == (size_t)2 * KF_SHA256_SIZE ||
+           kf_list_matches(". blobs* oci-layout repositories *PaxHeader*", name);
+}
+
 static kf_status copy_decoded(void *copy, const kf_member *decoded, kf_error *error) {
     KF_TRY(kf_stream_peek(decoded->data, error));
-    return kf_is_tar(decoded->data) ? kf_copy_to_temporary_file(copy, decoded->data, error) : KF_OK;
+    return kf_is_tar(decoded->data) && starts_like_image(decoded->data)
+               ? kf_copy_to_temporary_file(copy, decoded->data, error)
+               : KF_OK;
 }
 
 static kf_status add_members(kf_store *store, kf_error *error) {

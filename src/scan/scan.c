@@ -1,5 +1,6 @@
 #include "scan/scan.h"
 
+#include "image/container.h"
 #include "scan/downloads.h"
 #include "scan/images.h"
 #include "scan/visit.h"
@@ -76,6 +77,18 @@ static void add_listing(const kf_listing *listing, kf_survey *survey) {
     }
 }
 
+/* Their files are found as those of any folder or archive. */
+static void add_unlayered_images(const kf_inputs *inputs, kf_harvest *findings) {
+    for (size_t i = 0; i < inputs->paths.count; i++) {
+        kf_pool scratch = {0};
+        const kf_words variables = kf_variables_without_manifest(&scratch, inputs->paths.items[i]);
+        if (variables.count)
+            kf_harvest_add_image(findings,
+                                 (kf_surveyed_image){inputs->paths.items[i], .variables = variables});
+        kf_pool_free(&scratch);
+    }
+}
+
 static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
     const kf_inputs *inputs = state->scanner.inputs;
     kf_harvest *findings = &state->findings;
@@ -93,6 +106,7 @@ static kf_status run(scan *state, kf_survey *survey, kf_error *error) {
                        inputs->include.items[0]);
     if (inputs->exclude.count && found_nothing)
         return KF_FAIL(error, KF_ERROR_ARGUMENT, "--exclude leaves no file to read");
+    add_unlayered_images(inputs, findings);
     kf_harvest_deliver(findings, survey);
     if (state->scanner.handler.lists_downloads)
         kf_list_downloads(&state->walk, survey);

@@ -217,6 +217,17 @@ def solver(tmp_path_factory, base):
     return [layer_of(base), layer_of(image.top)]
 
 
+def test_check_finds_the_requirement_in_forms_that_have_no_manifest(tmp_path, solver):
+    layout = write_layout(tmp_path / "image", ("amd64", {"Env": ["NVIDIA_REQUIRE_CUDA=cuda>=12.8"]}, solver))
+    call("umoci", "unpack", "--rootless", "--image", f"{layout}:1", tmp_path / "bundle")
+    write(tmp_path, b"NVIDIA_REQUIRE_CUDA=cuda>=12.8\n", "bundle/rootfs/etc/environment")
+    call("mksquashfs", tmp_path / "bundle/rootfs", tmp_path / "enroot", "-comp", "lz4", "-mem", "64M")
+    for form in "bundle", "enroot":
+        assert [
+            run("check", tmp_path / form, "--gpu=a100", f"--driver={each}").returncode for each in (550, 570)
+        ] == [1, 0]
+
+
 def test_a_condition_is_lifted_only_for_code_that_would_run(image):
     image.install("sm_80")
     layout = image.build(NVIDIA_REQUIRE_CUDA=BASE_IMAGE)
@@ -308,4 +319,6 @@ def test_each_machine_of_a_fleet_gets_its_own_platform(tmp_path, solver):
         tmp_path, b"host,gpu,driver,arch\nintel,A100,550,x86_64\ngrace,GH200,550,aarch64\n", "fleet.csv"
     )
     text = run("doctor", layout, "--fleet", fleet).stdout
-    assert "1 can run it, 1 cannot" in text and "grace" in text and "cuda>=12.8" in text and "intel" not in text
+    assert (
+        "1 can run it, 1 cannot" in text and "grace" in text and "cuda>=12.8" in text and "intel" not in text
+    )
