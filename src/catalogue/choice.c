@@ -215,8 +215,10 @@ static bool weigh_setup(const kf_build *build, const kf_setup *setup, long costs
     costs[AHEAD_OF_DRIVER] |= driver && build->cuda > driver;
     /* A newer CUDA is better supported, but an older one asks less of a driver that is not known. */
     costs[CUDA] = driver && build->cuda <= driver ? -build->cuda : build->cuda;
-    /* From 12.8 on, a build or the libraries that it brings may use zstd, which older drivers cannot read. */
-    const bool is_unreadable = driver && driver < KF_CUDA_READS_ZSTD && build->cuda >= KF_CUDA_WRITES_ZSTD;
+    /* From 12.8 on, a build that was not read, or the libraries that a framework brings, may use zstd, which
+     * older drivers cannot read. */
+    const bool is_unreadable = driver && driver < KF_CUDA_READS_ZSTD && build->cuda >= KF_CUDA_WRITES_ZSTD &&
+                               (build->family || build->basis != KF_BASIS_MEASURED);
     return does_run && !is_unreadable;
 }
 

@@ -10,14 +10,21 @@ const char *kf_index_of(kf_pool *pool, const kf_package *package) {
     return local ? kf_index_of_build(pool, package->framework, local + 1, package->version) : NULL;
 }
 
+/* A record is named NAME-VERSION-BUILD.json. Without the build, the one for the CPU might come. */
+static const char *conda_build_of(kf_pool *pool, const kf_package *package) {
+    const char *build = strrchr(kf_file_name(package->conda_record), '-');
+    return build ? kf_compose(pool, "%s=%s=%.*s", package->conda_name, package->version,
+                              (int)(strlen(build) - strlen("-.json")), build + 1)
+                 : package->conda_name;
+}
+
 kf_cure kf_cure_by_reinstalling(kf_examination *exam, const kf_package *package) {
     kf_pool *pool = exam->pool;
     const char *fix = kf_compose(pool, "Install %s again.", package->title);
     if (package->is_folder)
         return (kf_cure){fix, NULL};
     if (package->conda_name)
-        return (kf_cure){fix, kf_step_for(pool, KF_STEP_CONDA_REINSTALL,
-                                          kf_compose(pool, "%s=%s", package->conda_name, package->version))};
+        return (kf_cure){fix, kf_step_for(pool, KF_STEP_CONDA_REINSTALL, conda_build_of(pool, package))};
     /* An index may have another project of its name, or another build of its release. */
     const kf_origin origin = kf_origin_of(&exam->inventory, package);
     const char *index = kf_index_of(pool, package);

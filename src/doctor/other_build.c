@@ -22,9 +22,18 @@ const char *kf_companion_of_torch(kf_pool *pool, const kf_companion *companion, 
                       minor + companion->minor_ahead, fix);
 }
 
+/* AMD's own wheels name a ROCm too, with its patch, as few of the framework's indexes do. */
+static bool is_of_amd(const char *variant) {
+    const kf_builds all = kf_list_matches("rocm*.*.*", variant) ? kf_builds_of("torch") : (kf_builds){0};
+    for (size_t i = 0; i < all.count; i++)
+        if (strcmp(all.items[i].variant, variant) == 0)
+            return false;
+    return all.count > 0;
+}
+
 const char *kf_index_of_build(kf_pool *pool, const kf_framework *framework, const char *variant,
                               const char *version) {
-    return framework && kf_list_matches(framework->index_builds, variant)
+    return framework && kf_list_matches(framework->index_builds, variant) && !is_of_amd(variant)
                ? kf_compose(pool, "%s/%s%s", framework->index, strstr(version, "dev") ? "nightly/" : "",
                             variant)
                : NULL;
@@ -101,6 +110,15 @@ static const kf_build *companion_for(const choice *at, kf_present_companion inst
          i < all.count && !(found && kf_version_compare(found->release, installed.version) == 0); i++)
         found = goes_with(at, installed.facts, &all.items[i], torch) ? &all.items[i] : found;
     return found;
+}
+
+const char *kf_companion_to_install(kf_pool *pool, const kf_wish *wish, kf_present_companion installed,
+                                    const char *torch_version) {
+    const choice at = {pool, wish, .platform = kf_platform_of(wish->processor, wish->is_windows)};
+    const kf_build *torch = kf_build_named("torch", torch_version, at.platform);
+    const kf_build *own = torch ? companion_for(&at, installed, torch) : NULL;
+    return own ? kf_compose(pool, "%s==%s", own->name, own->release)
+               : kf_companion_of_torch(pool, installed.facts, torch_version);
 }
 
 /* The version after + makes an installer replace another build of the same release. Not all of PyTorch's

@@ -28,6 +28,10 @@ kf_cure kf_other_build(kf_pool *pool, const kf_wish *wish, const kf_present *pre
  */
 const char *kf_companion_of_torch(kf_pool *pool, const kf_companion *companion, const char *torch_version);
 
+/* The same, with the release that the catalogue has for that very build, where it has one. */
+const char *kf_companion_to_install(kf_pool *pool, const kf_wish *wish, kf_present_companion installed,
+                                    const char *torch_version);
+
 /* The URL of the index that has a build such as cu126; NULL unless the framework has one for it. */
 const char *kf_index_of_build(kf_pool *pool, const kf_framework *framework, const char *variant,
                               const char *version);

@@ -147,6 +147,24 @@ static const kf_step *placed(const kf_examination *exam, const kf_step *steps) {
     return kf_step_new(exam->pool, step);
 }
 
+/* A build under another name has the same modules, but no installer knows that. */
+static void note_removal(kf_examination *exam, const kf_step *step, whole_cure *whole) {
+    for (size_t i = 0; i < step->words.count; i++) {
+        const kf_package *package = kf_package_named(&exam->inventory, step->words.items[i]);
+        if (!package || package->host || package->is_vendor ||
+            !kf_map_get(&exam->surroundings->required, package->name))
+            continue;
+        const bool is_project = exam->installer.project.tool != KF_NO_PROJECT;
+        whole->cure.fix = with_sentence(
+            exam->pool, whole->cure.fix,
+            kf_compose(exam->pool, "Another package requires %s, so %s.", package->title,
+                       is_project
+                           ? "first exclude that in the project's file, as uv's override-dependencies does"
+                           : "pip check will miss it, and an upgrade may bring it back"));
+        whole->cure.steps = is_project ? NULL : whole->cure.steps;
+    }
+}
+
 static bool uses_pip(const kf_step *steps) {
     while (steps && steps->kind > KF_STEP_UNINSTALL)
         steps = steps->next;
@@ -173,6 +191,9 @@ static whole_cure complete(kf_examination *exam, kf_cure cure) {
     for (const kf_step *step = completion.steps; step; step = step->next)
         if (step->kind == KF_STEP_REPLACE)
             bring_extensions(exam, step, &whole);
+    for (const kf_step *step = completion.steps; step; step = step->next)
+        if (step->kind == KF_STEP_UNINSTALL)
+            note_removal(exam, step, &whole);
     if (uses_pip(whole.cure.steps) && is_kept_from_pip(exam)) {
         kf_installer inside = {.python = "venv/bin/python"};
         whole.cure.fix = with_sentence(

@@ -116,7 +116,9 @@ kf_cure kf_match_torch_extension(kf_examination *exam, const kf_examined *examin
     if (torch->conda_name)
         return (kf_cure){
             fix, kf_step_for(pool, KF_STEP_CONDA_INSTALL, kf_compose(pool, "%s=*=*cuda*", extension->title))};
-    const char *matching = kf_companion_of_torch(pool, companion, torch->version);
+    const kf_wish wish = kf_wish_for(exam, torch, 0);
+    const char *matching = kf_companion_to_install(
+        pool, &wish, (kf_present_companion){companion, extension->version}, torch->version);
     return (kf_cure){fix, kf_step_new(pool, (kf_step){KF_STEP_REINSTALL, KF_WORDS(matching),
                                                       .index = kf_index_of(pool, torch)})};
 }

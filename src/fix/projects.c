@@ -31,33 +31,62 @@ static kf_words named_by_project(kf_pool *pool, const kf_managed_project *projec
     return names;
 }
 
-/* No option of uv's marks an index as explicit, and any other would serve all packages that it has. */
-static void declare_index_for_uv(kf_pool *pool, kf_line *line, const char *url,
-                                 const kf_managed_project *project) {
-    const char *name = kf_name_of_index(pool, url);
-    /* The builds for ROCm require a Triton that only their index has. */
-    if (strstr(project->text, url) || strstr(project->text, name) || strstr(url, "/rocm"))
-        return;
-    kf_line_append_to_file(
-        line, project->folder ? kf_pool_join(pool, project->folder, "pyproject.toml") : "pyproject.toml",
-        KF_WORDS("", "[[tool.uv.index]]", kf_compose(pool, "name = \"%s\"", name),
-                 kf_compose(pool, "url = \"%s\"", url), "explicit = true"));
+static bool has_source_for(kf_pool *pool, const kf_managed_project *project, const char *word) {
+    const kf_managed_project sources = {.text = strstr(project->text, "tool.uv.sources")};
+    return sources.text && (kf_project_names(&sources, kf_name_in(pool, word)) ||
+                            strstr(sources.text, kf_compose(pool, "sources.%s]", kf_title_in(pool, word))));
+}
+
+/* No option of uv's marks an index as explicit, and any other would serve all packages that it has. So the
+ * tables are added to the file. Gives the words whose source is there already, which uv must change. */
+static kf_words declare_index_for_uv(kf_pool *pool, kf_line *line, const kf_step *step,
+                                     const kf_managed_project *project) {
+    const char *name = kf_name_of_index(pool, step->index);
+    kf_words lines = {0};
+    kf_words sourced = {0};
+    KF_APPEND(pool, lines, "");
+    if (!strstr(project->text, kf_compose(pool, "\"%s\"", name)) &&
+        !strstr(project->text, kf_compose(pool, "'%s'", name))) {
+        KF_APPEND(pool, lines, "[[tool.uv.index]]");
+        KF_APPEND(pool, lines, kf_compose(pool, "name = \"%s\"", name));
+        KF_APPEND(pool, lines, kf_compose(pool, "url = \"%s\"", step->index));
+        /* The builds for ROCm require a Triton that only their index has. */
+        KF_APPEND(pool, lines, strstr(step->index, "/rocm") ? "explicit = false" : "explicit = true");
+    }
+    for (size_t i = 0; i < step->words.count; i++) {
+        const char *word = step->words.items[i];
+        if (has_source_for(pool, project, word)) {
+            KF_APPEND(pool, sourced, word);
+            continue;
+        }
+        KF_APPEND(pool, lines, kf_compose(pool, "[tool.uv.sources.%s]", kf_title_in(pool, word)));
+        KF_APPEND(pool, lines, kf_compose(pool, "index = \"%s\"", name));
+    }
+    if (lines.count > 1)
+        kf_line_append_to_file(
+            line, project->folder ? kf_pool_join(pool, project->folder, "pyproject.toml") : "pyproject.toml",
+            lines);
+    return sourced;
 }
 
 static void add_with_uv(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
     const kf_managed_project *project = &installer->project;
-    if (step->index) {
-        declare_index_for_uv(pool, line, step->index, project);
+    const kf_words sourced = step->index ? declare_index_for_uv(pool, line, step, project) : (kf_words){0};
+    /* It would add the new build's extra to those that a requirement has. */
+    for (size_t i = 0; step->kind == KF_STEP_REPLACE && i < step->words.count; i++)
+        if (strchr(step->words.items[i], '[') &&
+            kf_project_names(project, kf_name_in(pool, step->words.items[i]))) {
+            start(line, installer, KF_WORDS("remove", "--frozen"));
+            kf_line_add(line, kf_title_in(pool, step->words.items[i]));
+        }
+    if (sourced.count) {
         start(line, installer, KF_WORDS("add", "--frozen"));
-        kf_line_add_all(line, step->words);
+        kf_line_add_all(line, sourced);
         kf_line_add_option(line, "--index",
                            kf_compose(pool, "%s=%s", kf_name_of_index(pool, step->index), step->index));
     }
-    if (step->index && !step->others.count)
-        start(line, installer, project->is_lock_only ? KF_WORDS("lock") : KF_WORDS("sync", "--inexact"));
-    else
-        start(line, installer, project->is_lock_only ? KF_WORDS("add", "--no-sync") : KF_WORDS("add"));
-    kf_line_add_all(line, step->index ? (kf_words){0} : step->words);
+    start(line, installer, project->is_lock_only ? KF_WORDS("add", "--no-sync") : KF_WORDS("add"));
+    kf_line_add_all(line, step->words);
     kf_line_add_all(line, step->others);
     for (size_t i = 0; step->kind == KF_STEP_UPGRADE && i < step->words.count; i++)
         kf_line_add_option(line, "--upgrade-package", kf_title_in(pool, step->words.items[i]));

@@ -21,7 +21,7 @@ static void add_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf
     case KF_STEP_CONDA_INSTALL:
     case KF_STEP_CONDA_REINSTALL:
         if (!kf_add_project_step(pool, line, step, installer))
-            kf_add_conda_step(line, step, installer);
+            kf_add_conda_step(pool, line, step, installer);
         break;
     case KF_STEP_SET: kf_line_set(line, step->variable, step->value); break;
     case KF_STEP_UNSET: kf_line_unset(line, &step->words); break;

@@ -15,8 +15,10 @@ kf_surroundings *kf_surroundings_of(kf_pool *pool, const kf_inventory *inventory
         const kf_package *holder = inventory->packages.items[p];
         for (size_t r = 0; r < holder->requirements.count; r++) {
             const kf_requirement *requirement = &holder->requirements.items[r];
-            if (requirement->demand == KF_REQUIRED && !requirement->is_renamed)
+            if (requirement->demand == KF_REQUIRED && !requirement->is_renamed && !holder->project) {
                 kf_map_add(pool, &all->required, requirement->text);
+                kf_map_add(pool, &all->required, requirement->name);
+            }
             if (!holds_pins(holder) || !*requirement->versions ||
                 (*requirement->extra && requirement->demand == KF_NOT_ASKED))
                 continue;

@@ -19,7 +19,7 @@ typedef struct kf_surroundings {
     const kf_inventory *inventory;
     const kf_python *python;
     kf_map pins;
-    kf_map required;    /* the text of each requirement that needs no extra */
+    kf_map required; /* the text and the name of what packages require, apart from a person's own project */
     bool edits_project; /* so the pins of the person's own project change with it */
     /* Whether an index has other releases of a package, which it has not of one from a folder or a URL. NULL
      * says so of all. */

@@ -116,17 +116,32 @@ void kf_add_pip_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf
     }
 }
 
-void kf_add_conda_step(kf_line *line, const kf_step *step, const kf_installer *installer) {
+static void start_conda(kf_line *line, const kf_installer *installer, const char *verb) {
     kf_start_tool(line, installer,
                   installer->conda == KF_MICROMAMBA ? "micromamba"
                   : installer->conda == KF_MAMBA    ? "mamba"
                                                     : "conda");
-    kf_line_add_all(line, KF_WORDS("install", "-y"));
+    kf_line_add_all(line, KF_WORDS(verb, "-y"));
     kf_line_add_option(line, "-p", installer->conda_place);
-    const kf_words channels = step->channels.count ? step->channels : KF_WORDS("conda-forge");
+}
+
+void kf_add_conda_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer) {
+    const kf_words usual = KF_WORDS("conda-forge");
+    const kf_words channels = step->channels.count ? step->channels : usual;
+    const bool is_again = step->kind == KF_STEP_CONDA_REINSTALL;
+    /* mamba's --force-reinstall can fail to find a package of another channel. */
+    const bool removes_first =
+        is_again && installer->conda != KF_CONDA && strcmp(channels.items[0], "conda-forge") != 0;
+    if (removes_first) {
+        start_conda(line, installer, "remove");
+        kf_line_add(line, "--force");
+        for (size_t i = 0; i < step->words.count; i++)
+            kf_line_add(line, kf_title_in(pool, step->words.items[i]));
+    }
+    start_conda(line, installer, "install");
     for (size_t i = 0; i < channels.count; i++)
         kf_line_add_option(line, "-c", channels.items[i]);
     kf_line_add_all(line, step->words);
-    if (step->kind == KF_STEP_CONDA_REINSTALL)
+    if (is_again && !removes_first)
         kf_line_add(line, "--force-reinstall");
 }

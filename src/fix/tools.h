@@ -10,7 +10,7 @@
 void kf_start_tool(kf_line *line, const kf_installer *installer, const char *program);
 
 void kf_add_pip_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer);
-void kf_add_conda_step(kf_line *line, const kf_step *step, const kf_installer *installer);
+void kf_add_conda_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer);
 
 /* False when the step changes nothing that the project's file says, so that any installer may do it. */
 bool kf_add_project_step(kf_pool *pool, kf_line *line, const kf_step *step, const kf_installer *installer);

@@ -66,6 +66,14 @@ class RealEnvironment:
         )
         return (done.stderr or "no message") if done.returncode else None
 
+    def versions(self):
+        return dict(each.stem.split("-", 1) for each in Path(self.env["SITE"]).glob("*.dist-info"))
+
+    def complaints(self):
+        """What `pip check` says."""
+        done = subprocess.run(["uv", "pip", "check"], env=self.env, capture_output=True, text=True)
+        return {line for line in done.stderr.splitlines() if line.startswith("The package")}
+
     def doctor(self, *options):
         return run_json("doctor", *options, env=self.env)
 
@@ -81,7 +89,11 @@ def check_broken(environment, case, *options):
     errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
     assert (status, [finding["kind"] for finding in errors]) == (1, [case.kind])
     if case.cure:
-        environment.shell(errors[0]["command"])
+        before, complaints = environment.versions(), environment.complaints()
+        environment.shell(report["command"])
+        assert environment.complaints() <= complaints
+        moved = {name for name, version in before.items() if environment.versions().get(name) != version}
+        assert not moved & {"numpy", "setuptools", "packaging", "typing_extensions", "filelock", "pillow"}
         assert environment.fault(case.probe) is None
         report, status = environment.doctor(*options)
         assert status == 0, report["text"]

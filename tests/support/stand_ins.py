@@ -1,0 +1,115 @@
+"""A loopback index of small wheels that stand in for PyTorch's, with a catalogue that describes them."""
+
+import base64
+import functools
+import hashlib
+import threading
+import zipfile
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from forged_environments import library
+
+OLD, NEW = "sm_50 sm_60 sm_70 sm_80", "sm_80 sm_90 sm_120"
+LOADS = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), {!r}), ctypes.RTLD_GLOBAL)\n"
+
+
+def symbol_of(release):
+    return "c10_" + "_".join(release.split(".")[:2])
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+class Index:
+    """PyPI's part is below /simple, and each of PyTorch's builds below /whl/VARIANT."""
+
+    def __init__(self, folder):
+        self.folder, self.rows = folder, []
+        self.catalogue = folder / "catalogue.tsv"
+        handler = functools.partial(QuietHandler, directory=folder)
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, daemon=True).start()
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def publish(self, name, version, files=None, requires=(), places=None):
+        """A version with a local part goes to that build's index. Any other is on all, as dependencies are."""
+        label = f"{name.replace('-', '_')}-{version}"
+        headers = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        headers += [f"Requires-Dist: {each}" for each in requires]
+        headers += {
+            f"Provides-Extra: {each.split('== ')[-1][1:-1]}" for each in requires if "extra ==" in each
+        }
+        tag = "py3-none-manylinux_2_17_x86_64"
+        files = {
+            **(files or {f"{name.replace('-', '_')}/__init__.py": b""}),
+            f"{label}.dist-info/METADATA": "\n".join([*headers, ""]).encode(),
+            f"{label}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
+        }
+        record = f"{label}.dist-info/RECORD"
+        digests = {
+            path: base64.urlsafe_b64encode(hashlib.sha256(each).digest()) for path, each in files.items()
+        }
+        lines = [f"{path},sha256={digests[path].decode()[:-1]},{len(files[path])}\n" for path in files]
+        everywhere = ["simple", "whl/cpu", "whl/cu126", "whl/cu128"]
+        for place in places or ([f"whl/{version.split('+')[1]}"] if "+" in version else everywhere):
+            (self.folder / place / name).mkdir(parents=True, exist_ok=True)
+            with zipfile.ZipFile(self.folder / place / name / f"{label}-{tag}.whl", "w") as wheel:
+                for path, content in {**files, record: "".join([*lines, f"{record},,\n"])}.items():
+                    wheel.writestr(path, content)
+
+    def describe(self, name, version, variant, cuda, targets, requires=()):
+        row = [name, version, "linux-x86_64", "measured", variant, "9-99", cuda, "-", targets or "-"]
+        self.rows.append("\t".join([*row, "-", "-", "-", "|".join(requires) or "-"]))
+        self.catalogue.write_text(
+            "\n".join(["kernfit-catalogue\t1\t2027-01-02", *sorted(set(self.rows)), ""])
+        )
+
+    def publish_torch(self, release, variant, targets, requires, on_pypi=False):
+        """With the torchvision that goes with it."""
+        cuda = f"{variant[2:4]}.{variant[4:]}" if targets else "-"
+        core = library("libc10.so", defines=[symbol_of(release)])
+        files = {"torch/lib/libc10.so": core, "torch/__init__.py": LOADS.format("lib/libc10.so").encode()}
+        if targets:
+            files["torch/lib/libtorch_cuda.so"] = library("libtorch_cuda.so", targets, toolkit=cuda)
+        vision = f"0.{int(release.split('.')[1]) + 15}.{release.split('.')[2]}"
+        for local in [f"+{variant}", *([""] if on_pypi else [])]:
+            places = None if local else ["simple"]
+            self.publish("torch", release + local, files, requires, places)
+            self.publish_extension("torchvision", vision + local, release, targets, places)
+            self.describe("torch", release + local, variant, cuda, targets, requires)
+            self.describe("torchvision", vision + local, variant, cuda, targets, [f"torch=={release}"])
+
+    def publish_extension(self, name, version, torch, targets, places=("simple",)):
+        """Its import fails with any other minor release of PyTorch."""
+        files = {
+            f"{name}/_C.so": library("_C.so", targets, needs=["libc10.so"], uses=[symbol_of(torch)]),
+            f"{name}/__init__.py": ("import torch\n" + LOADS.format("_C.so")).encode(),
+        }
+        self.publish(name, version, files, [f"torch=={torch}"], places)
+
+
+def usual_index(folder):
+    """PyTorch 2.6 lacks new GPUs, and 2.7 needs a newer SymPy. The newest NumPy breaks Numba."""
+    index = Index(folder)
+    for name, versions in {
+        "numpy": "1.26.4 2.6.0",
+        "sympy": "1.13.1 1.13.3 1.14.0",
+        "requests": "2.28.1",
+    }.items():
+        for version in versions.split():
+            index.publish(name, version)
+    index.publish("requests", "2.32.0", places=["simple"])
+    index.publish("numba", "0.60.0", requires=["numpy<2.1"], places=["simple"])
+    index.publish("algebra", "1.0", requires=["sympy<1.14"], places=["simple"])
+    index.publish_torch("2.6.0", "cpu", None, ["numpy", "sympy==1.13.1"])
+    index.publish_torch("2.6.0", "cu126", OLD, ["numpy", "sympy==1.13.1"], on_pypi=True)
+    index.publish_torch("2.7.1", "cu128", NEW, ["numpy", "sympy>=1.13.3"])
+    for version, torch in {"0.0.29": "2.6.0", "0.0.31": "2.7.1", "0.0.32": "2.8.0"}.items():
+        index.publish_extension("xformers", version, torch, f"{OLD} sm_120")
+    return index
