@@ -1,8 +1,9 @@
 #include "doctor/checks.h"
 
-#include "doctor/locked.h"
 #include "doctor/container.h"
+#include "doctor/locked.h"
 #include "doctor/planning.h"
+#include "doctor/rehearsal.h"
 #include "doctor/vendors.h"
 
 #include <string.h>
@@ -239,8 +240,10 @@ kf_diagnosis kf_judge_reading(kf_reading *reading, const size_t *places, size_t 
     for (size_t i = 0; i < diagnosis.findings.count; i++)
         diagnosis.findings.items[i].is_error |=
             !some_can_use_gpu && diagnosis.findings.items[i].kind == KF_FINDING_CPU_ONLY;
-    for (size_t i = 0; i < environments; i++)
+    for (size_t i = 0; i < environments; i++) {
         kf_add_plan(&exams[i], ends[i], ends[i + 1]);
+        kf_rehearse_plan(&exams[i], ends[i], ends[i + 1], kf_diagnose);
+    }
     if (!diagnosis.packages.count && !diagnosis.is_incomplete)
         KF_APPEND(
             pool, diagnosis.notes,

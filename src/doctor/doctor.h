@@ -17,6 +17,7 @@ typedef struct kf_doctor_request {
     const char *system_root;   /* with `machine`: the folder that holds its /proc, empty for the real one */
     bool has_other_vendor;     /* the machine also has GPUs that are not among `setups` */
     kf_check_options check;
+    bool is_rehearsal; /* the subject is what a plan would install */
     /* Sees each environment once its files are judged, and may add what running it shows. May be NULL. */
     void (*after_checks)(void *context, struct kf_examination *exam);
     void *context;

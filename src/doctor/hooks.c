@@ -55,7 +55,7 @@ kf_cure kf_cure_by_other_build(kf_examination *exam, const kf_examined *examined
         return kf_hooks_of(package)->other_build(exam, examined);
     if (facts->family && !facts->is_compiler)
         return kf_cure_by_other_wheel(exam, examined, (kf_builds){0});
-    if (!facts->is_compiler && package->metadata && kf_has_other_builds(package->name) &&
+    if (!facts->is_compiler && (package->metadata || package->locked) && kf_has_other_builds(package->name) &&
         kf_is_from_index(&exam->inventory, package)) {
         const kf_cure published = kf_cure_by_other_wheel(exam, examined, (kf_builds){0});
         if (kf_has_command(published.steps))

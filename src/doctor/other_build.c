@@ -305,6 +305,21 @@ static kf_cure without_a_build(kf_pool *pool, const kf_wish *wish) {
         NULL};
 }
 
+static const char *warning_on(const choice *at, const kf_suited_build *pick) {
+    const kf_build *build = pick->build;
+    if (displaces_cudnn(at, build))
+        return kf_compose(
+            at->pool,
+            " Its cuDNN overwrites the one for CUDA %d, so the packages that need that must change too.",
+            at->wish->cuda_major);
+    const bool brings_none =
+        at->framework->family && !at->framework->index && !at->framework->needs_plug_in &&
+        !kf_framework_release_of(kf_name_in(at->pool, build->name), pick->version)->extras;
+    return build->cuda && brings_none && at->wish->cuda_major != build->cuda / 1000
+               ? " It brings none of CUDA's libraries, so run doctor again afterwards."
+               : "";
+}
+
 /* The caller's own test of a build has its context too. */
 static bool is_accepted(const void *context, const kf_build *build) {
     const kf_wish *wish = ((const choice *)context)->wish;
@@ -333,12 +348,7 @@ static kf_cure best_build(const choice *at) {
                           : strcmp(pick.version, wish.version) == 0
                               ? "the same release"
                               : kf_compose(pool, "release %s", pick.version);
-    const char *warning = displaces_cudnn(at, pick.build)
-                              ? kf_compose(pool,
-                                           " Its cuDNN overwrites the one for CUDA %d, so the packages that "
-                                           "need that must change too.",
-                                           wish.cuda_major)
-                              : "";
+    const char *warning = warning_on(at, &pick);
     return (kf_cure){kf_compose(pool, "Install %s, built for %s.%s", release, platform, warning), steps};
 }
 

@@ -41,7 +41,8 @@ kf_origin kf_origin_of(const kf_inventory *inventory, const kf_package *package)
 bool kf_is_from_index(const kf_inventory *inventory, const kf_package *package) {
     if (package->locked)
         return !package->locked->is_direct;
-    return !package->project && !kf_origin_of(inventory, package).url;
+    return !package->project && !(package->locked && package->locked->is_direct) &&
+           !kf_origin_of(inventory, package).url;
 }
 
 bool kf_is_published_binary(const kf_inventory *inventory, const kf_package *package) {
@@ -113,7 +114,7 @@ const kf_step *kf_step_to_rebuild(const kf_inventory *inventory, const kf_packag
     const bool is_known_project = package->framework || kf_rebuild_of(package)->names;
     const char *url = origin.url && kf_list_matches("*.whl", origin.url) ? NULL : origin.url;
     /* A wheel that was installed by its path may share its name with another project on the index. */
-    if (package->conda_name || (origin.url && !url && !is_known_project) ||
+    if (package->conda_name || package->locked || (origin.url && !url && !is_known_project) ||
         (!url && !index_has_source(inventory, package)))
         return NULL;
     step.kind = KF_STEP_REBUILD;

@@ -44,3 +44,13 @@ bool kf_changes_packages(const kf_step *steps) {
         steps = steps->next;
     return steps;
 }
+
+const kf_step *kf_driver_step_of(kf_pool *pool, const kf_step *steps) {
+    while (steps && !kf_changes_driver(steps))
+        steps = steps->next;
+    if (!steps)
+        return NULL;
+    kf_step alone = *steps;
+    alone.next = NULL;
+    return kf_step_new(pool, alone);
+}

@@ -73,6 +73,9 @@ static inline bool kf_changes_driver(const kf_step *step) {
     return step->kind == KF_STEP_NEWER_DRIVER || step->kind == KF_STEP_OLDER_DRIVER;
 }
 
+/* The change of driver among them, by itself; NULL when there is none. */
+const kf_step *kf_driver_step_of(kf_pool *pool, const kf_step *steps);
+
 /* Whether there is something to type. */
 bool kf_has_command(const kf_step *steps);
 

@@ -217,14 +217,6 @@ static kf_step *copy_steps(mover *all, const kf_step *steps) {
     return first;
 }
 
-static const kf_step *only_driver(kf_pool *pool, const kf_step *steps) {
-    while (steps && !kf_changes_driver(steps))
-        steps = steps->next;
-    kf_step alone = steps ? *steps : (kf_step){0};
-    alone.next = NULL;
-    return steps ? kf_step_new(pool, alone) : NULL;
-}
-
 kf_completion kf_complete_steps(kf_pool *pool, const kf_surroundings *surroundings, const kf_setups *setups,
                                 kf_platform platform, const kf_step *steps) {
     if (!surroundings || !kf_changes_packages(steps))
@@ -245,6 +237,6 @@ kf_completion kf_complete_steps(kf_pool *pool, const kf_surroundings *surroundin
         kf_text_add(&text, "%s%s", text.size ? " " : "", all.remarks.items[i]);
     all.result.remarks = text.size ? kf_pool_take(pool, &text) : NULL;
     if (all.result.is_refused)
-        all.result.steps = only_driver(pool, steps);
+        all.result.steps = kf_driver_step_of(pool, steps);
     return all.result;
 }

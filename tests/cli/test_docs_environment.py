@@ -10,13 +10,14 @@ from manual import PAGES, examples, shell_in
 from verdicts import write_all
 
 PAGE = "environment.md"
-FAILING = ("kernfit doctor", "kernfit doctor llama.cpp/build/bin")
+FAILING = ("kernfit doctor", "kernfit doctor --fleet nodes.csv", "kernfit doctor llama.cpp/build/bin")
 
 
 @pytest.mark.parametrize("example", examples(PAGE))
 def test_examples(example, tmp_path):
     Environment(tmp_path / ".venv").install_torch("2.11.0", cuda=13)
     files = {"llama.cpp/build/bin/libggml.so": library("libggml.so"), "report.txt": b"CUDA error 209"}
+    files["nodes.csv"] = b"host,gpu,driver\nnew1,H100,580\nnew2,A100,580\nold1,V100,580\n"
     write_all(tmp_path, files)
     machine = FakeMachine(tmp_path, [h200()], driver="570.86.15", cuda="12.8")
     shell = shell_in(tmp_path, {**NEUTRAL, **machine.env, "VIRTUAL_ENV": ".venv"})

@@ -50,6 +50,15 @@ def test_one_build_for_all_of_them(env):
     assert report["command"].endswith("/cu126") and report["text"].count("pip install") == 1
 
 
+def test_where_no_build_serves_all_the_most_are_served(env):
+    env.install_torch("2.9.1", cuda=13)
+    report = on_fleet(env, a=(1, "A100", "580"), b=(1, "RTX 5090", "580"), g=(2, "GTX 1080", "580"))
+    assert report["fleet"]["running_after_fix"] == 3 and report["command"].endswith("/cu126")
+    assert "It then no longer runs on 1 machine: b0 " in report["text"]
+    report = on_fleet(env, a=(1, "A100", "580"), b=(3, "RTX 5090", "580"), g=(2, "GTX 1080", "580"))
+    assert report["command"] is None and report["fleet"]["running_after_fix"] is None
+
+
 def test_a_driver_where_that_serves_more(env):
     env.install("solver", "1", {"solver/libsolver.so": library("libsolver.so", "sm_80", toolkit="13.0")})
     report = on_fleet(env, a=(1, "A100", "580"), b=(2, "A100", "535"), v=(1, "V100", "535"))

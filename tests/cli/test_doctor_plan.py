@@ -4,6 +4,7 @@ tests/environments/test_installers.py gives such commands to the real installers
 """
 
 import json
+import shutil
 
 import pytest
 from forged_environments import WIDE, Environment, library
@@ -17,6 +18,8 @@ ROWS = [
     ("jax-cuda12-pjrt", "0.9.0", "cuda12", "12.8", "-", WIDE, "-"),
     ("jax-cuda13-pjrt", "0.9.0", "cuda13", "13.0", "-", WIDE, "-"),
     ("kernels", "1", "-", "12.6", "-", "sm_90", "torch"),
+    ("nvidia-cublas-cu12", "12.9.1", "-", "12.9", "-", "sm_80", "-"),
+    ("onnxruntime-gpu", "1.20.0", "onnxruntime-gpu", "12.6", "-", WIDE, "nvidia-cublas-cu12==12.9.1"),
     ("torch", "2.6.0+cu126", "cu126", "12.6", "-", OLD, "sympy==1.13.1"),
     ("torch", "2.7.1+cu128", "cu128", "12.8", "-", WIDE, "sympy>=1.13.3|numpy>=1"),
     ("torch", "2.8.0+cu128", "cu128", "12.8", "-", WIDE, "sympy>=1.13.3"),
@@ -30,7 +33,7 @@ class Catalogued(Environment):
     def report(self, gpu="RTX 5090", driver="580", *options):
         path = self.prefix.parent / "catalogue.tsv"
         rows = [
-            f"{name}\t{version}\tlinux-x86_64\tmeasured\t{variant}\t9-99\t{cuda}\t{flags}\t{targets}\t-\t-\t-\t{requires}"
+            f"{name}\t{version}\tlinux-x86_64\tmeasured\t{variant}\t9-99\t{cuda}\t{flags}\t{targets}\t-\t{'libcublas.so.12' if 'cublas' in requires else '-'}\t-\t-\t{requires}"
             for name, version, variant, cuda, flags, targets, requires in ROWS
         ]
         path.write_text("\n".join(["kernfit-catalogue\t1\t2027-01-02", *rows, ""]))
@@ -146,6 +149,14 @@ def test_a_stale_library_goes_before_its_build_comes_back(tmp_path):
     )
 
 
+def test_a_plan_is_judged_with_the_libraries_that_it_brings(tmp_path):
+    env = Catalogued(tmp_path / ".venv")
+    env.install("onnxruntime", "1.20.0", {"onnxruntime/own.so": library("own.so")})
+    assert env.report("A100")["command"].endswith("onnxruntime-gpu==1.20.0")
+    report = env.report("T4")
+    assert report["command"] is None and "nvidia-cublas-cu12 12.9.1" in fix_of(report)
+
+
 def test_a_twin_in_place_of_compiler_flags(tmp_path):
     env = Catalogued(tmp_path / ".venv")
     for name in ("booster", "solver"):
@@ -233,13 +244,13 @@ def test_a_python_that_the_system_manages(tmp_path, installer):
     (env.prefix / "pyvenv.cfg").unlink()
     (env.prefix / "bin/python").unlink()
     for name in (
-        "usr/bin/python3.11",
         "usr/lib/python3.11/os.py",
         "usr/lib/python3.11/EXTERNALLY-MANAGED",
         "etc/os-release",
     ):
         (tmp_path / "root" / name).parent.mkdir(exist_ok=True)
-        (tmp_path / "root" / name).touch(0o755)
+        (tmp_path / "root" / name).touch()
+    shutil.copy(shutil.which("true"), env.prefix / "bin/python3.11")
     (env.prefix / "bin/python3").symlink_to("python3.11")
     report = env.doctor(tmp_path / "root")
     if installer == "pip":

@@ -36,13 +36,13 @@ def cure_of_torch(tmp_path, version, gpu, *extensions):
 @pytest.mark.parametrize("version", ["2.15.0", "2.16.0", "2.30.0"])
 def test_torchs_own_list_does_not_bring_back_a_build_that_has_ended(tmp_path, version):
     command = cure_of_torch(tmp_path, version, "V100")["command"]
-    assert "torch==2.14.1 " in command and "/cu126" in command
+    assert "torch==2.14.1+cu126 " in command and "/cu126" in command
 
 
 def test_torchs_own_list_serves_only_a_release_past_the_table(tmp_path):
     assert "cu136" not in cure_of_torch(tmp_path / "a", "2.16.0", "T4")["command"]
     finding = cure_of_torch(tmp_path / "b", "2.30.0", "T4")
-    assert "torch==2.30.0 " in finding["command"] and "/cu136" in finding["command"]
+    assert " torch --index-url " in finding["command"] and "/cu136" in finding["command"]
     assert DATE in finding["fix"]
 
 

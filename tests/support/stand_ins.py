@@ -65,7 +65,7 @@ class Index:
 
     def describe(self, name, version, variant, cuda, targets, requires=()):
         row = [name, version, "linux-x86_64", "measured", variant, "9-99", cuda, "-", targets or "-"]
-        self.rows.append("\t".join([*row, "-", "-", "-", "|".join(requires) or "-"]))
+        self.rows.append("\t".join([*row, "-", "-", "-", "-", "|".join(requires) or "-"]))
         self.catalogue.write_text(
             "\n".join(["kernfit-catalogue\t1\t2027-01-02", *sorted(set(self.rows)), ""])
         )
