@@ -7,6 +7,7 @@
 #include "doctor/cures.h"
 #include "doctor/hooks.h"
 #include "loader/gpu_libraries.h"
+#include "packages/sources.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -113,6 +114,12 @@ void kf_report_failing_code(kf_examination *exam, kf_examined *examined, const k
 void kf_report_unreadable_code(kf_examination *exam, kf_examined *examined, const kf_part *at,
                                const char *problem) {
     const kf_asset *asset = at->asset;
+    /* A framework's modules still load without their ends, and its kernels are in the files that its row
+     * names. */
+    if (asset && !asset->file->flaw && kf_is_damaged(asset) && kf_is_extension_module(asset) &&
+        kf_facts_of(examined->package)->entries && examined->package->has_device_code &&
+        asset != examined->linkage.entry)
+        return;
     if (asset && asset->file->node.kind == KF_NODE_FILE && asset->listed_size &&
         asset->listed_size != asset->size)
         kf_add_finding(

@@ -17,6 +17,15 @@ static bool was_reported(const kf_examined *examined, const kf_asset *asset) {
     return false;
 }
 
+static bool has_stand_in(const kf_examined *examined, const kf_asset *asset) {
+    for (size_t i = 0; i < examined->linkage.links.count; i++) {
+        const kf_link *link = &examined->linkage.links.items[i];
+        if (link->unused == asset && link->path && !link->asset)
+            return true;
+    }
+    return false;
+}
+
 /* Only where all that a package loads is known can a file be shown to be needless. */
 static bool stops_it(const kf_examination *exam, const kf_examined *examined, const kf_asset *asset) {
     const kf_package *package = examined->package;
@@ -61,7 +70,7 @@ void kf_check_damaged_files(kf_examination *exam, kf_examined *examined) {
             (kf_whole_of(owner) == examined->package || !kf_examined_as(exam, kf_whole_of(owner)));
         for (size_t i = 0; counts && i < owner->assets.count; i++) {
             const kf_asset *asset = owner->assets.items[i];
-            if (!kf_is_damaged(asset))
+            if (!kf_is_damaged(asset) || has_stand_in(examined, asset))
                 continue;
             if (stops_it(exam, examined, asset)) {
                 report(exam, examined, asset, true);

@@ -113,6 +113,7 @@ typedef struct kf_inventory {
     bool is_windows;           /* so its libraries are DLLs */
     kf_packages packages;
     kf_assets assets; /* of all packages, by inode */
+    bool has_damage;  /* any of them is damaged */
     kf_words notes;
     kf_words unread; /* the folders and metadata that could not be read */
     kf_map by_name, by_conda_name, by_metadata, assets_by_file, assets_by_name, assets_by_module;

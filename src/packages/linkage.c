@@ -49,7 +49,9 @@ static kf_assets imported_first(const kf_linking *state) {
 static kf_reach suspects(const kf_linking *state) {
     for (size_t i = 0; !state->is_program && i < state->used.count; i++) {
         const kf_package *each = state->used.items[i];
-        if (each->has_damage || (each->has_namesake && !each->is_vendor))
+        /* A framework also imports packages that it does not require, as PyTorch does NumPy. */
+        if (each->has_damage || (each->framework && i == 0 && state->linker->inventory->has_damage) ||
+            (each->has_namesake && !each->is_vendor))
             return kf_reach_of(state->linker->inventory, state->package);
     }
     return (kf_reach){0};

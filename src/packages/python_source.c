@@ -71,7 +71,7 @@ static bool raises_again(const statements *all, size_t opening) {
     const size_t indent = all->items[opening].indent;
     while (line < end && line->indent > indent)
         line++;
-    if (line == end || !starts_with(line, "except"))
+    if (line == end || !starts_with(line, "except") || strstr(line->text, "except ModuleNotFoundError"))
         return true;
     for (line++; line < end && line->indent > indent; line++)
         if (starts_with(line, "raise"))

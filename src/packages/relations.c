@@ -100,6 +100,7 @@ static void connect_package(kf_inventory *inventory, const kf_packages *framewor
     }
     for (size_t i = 0; i < package->assets.count; i++)
         package->has_damage |= kf_is_damaged(package->assets.items[i]);
+    inventory->has_damage |= package->has_damage;
     kf_package *torch = kf_package_named(inventory, "torch");
     if (torch && kf_whole_of(package) != torch && links_with_torch(package))
         package->links_with = torch;

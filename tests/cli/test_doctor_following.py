@@ -217,3 +217,13 @@ def test_torchaudio_tests_the_minor_version_of_cuda(env, version, cuda, status):
     env.install_extension("torchaudio", version, cuda=13)
     (env.site / "torchaudio/version.py").write_text(f"__version__ = '{version}+cu130'")
     assert env.doctor()["exit"] == status
+
+
+@pytest.mark.parametrize(("harm", "errors"), [("gone", 0), ("cut", 1)])
+def test_no_try_catches_a_module_that_is_cut_short(env, harm, errors):
+    """The framework does not require the package, and reaches the module by an attribute."""
+    env.install("arrays", "1", {"arrays/__init__.py": b"", "arrays/fast.abi3.so": library("fast.so")})
+    source = b"try:\n    import arrays as a\n    kind = a.fast.Kind\nexcept Exception:\n    pass"
+    env.install_torch(files={"torch/__init__.py": source})
+    HARMS[harm](env.site / "arrays/fast.abi3.so")
+    assert env.doctor("--package", "torch")["exit"] == errors

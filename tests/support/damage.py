@@ -49,6 +49,7 @@ class Stack:
     trial: str
     env: dict = field(default_factory=lambda: dict(os.environ))
     with_try: bool = False  # only a real GPU passes the trials of `doctor --try`
+    patience: int = 600  # seconds for one command
 
 
 @dataclass
@@ -107,6 +108,7 @@ def call(stack, prefix, *command, **variables):
     env = {**stack.env, "PYTHONDONTWRITEBYTECODE": "1", **variables}
     site = next(prefix.glob("lib/python3*/site-packages"))
     env["LD_LIBRARY_PATH"] = env.get("LD_LIBRARY_PATH", "").replace("{site}", str(site))
+    command = ["timeout", "-k5", str(stack.patience), *command]
     return subprocess.run(command, env=env, capture_output=True, text=True, errors="replace", cwd="/")
 
 
@@ -202,7 +204,10 @@ def main():
     parser.add_argument("--seconds", type=float, default=float("inf"))
     given = parser.parse_args()
     kernfit = os.path.abspath(given.kernfit)
-    stacks = [Stack(kernfit, given.prefix, name, trial_of(name), with_try=True) for name in given.packages]
+    stacks = [
+        Stack(kernfit, given.prefix, name, trial_of(name), with_try=True, patience=60)
+        for name in given.packages
+    ]
     with ThreadPoolExecutor() as pool:
         cases = sum(pool.map(lambda stack: cases_of(stack, given.sample), stacks), [])
     random.Random(0).shuffle(cases)
