@@ -26,10 +26,10 @@ def other_arch():
 
 
 def code(kind):
-    """nvcc's flags for "own", "other" or "ptx"."""
+    """nvcc's flags for "other", for "ptx", or else for this GPU."""
     if kind == "ptx":
         return ["-gencode=arch=compute_80,code=compute_80", "-DLONG=280"]
-    arch = own_arch() if kind == "own" else other_arch()
+    arch = own_arch() if kind != "other" else other_arch()
     return [f"-gencode=arch=compute_{arch},code=sm_{arch}"]
 
 
@@ -67,13 +67,16 @@ def check_each_kind(build, act):
     expect(act(own, "stub"), "no-code", "stub(float*)", 719, own, "stub")
     expect(act(own, "works", env=HIDDEN), "machine", "", 100, words="CUDA_VISIBLE_DEVICES")
     assert f"repair {ptx}" in the_finding(act(ptx, "lengthy", env=COLD), "slow-start", "warning")["command"]
+    (needed := own.with_name("libcublas.so.9")).write_bytes(library("libcublas.so.9"))
+    needy = build("needy", "-Xlinker=--no-as-needed", f"-Xlinker={needed}")
+    expect(act(needy, "works"), "missing-library", "", None, needy, "needs libcublas.so.9")
     return own, ptx
 
 
 @pytest.mark.parametrize("runtime", ["static", "shared"])
 def test_a_stripped_program(tmp_path, runtime):
-    def build(kind):
-        flags = [f"-cudart={runtime}", f"-Xlinker=-s,-rpath,{TOOLKIT}/lib64"]
+    def build(kind, *more):
+        flags = [*more, f"-cudart={runtime}", f"-Xlinker=-s,-rpath,{TOOLKIT}/lib64"]
         nvcc(HERE / "watched.cu", *code(kind), *flags, "-o", tmp_path / kind)
         return tmp_path / kind
 
@@ -86,19 +89,12 @@ def test_a_stripped_program(tmp_path, runtime):
     assert run(*cure.split()[1:]).returncode == 0 and seen(ptx, "lengthy", env=COLD)["findings"] == []
 
 
-def test_a_missing_library(tmp_path):
-    (tmp_path / "libcublas.so.9").write_bytes(library("libcublas.so.9"))
-    flags = ["-Xlinker=--no-as-needed", f"-Xlinker={tmp_path}/libcublas.so.9"]
-    nvcc(HERE / "watched.cu", *code("own"), *flags, "-o", tmp_path / "program")
-    assert "libcublas.so.9" in the_finding(seen(tmp_path / "program", "works"), "missing-library")["message"]
-
-
 def plug_in_builder(folder, source, *flags):
     """For libraries that hand watched.cu to a framework."""
     (folder / "glue.cpp").write_text(f'extern "C" int act(const char *);\n{source}')
     nvcc("-c", "-std=c++17", "-Xcompiler=-fPIC", folder / "glue.cpp", *flags, "-o", folder / "glue.o")
 
-    def build(kind):
+    def build(kind, *more):
         path = folder / f"lib{kind}.so"
         nvcc(
             "-shared",
@@ -107,6 +103,7 @@ def plug_in_builder(folder, source, *flags):
             folder / "glue.o",
             *code(kind),
             *flags,
+            *more,
             "-o",
             path,
         )
@@ -166,6 +163,15 @@ cupy.RawModule(path=sys.argv[1]).get_function(f"_Z{len(name)}{name}Pf")((1,), (1
         "import cupy; cupy.ElementwiseKernel('', 'T y', '(&y)[1LL << 40] = 1', 'far')(cupy.zeros(1)).get()"
     )
     expect(python("cupy", compiled), "program", "far", 700)
+    the_finding(python("cupy", "import cupy"), "gpu-unused", "warning")
+
+
+def test_cupys_optional_module_counts_only_when_it_is_needed():
+    if python("cupy", "import cupy_backends.cuda.libs.cutensor")["exit_status"] == 0:
+        pytest.skip("cuTENSOR is installed")
+    assert python("cupy", "import cupy; cupy.ones(1).get(); exit(1)")["findings"] == []
+    report = python("cupy", "import cupy; cupy.ones(1).get(); import cupy_backends.cuda.libs.cutensor")
+    expect(report, "missing-library", "", None, words="libcutensor")
 
 
 def test_triton(tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from command import ROOT, run_json
+from command import KERNFIT, ROOT, run_json
 from fake_driver import FakeMachine, h200
 from forged_environments import NEUTRAL, statuses
 from installing import DEMO
@@ -66,6 +66,11 @@ def test_repair_runs_the_ptxas_of_the_environment(tmp_path):
     report, status = run_json("repair", path, "--gpu", "12.0", "--in-place", env=cache)
     assert (status, report["files"][0]["compiled_modules"]) == (0, 1), report
     assert run_json("check", path, "--gpu", "12.0")[0]["verdict"] == "native"
+
+
+def test_run_says_that_it_cannot_watch():
+    done = subprocess.run([KERNFIT, "run", "--", "cmd"], capture_output=True, text=True)
+    assert done.returncode == 125 and "cannot be watched on Windows" in done.stderr
 
 
 def test_the_wheel_works_in_a_real_python_for_windows(tmp_path):
