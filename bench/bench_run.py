@@ -46,7 +46,7 @@ def main() -> None:
     rows = tomllib.loads((ROOT / "data/trials.toml").read_text())["trials"]["rows"]
     trial = "\n".join(next(row["code"] for row in rows if "torch" in row["names"]))
     trying: Command = [KERNFIT, "doctor", "--try", "--python", python, "--package", "torch"]
-    plain, watched = medians_in_turn([[python, "-c", trial], trying], 2)
+    plain, watched = medians_in_turn([[python, "-c", trial], trying], 3)
     compare("doctor --try, PyTorch", plain, watched, "s", 1.5)
 
 

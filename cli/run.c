@@ -89,7 +89,7 @@ static void write_report(void *context) {
 
 static int watch(options *given, char **command) {
     kf_error error;
-    const kf_watch_request request = {(const char *const *)command, .before_start = restore_process};
+    const kf_watch_request request = {{(const char *const *)command}, 1, .before_start = restore_process};
     if (kf_watch(given->pool, &request, &given->watched, &error) != KF_OK) {
         complain("%s", error.message);
         return EXIT_OWN_TROUBLE;

@@ -140,6 +140,8 @@ static const char *last_try_in_words(kf_pool *pool, const kf_event *last) {
     if (last->facts.kind == KF_EVENT_SOUGHT)
         return kf_compose(pool, "Its last step was that %s sought %s.", kf_file_name(last->caller),
                           kf_file_name(last->name));
+    if (last->facts.kind == KF_EVENT_VERSION)
+        return "Its last step was to ask for the driver's version.";
     return last->facts.kind == KF_EVENT_START ? "Its last step was to start the driver."
                                               : "Its last step was to make a context.";
 }

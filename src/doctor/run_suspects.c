@@ -83,8 +83,9 @@ static void sift(sifter *in, const kf_event *event) {
     kf_suspects *found = &in->found;
     const uint32_t kind = event->facts.kind;
     const bool is_start = kind == KF_EVENT_START || kind == KF_EVENT_CONTEXT;
-    if ((is_start || (kind == KF_EVENT_SOUGHT && kf_vendor_of_library(kf_file_name(event->name)) &&
-                      !kf_is_driver_library(kf_file_name(event->caller)))) &&
+    if ((is_start || kind == KF_EVENT_VERSION ||
+         (kind == KF_EVENT_SOUGHT && kf_vendor_of_library(kf_file_name(event->name)) &&
+          !kf_is_driver_library(kf_file_name(event->caller)))) &&
         (!found->last_try || event->tally.turn > found->last_try->tally.turn))
         found->last_try = event;
     if (kind == KF_EVENT_SOUGHT)
@@ -169,9 +170,9 @@ bool kf_needs_examination(const kf_suspects *suspects) {
     if (kf_has_failed(suspects->watched))
         return suspects->last_try || loaded_packages(log);
     /* A build for the CPU seeks no GPU library at all. */
+    if (suspects->is_idle && !suspects->last_try)
+        return loaded_packages(log);
     if (suspects->is_idle)
-        return suspects->last_try
-                   ? kf_log_latest(log, KF_EVENT_START) || (reached_driver && !loaded_packages(log))
-                   : loaded_packages(log);
+        return kf_log_latest(log, KF_EVENT_START) || kf_log_latest(log, KF_EVENT_VERSION);
     return suspects->sought.count && reached_driver;
 }

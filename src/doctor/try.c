@@ -109,33 +109,70 @@ static void weigh(kf_examination *exam, kf_examined *examined, const kf_watched 
     }
 }
 
-static void try_package(const kf_trials *trials, kf_examination *exam, kf_examined *examined) {
-    kf_pool *pool = exam->pool;
+typedef struct attempt {
+    kf_examined *examined;
+    const char *arguments[5];
+    bool has_operations;
+} attempt;
+
+/* False for a package that cannot be tried. */
+static bool plan_attempt(kf_examination *exam, kf_examined *examined, attempt *planned) {
     const trial *row = trial_of(exam, examined->package);
     const char *python = exam->location->python.program;
     const char *code = row ? row->code : import_of(exam, examined);
     if (!code || !python) {
         kf_add_note(exam,
-                    kf_compose(pool,
+                    kf_compose(exam->pool,
                                "%s was not tried, since it is no module of a Python here. Use kernfit run.",
                                examined->package->title));
-        return;
+        return false;
     }
     /* The current folder is no part of the environment, and its files must not run. */
-    const char *const arguments[] = {
-        python, "-B", "-c", kf_compose(pool, "import sys\nsys.path[:] = filter(None, sys.path)\n%s", code),
-        NULL};
-    kf_watched watched;
-    kf_error error;
-    if (kf_watch(pool, &(kf_watch_request){arguments, trials->before_start, trials->seconds}, &watched,
-                 &error) != KF_OK)
-        kf_remark(examined, KF_HEALTH_UNKNOWN, kf_compose(pool, "It was not tried: %s.", error.message));
-    else if (watched.start_problem)
-        kf_remark(examined, KF_HEALTH_UNKNOWN,
-                  kf_compose(pool, "It was not tried, since %s cannot run: %s.", python,
-                             strerror(watched.start_problem)));
+    code = kf_compose(exam->pool, "import sys\nsys.path[:] = filter(None, sys.path)\n%s", code);
+    *planned = (attempt){examined, {python, "-B", "-c", code}, row != NULL};
+    return true;
+}
+
+static bool rests_on_broken(const kf_examination *exam, const kf_examined *examined) {
+    const kf_examined *framework = kf_examined_as(exam, examined->package->links_with);
+    framework = framework ? framework : kf_framework_that_brought(exam, examined);
+    return framework && framework->health >= KF_HEALTH_CPU_ONLY;
+}
+
+/* Trials that run together may fail for lack of memory, or on a GPU that takes only one process. So such a
+ * failure is not believed, and true asks for the trial to be run alone. */
+static bool take_result(kf_examination *exam, const attempt *made, const kf_watched *watched,
+                        bool was_alone) {
+    if (rests_on_broken(exam, made->examined))
+        kf_remark(made->examined, KF_HEALTH_UNKNOWN, "Its framework must pass its trial first.");
+    else if (watched->start_problem)
+        kf_remark(made->examined, KF_HEALTH_UNKNOWN,
+                  kf_compose(exam->pool, "It was not tried, since %s cannot run: %s.", made->arguments[0],
+                             strerror(watched->start_problem)));
+    else if (!was_alone && (kf_has_failed(watched) ||
+                            (made->has_operations && !watched->is_late && !kf_log_shows_work(&watched->log))))
+        return true;
     else
-        weigh(exam, examined, &watched, row != NULL);
+        weigh(exam, made->examined, watched, made->has_operations);
+    return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): only once, for a single trial. */
+static void run_attempts(const kf_trials *trials, kf_examination *exam, const attempt *attempts,
+                         size_t count) {
+    kf_watch_request request = {
+        .count = count, .before_start = trials->before_start, .seconds = trials->seconds};
+    kf_watched watched[KF_MOST_AT_ONCE];
+    kf_error error;
+    for (size_t i = 0; i < count; i++)
+        request.commands[i] = attempts[i].arguments;
+    const kf_status status = kf_watch(exam->pool, &request, watched, &error);
+    for (size_t i = 0; i < count; i++)
+        if (status != KF_OK)
+            kf_remark(attempts[i].examined, KF_HEALTH_UNKNOWN,
+                      kf_compose(exam->pool, "It was not tried: %s.", error.message));
+        else if (take_result(exam, &attempts[i], &watched[i], count == 1))
+            run_attempts(trials, exam, &attempts[i], 1);
 }
 
 void kf_try_packages(void *trials, kf_examination *exam) {
@@ -145,11 +182,15 @@ void kf_try_packages(void *trials, kf_examination *exam) {
                               : "Nothing was tried, since no GPU is usable.");
         return;
     }
+    attempt attempts[KF_MOST_AT_ONCE];
+    size_t count = 0;
     for (size_t i = 0; i < exam->packages.count; i++) {
         kf_examined *examined = &exam->packages.items[i];
-        const kf_examined *framework = kf_examined_as(exam, examined->package->links_with);
-        framework = framework ? framework : kf_framework_that_brought(exam, examined);
-        if (examined->health < KF_HEALTH_CPU_ONLY && !(framework && framework->health >= KF_HEALTH_CPU_ONLY))
-            try_package(trials, exam, examined);
+        if (examined->health < KF_HEALTH_CPU_ONLY && !rests_on_broken(exam, examined))
+            count += plan_attempt(exam, examined, &attempts[count]);
+        if (count == KF_MOST_AT_ONCE || (count && i + 1 == exam->packages.count)) {
+            run_attempts(trials, exam, attempts, count);
+            count = 0;
+        }
     }
 }

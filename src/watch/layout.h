@@ -36,6 +36,7 @@ typedef enum kf_event_kind {
     KF_EVENT_SLOW,        /* loading a module took `nanoseconds` */
     KF_EVENT_FAULT,       /* `code` followed the kernel `name`; `detail` other kernels came between */
     KF_EVENT_GRAPH_FAULT, /* the same for a graph */
+    KF_EVENT_VERSION,     /* it was asked for, as the runtime does before it refuses an old driver */
     KF_EVENT_KINDS,
 } kf_event_kind;
 

@@ -4,8 +4,11 @@
 
 #include "watch/watch.h"
 
-/* `prepare` is called in the new process, just before the program replaces it. Fills in how it ended. */
-kf_status kf_supervise(const kf_watch_request *request, void (*prepare)(const void *context),
-                       const void *context, kf_watched *watched, kf_error *error);
+/* Called in a new process, just before the command of that index replaces it. */
+typedef void kf_preparer(const void *context, size_t index);
+
+/* Fills in how each command ended. */
+void kf_supervise(const kf_watch_request *request, kf_preparer *prepare, const void *context,
+                  kf_watched *watched);
 
 #endif

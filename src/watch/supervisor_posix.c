@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,8 +12,9 @@ typedef struct supervisor {
     const kf_watch_request *request;
     sigset_t awaited, mask_before;
     struct sigaction for_children_before;
-    pid_t self, program, witness;
+    pid_t self, programs[KF_MOST_AT_ONCE], witness;
     int to_witness;
+    int ending; /* the signal that ends all trials, once it has come */
 } supervisor;
 
 /* Those of job control are left out, since they must stop this process too. */
@@ -76,42 +76,45 @@ static void start_witness(supervisor *in) {
 
 static void pass_on(const supervisor *in, const siginfo_t *signal) {
     const unsigned char number = (unsigned char)signal->si_signo;
+    const pid_t program = in->programs[0];
     bool reached_group = false;
     if (send(in->to_witness, &number, 1, MSG_NOSIGNAL) != 1 || read(in->to_witness, &reached_group, 1) != 1)
         reached_group = false;
-    if (signal->si_pid != in->program && (!reached_group || getpgid(in->program) != getpgrp()))
-        kill(in->program, number);
+    if (signal->si_pid != program && (!reached_group || getpgid(program) != getpgrp()))
+        kill(program, number);
 }
 
 static bool asks_to_stop(int number) {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-/* Gives the signal that interrupted a trial, or 0. */
-static int wait_for_end(const supervisor *in, kf_watched *watched) {
-    int interruption = 0;
+/* It stays a zombie, so that its number cannot pass to another process. */
+static bool has_ended(pid_t program) {
     siginfo_t ended = {0};
-    while (waitid(P_PID, (id_t)in->program, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid) {
+    return waitid(P_PID, (id_t)program, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid;
+}
+
+static void wait_for_end(supervisor *in, pid_t program, kf_watched *watched) {
+    while (!in->ending && !has_ended(program)) {
         siginfo_t signal;
         const int number = sigwaitinfo(&in->awaited, &signal);
         if (number < 0 || number == SIGCHLD)
             continue;
         watched->was_stopped |= asks_to_stop(number);
-        if (!in->request->seconds) {
+        if (in->request->seconds)
+            in->ending = number;
+        else
             pass_on(in, &signal);
-            continue;
-        }
-        watched->is_late |= number == SIGALRM;
-        interruption = number == SIGALRM ? interruption : number;
-        kill(-in->program, SIGKILL);
     }
+    watched->is_late = !has_ended(program);
     if (in->request->seconds)
-        kill(-in->program, SIGKILL);
-    waitpid(in->program, NULL, 0);
-    watched->signal = ended.si_code == CLD_EXITED ? 0 : ended.si_status;
-    watched->exit_status = watched->signal ? 128 + watched->signal : ended.si_status;
+        kill(-program, SIGKILL);
+    int status = 0;
+    while (waitpid(program, &status, 0) < 0 && errno == EINTR)
+        continue;
+    watched->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    watched->exit_status = watched->signal ? 128 + watched->signal : WEXITSTATUS(status);
     watched->was_stopped |= watched->is_late || asks_to_stop(watched->signal) || watched->signal == SIGPIPE;
-    return interruption;
 }
 
 static void attend(supervisor *in, kf_watched *watched) {
@@ -121,7 +124,9 @@ static void attend(supervisor *in, kf_watched *watched) {
         give_up_streams();
         start_witness(in);
     }
-    const int interruption = wait_for_end(in, watched);
+    for (size_t i = 0; i < in->request->count; i++)
+        if (in->programs[i] > 0)
+            wait_for_end(in, in->programs[i], &watched[i]);
     alarm(0);
     if (in->witness > 0 && kill(in->witness, SIGKILL) == 0)
         waitpid(in->witness, NULL, 0);
@@ -130,33 +135,38 @@ static void attend(supervisor *in, kf_watched *watched) {
     /* What is still pending was meant for the program. */
     while (sigtimedwait(&in->awaited, NULL, &(struct timespec){0}) > 0)
         continue;
-    if (interruption)
-        raise(interruption);
+    if (asks_to_stop(in->ending))
+        raise(in->ending);
 }
 
-kf_status kf_supervise(const kf_watch_request *request, void (*prepare)(const void *context),
-                       const void *context, kf_watched *watched, kf_error *error) {
+/* Gives an errno value if the command did not start. */
+static int start(supervisor *in, size_t index, kf_preparer *prepare, const void *context) {
+    const char *const *arguments = in->request->commands[index];
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return KF_FAIL(error, KF_ERROR_IO, "cannot start a process: %s", strerror(errno));
-    supervisor in = {request, .self = getpid(), .to_witness = -1};
-    await_signals(&in);
-    in.program = fork();
-    const int problem = errno;
-    if (in.program == 0) {
-        die_with(in.self);
-        prepare(context);
-        restore_signals(&in);
-        execvp(request->arguments[0], (char *const *)request->arguments);
+        return errno;
+    in->programs[index] = fork();
+    int problem = in->programs[index] < 0 ? errno : 0;
+    if (in->programs[index] == 0) {
+        die_with(in->self);
+        prepare(context, index);
+        restore_signals(in);
+        execvp(arguments[0], (char *const *)arguments);
         _exit(write(ends[1], &errno, sizeof errno) < 0 ? 125 : 127);
     }
     close(ends[1]);
-    if (read(ends[0], &watched->start_problem, sizeof watched->start_problem) <= 0)
-        watched->start_problem = 0;
+    if (read(ends[0], &problem, sizeof problem) < 0)
+        problem = 0;
     close(ends[0]);
-    if (in.program > 0)
-        attend(&in, watched);
+    return problem;
+}
+
+void kf_supervise(const kf_watch_request *request, kf_preparer *prepare, const void *context,
+                  kf_watched *watched) {
+    supervisor in = {request, .self = getpid(), .to_witness = -1};
+    await_signals(&in);
+    for (size_t i = 0; i < request->count; i++)
+        watched[i] = (kf_watched){.start_problem = start(&in, i, prepare, context)};
+    attend(&in, watched);
     restore_signals(&in);
-    return in.program > 0 ? KF_OK
-                          : KF_FAIL(error, KF_ERROR_IO, "cannot start a process: %s", strerror(problem));
 }

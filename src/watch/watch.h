@@ -4,11 +4,15 @@
 
 #include "watch/log.h"
 
+enum { KF_MOST_AT_ONCE = 4 };
+
 typedef struct kf_watch_request {
-    const char *const *arguments; /* they end with NULL */
-    void (*before_start)(void);   /* called in the new process; may be NULL */
-    /* With a limit it is a trial: it has no input, its output is kept, and its children end with it. Without
-     * one it takes over this process's input and output, and gets its signals. */
+    const char *const *commands[KF_MOST_AT_ONCE]; /* the arguments of each end with NULL */
+    size_t count;
+    void (*before_start)(void); /* called in each new process; may be NULL */
+    /* With a limit they are trials: they have no input, their output is kept, and their children end with
+     * them. Without one, the only command takes over this process's input and output, and gets its signals.
+     */
     unsigned seconds;
 } kf_watch_request;
 
@@ -22,7 +26,8 @@ typedef struct kf_watched {
     const char *output; /* the end of a trial's */
 } kf_watched;
 
-/* Fails, before anything has run, where nothing can be watched. No other thread may be running. */
+/* Fills in one of `watched` for each command. Fails, before anything has run, where nothing can be watched.
+ * No other thread may be running. */
 kf_status kf_watch(kf_pool *pool, const kf_watch_request *request, kf_watched *watched, kf_error *error);
 
 static inline bool kf_has_failed(const kf_watched *watched) {

@@ -74,8 +74,8 @@ static kf_status make_log(kf_pool *pool, const char *folder, preparation *in, kf
     return KF_OK;
 }
 
-static void prepare(const void *context) {
-    const preparation *in = context;
+static void prepare(const void *context, size_t index) {
+    const preparation *in = (const preparation *)context + index;
     in->header->first_process = getpid();
     setenv("LD_AUDIT", in->auditors, 1);
     setenv(KF_LOG_VARIABLE, in->log_place, 1);
@@ -105,22 +105,34 @@ static const char *end_of_output(kf_pool *pool, int output) {
     return text;
 }
 
+static void release(const preparation *in) {
+    if (in->header)
+        munmap(in->header, KF_LOG_SIZE);
+    if (in->log >= 0)
+        close(in->log);
+    if (in->output >= 0)
+        close(in->output);
+}
+
 kf_status kf_watch(kf_pool *pool, const kf_watch_request *request, kf_watched *watched, kf_error *error) {
     const char *folder = NULL;
     KF_TRY(find_recorder(pool, &folder, error));
-    preparation in = {request, with_other_auditors(pool, kf_pool_join(pool, folder, AUDITOR)),
-                      .output = request->seconds ? memfd_create("output", MFD_CLOEXEC) : -1};
-    *watched = (kf_watched){0};
-    kf_status status = make_log(pool, folder, &in, error);
-    if (status == KF_OK) {
-        status = kf_supervise(request, prepare, &in, watched, error);
-        watched->log = read_log(pool, &in);
-        watched->output = request->seconds ? end_of_output(pool, in.output) : "";
-        munmap(in.header, KF_LOG_SIZE);
+    preparation all[KF_MOST_AT_ONCE];
+    kf_status status = KF_OK;
+    size_t count = 0;
+    for (; count < request->count && status == KF_OK; count++) {
+        all[count] = (preparation){request, with_other_auditors(pool, kf_pool_join(pool, folder, AUDITOR)),
+                                   .output = request->seconds ? memfd_create("output", MFD_CLOEXEC) : -1};
+        status = make_log(pool, folder, &all[count], error);
     }
-    if (in.log >= 0)
-        close(in.log);
-    if (in.output >= 0)
-        close(in.output);
+    if (status == KF_OK)
+        kf_supervise(request, prepare, all, watched);
+    for (size_t i = 0; i < count; i++) {
+        if (status == KF_OK) {
+            watched[i].log = read_log(pool, &all[i]);
+            watched[i].output = request->seconds ? end_of_output(pool, all[i].output) : "";
+        }
+        release(&all[i]);
+    }
     return status;
 }

@@ -82,3 +82,14 @@ def test_the_current_folder_is_not_imported(env, tmp_path, monkeypatch):
 def test_it_is_only_for_this_machine(env):
     done = env.run("doctor", "--try", "--gpu", "A100")
     assert done.returncode == 2 and "this machine" in done.stderr
+
+
+def test_trials_that_only_fail_beside_one_another_pass(env, tmp_path):
+    source = f"import fcntl, time; held = open({str(tmp_path / 'gpu')!r}, 'w'); fcntl.flock(held, 6); time.sleep(0.2)"
+    for name in "abcd":
+        env.install(
+            name, "1.0", {f"{name}/__init__.py": (source + USES_GPU).encode(), f"{name}/lib.so": env.code}
+        )
+    report = tried(env, "raise OSError('broken')")
+    assert statuses(report) == {**dict.fromkeys("abcd", "ok"), "fast-solver": "broken"}
+    assert {package["evidence"] for package in report["packages"]} == {"trial"}

@@ -9,6 +9,7 @@ from command import DATA, KERNFIT
 from fake_driver import FakeMachine, gpu, needs_no_real_driver
 from forge import container, entry, module
 from forged_environments import Environment, library
+from programs import needs_nvcc
 from watching import build_program, kernels, report_on, the_finding, watch, watched_machine
 
 SOLVE = "_Z5solvePfi"
@@ -286,3 +287,11 @@ def test_of_hip_only_the_libraries_are_watched(tmp_path, program):
     assert report["findings"] == [] and "HIP" in report["text"]
     report = report_on(program, f"open:{tmp_path}/libamdhip64.so.6", f"open:{tmp_path}/libapp.so", "check")
     assert "ROCm" in the_finding(report, "missing-library")["fix"]
+
+
+@needs_nvcc
+def test_the_real_runtime_refuses_an_old_driver_and_the_program_goes_on(tmp_path):
+    (tmp_path / "a.c").write_text("int cudaFree(void *); int main(void) { cudaFree(0); return 0; }")
+    subprocess.run(["nvcc", tmp_path / "a.c", "-cudart=static", "-o", tmp_path / "a"], check=True)
+    report = report_on(tmp_path / "a", env=watched_machine(tmp_path, driver="470.256.02", cuda="11.4").env)
+    assert report["exit_status"] == 0 and "driver" in report["findings"][0]["message"]

@@ -100,7 +100,7 @@ def test_a_child_that_outlives_the_run_goes_on_in_silence():
         (["/etc/passwd"], 126, "Permission denied"),
         ([], 125, "needs a command"),
         (["--what", "true"], 125, "does not take --what"),
-        (["--output", "/absent/file", "true"], 125, "/absent/file"),
+        (["--output", "/dev/null/file", "true"], 125, "/dev/null/file"),
     ],
 )
 def test_its_own_troubles(arguments, status, words):

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 FAKE_API int cuInit(unsigned flags);
+FAKE_API int cuDriverGetVersion(int *version);
 FAKE_API int cuModuleLoadData(void **module, const void *bytes);
 
 enum { FATBIN_WRAPPER = 0x466243b1, NOT_FOUND = 500 };
@@ -51,6 +52,7 @@ FAKE_API int cuGetProcAddress_v2(const char *name, void (**function)(void)) {
         void (*function)(void);
     } all[] = {
         {"cuGetProcAddress", (void (*)(void))cuGetProcAddress_v2},
+        {"cuDriverGetVersion", (void (*)(void))cuDriverGetVersion},
         {"cuInit", (void (*)(void))cuInit},
         {"cuLibraryLoadData", (void (*)(void))load_library},
         {"cuLibraryGetKernel", (void (*)(void))get_kernel},

@@ -183,14 +183,14 @@ def watch_logs():
         (0, 0, 0, "libcuda.so.1"),
     ]:
         events, places = b"", []
-        for kind in range(13):
+        for kind in range(14):
             texts = os.fsencode(f"{name}\0/site-packages/libcudnn.so.9\0{HOSTILE}\0")
             places.append(len(events))
             facts = struct.pack("<IiIIQ", kind, code, 0, 80, 4096)
             events += facts + struct.pack("<QQQIIII", 1, 2 * 10**9, 0, 0, kind, 0, len(texts)) + texts
         header = struct.pack("<QQIIIiI28xQ56x", 0x31474F4C464B, 0, 1, 13, 0, 1, 1, launches)
         logs.append(
-            struct.pack("<Q", status) + header + struct.pack("<16I", *places, *[2**32 - 1] * 3) + events
+            struct.pack("<Q", status) + header + struct.pack("<16I", *places, *[2**32 - 1] * 2) + events
         )
     return logs
 

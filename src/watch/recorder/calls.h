@@ -11,6 +11,7 @@ enum { KF_MOST_ARGUMENTS = 12 };
 
 typedef enum kf_role {
     KF_LOOKS_UP,
+    KF_TELLS_VERSION,
     KF_STARTS,
     KF_MAKES_CONTEXT,
     KF_LOADS_IMAGE, /* this and the next three give a handle in their first argument */
@@ -32,6 +33,7 @@ typedef enum kf_role {
 
 #define KF_WATCHED_CALLS(X) \
     KF_WITH_V2(X, cuGetProcAddress, KF_LOOKS_UP) \
+    X(cuDriverGetVersion, KF_TELLS_VERSION, 0) \
     X(cuInit, KF_STARTS, 0) \
     X(cuDevicePrimaryCtxRetain, KF_MAKES_CONTEXT, 0) \
     KF_WITH_V2(X, cuCtxCreate, KF_MAKES_CONTEXT) \

@@ -222,6 +222,8 @@ void kf_observe(const kf_call *call) {
             "", "");
         if (!call->result)
             KF_STORE(has_faulted, false);
+    } else if (role == KF_TELLS_VERSION) {
+        kf_record((kf_event_facts){.kind = KF_EVENT_VERSION}, "", "", "");
     } else if (call->result) {
         observe_failure(call);
     } else if (role == KF_LAUNCHES) {
