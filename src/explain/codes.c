@@ -101,7 +101,7 @@ static void find_messages(const kf_searched *text, sighting *first) {
             if (strlen(codes[i].message) >= DISTINCT_SIZE ||
                 (size < 2 * strlen(codes[i].message) + 4 && !strchr(text->lower, ':')) ||
                 (has_before(text, match.start, "cuda cuinit hip") &&
-                 has_before(text, match.start, "err fail"))) {
+                 (strstr(codes[i].message, "error") || has_before(text, match.start, "err fail")))) {
                 keep_first(first, (sighting){&codes[i], .place = match.start});
                 break;
             }

@@ -40,6 +40,7 @@ def collect_env(torch, cuda, gpu, driver, system="Ubuntu 22.04 (x86_64)"):
         ("RuntimeError: HIP error: invalid device function", 98),
         ("cudaGetDeviceCount returned 35\nResult = FAIL", 35),
         ("CUDA error at a.cu:12 code=222", 222),
+        ("UserWarning: CUDA initialization: CUDA unknown error - this may be due to an incorrectly", 999),
         ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", 2),
         (
             "cudaGetDeviceCount(). Error 804: forward compatibility was attempted on non supported HW",
@@ -354,6 +355,7 @@ def test_the_drivers_log_counts_for_more_than_the_error():
 def test_wsl_changes_what_a_missing_driver_library_means():
     error = "OSError: libcuda.so.1: cannot open shared object file\n"
     assert "--gpus all" in explain(error)["text"]
+    assert "/usr/lib/wsl/lib" in explain("WSL2\nCall to cuInit results in CUDA_ERROR_NO_DEVICE")["text"]
     assert "/usr/lib/wsl/lib" in explain(error + "OS: Windows 11, with WSL2")["findings"][0]["command"]
 
 
@@ -372,3 +374,10 @@ def test_a_package_that_the_text_leaves_out_is_not_taken_for_missing():
 def test_a_conflict_of_versions_does_not_hide_the_error():
     report = explain("CUDA error: out of memory\nPackage Version\ntorch 2.7.1+cu126\ntorchvision 0.21.0\n")
     assert [each["kind"] for each in report["findings"]] == ["program", "version-conflict"]
+
+
+def test_the_cures_of_two_frameworks_are_joined():
+    listing = "torch==2.11.0+cu130\njax==0.8.0\njax-cuda13-plugin==0.8.0\njax-cuda13-pjrt==0.8.0\n"
+    report = explain(listing, "--gpu", "V100", "--driver", "550")
+    joined = report["text"].splitlines()[-1]
+    assert len(report["findings"]) == 2 and "cu126" in joined and "jax[cuda12]" in joined
