@@ -82,20 +82,29 @@ def broken(text):
 
 
 VLLM = each_line("\x1b[1;36m(EngineCore_0 pid=41)\x1b[0;0m ERROR 03-01 10:11:12 [core.py:387] LINE")
+CI_LOG = each_line("2026-03-01T10:11:12.1234567Z [rank1]: LINE")
+
+
+def coloured(text):
+    return re.sub(r"\w+", "\x1b[1;31m\\g<0>\x1b[0m", text)
+
+
+def records(text):
+    fields = {"stream": "stderr", "time": "2026-03-01T10:11:12.1Z"}
+    return "".join(json.dumps({"log": f"{line}\n", **fields}) + "\n" for line in text.splitlines())
+
+
+def from_windows(text):
+    return f"\ufeff```text\n{text}\n```\n".replace("\n", "\r\n").replace(" ", "\xa0")
+
+
+# Each run costs time, so most ways come in pairs.
 WAYS = {
-    "coloured words": lambda text: re.sub(r"\w+", "\x1b[1;31m\\g<0>\x1b[0m", text),
-    "wrapped and quoted": lambda text: each_line("> > LINE")(wrapped(text)),
+    "coloured, wrapped and quoted": lambda text: each_line("> > LINE")(coloured(wrapped(text))),
     "broken by a terminal": broken,
-    "wrapped, in vLLM's log": lambda text: VLLM(wrapped(text)),
-    "in a CI log of ranks": each_line("2026-03-01T10:11:12.1234567Z [rank1]: LINE"),
-    "Docker's records": lambda text: "".join(
-        json.dumps({"log": f"{line}\n", "stream": "stderr", "time": "2026-03-01T10:11:12.1Z"}) + "\n"
-        for line in wrapped(text).splitlines()
-    ),
+    "wrapped, in vLLM's log in Docker's records": lambda text: records(VLLM(wrapped(text))),
+    "a CI log of ranks, fenced, from Windows": lambda text: from_windows(CI_LOG(text)),
     "one record": lambda text: json.dumps({"level": "error", "message": text}),
-    "fenced, from Windows": lambda text: f"\ufeff```text\n{text}\n```\n".replace("\n", "\r\n").replace(
-        " ", "\xa0"
-    ),
 }
 
 
@@ -152,7 +161,7 @@ def test_a_fleet_is_read_through_colours_and_quotes(tmp_path):
         return run("check", "--targets", "sm_80", "--fleet", tmp_path / "fleet.txt").stdout
 
     table = "name,driver_version\nTesla T4,550.54\n"
-    assert "T4" in machines(table) == machines(each_line("> LINE")(WAYS["coloured words"](table)))
+    assert "T4" in machines(table) == machines(each_line("> LINE")(coloured(table)))
 
 
 def test_messages_amid_a_long_log_are_found():
