@@ -1,4 +1,4 @@
-"""doctor --fleet: an environment of 500 distributions on 10,000 machines, beside reading that fleet alone."""
+"""doctor --fleet: an environment of 500 distributions on 10,000 machines, beside check on the same."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from bench_fleet import SMALL, write_fleet
-from measure import KERNFIT, ROOT, Command, cost_of, report
+from measure import KERNFIT, Command, cost_of, report
 from real_files import pytorch_venv
 
 DISTRIBUTIONS = 500
@@ -18,7 +18,7 @@ def environment_in(folder: Path) -> Path:
     """PyTorch's own, with small distributions that each pin NumPy and require two others."""
     (real,) = pytorch_venv().glob("lib/python3*/site-packages")
     site = folder / "site-packages"
-    subprocess.run(["cp", "-rs", real.resolve(), site], check=True)
+    subprocess.run(["cp", "-al", real, site], check=True)
     for number in range(DISTRIBUTIONS - len(list(site.glob("*.dist-info")))):
         metadata = site / f"p{number}-1.dist-info"
         metadata.mkdir()
@@ -29,7 +29,7 @@ def environment_in(folder: Path) -> Path:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=pytorch_venv().parent) as folder:
         fleet = Path(folder, "fleet.jsonl")
         write_fleet(fleet, SMALL)
         site = environment_in(Path(folder))
@@ -38,14 +38,9 @@ def main() -> None:
         if outcome["machines"] != SMALL or not outcome["running_after_fix"]:
             raise SystemExit("the report lacks machines, or a change that would serve them")
         ours = cost_of(command, 5, (1,)).seconds
-        one = cost_of([KERNFIT, "doctor", site, "--gpu", "9.0"], 5).seconds
-        reading = cost_of(
-            [KERNFIT, "check", ROOT / "examples/demo/saxpy.fatbin", "--fleet", fleet], 5, (1,)
-        ).seconds
-    figures = f"{ours:.2f} s; one GPU {one:.2f} s, and the fleet alone {reading:.2f} s"
-    report(
-        f"doctor --fleet, installed, {SMALL:,} machines", figures, "2x their sum", ours <= 2 * (one + reading)
-    )
+        files = cost_of([KERNFIT, "check", site, "--fleet", fleet], 5, (1,)).seconds
+    figures = f"{ours:.2f} s; check on the same files {files:.2f} s"
+    report(f"doctor --fleet, installed, {SMALL:,} machines", figures, "1.5x check", ours <= 1.5 * files)
 
 
 if __name__ == "__main__":

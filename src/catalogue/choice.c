@@ -249,12 +249,31 @@ static bool weigh(const kf_wish *wish, const char *newest, kf_suited_build *pick
     return true;
 }
 
-static bool runs_everywhere(const kf_wish *wish, const kf_build *build, long costs[COSTS]) {
-    bool suits = wish->setups->count || build->cuda;
+/* Builds with the same code get the same verdicts, and most releases repeat an earlier one's. */
+static const char *code_of(kf_pool *pool, const kf_build *build) {
+    return kf_compose(pool, "%d %d %d %s|%s", build->cuda, build->needs_zstd,
+                      build->basis == KF_BASIS_MEASURED, build->targets, build->doubts);
+}
+
+typedef struct weighed_code {
+    bool suits;
+    long costs[COSTS];
+} weighed_code;
+
+static bool runs_everywhere(kf_pool *pool, kf_map *known, const kf_wish *wish, const kf_build *build,
+                            long costs[COSTS]) {
+    void **slot = kf_map_at(pool, known, code_of(pool, build));
+    weighed_code *code = *slot;
+    if (!code) {
+        *slot = code = kf_pool_allocate(pool, sizeof *code);
+        code->suits = wish->setups->count || build->cuda;
+        for (size_t i = 0; code->suits && i < wish->setups->count; i++)
+            code->suits = weigh_setup(build, &wish->setups->items[i], code->costs);
+    }
     costs[CUDA] = 0;
-    for (size_t i = 0; suits && i < wish->setups->count; i++)
-        suits = weigh_setup(build, &wish->setups->items[i], costs);
-    return suits;
+    for (int i = 0; i < COSTS; i++)
+        costs[i] += code->costs[i];
+    return code->suits;
 }
 
 static bool costs_less(const long left[COSTS], const long right[COSTS]) {
@@ -269,13 +288,14 @@ kf_suited_build kf_choose_build(const kf_wish *wish) {
     const build_list all = candidates_for(&scratch, wish);
     const char *newest = newest_release(wish->family);
     kf_suited_build best = {0};
+    kf_map known = {0};
     long least[COSTS] = {LONG_MAX};
     for (size_t i = all.count; i--;) {
         kf_suited_build pick = {.build = all.items[i]};
         /* Verdicts take time and only add to the costs, so a build that loses without them gets none. */
         long costs[COSTS] = {[CUDA] = LONG_MIN};
         if (weigh(wish, newest, &pick, costs) && costs_less(costs, least) &&
-            runs_everywhere(wish, pick.build, costs) && costs_less(costs, least) &&
+            runs_everywhere(&scratch, &known, wish, pick.build, costs) && costs_less(costs, least) &&
             (!wish->harm || (costs[HARM] = wish->harm(wish->context, pick.build)) >= 0) &&
             costs_less(costs, least) && (!wish->accepts || wish->accepts(wish->context, pick.build))) {
             best = pick;
@@ -297,9 +317,7 @@ bool *kf_setups_to_give_up(kf_pool *pool, const kf_wish *wish) {
         const kf_build *build = all.items[i];
         long costs[COSTS] = {0};
         if (!weigh(wish, newest, &(kf_suited_build){.build = build}, costs) ||
-            !kf_map_add(pool, &seen,
-                        kf_compose(pool, "%d %d %s|%s", build->cuda, build->needs_zstd, build->targets,
-                                   build->doubts)))
+            !kf_map_add(pool, &seen, code_of(pool, build)))
             continue;
         bool *fails = kf_pool_allocate(pool, count + 1);
         size_t hosts = 0;

@@ -194,8 +194,6 @@ static whole_cure complete(kf_examination *exam, kf_cure cure) {
     for (const kf_step *step = completion.steps; step; step = step->next)
         if (step->kind == KF_STEP_UNINSTALL)
             note_removal(exam, step, &whole);
-    if (uses_pip(whole.cure.steps) && exam->location->lock && !exam->installer.project.tool)
-        whole.cure.fix = with_sentence(pool, whole.cure.fix, "Put those versions in the file too.");
     if (uses_pip(whole.cure.steps) && is_kept_from_pip(exam)) {
         kf_installer inside = {.python = "venv/bin/python"};
         whole.cure.fix = with_sentence(

@@ -99,6 +99,16 @@ def test_another_build_of_the_same_release(venv):
     assert venv.cure("V100", "torchvision") == {"torch": "2.6.0+cu126", "torchvision": "0.21.0+cu126"}
 
 
+def test_a_build_whose_version_seems_to_be_installed(venv):
+    """Only PyPI has the GPU build here, and 2.5.1+cpu meets torch==2.5.1."""
+    venv.index.publish("torch", "2.5.1+cpu", {"torch/lib/libc10.so": library("libc10.so")}, ["numpy"])
+    files = {"torch/lib/libtorch_cuda.so": library("libtorch_cuda.so", OLD)}
+    venv.index.publish("torch", "2.5.1", files, ["numpy", "sympy==1.13.1"], ["simple"])
+    venv.index.describe("torch", "2.5.1", "cu124", "12.4", OLD, ["sympy==1.13.1"])
+    venv.install(f"torch==2.5.1+cpu numpy==1.26.4 --extra-index-url {venv.index.url}/whl/cpu")
+    assert venv.cure("V100", "torch") == {"torch": "2.5.1", "sympy": "1.13.1"}
+
+
 def test_a_damaged_file_and_another_package_in_one_command(venv):
     solver = {
         "solver/libsolver.so": library("libsolver.so", NEW),
