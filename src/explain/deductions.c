@@ -18,10 +18,12 @@ static void deduce_from_file(kf_facts *facts, const char *path) {
     const char *name = last_part(path);
     const char *module = kf_module_of_path(facts->pool, path);
     kf_fact_add(facts, "file_name", name);
-    kf_fact_add(facts, "file_folder", name > path + 1 ? kf_pool_copy(facts->pool, path, (size_t)(name - path) - 1) : NULL);
+    kf_fact_add(facts, "file_folder",
+                name > path + 1 ? kf_pool_copy(facts->pool, path, (size_t)(name - path) - 1) : NULL);
     kf_fact_add(facts, "module", module);
-    kf_fact_add(facts, "package",
-                kf_distribution_of_module(module ? module : kf_pool_copy(facts->pool, name, strcspn(name, "."))));
+    kf_fact_add(
+        facts, "package",
+        kf_distribution_of_module(module ? module : kf_pool_copy(facts->pool, name, strcspn(name, "."))));
 }
 
 static void deduce_from_cuda_library(kf_facts *facts, const kf_cuda_library *library, const char *name,
@@ -32,21 +34,27 @@ static void deduce_from_cuda_library(kf_facts *facts, const kf_cuda_library *lib
     const long own = kf_version_part(version, 0);
     int major = kf_cuda_major_of_library(name);
     /* Up to CUDA 10, each of its libraries had the toolkit's own version. */
-    if (!major && library->versions[0] && own >= 6 && own <= 10 && (strchr(version, '.') || !kf_list_matches("curand", library->stem)))
+    if (!major && library->versions[0] && own >= 6 && own <= 10 &&
+        (strchr(version, '.') || !kf_list_matches("curand", library->stem)))
         major = (int)own;
     kf_fact_add(facts, "stem", library->stem);
     kf_fact_add(facts, "library_major", own ? kf_compose(pool, "%ld", own) : NULL);
     kf_fact_add(facts, "library_cuda", major ? kf_compose(pool, "%d", major) : NULL);
     if (major)
-        kf_fact_add(facts, "product", major < KF_OLDEST_WHEEL_MAJOR && strchr(version, '.') ? kf_compose(pool, "CUDA %s", version) : kf_compose(pool, "CUDA %d", major));
+        kf_fact_add(facts, "product",
+                    major < KF_OLDEST_WHEEL_MAJOR && strchr(version, '.')
+                        ? kf_compose(pool, "CUDA %s", version)
+                        : kf_compose(pool, "CUDA %d", major));
     else if (library->product)
-        kf_fact_add(facts, "product", own ? kf_compose(pool, "%s %ld", library->product, own) : library->product);
+        kf_fact_add(facts, "product",
+                    own ? kf_compose(pool, "%s %ld", library->product, own) : library->product);
     major = major ? major : in_use ? (int)kf_version_part(in_use, 0) : 12;
     if (major < KF_OLDEST_WHEEL_MAJOR || major > KF_NEWEST_WHEEL_MAJOR)
         return;
     kf_fact_add(facts, "wheel", kf_wheel_requirement(pool, library, major, kf_oldest_gpu(setups)));
-    kf_fact_add(facts, "wheel_folder",
-                (kf_fact(facts, "windows") ? kf_wheel_folder_of_dlls : kf_wheel_folder)(pool, library, major));
+    kf_fact_add(
+        facts, "wheel_folder",
+        (kf_fact(facts, "windows") ? kf_wheel_folder_of_dlls : kf_wheel_folder)(pool, library, major));
 }
 
 static void deduce_from_library(kf_facts *facts, const char *path, const kf_setups *setups) {
@@ -78,11 +86,14 @@ static void deduce_from_target(kf_facts *facts, const char *name) {
 /* "12.4", or 124 as bitsandbytes has it. */
 static void deduce_from_cuda(kf_facts *facts, const char *text) {
     int cuda;
-    if (kf_toolkit_parse(strlen(text) == 3 && !strchr(text, '.') ? kf_compose(facts->pool, "cu%s", text) : text, &cuda, NULL) != KF_OK)
+    if (kf_toolkit_parse(strlen(text) == 3 && !strchr(text, '.') ? kf_compose(facts->pool, "cu%s", text)
+                                                                 : text,
+                         &cuda, NULL) != KF_OK)
         return;
     kf_fact_add_cuda(facts, "cuda_release", cuda);
     if (cuda <= kf_newest_release()->cuda)
-        kf_fact_add(facts, "cuda_driver", kf_compose(facts->pool, "R%d", kf_release_of_cuda(cuda)->branch / 5 * 5));
+        kf_fact_add(facts, "cuda_driver",
+                    kf_compose(facts->pool, "R%d", kf_release_of_cuda(cuda)->branch / 5 * 5));
 }
 
 void kf_deduce(kf_facts *facts, const kf_setups *setups) {

@@ -16,10 +16,10 @@ enum {
     BLOCK = 1 << 19,
     HEAD = 1 << 17, /* kept whole, as the next is */
     TAIL = 1 << 16,
-    NEAR = 600,        /* kept on each side of a message */
-    TABLE = 12 << 10,  /* kept after the start of a table */
-    ROOM = 1 << 19,    /* past this, only the first place of each anchor is kept */
-    MOST_PLACES = 16,  /* of one anchor */
+    AROUND = 600,     /* kept on each side of a message */
+    TABLE = 12 << 10, /* kept after the start of a table */
+    ROOM = 1 << 19,   /* past this, only the first place of each anchor is kept */
+    MOST_PLACES = 16, /* of one anchor */
     MOST_VISITS = 1 << 16,
     ALPHABET = 32,
     ESCAPE = 27,
@@ -80,9 +80,14 @@ static void link_states(sieve *sift) {
 }
 
 static void prepare(sieve *sift) {
-    static const char *const tables[] = {"nvidia-smi",      "pytorch version",       "package version",
-                                         "name version build", "hsa system attributes", "gpu models and configuration",
-                                         "successfully installed", "versions of relevant libraries"};
+    static const char *const tables[] = {"nvidia-smi",
+                                         "pytorch version",
+                                         "package version",
+                                         "name version build",
+                                         "hsa system attributes",
+                                         "gpu models and configuration",
+                                         "successfully installed",
+                                         "versions of relevant libraries"};
     kf_words patterns = kf_message_patterns(&sift->pool);
     kf_add_code_patterns(&sift->pool, &patterns);
     const size_t most = KF_MIN((patterns.count + KF_COUNT(tables)) * KF_ANCHOR_SIZE, (size_t)UINT16_MAX + 1);
@@ -94,7 +99,7 @@ static void prepare(sieve *sift) {
         sift->columns['a' + i] = sift->columns['A' + i] = (uint8_t)(i + 1);
     sift->columns['\x1b'] = sift->columns['\\'] = ESCAPE;
     for (size_t i = 0; i < patterns.count; i++)
-        add_anchor(sift, patterns.items[i], NEAR);
+        add_anchor(sift, patterns.items[i], AROUND);
     for (size_t i = 0; i < KF_COUNT(tables); i++)
         add_anchor(sift, tables[i], TABLE);
     link_states(sift);
@@ -102,10 +107,10 @@ static void prepare(sieve *sift) {
 
 /* Keeps whole lines, unless they are very long. */
 static void keep(sieve *sift, size_t from, size_t to) {
-    for (size_t i = 0; i < NEAR && from && sift->block[from - 1] != '\n'; i++)
+    for (size_t i = 0; i < AROUND && from && sift->block[from - 1] != '\n'; i++)
         from--;
     to = KF_MIN(to, sift->size);
-    for (size_t i = 0; i < NEAR && to < sift->size && sift->block[to - 1] != '\n'; i++)
+    for (size_t i = 0; i < AROUND && to < sift->size && sift->block[to - 1] != '\n'; i++)
         to++;
     if (from > sift->kept)
         kf_text_add(sift->excerpt, "\n...\n");
@@ -141,7 +146,7 @@ static void visit(sieve *sift, unsigned reached, size_t at) {
         each->visits++;
         if (is_new_place(sift, anchor, at)) {
             each->places++;
-            keep(sift, at - KF_MIN(at, NEAR), at + each->reach);
+            keep(sift, at - KF_MIN(at, AROUND), at + each->reach);
         }
     }
 }
@@ -178,14 +183,17 @@ static size_t drop_zeros(char *bytes, size_t size) {
 static kf_status check_start(sieve *sift, kf_error *error) {
     for (size_t i = 0; i < KF_MIN(sift->size, 16); i++)
         if (sift->block[i] > 0 && sift->block[i] < '\a')
-            return KF_FAIL(error, KF_ERROR_UNSUPPORTED, "it is not text; if it is compressed, unpack it first");
-    sift->kept = sift->size >= 2 && (uint8_t)sift->block[0] >= 0xfe && (uint8_t)sift->block[1] >= 0xfe ? 2 : 0;
+            return KF_FAIL(error, KF_ERROR_UNSUPPORTED,
+                           "it is not text; if it is compressed, unpack it first");
+    sift->kept =
+        sift->size >= 2 && (uint8_t)sift->block[0] >= 0xfe && (uint8_t)sift->block[1] >= 0xfe ? 2 : 0;
     keep(sift, 0, HEAD);
     return KF_OK;
 }
 
 static kf_status too_large(kf_error *error) {
-    return KF_FAIL(error, KF_ERROR_LIMIT, "it is larger than the limit of %d MiB; give its end, as tail prints it",
+    return KF_FAIL(error, KF_ERROR_LIMIT,
+                   "it is larger than the limit of %d MiB; give its end, as tail prints it",
                    (int)(KF_MAX_PASTED_BYTES / KF_MIB));
 }
 
@@ -209,7 +217,7 @@ static kf_status read_stream(sieve *sift, FILE *stream, kf_error *error) {
             keep(sift, end, sift->size);
             return KF_OK;
         }
-        const size_t done = end - KF_MIN(end, 2 * NEAR);
+        const size_t done = end - KF_MIN(end, 2 * AROUND);
         memmove(sift->block, sift->block + done, sift->size -= done);
         sift->scanned -= KF_MIN(sift->scanned, done);
         sift->kept -= KF_MIN(sift->kept, done);
@@ -220,11 +228,12 @@ kf_status kf_read_excerpt(const char *path, kf_text *excerpt, kf_error *error) {
     FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!stream)
         return KF_FAIL(error, KF_ERROR_IO, "%s", strerror(errno));
-    sieve sift = {.excerpt = excerpt, .block = kf_allocated(malloc(BLOCK + TAIL + 2 * NEAR + 1))};
+    sieve sift = {.excerpt = excerpt, .block = kf_allocated(malloc(BLOCK + TAIL + 2 * AROUND + 1))};
     struct stat facts;
-    const kf_status status = fstat(fileno(stream), &facts) == 0 && (uint64_t)facts.st_size > KF_MAX_PASTED_BYTES
-                                 ? too_large(error)
-                                 : read_stream(&sift, stream, error);
+    const kf_status status =
+        fstat(fileno(stream), &facts) == 0 && (uint64_t)facts.st_size > KF_MAX_PASTED_BYTES
+            ? too_large(error)
+            : read_stream(&sift, stream, error);
     if (stream != stdin)
         fclose(stream);
     free(sift.block);

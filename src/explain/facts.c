@@ -25,9 +25,9 @@ void kf_fact_add_cuda(kf_facts *facts, const char *name, int cuda) {
 
 void kf_facts_capture(kf_facts *facts, const kf_searched *text, const kf_match *match) {
     for (size_t i = 0; i < match->count; i++)
-        kf_fact_add(facts,
-                    kf_pool_copy(facts->pool, match->captures[i].name, strcspn(match->captures[i].name, "}")),
-                    kf_pool_copy(facts->pool, text->flow + match->captures[i].start, match->captures[i].size));
+        kf_fact_add(
+            facts, kf_pool_copy(facts->pool, match->captures[i].name, strcspn(match->captures[i].name, "}")),
+            kf_pool_copy(facts->pool, text->flow + match->captures[i].start, match->captures[i].size));
 }
 
 bool kf_facts_meet(const kf_facts *facts, const char *test) {

@@ -47,8 +47,11 @@ static bool follows(const char *start, const char *at, const char *const *words)
 
 /* How well a mention shows what is installed. One that is wished for, or was removed, gets 0. */
 static int weight_of(const char *start, const char *name, const char *between) {
-    static const char *const wishes[] = {"requires ", "require ", "requirement ", "install ", "collecting ", "uninstalled ",
-        "uninstalling ", "installation: ", "built for: ", "depends on ", "to ", "downloading ", "cached ", "- ", "for ", "from ", NULL};
+    static const char *const wishes[] = {"requires ",   "require ",     "requirement ",  "install ",
+                                         "collecting ", "uninstalled ", "uninstalling ", "installation: ",
+                                         "built for: ", "depends on ",  "to ",           "downloading ",
+                                         "cached ",     "- ",           "for ",          "from ",
+                                         NULL};
     static const char *const statements[] = {"you have ", "installed ", "+ ", NULL};
     if (strstr(between, "version"))
         return 3;
@@ -60,11 +63,13 @@ static int weight_of(const char *start, const char *name, const char *between) {
 
 /* Conda's name for a build follows the version: py3.10_cuda11.8_cudnn8.7.0_0, cuda126_mkl or cpu_generic. */
 static void read_conda_build(kf_facts *facts, const char *after) {
-    const char *build = kf_pool_copy(facts->pool, after, *after == ' ' ? KF_MIN(1 + strcspn(after + 1, " "), 80) : 0);
+    const char *build =
+        kf_pool_copy(facts->pool, after, *after == ' ' ? KF_MIN(1 + strcspn(after + 1, " "), 80) : 0);
     const char *cuda = strchr(build, '_') ? strstr(build, "cuda") : NULL;
     if (cuda) {
         const char *digits = kf_pool_copy(facts->pool, cuda + 4, strspn(cuda + 4, "0123456789."));
-        kf_fact_add(facts, "torch_built_with", strchr(digits, '.') ? digits : kf_compose(facts->pool, "cu%s", digits));
+        kf_fact_add(facts, "torch_built_with",
+                    strchr(digits, '.') ? digits : kf_compose(facts->pool, "cu%s", digits));
     }
     if (strstr(build, "cpu_"))
         kf_fact_add(facts, "torch_for_cpu", "");
@@ -77,7 +82,8 @@ typedef struct mention {
     int weight;
 } mention;
 
-static void add_mention(kf_inventory *inventory, kf_map *mentions, const char *name, const char *version, int weight) {
+static void add_mention(kf_inventory *inventory, kf_map *mentions, const char *name, const char *version,
+                        int weight) {
     kf_pool *pool = inventory->pool;
     mention *best = kf_map_get(mentions, name);
     if (!best) {
@@ -111,7 +117,8 @@ static void read_mention(const char *start, const char *at, kf_inventory *invent
         kf_skip_word(&rest, ".__version__");
     rest += strspn(rest, " :='|");
     rest += *rest == 'v';
-    size_t length = kf_is_digit(*rest) ? KF_MIN(strspn(rest, SMALL_LETTERS "0123456789.+"), KF_LISTED_WORD_SIZE) : 0;
+    size_t length =
+        kf_is_digit(*rest) ? KF_MIN(strspn(rest, SMALL_LETTERS "0123456789.+"), KF_LISTED_WORD_SIZE) : 0;
     while (length && rest[length - 1] == '.')
         length--;
     if (!memchr(rest, '.', length) || rest == at + size || inventory->packages.count >= MOST_PACKAGES)

@@ -233,10 +233,11 @@ void kf_read_reported(kf_pool *pool, const char *pasted, const kf_setups *gpus, 
     *report = (kf_reported){.text = kf_searched_of(pool, lines), .inventory.pool = pool};
     report->facts = (kf_facts){pool, .inventory = &report->inventory};
     read_signs(report);
-    /* A report from WSL2 often names Windows too. */
+    /* A report from WSL2 or from a container often names Windows too. */
+    const kf_facts *facts = &report->facts;
     report->inventory.is_windows =
-        kf_fact(&report->facts, "windows_path") ||
-        (kf_fact(&report->facts, "windows_named") && !kf_fact(&report->facts, "wsl"));
+        !kf_fact(facts, "linux") &&
+        (kf_fact(facts, "windows_path") || (kf_fact(facts, "windows_named") && !kf_fact(facts, "wsl")));
     kf_fact_add(&report->facts, "windows", report->inventory.is_windows ? "" : NULL);
     kf_read_listed_packages(&report->text, &report->inventory, &report->facts);
     read_machine(pool, lines, report);

@@ -1,5 +1,5 @@
-/* The verdict on the main framework of a text, also from what the catalogue cannot know: the targets that PyTorch
- * lists, or the CUDA of a build from elsewhere. */
+/* The verdict on the main framework of a text, also from what the catalogue cannot know: the targets that
+ * PyTorch lists, or the CUDA of a build from elsewhere. */
 #ifndef KF_EXPLAIN_VERDICT_H
 #define KF_EXPLAIN_VERDICT_H
 

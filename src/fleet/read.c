@@ -239,7 +239,7 @@ static kf_status read_line(reader *file, const char **end) {
         return KF_OK;
     }
     if (kf_read_clue(file->at, &clue))
-        return read_clue(file, &unprefixed, &clue); 
+        return read_clue(file, &unprefixed, &clue);
     if (is_failure_of_shell(file->at))
         return read_message(file, &unprefixed, "no-record", file->at);
     if (is_aside(file->at))

@@ -39,8 +39,10 @@ static kf_report *add_report(kf_pool *pool, kf_reports *reports, const kf_origin
 }
 
 static kf_status gather(const kf_report *report, kf_gatherer *gatherer) {
-    const kf_origin origin = {
-        .host = report->host, .task = report->task, .line = report->line, .processor = report->shown.processor};
+    const kf_origin origin = {.host = report->host,
+                              .task = report->task,
+                              .line = report->line,
+                              .processor = report->shown.processor};
     kf_sighting seen = {.driver = report->shown.driver,
                         .cuda = report->shown.cuda,
                         .driver_is_optional = !report->shown.asks_driver,
@@ -73,8 +75,9 @@ static bool is_of_next_machine(const kf_report *report, const kf_clue *clue) {
         return true;
     if (report->host || report->task)
         return false;
-    return clue->starts_report ? report->shown.gpus.count || report->shown.promises_gpus || report->shown.asks_driver
-                               : clue->is_first_gpu && report->shown.gpus.count;
+    return clue->starts_report
+               ? report->shown.gpus.count || report->shown.promises_gpus || report->shown.asks_driver
+               : clue->is_first_gpu && report->shown.gpus.count;
 }
 
 kf_status kf_reports_add(kf_reports *reports, kf_gatherer *gatherer, const kf_origin *origin,

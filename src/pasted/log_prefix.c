@@ -11,10 +11,16 @@
 /* In a shape, 9 is a number, a is a name, _ is any spaces, and * is anything up to the next character of the
  * shape. Every other character is itself. */
 static const char *const shapes[] = {
-    "9-9-9T9:9:* ", "9-9-9 9:9:* ", "9/9/9 9:9:* ",   "9-9 9:9:* ", "9:9:* ",     "a_9 9:9:9 a a[9]:",
-    "a9 9:9:* _9 *]", "[*]:",       "[*] ",           "[*][",       "(a pid=*)",  "(a a=9 pid=*)",
-    "#9 9.9 ",     "9: ",            "a.a:9]",     "a _| ",      "a | ",
-    "E   ",         "- a - ",       "a\t*\t9-9-9T* ",
+    "9-9-9T9:9:* ",   "9-9-9 9:9:* ",
+    "9/9/9 9:9:* ",   "9-9 9:9:* ",
+    "9:9:* ",         "a_9 9:9:9 a a[9]:",
+    "a9 9:9:* _9 *]", "[*]:",
+    "[*] ",           "[*][",
+    "(a pid=*)",      "(a a=9 pid=*)",
+    "#9 9.9 ",        "9: ",
+    "a.a:9]",         "a _| ",
+    "a | ",           "E   ",
+    "- a - ",         "a\t*\t9-9-9T* ",
 };
 
 static const char *const levels[] = {"INFO", "DEBUG", "WARNING", "ERROR", "CRITICAL"};
@@ -46,7 +52,8 @@ static const char *after_one(const char *text) {
             return text + size;
     }
     /* A list of targets, and a message's own label, say something. */
-    if (*text == '[' && (strchr("'\"", text[1]) || !strncmp(text, "[WinError", 9) || !strncmp(text, "[conda]", 7)))
+    if (*text == '[' &&
+        (strchr("'\"", text[1]) || !strncmp(text, "[WinError", 9) || !strncmp(text, "[conda]", 7)))
         return NULL;
     for (size_t i = 0; i < KF_COUNT(shapes); i++) {
         const char *rest = after_shape(text, shapes[i]);

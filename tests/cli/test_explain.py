@@ -381,3 +381,18 @@ def test_the_cures_of_two_frameworks_are_joined():
     report = explain(listing, "--gpu", "V100", "--driver", "550")
     joined = report["text"].splitlines()[-1]
     assert len(report["findings"]) == 2 and "cu126" in joined and "jax[cuda12]" in joined
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("nvcc fatal   : Unsupported gpu architecture 'compute_70'", "has dropped"),
+        (
+            "Cuda compilation tools, release 8.0\nnvcc fatal : Unsupported gpu architecture 'compute_70'",
+            "is older",
+        ),
+        ("nvcc fatal   : Unsupported gpu architecture 'compute_120'", "needs CUDA 12.8"),
+    ],
+)
+def test_an_unknown_architecture_is_too_old_or_too_new(text, words):
+    assert words in explain(text)["findings"][0]["message"]

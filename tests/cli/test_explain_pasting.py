@@ -189,6 +189,12 @@ def test_a_text_past_the_limit_or_of_another_kind_is_refused(tmp_path):
     assert done.returncode == 2 and "not text" in done.stderr
 
 
+def test_the_patterns_fit_the_automaton_whose_states_have_16_bits():
+    patterns = [each for row in ROWS + DATA["signs"]["rows"] for each in listed(row.get("patterns", []))]
+    patterns += [test for row in ROWS for each in listed(row.get("when", [])) for test in each.split("|")]
+    assert sum(min(len(re.findall("[a-z]", each)), 39) for each in set(patterns)) < 55000
+
+
 def test_the_rows_are_well_formed():
     verbs = {
         "install",
