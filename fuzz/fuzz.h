@@ -1,4 +1,4 @@
-/* What the fuzz targets share. docs/architecture.md lists them. */
+/* What the fuzz targets share. README.md lists them. */
 #ifndef KF_FUZZ_H
 #define KF_FUZZ_H
 

@@ -10,7 +10,8 @@
  *
  * An `address` is that of any function or static object in the executable or shared library to be judged.
  * On Windows, take it inside that binary, since another one may have a stub of its own for a function.
- * Its device code is read from memory, so the file may be stripped or gone.
+ * Its device code is read from memory, so the file may be stripped or gone. The calls keep no state, and any
+ * thread may make them. With NULL for the address, expected gaps do not count.
  */
 #ifndef KERNFIT_STARTUP_H
 #define KERNFIT_STARTUP_H

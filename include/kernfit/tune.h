@@ -16,6 +16,13 @@
  * kf_tune_row answers for the file that calls it. So call it in the function that launches, and make a tuned
  * kernel or device function in a header `static`: else the linker may keep another file's copy.
  *
+ * A kernel's signature and its own template arguments must not depend on KF_TUNED, because CUDA needs them to
+ * be the same for every target. In a host function KF_TUNED is a compile error, unless nvcc has --expt-
+ * relaxed-constexpr; the host then gets the default row.
+ *
+ * C and the driver API get a row from sum_tuning_for(target). The number comes from KF_TUNE_TARGET,
+ * kf_tune_target or kf_tune_module_target.
+ *
  * Names that end in an underscore are private.
  */
 #ifndef KERNFIT_TUNE_H

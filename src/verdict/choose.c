@@ -1,3 +1,12 @@
+/* The driver's choice, as it was measured. Machine code wins over PTX, and sm_90a over sm_90. Among PTX the
+ * highest target wins, and `a` wins over plain. Among equal images the first wins, except for plain PTX of
+ * the GPU's own number, where the last does. A forced JIT hides the machine code in a fatbin, but not a bare
+ * cubin. With the JIT off, a module whose PTX was chosen gives 223.
+ *
+ * A driver for CUDA 13.0 skips concatenated entries and Tile IR, and one for 13.2 chooses among concatenated
+ * images as among others. The machine code of a tile kernel gave 221 under 13.2 without the driver's compiler
+ * libraries, which are taken to be installed. An empty container, from --enable-tile with a target below 8.0,
+ * gives 209 only for a tile kernel, and the file does not show whether it has one. */
 #include "verdict/choose.h"
 
 #include "base/array.h"

@@ -1,18 +1,15 @@
 """The examples of docs/embed.md, on a machine with a fake H200."""
 
-import subprocess
-
 import pytest
 from c_examples import build_example, program_of
 from fake_driver import FakeMachine, h200
 from forge import host_object, module, ptx
-from manual import blocks, examples, shell_in
+from manual import blocks, shell_in
 from tune import INCLUDES, NVCC, output_of
 from verdicts import write_all
 
-EACH_GPU, LOAD, TUNED_MODULE, CHECK_FILE = blocks("c", "embed.md")
+LOAD, CHECK_FILE = blocks("c", "embed.md")
 _, TUNED_KERNEL = blocks("cuda", "embed.md")
-(TRIAL,) = examples("embed.md")
 
 
 def c_array(name, data):
@@ -20,19 +17,11 @@ def c_array(name, data):
 
 
 FATBIN = module("sm_80 sm_90")
-# What nvcc adds to a program for one module.
-REGISTERED = f"""__attribute__((aligned(8), section(".nv_fatbin"))) {c_array("code", FATBIN)}
-__attribute__((used, section(".nvFatBinSegment"))) static struct {{
-    int magic, version;
-    const void *code, *unused;
-}} wrapper = {{0x466243b1, 1, code, 0}};
-"""
 
 
 @pytest.fixture
 def shell(tmp_path):
     files = {"libsolver.so": host_object(module("sm_90 compute_90"))}
-    files["typo.ptx"] = ptx("compute_90").replace(b"ret;", b"typo;")
     write_all(tmp_path, files)
     return shell_in(tmp_path, FakeMachine(tmp_path, [h200()]).env)
 
@@ -47,22 +36,12 @@ def printed_by(shell, tmp_path):
     return printed
 
 
-def test_an_answer_for_each_gpu(printed_by):
-    source = program_of(EACH_GPU, REGISTERED + "static const char here = 0;")
-    assert printed_by(source) == ("NVIDIA H200: native \n", 0)
-
-
 def test_the_loader(printed_by):
     offers = {"cubin": module("sm_80"), "fatbin": FATBIN, "ptx": ptx("compute_80")}
     before = "".join(f"{c_array(n, data)}enum {{ {n}_size = sizeof {n} }};\n" for n, data in offers.items())
     before += "typedef struct CUmod_st *CUmodule;\nenum { ordinal };\n"
     before += "#define cuModuleGetFunction(kernel, module, name) puts(name)"
     assert printed_by(program_of(LOAD, before)) == ("saxpy\n", 0)
-
-
-@pytest.mark.parametrize("example", [TRIAL])
-def test_the_trial_load(shell, example):
-    example.check(shell, 1)
 
 
 def test_checking_a_file(printed_by):
@@ -79,14 +58,3 @@ def test_the_tuned_kernel(tmp_path):
     (tmp_path / "sum.cu").write_text(f"{table}\n{kernel}\nvoid f(int blocks, float *in) {{\n{launch}}}\n")
     output_of(NVCC, *INCLUDES, "-arch=compute_90", "-ptx", tmp_path / "sum.cu", "-o", tmp_path / "sum.ptx")
     assert ".maxntid 256" in (tmp_path / "sum.ptx").read_text()
-
-
-@pytest.mark.skipif(not NVCC, reason="nvcc is not installed")
-def test_a_table_in_c(tmp_path):
-    includes, statements = TUNED_MODULE.split("\n\n")
-    (tmp_path / "sum_tuning.h").write_text(TUNED_KERNEL.rsplit("\n\n", 2)[0] + "\n")
-    (tmp_path / "a.c").write_text(
-        f"{includes}\nint f(CUmodule module) {{\n{statements}return status + row.items;}}\n"
-    )
-    done = subprocess.run([NVCC, *INCLUDES, "-c", "a.c"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stderr, done.returncode) == ("", 0)

@@ -7,7 +7,7 @@ import pytest
 from archives import with_record, zip_of
 from command import ROOT
 from fake_driver import FakeMachine, h200
-from forge import host_object, module
+from forge import host_object, module, ptx
 from manual import PAGES, Example, blocks, examples, shell_in
 from verdicts import write_all
 
@@ -18,13 +18,14 @@ LIBRARY = host_object(
 WITH_GAP = host_object(
     module("sm_75 sm_80 sm_90 compute_90", "solve"), module("sm_80 compute_80", "gemm_tf32")
 )
-FAILING = ("--gpu 7.0", "--gpu all", "--targets '7.5", "'compute_90']")
+FAILING = ("--gpu 7.0", "--try")
 
 
 @pytest.fixture
 def shell(tmp_path):
     wheel = zip_of(with_record({"solver/libsolver.so": LIBRARY}))
     files = {"libsolver.so": LIBRARY, "dist/solver-2.whl": wheel, "released/solver-1.whl": wheel}
+    files["typo.ptx"] = ptx("compute_90").replace(b"ret;", b"typo;")
     write_all(tmp_path, {**files, "gaps.json": blocks("json", "release.md")[0].encode()})
     shutil.copytree(ROOT / "examples" / "demo", tmp_path / "examples" / "demo")
     return shell_in(tmp_path, FakeMachine(tmp_path, [h200()]).env)
