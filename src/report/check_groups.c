@@ -7,11 +7,15 @@ enum { PACKAGES_SHOWN = 2, FILES_SHOWN = 3, FIXES_SHOWN = 3, ASIDES_SHOWN = 3 };
 static void write_counts(kf_text *out, const kf_survey *survey, size_t setup) {
     size_t counts[KF_VERDICT_FAILS + 1] = {0};
     size_t expected = 0;
+    size_t optional = 0;
     size_t total = 0;
     for (size_t i = 0; i < survey->files.count; i++) {
         const kf_ruling *rulings = survey->files.items[i].rulings;
         if (rulings) {
-            ++*(rulings[setup].expected_gap ? &expected : &counts[rulings[setup].verdict]);
+            const kf_ruling *ruling = &rulings[setup];
+            ++*(ruling->expected_gap            ? &expected
+                : kf_ruling_is_optional(ruling) ? &optional
+                                                : &counts[ruling->verdict]);
             total++;
         }
     }
@@ -21,11 +25,15 @@ static void write_counts(kf_text *out, const kf_survey *survey, size_t setup) {
         if (counts[verdict]) {
             kf_text_add(out, "%s%zu %s", separator, counts[verdict],
                         verdict == KF_VERDICT_NONE ? "with nothing to judge"
-                                                   : kf_verdict_name((kf_verdict)verdict));
+                        : verdict == KF_VERDICT_FAILS && counts[verdict] > 1
+                            ? "fail"
+                            : kf_verdict_name((kf_verdict)verdict));
             separator = ", ";
         }
+    if (optional)
+        kf_text_add(out, "%s%zu lacking code that is probably optional", separator, optional);
     if (expected)
-        kf_text_add(out, "%s%zu for other GPUs", separator, expected);
+        kf_text_add(out, "%s%zu for other GPUs", optional ? ", " : separator, expected);
     kf_text_add(out, ".\n");
 }
 
@@ -194,8 +202,9 @@ void kf_write_grouped(kf_check_writer *writer, size_t setup) {
     write_counts(out, report->survey, setup);
     if (causes.list.count && !is_aside(list, &causes)) {
         write_fixes(writer, 2, list, NULL);
-        if (list->reason->reason_class == KF_CLASS_NO_CODE &&
-            kf_is_installed_package(report, list->files->file))
+        const bool lacks_code = list->reason->reason_class == KF_CLASS_NO_CODE ||
+                                list->files->ruling->result->reasons >> KF_REASON_NO_IMAGE & 1;
+        if (lacks_code && kf_is_installed_package(report, list->files->file))
             kf_write_once(
                 writer, 2,
                 (kf_advice){

@@ -3,6 +3,8 @@
 
 #include "verdict/fit.h"
 
+#include <string.h>
+
 enum { GPU_COLUMNS = 20, GENERATION_COLUMNS = 24, VERDICT_COLUMNS = 8 };
 
 /* GPUs that follow each other, and fare alike. */
@@ -12,6 +14,7 @@ typedef struct range {
     const char *summary; /* may be NULL */
     const kf_file *example;
     bool has_others;
+    size_t first_setup, last_setup;
 } range;
 
 static bool is_jetson(const kf_gpu *gpu) {
@@ -20,7 +23,7 @@ static bool is_jetson(const kf_gpu *gpu) {
 
 static range range_of(const kf_check_report *report, size_t setup) {
     const kf_gpu *gpu = &report->survey->setups.items[setup].gpu;
-    range one = {gpu, gpu, kf_setup_verdict(report, setup), NULL, NULL, false};
+    range one = {gpu, gpu, kf_setup_verdict(report, setup), NULL, NULL, false, setup, setup};
     kf_pool scratch = {0};
     const kf_causes causes = kf_find_causes(&scratch, report, setup);
     const kf_cause *worst = causes.list.items;
@@ -47,14 +50,43 @@ static void add_ends(kf_text *out, int columns, const char *start, const char *f
     kf_text_add(out, "%*s", KF_MAX(columns - (int)(out->size - before), 1), "");
 }
 
+/* AMD's numbers go back and forth between its families, such as CDNA and RDNA, and some have no name. The
+ * ends of such a range do not say what it spans, so this lists the families. NULL where the ends do. */
+static const char *amd_families(kf_pool *pool, const kf_survey *survey, const range *gpus) {
+    const char *list = "";
+    size_t families = 0;
+    bool has_unnamed = false;
+    for (size_t s = gpus->first_setup; s <= gpus->last_setup; s++) {
+        const char *name = kf_gpu_generation(&survey->setups.items[s].gpu);
+        const char *family = name ? kf_compose(pool, "%.*s", (int)strcspn(name, " "), name) : NULL;
+        has_unnamed |= !family;
+        if (family && !strstr(list, family))
+            list = kf_compose(pool, "%s%s%s", list, families++ ? ", " : "", family);
+    }
+    if (families && has_unnamed)
+        return kf_compose(pool, "%s, others", list);
+    return families > 1 ? list : NULL;
+}
+
+static void add_generations(kf_text *out, const kf_survey *survey, const range *gpus) {
+    kf_pool scratch = {0};
+    const char *families =
+        gpus->first->target.kind == KF_CODE_AMD ? amd_families(&scratch, survey, gpus) : NULL;
+    if (families)
+        add_ends(out, GENERATION_COLUMNS + 2, families, NULL, NULL);
+    else
+        add_ends(out, GENERATION_COLUMNS + 2, is_jetson(gpus->first) ? "Jetson " : "",
+                 kf_gpu_generation(gpus->first), kf_gpu_generation(gpus->last));
+    kf_pool_free(&scratch);
+}
+
 static void write_range(kf_text *out, const kf_check_report *report, const range *gpus) {
     char first[KF_TARGET_NAME_SIZE];
     char last[KF_TARGET_NAME_SIZE];
     kf_text_add(out, "  ");
     add_ends(out, GPU_COLUMNS, "", kf_gpu_capability(gpus->first, first),
              kf_gpu_capability(gpus->last, last));
-    add_ends(out, GENERATION_COLUMNS + 2, is_jetson(gpus->first) ? "Jetson " : "",
-             kf_gpu_generation(gpus->first), kf_gpu_generation(gpus->last));
+    add_generations(out, report->survey, gpus);
     kf_text_add_verdict(out, report->style, gpus->verdict, gpus->summary ? VERDICT_COLUMNS : 0);
     if (gpus->summary)
         kf_text_add(out, " %s", gpus->summary);
@@ -88,6 +120,7 @@ static void write_ranges(kf_text *out, const kf_check_report *report, bool of_je
         const range next = range_of(report, s);
         if (so_far.first && merges && continues(&so_far, &next)) {
             so_far.last = next.last;
+            so_far.last_setup = s;
             so_far.has_others |= next.has_others;
             continue;
         }

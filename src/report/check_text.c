@@ -135,6 +135,13 @@ static void write_setups(kf_text *out, const kf_check_report *report) {
     free((void *)writer.warnings.items);
 }
 
+static bool fails_everywhere(const kf_check_report *report) {
+    for (size_t s = 0; s < report->survey->setups.count; s++)
+        if (kf_setup_verdict(report, s) != KF_VERDICT_FAILS)
+            return false;
+    return true;
+}
+
 void kf_check_write_text(kf_text *out, const kf_check_report *report) {
     const kf_survey *survey = report->survey;
     const size_t errors = kf_survey_error_count(survey);
@@ -152,5 +159,8 @@ void kf_check_write_text(kf_text *out, const kf_check_report *report) {
         kf_text_add(out, "\n  ");
         kf_write_no_device_code(out, survey);
     }
-    kf_write_survey_notes(out, report->style, survey);
+    if (file_count && fails_everywhere(report) && !kf_report_is_detailed(report))
+        kf_write_notes_of_failure(out, report->style, survey);
+    else
+        kf_write_survey_notes(out, report->style, survey);
 }

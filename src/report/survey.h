@@ -11,6 +11,9 @@
 void kf_write_note(kf_text *out, kf_style style, const char *note);
 
 void kf_write_survey_notes(kf_text *out, kf_style style, const kf_survey *survey);
+
+/* The same without the caveat, for a report in which nothing passes. */
+void kf_write_notes_of_failure(kf_text *out, kf_style style, const kf_survey *survey);
 void kf_write_no_device_code(kf_text *out, const kf_survey *survey);
 
 /* Adds "trial" to a result's entry, if it had one. */

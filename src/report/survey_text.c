@@ -26,9 +26,9 @@ static void write_missing(kf_text *out, kf_style style, const kf_missing_library
     kf_text_free(&line);
 }
 
-void kf_write_survey_notes(kf_text *out, kf_style style, const kf_survey *survey) {
+static void write_notes(kf_text *out, kf_style style, const kf_survey *survey, const char *left_out) {
     const kf_missing_library *missing = survey->missing_libraries.items;
-    if (out->size && (survey->notes.count || survey->missing_libraries.count))
+    if (out->size && (survey->notes.count > (left_out != NULL) || survey->missing_libraries.count))
         kf_text_add(out, "\n");
     for (size_t first = 0, end = 0; first < survey->missing_libraries.count; first = end) {
         while (end < survey->missing_libraries.count &&
@@ -38,7 +38,16 @@ void kf_write_survey_notes(kf_text *out, kf_style style, const kf_survey *survey
         write_missing(out, style, &missing[first], end - first);
     }
     for (size_t i = 0; i < survey->notes.count; i++)
-        kf_write_note(out, style, survey->notes.items[i]);
+        if (!left_out || strcmp(survey->notes.items[i], left_out) != 0)
+            kf_write_note(out, style, survey->notes.items[i]);
+}
+
+void kf_write_survey_notes(kf_text *out, kf_style style, const kf_survey *survey) {
+    write_notes(out, style, survey, NULL);
+}
+
+void kf_write_notes_of_failure(kf_text *out, kf_style style, const kf_survey *survey) {
+    write_notes(out, style, survey, survey->caveat);
 }
 
 void kf_write_no_device_code(kf_text *out, const kf_survey *survey) {

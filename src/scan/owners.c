@@ -107,6 +107,7 @@ static void note_run_time_compilers(kf_survey *survey) {
     if (count > NAMES_SHOWN)
         kf_text_add(&note, " and %zu more", count - NAMES_SHOWN);
     kf_text_add(&note, ".");
+    survey->caveat = kf_compose(&survey->pool, "%s", kf_text_string(&note));
     kf_survey_add_note(survey, &note);
 }
 

@@ -100,8 +100,9 @@ typedef struct kf_survey {
     kf_packages packages;              /* sorted by name */
     KF_ARRAY(kf_missing_library) missing_libraries;
     kf_words notes;
-    kf_map texts;      /* that rulings point to */
-    size_t files_seen; /* with or without device code */
+    const char *caveat; /* the note that only qualifies a pass; may be NULL */
+    kf_map texts;       /* that rulings point to */
+    size_t files_seen;  /* with or without device code */
 } kf_survey;
 
 void kf_survey_free(kf_survey *survey);

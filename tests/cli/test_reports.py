@@ -7,7 +7,7 @@ import urllib.parse
 import pytest
 from archives import with_record, zip_of
 from command import run, run_json
-from forge import host_object, module
+from forge import bundle, hip_object, host_object, module
 from verdicts import write, write_all
 
 
@@ -53,6 +53,35 @@ def test_one_cause_takes_fourteen_lines_and_its_fix_comes_first(environment, mac
     assert "files)\n    torch 1: torch_cuda.so, small.so\n" in text and "For example, torch_cuda.so" in text
     assert ("kernfit doctor" in text) == ("1080" in machine)
     assert "gencode" not in text and "gencode" in report(environment, *machine.split(), "--verbose")
+
+
+@pytest.mark.parametrize("machine", ["--gpu a100 --driver 535", "--gpu 1080 --driver 535"])
+def test_a_cause_with_two_parts_takes_fourteen_lines_too(environment, machine):
+    newer = host_object(module("sm_75 sm_80 sm_90", "a b c d", "13.0", compression="zstd"))
+    write_all(environment, {"torch/torch_cuda.so": newer})
+    text = report(environment, *machine.split())
+    assert len(text.splitlines()) <= 14 and ("kernfit doctor" in text) == ("1080" in machine)
+
+
+def test_kernels_compiled_at_run_time_are_mentioned_unless_all_fails(environment):
+    caveat = "Kernels compiled at run time"
+    assert caveat not in report(environment, "--gpu", "1080")
+    assert caveat in report(environment, "--gpu", "1080,a100")
+    assert caveat in report(environment, "--gpu", "1080", "--verbose")
+    assert caveat in "".join(run_json("check", environment, "--gpu", "1080")[0]["notes"])
+
+
+@pytest.mark.parametrize(
+    "target, row",
+    [
+        ("gfx1010", "gfx900 to gfx950 Vega, CDNA fails"),
+        ("gfx900", "gfx1310 Vega, CDNA, RDNA, others fails"),
+        ("gfx10-3-generic", "gfx1030 to gfx1036 RDNA 2 native"),
+    ],
+)
+def test_a_range_of_amds_gpus_is_named_for_what_it_spans(tmp_path, target, row):
+    path = write(tmp_path, hip_object(bundle(target)))
+    assert row in " ".join(report(path, "--gpu", "all").split())
 
 
 def test_the_example_comes_from_a_package_that_was_asked_for(environment):
