@@ -80,6 +80,8 @@ test-wheels: wheels
 	@test -d $(NEW_PATCHELF) || micromamba create -q -y -p $(NEW_PATCHELF) -c conda-forge patchelf
 	PATH="$(NEW_PATCHELF)/bin:$$PATH" KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/wheels/test_auditwheel.py
 	KERNFIT_BUILD=$(BUILD) KERNFIT_OLD_GLIBC=$(OLD_GLIBC)/x86_64-conda-linux-gnu/sysroot $(PYTHON) -m pytest -q tests/wheels/test_wheel_files.py
+	KERNFIT_BUILD=$(BUILD) KERNFIT_OLD_GLIBC=$(OLD_GLIBC)/x86_64-conda-linux-gnu/sysroot $(PYTHON) -m pytest -q \
+	    -p wheel_command --wheel manylinux_2_28_x86_64 tests/wheels/test_old_glibc.py
 	KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p wheel_command --wheel win_amd64 tests/wheels/test_windows_environment.py
 	for wheel in $(WHEELS); do \
 	    KERNFIT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p wheel_command --wheel $$wheel tests/cli || exit; done

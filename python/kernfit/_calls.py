@@ -38,11 +38,13 @@ def doctor(
     extra: OneOrMore | None = None,
     python_version: str | None = None,
     fetch: bool = False,
+    try_load: bool = False,
 ) -> Diagnosis:
     """Why the GPU does not work in an environment, and what cures it. By default, in this process's."""
     is_own = env is None and python is None and pid is None
     options = {"gpu": gpu, "driver": driver, "package": package, "pid": pid, "expect": expect}
     options |= {"fleet": fleet, "extra": extra, "python_version": python_version, "fetch": fetch}
+    options["try_load"] = try_load
     options["python"] = sys.executable if is_own else python
     return ask(
         Diagnosis, "doctor", options, [] if env is None else [env], with_own_path() if is_own else None

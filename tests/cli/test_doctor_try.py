@@ -85,7 +85,8 @@ def test_it_is_only_for_this_machine(env):
 
 
 def test_trials_that_only_fail_beside_one_another_pass(env, tmp_path):
-    source = f"import fcntl, time; held = open({str(tmp_path / 'gpu')!r}, 'w'); fcntl.flock(held, 6); time.sleep(0.2)"
+    source = f"import fcntl, time; held = open({str(tmp_path / 'gpu')!r}, 'w')\n"
+    source += "fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB); time.sleep(0.2)"
     for name in "abcd":
         env.install(
             name, "1.0", {f"{name}/__init__.py": (source + USES_GPU).encode(), f"{name}/lib.so": env.code}

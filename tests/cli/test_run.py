@@ -174,7 +174,8 @@ def test_a_cause_that_ranks_share_is_given_once(tmp_path, program, codes, outsid
     env = {**watched_machine(tmp_path).env, "LOCAL_RANK": "0", "TMPDIR": str(tmp_path / "tmp")}
     steps = f"{program} open:{codes['partial']} start kernel:1:{SOLVE} check"
     barrier = f"echo >>{tmp_path}/ready; until [ \\$(wc -l <{tmp_path}/ready) = 4 ]; do sleep 0.01; done"
-    ranks = f'for rank in 0 1 2 3; do {"" if outside else f"{KERNFIT} run"} sh -c "{barrier}; {steps}" & done; wait'
+    inside = "" if outside else f"{KERNFIT} run"
+    ranks = f'for rank in 0 1 2 3; do {inside} sh -c "{barrier}; {steps}" & done; wait'
     command = [*([KERNFIT, "run"] if outside else []), "sh", "-c", ranks]
     done = subprocess.run(
         ["env", *(f"{k}={v}" for k, v in env.items()), *command], capture_output=True, text=True

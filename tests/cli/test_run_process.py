@@ -163,5 +163,7 @@ def test_the_python_function(monkeypatch, capfd):
     assert (bool(ran), ran.exit_status, ran.watched, capfd.readouterr().out) == (False, 4, True, "out\n")
     assert [(each.kind, each.kernel) for each in ran.findings] == [("gpu-unused", None)]
     assert kernfit.run(["true"])
+    with pytest.raises(kernfit.UsageError, match="--try runs on this machine"):
+        kernfit.doctor(gpu="A100", try_load=True)
     with pytest.raises(kernfit.Error, match="127"):
         kernfit.run(["absent-program"])

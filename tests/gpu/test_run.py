@@ -115,9 +115,12 @@ def plug_in_builder(folder, source, *flags):
 def test_an_extension_of_pytorch(tmp_path):
     torch = Path(pytest.importorskip("torch").__file__).parent
     source = """#include <torch/library.h>
-        TORCH_LIBRARY(watched, m) { m.def("act", [](std::string what) { TORCH_CHECK(!act(what.c_str())); }); }"""
+        TORCH_LIBRARY(watched, m) {
+            m.def("act", [](std::string what) { TORCH_CHECK(!act(what.c_str())); });
+        }"""
     build = plug_in_builder(tmp_path, source, f"-I{torch}/include", f"-L{torch}/lib", "-lc10", "-ltorch_cpu")
-    script = "import sys, torch; torch.ops.load_library(sys.argv[1]); torch.ones(1).cuda(); torch.ops.watched.act(sys.argv[2])"
+    script = "import sys, torch; torch.ops.load_library(sys.argv[1])\n"
+    script += "torch.ones(1).cuda(); torch.ops.watched.act(sys.argv[2])"
     check_each_kind(build, lambda *words, **options: python("torch", script, *words, **options))
 
 
@@ -128,7 +131,8 @@ def test_a_custom_call_of_jax(tmp_path):
         static Error call(std::string_view what, Result<AnyBuffer>) {
             return act(std::string(what).c_str()) ? Error::Internal("failed") : Error::Success();
         }
-        XLA_FFI_DEFINE_HANDLER_SYMBOL(handler, call, Ffi::Bind().Attr<std::string_view>("what").Ret<AnyBuffer>());"""
+        XLA_FFI_DEFINE_HANDLER_SYMBOL(handler, call,
+            Ffi::Bind().Attr<std::string_view>("what").Ret<AnyBuffer>());"""
     build = plug_in_builder(tmp_path, source, f"-I{pytest.importorskip('jax').ffi.include_dir()}")
     script = """import ctypes, sys, jax
 jax.ffi.register_ffi_target("act", jax.ffi.pycapsule(ctypes.CDLL(sys.argv[1]).handler), platform="CUDA")
@@ -226,7 +230,8 @@ def test_cudnn_falls_back_in_silence(tmp_path):
         (tmp_path / sibling.name).symlink_to(sibling)
     slimmed = tmp_path / engines.name
     assert run("slim", engines, "--gpu", "7.5", "--output", slimmed).returncode == 0
-    script = "import torch; x = torch.ones(8, 64, 32, 32).half().cuda(); torch.conv2d(x, x[..., :3, :3]).sum().item()"
+    script = "import torch; x = torch.ones(8, 64, 32, 32).half().cuda()\n"
+    script += "torch.conv2d(x, x[..., :3, :3]).sum().item()"
     report = python("torch", script, env={"LD_PRELOAD": str(slimmed)})
     assert (str(slimmed), 209) in [(each["file"], each["cuda_error"]) for each in report["findings"]]
 
