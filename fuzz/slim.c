@@ -21,13 +21,14 @@ static kf_verdict verdict_of(const char *path, const kf_setup *setup) {
     return verdict;
 }
 
-static kf_fate slim(kf_rewrite_options options, const char *input, const char *output) {
+static kf_fate slim(kf_rewrite_options options, const char *input, const char *output, bool *is_image) {
     options.paths = (kf_words){.items = &input, .count = 1};
     options.output = output;
     kf_rewrite_report report;
     kf_error error;
     EXPECT(kf_slim(&options, &report, &error) == KF_OK && report.files.count == 1);
     const kf_fate fate = report.files.items[0].fate;
+    *is_image = report.files.items[0].image;
     kf_rewrite_report_free(&report);
     return fate;
 }
@@ -44,16 +45,18 @@ static bool holds(const char *path, const uint8_t *bytes, size_t size) {
 
 static void expect_same_verdicts(const uint8_t *bytes, size_t size, kf_rewrite_options options) {
     remove("output");
-    const kf_fate fate = slim(options, "input", "output");
+    bool is_image;
+    const kf_fate fate = slim(options, "input", "output", &is_image);
     EXPECT(holds("input", bytes, size));
     if (fate != KF_FATE_REWRITTEN) {
-        EXPECT(fate == KF_FATE_FAILED || holds("output", bytes, size));
+        EXPECT(fate == KF_FATE_FAILED || is_image || holds("output", bytes, size));
         return;
     }
     for (size_t i = 0; i < options.setups.count; i++)
         EXPECT(verdict_of("input", &options.setups.items[i]) ==
                verdict_of("output", &options.setups.items[i]));
-    EXPECT(slim(options, "output", NULL) == KF_FATE_UNCHANGED);
+    options.dry_run = is_image;
+    EXPECT(slim(options, "output", NULL, &is_image) == KF_FATE_UNCHANGED);
 }
 
 /* Each GPU is named in turn. The size of the input chooses the options, and whether the next GPU joins it. */

@@ -42,12 +42,20 @@ class Remainder:
 
 
 @dataclass(frozen=True)
+class SecondCopy:
+    path: str
+    used: str
+    bytes: int
+
+
+@dataclass(frozen=True)
 class ChangedImage:
     unpacked_before: int
     unpacked_after: int
     layers: int
     rewritten_layers: int
     remains: list[Remainder]
+    second_copies: list[SecondCopy]
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ void kf_rewrite_write_remarks(kf_text *out, const kf_rewrite_summary *summary);
 void kf_rewrite_write_image_sizes(kf_text *out, const kf_change *change);
 void kf_rewrite_write_image_remains(kf_text *out, const kf_rewrite_summary *summary,
                                     const kf_image_account *image);
+void kf_rewrite_write_second_copies(kf_text *out, const kf_rewrite_summary *summary,
+                                    const kf_image_account *image);
 json_t *kf_rewrite_image_json(const kf_image_account *image);
 
 void kf_rewrite_write_html(kf_text *out, const kf_rewrite_summary *summary);

@@ -53,6 +53,22 @@ static kf_status examine_link(kf_file_rewriter *rewrite, kf_rewriting file, cons
     return KF_OK;
 }
 
+/* A channel's index has the hash of each package, in several files that only conda's own tools keep in step.
+ */
+static void warn_of_channel(kf_change *change) {
+    kf_pool scratch = {0};
+    const char *const places[] = {change->path, change->output ? change->output : change->path};
+    bool is_in_channel = false;
+    for (size_t i = 0; i < KF_COUNT(places); i++)
+        is_in_channel |=
+            kf_tree_has_match(&kf_this_machine, kf_pool_folder(&scratch, places[i]), "repodata.json*");
+    if (is_in_channel)
+        kf_text_add(&change->warning,
+                    "%sRun `conda index` on the result's channel, since repodata.json has the old hash.",
+                    change->warning.size ? " " : "");
+    kf_pool_free(&scratch);
+}
+
 static kf_status rewrite_open_file(run *state, kf_task *task, const kf_source *source, kf_staged_file *staged,
                                    kf_error *error) {
     const kf_range input = kf_range_of(source);
@@ -75,6 +91,8 @@ static kf_status rewrite_open_file(run *state, kf_task *task, const kf_source *s
         (change->fate == KF_FATE_REWRITTEN ||
          (change->is_loose_code && change->nothing_loads && state->rewriter->options->deep)))
         kf_warn_of_system_package(&state->system_packages, task->tree, task->path, input, &change->warning);
+    if (rewrite == kf_rewrite_conda && change->fate == KF_FATE_REWRITTEN)
+        warn_of_channel(change);
     if (state->replaces)
         return kf_commit_in_place(&state->tasks, task, source, staged, error);
     return state->copies ? kf_commit_copy(task, source, staged, error) : KF_OK;

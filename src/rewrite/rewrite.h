@@ -51,12 +51,19 @@ typedef struct kf_remainder {
     uint64_t bytes, code_bytes;
 } kf_remainder;
 
+/* One of CUDA's libraries that nothing in an image loads, since another copy serves. */
+typedef struct kf_second_copy {
+    const char *path, *used;
+    uint64_t bytes;
+} kf_second_copy;
+
 /* A container image's own bytes are those to pull. Unpacked, it counts the files of all layers. */
 typedef struct kf_image_account {
     uint64_t unpacked_before, unpacked_after;
     size_t layers, rewritten_layers;
-    bool is_compressed;               /* the input was */
-    KF_ARRAY(kf_remainder *) remains; /* all that is unpacked, the largest first */
+    bool is_compressed;                     /* the input was */
+    KF_ARRAY(kf_remainder *) remains;       /* all that is unpacked, the largest first */
+    KF_ARRAY(kf_second_copy) second_copies; /* likewise */
 } kf_image_account;
 
 /* What happened to one file. In a dry run, what would. */
@@ -77,6 +84,7 @@ typedef struct kf_change {
     bool is_loose_code;      /* it is device code with no host file around it */
     kf_target target;        /* of such a file's first image */
     bool is_unreadable;
+    bool is_unopened;                   /* an archive, of which it is not known whether it has device code */
     bool was_not_repaired;              /* although it has the PTX, as when ptxas is missing or fails */
     KF_ARRAY(struct kf_change) members; /* of a package or image: those with device code */
     kf_pool pool;                       /* holds the members */

@@ -55,6 +55,7 @@ void kf_leave_if_archive(kf_change *change) {
     else if (kf_is_named_as_archive(change->path) && !kf_is_test_data(change->path))
         kf_change_leave(change,
                         "it is an archive that was not opened; unpack it first if it holds device code");
+    change->is_unopened = change->fate == KF_FATE_UNCHANGED;
 }
 
 void kf_change_add_sums(kf_change_sums *sums, kf_change_sums more) {

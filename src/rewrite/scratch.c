@@ -16,8 +16,7 @@ kf_status kf_scratch_store(void *context, const kf_pieces *pieces, kf_range *sto
     scratch->used += pieces->size;
     pthread_mutex_unlock(&scratch->lock);
     if (descriptor < 0)
-        return KF_FAIL(error, KF_ERROR_IO,
-                       "cannot make a temporary file; set TMPDIR to a folder that can be written");
+        return kf_lacks_temporary_folder(error);
     const kf_status status = kf_write_pieces(descriptor, stored->offset, pieces, error);
     if (status == KF_ERROR_IO)
         kf_error_prefix(error, "a temporary file in TMPDIR");

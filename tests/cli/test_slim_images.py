@@ -17,7 +17,9 @@ from archives import fields
 from bulky import bulky
 from command import run, run_json
 from fake_toolkit import Bench
+from forged_environments import Environment, library
 from hosts import call, targets_of, tool
+from verdicts import write_all
 
 SITE = "opt/venv/lib/python3.12/site-packages"
 RECORD = f"{SITE}/solver-1.0.dist-info/RECORD"
@@ -223,7 +225,9 @@ def test_an_image_in_a_registry(tmp_path, image):
     }
     (tmp_path / "registry.yml").write_text(json.dumps(settings))
     (tmp_path / ".config/containers").mkdir(parents=True)
-    (tmp_path / ".config/containers/registries.conf").write_text(f'[[registry]]\nlocation = "{address}"\ninsecure = true\n')
+    (tmp_path / ".config/containers/registries.conf").write_text(
+        f'[[registry]]\nlocation = "{address}"\ninsecure = true\n'
+    )
     with subprocess.Popen(
         [tool("docker-registry"), "serve", tmp_path / "registry.yml"],
         stderr=subprocess.PIPE,
@@ -392,15 +396,43 @@ def test_repair_takes_an_image(tmp_path):
     assert targets_of(root / LIBRARY) == ["compute_80 sm_90"] and wrong_lines(root) == set()
 
 
-def test_a_binary_after_much_other_data(tmp_path):
+@pytest.mark.parametrize("order", ["wb", "bbwwb"])
+def test_binaries_among_much_other_data(tmp_path, order):
+    """Such a layer is read twice if the data comes first, and else rewritten while it still arrives."""
     (tmp_path / "files").mkdir()
-    (tmp_path / "files/z.so").write_bytes(binary())
-    with open(tmp_path / "files/weights", "wb") as weights:
-        weights.truncate(260 << 20)
+    for number, kind in enumerate(order):
+        with open(tmp_path / f"files/{number}", "wb") as file:
+            if kind == "w":
+                file.truncate(257 << 20)
+            else:
+                file.write(forge.host_object(bulky("sm_80 sm_90"), data=b"x" * 999_999 * (number + 1)))
     call("umoci", "insert", "--image", f"{make_image(tmp_path / 'app')}:1", tmp_path / "files", "/")
     result, report = slim(tmp_path / "app")
-    assert [each["status"] for each in report["files"][0]["members"]] == ["rewritten"]
-    assert run_json("check", result, "--gpu=8.0")[1] == 1 and run_json("check", result, "--gpu=9.0")[1] == 0
+    assert [each["status"] for each in report["files"][0]["members"]] == ["rewritten"] * order.count("b")
+    assert [each["verdict"] for each in run_json("check", result, "--gpu=9.0")[0]["results"]] == [
+        "native"
+    ] * order.count("b")
+
+
+def test_second_copies_are_named_and_stay(tmp_path):
+    root = tmp_path / "root"
+    Environment(root / "opt/venv").install_torch()
+    toolkit = "usr/local/cuda-12.4/lib64"
+    write_all(
+        root / toolkit, {name: library(name, "sm_80 sm_90") for name in ("libcudart.so.12", "libnppc.so.12")}
+    )
+    call("umoci", "insert", "--image", f"{make_image(tmp_path / 'app')}:1", root, "/")
+    result, report = slim(tmp_path / "app")
+    (copy,) = report["image"]["second_copies"]
+    assert copy["path"] == f"/{toolkit}/libcudart.so.12" and "/nvidia/cuda_runtime/" in copy["used"]
+    assert (unpacked(result) / toolkit / "libcudart.so.12").stat().st_size == copy["bytes"]
+    assert f"/{toolkit}: libcudart.so.12" in run("slim", tmp_path / "app", "--gpu=9.0", "--dry-run").stdout
+
+    write_all(
+        root, {"usr/bin/libsolver.so": library("libsolver.so", "sm_90", needs=["libcudart.so.12"], rpath=f"/{toolkit}")}
+    )
+    call("umoci", "insert", "--image", f"{tmp_path}/app:1", root / "usr/bin", "/opt/solver")
+    assert slim(tmp_path / "app", name="both")[1]["image"]["second_copies"] == []
 
 
 def test_the_owner_of_a_system_library_is_named(tmp_path):

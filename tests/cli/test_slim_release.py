@@ -1,4 +1,4 @@
-"""What the builder of a release asks of `slim`: recompressing alone, a list of targets, and conda packages."""
+"""`slim` for the builder of a release: recompressing alone, a list of targets, and conda packages."""
 
 import hashlib
 import json
@@ -151,7 +151,8 @@ def test_a_conda_package_keeps_its_lists_right(tmp_path):
     package = conda_package(tmp_path / "channel", forge.host_object(bulky("sm_80 sm_90")))
     asked = ["slim", tmp_path / "channel", "--gpu=9.0", "--deep"]
     (estimate,) = run_json(*asked, "--dry-run")[0]["files"]
-    assert run(*asked, "--in-place").returncode == 0
+    (tmp_path / "channel/repodata.json").write_text("{}")
+    assert "conda index" in run(*asked, "--in-place").stdout
     assert (estimate["package"], estimate["bytes_after"]) == (
         "solver",
         pytest.approx(package.stat().st_size, rel=0.01),

@@ -223,6 +223,7 @@ def slimmable(folder):
         yield shared_library(folder / "libx.so", *modules, flags=flags, **options).read_bytes()
     objects = {"a.o": host_object(modules[0]), "b.o": host_object(modules[1], unregistered=modules[1:])}
     yield from (*objects.values(), ar_of(objects), zip_of(with_record(objects), zipfile.ZIP_STORED))
+    yield docker_of(with_record(objects), {"c.o": Link("a.o", hard=True), ".wh.b.o": b""})
 
 
 def loader_cache():

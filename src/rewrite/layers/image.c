@@ -91,6 +91,7 @@ static kf_status write_folder(kf_new_image *image, kf_error *error) {
     for (const kf_layout_file *each = image->files.items; each < image->files.items + image->files.count;
          each++)
         KF_TRY(add_to_folder(kf_pool_join(pool, root, each->name), each, error));
+    KF_TRY(kf_copy_folder_attributes(image->place.input, root, error));
     return kf_publish(root, image->place.output, &(kf_stamp){0}, error);
 }
 
@@ -176,6 +177,8 @@ kf_status kf_rewrite_image(kf_rewriter *rewriter, kf_rewrite_report *report, kf_
     if (kf_store_open(&image.pool, change.path, &image.store, &cause) != KF_OK ||
         (image.store->manifests.count && rewrite(&image, &cause) != KF_OK))
         kf_change_fail(&change, cause.message);
+    if (change.image && rewriter->drops_code)
+        kf_find_second_copies(&image, rewriter->writes ? image.place.output : change.path);
     change.output = kf_pool_string(&report->pool, image.place.result);
     if (change.fate != KF_FATE_NO_CODE) {
         KF_APPEND(&report->pool, report->files, change);

@@ -45,6 +45,7 @@ void kf_tar_layer_free(kf_tar_layer *layer) {
     kf_pool_free(&layer->pool);
 }
 
+/* It writes at a stated offset, since the threads that read the copy move the descriptor's own. */
 static kf_status flush(reader *in, kf_error *error) {
     const kf_tar_layer *layer = in->layer;
     const size_t size = in->held;
@@ -53,7 +54,8 @@ static kf_status flush(reader *in, kf_error *error) {
         return KF_OK;
     if (in->tar->position > KF_MAX_EXPANSION_BASE + layer->whole->input.size * KF_MAX_EXPANSION)
         return KF_FAIL(error, KF_ERROR_LIMIT, "its files are past the limit for an archive of its size");
-    return kf_temporary_file_append(layer->bytes.descriptor, in->buffer, size, error);
+    return kf_temporary_file_write(layer->bytes.descriptor, in->tar->position - size, in->buffer, size,
+                                   error);
 }
 
 /* Passes over `size` bytes, or all that are left. `out` may be NULL. */
@@ -239,8 +241,7 @@ static kf_status load(kf_tar_layer *layer, kf_stream *tar, kf_status (*read)(rea
     layer->bytes = tar->pull ? (kf_source){.size = INT64_MAX, .descriptor = kf_temporary_file_open()}
                              : kf_source_of_range(tar->range);
     if (tar->pull && layer->bytes.descriptor < 0)
-        return KF_FAIL(error, KF_ERROR_IO,
-                       "cannot make a temporary file; set TMPDIR to a folder that can be written");
+        return kf_lacks_temporary_folder(error);
     layer->owns_bytes = tar->pull;
     layer->is_loaded = true;
     reader in = {layer, tar, .buffer = kf_allocated(malloc(BUFFER_SIZE))};

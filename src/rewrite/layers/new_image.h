@@ -44,4 +44,7 @@ kf_status kf_list_layout(kf_new_image *image, kf_error *error);
 /* Adds the layers' sizes, and what takes their room, to the change. */
 void kf_account_for_image(kf_new_image *image);
 
+/* Adds to that account. `path` is that of the result, or of the input in a dry run. */
+void kf_find_second_copies(const kf_new_image *image, const char *path);
+
 #endif
