@@ -25,8 +25,9 @@ def main() -> None:
         median = sorted(runs, key=lambda each: each.seconds)[RUNS // 2]
         report(
             f"{command} on an image",
-            f"{median.seconds:.1f} s, {median.seconds / limit:.2f}x igzip, {median.processor_seconds:.1f} s of "
-            f"processor; {median.resident_mib:.0f} MiB; {median.temporary_mib:.0f} MiB temporary",
+            f"{median.seconds:.1f} s, {median.seconds / limit:.2f}x igzip, "
+            f"{median.processor_seconds:.1f} s of processor; "
+            f"{median.resident_mib:.0f} MiB; {median.temporary_mib:.0f} MiB temporary",
             f"{MAX_RATIO}x, {MAX_MIB} MiB",
             median.seconds <= MAX_RATIO * limit and median.resident_mib <= MAX_MIB,
         )

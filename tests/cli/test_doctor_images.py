@@ -51,7 +51,7 @@ def layer_of(folder):
 
 
 def write_layout(path, *platforms):
-    """Each platform is its architecture, its settings and its layers. umoci would take longer than the test."""
+    """Each platform is its architecture, its settings and its layers. umoci would be slow."""
 
     def blob(kind, data, **more):
         data = data if isinstance(data, bytes) else json.dumps(data).encode()

@@ -1,5 +1,6 @@
 """References go through the person's own tools. The registry is a real one, on the loopback interface."""
 
+import json
 import os
 import random
 import shutil
@@ -35,7 +36,8 @@ def registry(tmp_path_factory, image):
     """Its address, and a home whose settings allow it."""
     folder = tmp_path_factory.mktemp("registry")
     address = f"127.0.0.1:{free_ports(1)[0]}"
-    settings = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {folder}/data}}}}\nhttp: {{addr: '{address}'}}\n"
+    storage = {"filesystem": {"rootdirectory": f"{folder}/data"}}
+    settings = json.dumps({"version": "0.1", "storage": storage, "http": {"addr": address}})
     write(
         folder,
         f'[[registry]]\nlocation = "{address}"\ninsecure = true\n'.encode(),
@@ -82,7 +84,8 @@ def test_a_registry_gives_the_answers_of_the_layout(tmp_path, image, registry, n
 @pytest.mark.skipif(os.geteuid() != 0, reason="without root, a storage needs a user namespace")
 @pytest.mark.parametrize("name", ["skopeo", "podman"])
 def test_an_image_in_podmans_storage(tmp_path, image, name):
-    settings = f'[storage]\ndriver = "vfs"\ngraphroot = "{tmp_path}/graph"\nrunroot = "/tmp/{tmp_path.name[-9:]}{os.getpid()}"\n'
+    state = f"/tmp/{tmp_path.name[-9:]}{os.getpid()}"  # podman limits the length of this path
+    settings = f'[storage]\ndriver = "vfs"\ngraphroot = "{tmp_path}/graph"\nrunroot = "{state}"\n'
     env = only(
         tmp_path, name, CONTAINERS_STORAGE_CONF=str(write(tmp_path, settings.encode(), "storage.conf"))
     )
@@ -97,13 +100,14 @@ def test_an_image_in_podmans_storage(tmp_path, image, name):
     try:
         assert answers("containers-storage:localhost/app:1", env) == answers(image)
     finally:
-        shutil.rmtree(f"/tmp/{tmp_path.name[-9:]}{os.getpid()}")
+        shutil.rmtree(state)
 
 
 def test_docker_is_asked_to_save(tmp_path, image):
     """A script stands in for Docker, and gives what skopeo wrote in its format."""
     call("skopeo", "copy", "-q", f"oci:{image}:1", f"docker-archive:{tmp_path}/saved:app:1")
-    script = f'#!/bin/sh\n[ "$*" = "save app:1" ] || {{ echo "No such image" >&2; exit 1; }}\n{shutil.which("cat")} {tmp_path}/saved\n'
+    script = '#!/bin/sh\n[ "$*" = "save app:1" ] || { echo "No such image" >&2; exit 1; }\n'
+    script += f"{shutil.which('cat')} {tmp_path}/saved\n"
     write(tmp_path, script.encode(), "bin/docker").chmod(0o755)
     env = {"PATH": str(tmp_path / "bin")}
     assert answers("docker-daemon:app:1", env) == answers(image)
