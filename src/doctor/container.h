@@ -13,6 +13,9 @@ kf_status kf_locations_in_image(kf_pool *pool, const kf_doctor_request *request,
  * environment's platform. False when none is left. */
 bool kf_narrow_to_platform(const kf_examination *exam, const size_t **places, size_t *count);
 
+/* An environment is often copied from an earlier stage of the build, without the tool that installed it. */
+const char *kf_tool_lacked_by_image(const kf_examination *exam, kf_pip_tool tool);
+
 /* What decides whether the container starts, and with which driver. It follows the examination of all its
  * environments, of which `exams[last]` is the last, and does nothing for any other subject. */
 void kf_check_container(kf_examination *exams, size_t last);

@@ -74,3 +74,9 @@ bool kf_narrow_to_platform(const kf_examination *exam, const size_t **places, si
     *count = kept_count;
     return kept_count;
 }
+
+const char *kf_tool_lacked_by_image(const kf_examination *exam, kf_pip_tool tool) {
+    const char *name = tool == KF_PIP_OF_UV ? "uv" : "pip";
+    return tool == KF_PIP || kf_program_on_path(exam->pool, &exam->location->system, NULL, name) ? NULL
+                                                                                                 : name;
+}

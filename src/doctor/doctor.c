@@ -29,6 +29,8 @@ static kf_installer installer_of(const kf_examination *exam) {
         kf_installer_of(exam->pool, exam->location->system.tree, exam->location->prefix,
                         exam->location->python.program, exam->request->is_active, by_uv > by_pip);
     installer.is_windows = exam->inventory.is_windows;
+    if (installer.is_image)
+        installer.lacked_tool = kf_tool_lacked_by_image(exam, installer.pip);
     if (exam->location->lock)
         installer.project = kf_project_of_lock(exam->location->lock);
     return installer;

@@ -38,7 +38,8 @@ typedef struct kf_installer {
     const char *conda_place;
     const char *root; /* the folder of this machine that those paths are in; NULL for this machine itself */
     bool is_image;    /* so that commands are lines for a Dockerfile */
-    bool is_windows;  /* so that commands are for cmd and PowerShell */
+    const char *lacked_tool;   /* uv or pip, if an image was built with it and does not hold it; else NULL */
+    bool is_windows;           /* so that commands are for cmd and PowerShell */
     bool is_managed_by_system; /* so that pip and uv refuse it unless they are told otherwise, by PEP 668 */
 } kf_installer;
 

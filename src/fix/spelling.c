@@ -118,7 +118,12 @@ kf_spelled kf_spell_cure(kf_pool *pool, const kf_cure *cure, const kf_installer 
     if (spelled.is_dockerfile && spelled.command && spelled.fix)
         spelled.fix =
             options ? kf_compose(pool, "%s Use docker run %s, or in a Dockerfile:", spelled.fix, options)
-                    : kf_compose(pool, "%s In a Dockerfile:", spelled.fix);
+            : installer->lacked_tool && kf_changes_packages(cure->steps)
+                ? kf_compose(pool,
+                             "%s The image has no %s, so put this in the Dockerfile's stage that installs "
+                             "the packages:",
+                             spelled.fix, installer->lacked_tool)
+                : kf_compose(pool, "%s In a Dockerfile:", spelled.fix);
     return spelled;
 }
 

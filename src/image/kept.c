@@ -111,7 +111,8 @@ static uint64_t size_to_keep(kf_keeper *keeper, const kf_entry *file, const kf_s
     if (kf_list_matches(METADATA, file->name) && file->size <= KF_MAX_TABLE_BYTES)
         return file->size;
     if (!memchr(data->start, 0, data->start_size) && file->size <= SMALL_TEXT &&
-        !kf_list_matches(NEVER_READ, file->name) && (keeper->text_bytes += file->size) <= ALL_TEXT)
+        !kf_list_matches(NEVER_READ, file->name) &&
+        atomic_fetch_add(&keeper->text_bytes, file->size) <= ALL_TEXT)
         return file->size;
     return file->is_executable || kf_is_named_as_binary(file->name) ? data->start_size : 0;
 }

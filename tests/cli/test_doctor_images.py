@@ -175,6 +175,11 @@ def test_the_loaders_cache_is_made_anew_and_a_fix_is_a_line_for_a_dockerfile(ima
     lines = only_finding(doctor(image.build()), "missing-library")["command"].splitlines()
     assert lines[0].startswith("RUN /opt/venv/bin/python -m pip install") and "nvidia-cublas-cu12" in lines[0]
     assert all(line.startswith(("RUN ", "ENV ")) for line in lines)
+    for installer in env.site.glob("*.dist-info/INSTALLER"):
+        installer.write_text("uv")
+    assert "The image has no uv" in only_finding(doctor(image.build()), "missing-library")["fix"]
+    write(image.top, b"#!/bin/sh\n", "usr/local/bin/uv").chmod(0o755)
+    assert only_finding(doctor(image.build()), "missing-library")["fix"].endswith("In a Dockerfile:")
 
 
 @pytest.mark.parametrize(
