@@ -247,15 +247,18 @@ NO_IMAGE = "RuntimeError: CUDA error: no kernel image is available for execution
 
 HEALTHY = {
     "PyTorch": collect_env("2.6.0+cu124", "12.4", "Tesla T4", "550.54.14") + "Is CUDA available: True\n",
-    "TensorFlow": """E cuda_dnn.cc:9261] Unable to register cuDNN factory: Attempting to register factory for plugin cuDNN
+    "TensorFlow": """E cuda_dnn.cc:9261] Unable to register cuDNN factory: Attempting to register factory
 I cudart_stub.cc:28] Could not find cuda drivers on your machine, GPU will not be used.
-W dso_loader.cc:64] Could not load dynamic library 'libnvinfer.so.7'; dlerror: libnvinfer.so.7: cannot open shared object file: No such file or directory
+W dso_loader.cc:64] Could not load dynamic library 'libnvinfer.so.7'; dlerror: libnvinfer.so.7: \
+cannot open shared object file: No such file or directory
 I gpu_device.cc:1929] Created device /job:localhost/replica:0/task:0/device:GPU:0 with 13775 MB memory
 I cuda_dnn.cc:454] Loaded cuDNN version 8907""",
-    "JAX": """INFO:jax._src.xla_bridge:Unable to initialize backend 'rocm': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'
-INFO:jax._src.xla_bridge:Unable to initialize backend 'tpu': INTERNAL: Failed to open libtpu.so: libtpu.so: cannot open shared object file
+    "JAX": """INFO:jax._src.xla_bridge:Unable to initialize backend 'rocm': \
+module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'
+INFO:jax._src.xla_bridge:Unable to initialize backend 'tpu': INTERNAL: Failed to open libtpu.so: \
+libtpu.so: cannot open shared object file
 [CudaDevice(id=0)]""",
-    "NCCL": """node:7:7 [0] NCCL INFO NET/Plugin : dlerror=libnccl-net.so: cannot open shared object file: No such file or directory
+    "NCCL": """node:7:7 [0] NCCL INFO NET/Plugin : dlerror=libnccl-net.so: cannot open shared object file
 node:7:7 [0] NCCL INFO NET/IB : No device found.
 node:7:7 [0] NCCL INFO cudaDriverVersion 12040
 node:7:9 [0] NCCL INFO comm 0x1 rank 0 nranks 2 cudaDev 0 - Init COMPLETE""",
@@ -269,7 +272,7 @@ AVX = 1 | AVX2 = 1 | BLAS = 1 | SSE3 = 1 |""",
     "Ollama": """level=INFO msg="inference compute" library=cuda variant=v12 compute=8.6 driver=12.8
 load_backend: loaded CPU backend from /usr/lib/ollama/libggml-cpu-haswell.so
 load_backend: loaded CUDA backend from /usr/lib/ollama/cuda_v12/libggml-cuda.so""",
-    "DeepSpeed": """ [WARNING]  async_io requires the dev libaio .so object and headers but these were not found.
+    "DeepSpeed": """ [WARNING]  async_io requires the dev libaio .so object and headers
 /usr/bin/ld: cannot find -laio: No such file or directory
 /usr/bin/ld: cannot find -lcufile: No such file or directory
 Building extension module fused_adam...
@@ -329,7 +332,8 @@ def test_no_command_installs_a_name_that_only_the_text_gives():
     [
         "Package Version\n------- -------\nnvidia-cuda-runtime-cu12 12.4.127\ntorch       2.6.0\n",
         "[pip3] nvidia-cuda-runtime-cu12==12.4.127\n[pip3] torch==2.6.0\n",
-        "Successfully uninstalled torch-2.1.0\nSuccessfully installed nvidia-cuda-runtime-cu12-12.4.127 torch-2.6.0",
+        "Successfully uninstalled torch-2.1.0\n"
+        "Successfully installed nvidia-cuda-runtime-cu12-12.4.127 torch-2.6.0",
         "solver 1.0 requires torch==2.7.1, but you have torch 2.6.0+cu124 which is incompatible.",
         "# Name Version Build Channel\npytorch   2.6.0   py3.11_cuda12.4_cudnn9.1.0_0   pytorch\n",
     ],
@@ -343,7 +347,8 @@ def test_a_list_of_packages_gives_the_build(listing):
 def test_the_drivers_log_counts_for_more_than_the_error():
     report = explain(
         "RuntimeError: CUDA driver error: device not ready\n"
-        "The CUDA driver logged these messages, which may provide useful details:\nFailed to create GPU mapping"
+        "The CUDA driver logged these messages, which may provide useful details:\n"
+        "Failed to create GPU mapping"
     )
     assert (
         report["cuda_error"] == 600

@@ -134,7 +134,7 @@ def test_each_message_reaches_its_row_in_each_way_of_pasting():
 def test_each_error_code_is_found_however_it_is_pasted():
     choose = random.Random(27).choice
     for code in (each for each in CODES if "message" in each):
-        text = f"RuntimeError: the step that was running has stopped, with CUDA error: {code['message']}\nStopped."
+        text = f"RuntimeError: the running step has stopped, with CUDA error: {code['message']}\nStopped."
         way = choose(list(WAYS))
         assert f"({code['number']})" in answer(WAYS[way](text)), (text, way)
 
