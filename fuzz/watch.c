@@ -29,7 +29,7 @@ static uint8_t *log_of(const input_start *start, const uint8_t *events, size_t s
 
 static kf_run_report judge(kf_pool *pool, const kf_suspects *suspects) {
     kf_doctor_request request = {.subject = "the program"};
-    KF_APPEND(pool, request.locations, (kf_location){.system = {&kf_this_machine}});
+    KF_APPEND(pool, request.locations, (kf_location){.system.tree = &kf_this_machine});
     KF_APPEND(pool, request.setups, (kf_setup){fuzz_setups[0].gpu, .driver = fuzz_setups[0].driver});
     return kf_report_on_run(pool, suspects, kf_needs_examination(suspects) ? &request : NULL);
 }

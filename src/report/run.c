@@ -13,9 +13,9 @@ void kf_run_write_text(kf_text *out, kf_style style, const kf_run_report *report
         kf_finding_write_headed(out, style, &(kf_finding){.message = report->notes.items[i]}, "kernfit: ");
     if (!is_verbose || report->findings.count || report->notes.count)
         return;
-    kf_text_add(out, "kernfit: No fault of the GPU or its libraries showed in %llu launch%s.\n",
-                (unsigned long long)(log->launches + log->graphs),
-                log->launches + log->graphs == 1 ? "" : "es");
+    const unsigned long long launches = log->launches + log->graphs;
+    kf_text_add(out, "kernfit: No fault of the GPU or its libraries showed in %llu launch%s.\n", launches,
+                launches == 1 ? "" : "es");
 }
 
 static json_t *libraries_json(const kf_log *log) {

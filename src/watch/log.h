@@ -30,7 +30,7 @@ static inline bool kf_log_shows_work(const kf_log *log) {
 }
 
 #define KF_EACH_EVENT(event, log)                                                                            \
-    for (const kf_event *event = (log)->events.items;                                                        \
+    for (const kf_event *(event) = (log)->events.items;                                                      \
          (event) && (event) < (log)->events.items + (log)->events.count; (event)++)
 
 #endif

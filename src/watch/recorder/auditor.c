@@ -89,11 +89,11 @@ KF_EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned fla
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): likewise. */
-KF_EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
+KF_EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
     (void)cookie;
     if (!strchr(map->l_name, '/'))
         return 0;
-    if (!has_started && space == LM_ID_BASE)
+    if (!has_started && lmid == LM_ID_BASE)
         kf_make_room_for_tls(map, header != NULL);
     if (header)
         kf_record((kf_event_facts){.kind = KF_EVENT_OPENED}, "", kf_absolute(map->l_name, buffers[0]), "");
