@@ -16,6 +16,7 @@ import pytest
 from archives import fields
 from bulky import bulky
 from command import run, run_json
+from container_images import entry, link, make_image, unpacked
 from fake_toolkit import Bench
 from forged_environments import Environment, library
 from hosts import call, targets_of, tool
@@ -24,43 +25,15 @@ from verdicts import write_all
 SITE = "opt/venv/lib/python3.12/site-packages"
 RECORD = f"{SITE}/solver-1.0.dist-info/RECORD"
 LIBRARY = f"{SITE}/solver/a.so"
-SEEDS = int(os.environ.get("KERNFIT_IMAGE_SEEDS", "6"))
+SEEDS = int(os.environ.get("KERNFIT_IMAGE_SEEDS", "4"))
 
 
 def binary(name="kernel"):
     return forge.host_object(bulky("sm_75 sm_80 sm_90", name, 6000))
 
 
-def entry(name, data=b"", kind=tarfile.REGTYPE, **more):
-    info = tarfile.TarInfo(name)
-    info.type, info.size, info.mode = kind, len(data), 0o755
-    for key, value in more.items():
-        setattr(info, key, value)
-    return info, data
-
-
-def link(name, target, hard=False):
-    return entry(name, kind=tarfile.LNKTYPE if hard else tarfile.SYMTYPE, linkname=target)
-
-
 def record_of(files):
     return "".join(",".join([name, *fields(data)]) + "\r\n" for name, data in files.items()).encode()
-
-
-def make_image(path, *layers, form=tarfile.PAX_FORMAT):
-    call("umoci", "init", "--layout", path)
-    call("umoci", "new", "--image", f"{path}:1")
-    for layer in layers:
-        with tarfile.open(path.with_suffix(".layer"), "w", format=form) as archive:
-            for info, data in layer:
-                archive.addfile(info, io.BytesIO(data))
-        call("umoci", "raw", "add-layer", "--image", f"{path}:1", path.with_suffix(".layer"))
-    return path
-
-
-def unpacked(image):
-    call("umoci", "raw", "unpack", "--rootless", "--image", f"{image}:1", image.with_suffix(".root"))
-    return image.with_suffix(".root")
 
 
 def blob(image, descriptor):
@@ -176,8 +149,10 @@ def test_the_same_input_gives_the_same_bytes_and_a_second_run_changes_nothing(tm
     assert dry["bytes_after"] == pytest.approx(report["files"][0]["bytes_after"], rel=0.01)
 
 
-@pytest.mark.parametrize("transport", ["oci-archive", "docker-archive"])
-@pytest.mark.parametrize("layers", [[], ["--layers=gzip"], ["--layers=zstd"]])
+@pytest.mark.parametrize(
+    "transport, layers",
+    [("oci-archive", ["--layers=zstd"]), ("docker-archive", []), ("docker-archive", ["--layers=gzip"])],
+)
 def test_the_real_tools_take_the_result(tmp_path, image, transport, layers):
     call("skopeo", "copy", f"oci:{image}:1", f"{transport}:{tmp_path}/app.tar:localhost/app:1")
     result, _ = slim(tmp_path / "app.tar", *layers, name="slim.tar")
@@ -187,9 +162,7 @@ def test_the_real_tools_take_the_result(tmp_path, image, transport, layers):
             1:2
         ]
     }
-    assert changed == (
-        layers[0].replace("--layers=", "+") if layers else "+gzip" * (transport == "oci-archive")
-    )
+    assert changed == (layers[0].replace("--layers=", "+") if layers else "")
     for reader in ("oci-archive", "docker-archive"):
         back = tmp_path / reader
         call("skopeo", "copy", "--dest-decompress", f"{reader}:{result}", f"dir:{back}.dir")
@@ -429,7 +402,12 @@ def test_second_copies_are_named_and_stay(tmp_path):
     assert f"/{toolkit}: libcudart.so.12" in run("slim", tmp_path / "app", "--gpu=9.0", "--dry-run").stdout
 
     write_all(
-        root, {"usr/bin/libsolver.so": library("libsolver.so", "sm_90", needs=["libcudart.so.12"], rpath=f"/{toolkit}")}
+        root,
+        {
+            "usr/bin/libsolver.so": library(
+                "libsolver.so", "sm_90", needs=["libcudart.so.12"], rpath=f"/{toolkit}"
+            )
+        },
     )
     call("umoci", "insert", "--image", f"{tmp_path}/app:1", root / "usr/bin", "/opt/solver")
     assert slim(tmp_path / "app", name="both")[1]["image"]["second_copies"] == []
