@@ -112,7 +112,7 @@ void fuzz_archive(const uint8_t *bytes, size_t size) {
     mend_tar_checksums(mended, size);
     if (!names_other_files(bytes, size))
         RUN_EACH((uint8_t *)mended, size, "check input --gpu 8.0 --exclude skipped*",
-                 "check - --gpu 9.0 --json");
+                 "check - --gpu 9.0 --json", "doctor input --gpu 8.0 --driver 535 --json");
     free(mended);
 }
 

@@ -327,3 +327,15 @@ def test_each_machine_of_a_fleet_gets_its_own_platform(tmp_path, solver):
     assert (
         "1 can run it, 1 cannot" in text and "grace" in text and "cuda>=12.8" in text and "intel" not in text
     )
+
+
+def test_the_python_that_starts_lacks_the_packages(image):
+    env = image.install()
+    (env.prefix / "bin/python").unlink()
+    (env.prefix / "bin/python").symlink_to("/usr/bin/python3.11")
+    shutil.copy(image.base / "usr/bin/server", write(image.top, b"", "usr/bin/python3.11"))
+    (image.top / "usr/bin/python").symlink_to("python3.11")
+    write(image.top, b"", "usr/lib/python3.11/os.py")
+    finding = only_finding(doctor(image.build(["python", "app.py"])), "container", "warning")
+    assert finding["command"] == 'ENV PATH="/opt/venv/bin${PATH:+:$PATH}"'
+    assert doctor(image.build(["python", "app.py"], PATH="/opt/venv/bin:/usr/bin"))["findings"] == []

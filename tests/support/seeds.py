@@ -101,6 +101,19 @@ def binaries(folder):
         yield without_section_headers(linked.read_bytes())
 
 
+def container_image(compression):
+    """It has no digests, so that a mutation reaches what `doctor` does with its files and settings."""
+    site = "usr/share/lib/python3.11/site-packages"
+    files = {f"{site}/a/_C.so": host_object(module("sm_80")), f"{site}/a-1.dist-info/RECORD": b"a/_C.so,,\n"}
+    files |= {"lib": Link("usr/share/lib"), "lib/libcuda.so.1": b"x", "etc/ld.so.conf": b"/lib/../opt\n"}
+    variables = ["NVIDIA_REQUIRE_CUDA=cuda>=12.8 brand=tesla,driver<536.1", "LD_LIBRARY_PATH=/lib"]
+    settings = {"Env": [*variables, "NVIDIA_DRIVER_CAPABILITIES=video"], "Cmd": ["sh", "-c", HOSTILE]}
+    manifest = [{"Config": "0123456789abcdef.json", "Layers": ["a/layer.tar"]}]
+    documents = {"0123456789abcdef.json": {"config": settings}, "manifest.json": manifest}
+    members = {name: json.dumps(each).encode() for name, each in documents.items()}
+    return tar_of({**members, "a/layer.tar": tar_of(files, compression)})
+
+
 @mock.patch("tarfile.RECORDSIZE", tarfile.BLOCKSIZE)
 def short_archives():
     return list(archives())
@@ -124,6 +137,7 @@ def archives():
     with mock.patch("zipfile.ZIP64_LIMIT", 64):
         yield zip_of(files)
     yield from (docker_of(*layers), oci_of(*layers, compression=""), conda_of(files), deb_of(files))
+    yield from (container_image(compression) for compression in ("", "gz", "zst"))
     yield tar_of({"a.zip": zip_of(files), "skipped": b"x"}, form=tarfile.GNU_FORMAT)
     yield b"!<thin>\n" + b"input/".ljust(48) + b"68        `\n"
     yield tar_of({f"libbitsandbytes_cuda{arch}.so": module(f"sm_{arch}") for arch in (80, 90)})

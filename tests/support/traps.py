@@ -246,7 +246,10 @@ PAST_A_LIMIT = {
         "unpacks to more than the limit",
     ),
     "manifests": (
-        lambda: tar_of({f"blobs/a/{n}": b"{}".ljust(3 * MIB) for n in range(6)}),
+        lambda: tar_of(
+            {f"blobs/a/{n}": b"{}".ljust(3 * MIB) for n in range(6)}
+            | {"index.json": b'{"manifests": [%s]}' % b",".join(b'{"digest": "a:%d"}' % n for n in range(6))}
+        ),
         "limit of 16 MiB",
     ),
     "name in a tar": (lambda: tar_of({"a/" * 3000: SMALL}), "name is past the limit"),
