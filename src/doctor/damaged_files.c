@@ -20,7 +20,7 @@ static bool was_reported(const kf_examined *examined, const kf_asset *asset) {
 static bool has_stand_in(const kf_examined *examined, const kf_asset *asset) {
     for (size_t i = 0; i < examined->linkage.links.count; i++) {
         const kf_link *link = &examined->linkage.links.items[i];
-        if (link->unused == asset && link->path && !link->asset)
+        if (link->unused == asset && link->path && !link->asset && !kf_is_cut_short(asset->file))
             return true;
     }
     return false;
@@ -30,9 +30,8 @@ static bool has_stand_in(const kf_examined *examined, const kf_asset *asset) {
 static bool stops_it(const kf_examination *exam, const kf_examined *examined, const kf_asset *asset) {
     const kf_package *package = examined->package;
     const int opened = kf_choice_of_bitsandbytes(&exam->inventory, package).opened;
-    /* That call opens each of NVIDIA's libraries, whether the program needs it or not. */
-    if (kf_facts_of(package)->preload_call && kf_cuda_library_named(kf_file_name(asset->path)) &&
-        kf_is_cut_short(asset->file))
+    /* A file that is cut short kills any process that opens it, and frameworks open more than they need. */
+    if (kf_is_cut_short(asset->file) && !kf_bitsandbytes_build(asset->path))
         return true;
     if (kf_whole_of(asset->owner) != package || kf_facts_of(package)->is_compiler)
         return false;

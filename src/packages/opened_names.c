@@ -18,6 +18,9 @@ void kf_open_parts(void *linking, size_t index) {
     if (!front ||
         (!strstr(text, front->mark) && !strstr(text, kf_compose(state->pool, "lib%s_", front->stem))))
         return;
+    /* It asks the loader, wherever its own user has looked. */
+    const bool prefers_wheels = state->prefers_wheels;
+    state->prefers_wheels = false;
     const long major = kf_version_part(kf_library_version(loaded.name), 0);
     const kf_asset *asset = kf_asset_of(state->linker->inventory, loaded.file);
     for (int if_listed = 0; if_listed < 2; if_listed++) {
@@ -34,6 +37,7 @@ void kf_open_parts(void *linking, size_t index) {
     for (size_t i = 0; i < names->count; i++)
         if (kf_list_matches(kf_compose(state->pool, "lib%s_*.so.%ld", front->stem, major), names->items[i]))
             kf_process_open_name(&state->process, index, names->items[i], true);
+    state->prefers_wheels = prefers_wheels;
 }
 
 /* The name under which a framework opens a library. NULL unless its metadata shows that it uses one. */

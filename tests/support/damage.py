@@ -127,6 +127,8 @@ def files_used(stack):
         done = call(stack, stack.prefix, *watch, stack.prefix / "bin/python", "-c", stack.trial)
         assert done.returncode == 0, f"the healthy trial of {stack.package} fails:\n{done.stderr}"
         loaded = [Path(os.path.normpath(each)) for each in json.load(output)["libraries"]]
+    if stack.package == "triton":  # Its trial imports PyTorch, whose files are another stack's.
+        loaded = [each for each in loaded if "triton" in each.parts]
     for pattern in COMPILERS_FILES.get(stack.package, []):
         loaded += stack.prefix.glob(f"lib/python3*/site-packages/{pattern}")
     return sorted({each.relative_to(stack.prefix) for each in loaded if each.is_relative_to(stack.prefix)})
