@@ -8,7 +8,7 @@ Keyword arguments are the command's options, which `kernfit COMMAND --help` desc
 """
 
 from ._calls import check, check_package, check_targets, devices, doctor, explain, flags, inspect, pick
-from ._diagnosis import Build, Diagnosis, Explanation, Finding, Group, Package, Pick
+from ._diagnosis import Build, Diagnosis, Explanation, Finding, Fleet, Group, Package, Pick
 from ._errors import Error, InputError, UsageError
 from ._options import CheckOptions, InputOptions
 from ._results import (
@@ -51,6 +51,7 @@ __all__ = [
     "FileError",
     "Finding",
     "Flags",
+    "Fleet",
     "Gpu",
     "Group",
     "Image",

@@ -32,6 +32,14 @@ class Finding:
     hosts: Optional[list[str]] = None  # with a fleet
 
 
+@dataclass(frozen=True)
+class Fleet:
+    running: list[str]
+    excluded: list[str]
+    slurm_exclude: Optional[str]
+    running_after_fix: Optional[int]  # None when no change is known to help
+
+
 @dataclass(frozen=True, repr=False)
 class Printable(Answer):
     """Shows as the command's report, at a prompt and in a notebook."""
@@ -58,6 +66,7 @@ class Diagnosis(Printable):
     environment: str
     packages: list[Package]
     command: Optional[str] = None  # the one for the whole environment
+    fleet: Optional[Fleet] = None
     powershell: Optional[str] = None
 
 

@@ -10,18 +10,18 @@ struct kf_examination;
 typedef struct kf_doctor_request {
     const char *subject;       /* what the report calls it */
     kf_locations locations;    /* one, or all that a root has */
-    bool is_active;            /* so that commands need not name the environment */
     kf_words packages;         /* by name; none stands for all */
     kf_setups setups;          /* none when the machine has no usable GPU */
     const kf_machine *machine; /* NULL when the GPUs were named */
     const char *system_root;   /* with `machine`: the folder that holds its /proc, empty for the real one */
-    bool has_other_vendor;     /* the machine also has GPUs that are not among `setups` */
     kf_check_options check;
-    bool is_rehearsal; /* the subject is what a plan would install */
     /* Sees each environment once its files are judged, and may add what running it shows. May be NULL. */
     void (*after_checks)(void *context, struct kf_examination *exam);
     void *context;
     struct kf_containers *image; /* in place of `locations`; else NULL */
+    bool is_active;              /* so that commands need not name the environment */
+    bool has_other_vendor;       /* the machine also has GPUs that are not among `setups` */
+    bool is_rehearsal;           /* the subject is what a plan would install */
 } kf_doctor_request;
 
 kf_status kf_diagnose(kf_pool *pool, const kf_doctor_request *request, kf_diagnosis *diagnosis,

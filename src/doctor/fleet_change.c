@@ -142,11 +142,20 @@ kf_plans kf_choose_change(kf_pool *pool, const kf_fleet *fleet, kf_judged_setups
     return best.plans;
 }
 
+static bool depends_on_machine(kf_finding_kind kind) {
+    return kind == KF_FINDING_NO_CODE || kind == KF_FINDING_DRIVER_TOO_OLD || kind == KF_FINDING_CPU_ONLY ||
+           kind == KF_FINDING_WRONG_PROCESSOR || kind == KF_FINDING_COMPILER_TOO_OLD ||
+           kind == KF_FINDING_COMPILER_TOO_NEW;
+}
+
 void kf_fit_cure_to_fleet(kf_pool *pool, kf_finding *finding, bool is_served) {
     finding->is_planned = false;
     finding->alternative = (kf_cure){0};
     if (is_served && finding->is_error)
         finding->cure = (kf_cure){0};
-    else if (kf_changes_packages(finding->cure.steps) && finding->cure.fix)
-        finding->cure.fix = kf_compose(pool, "Give them an environment of their own. %s", finding->cure.fix);
+    else if (kf_changes_packages(finding->cure.steps) && finding->cure.fix &&
+             depends_on_machine(finding->kind))
+        finding->cure =
+            (kf_cure){kf_compose(pool, "Give them an environment of their own. %s", finding->cure.fix),
+                      kf_driver_step_of(pool, finding->cure.steps)};
 }

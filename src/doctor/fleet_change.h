@@ -19,7 +19,8 @@ typedef KF_ARRAY(kf_judged_setup) kf_judged_setups;
 kf_plans kf_choose_change(kf_pool *pool, const kf_fleet *fleet, kf_judged_setups *all,
                           kf_fleet_outcome *outcome);
 
-/* A cure for one pair of GPU and driver may break the others, so it gives way to the change, or says so. */
+/* A cure for one pair of GPU and driver may break the others, so it gives way to the change, or loses its
+ * command. */
 void kf_fit_cure_to_fleet(kf_pool *pool, kf_finding *finding, bool is_served);
 
 /* Fills in the hosts that have any of the setups. */

@@ -78,6 +78,7 @@ def test_both_vendors(env):
     report = on_fleet(env, a=(2, "A100", "580"), m=(1, "gfx942", ""))
     assert (report["fleet"]["excluded"], report["command"]) == (["m0"], None)
     assert report["findings"][0]["fix"].startswith("Give them an environment of their own.")
+    assert "pip install" not in report["text"]
 
 
 def test_gpu_cannot_go_with_it(env):

@@ -32,10 +32,11 @@ ROWS = [
 class Catalogued(Environment):
     def report(self, gpu="RTX 5090", driver="580", *options):
         path = self.prefix.parent / "catalogue.tsv"
-        rows = [
-            f"{name}\t{version}\tlinux-x86_64\tmeasured\t{variant}\t9-99\t{cuda}\t{flags}\t{targets}\t-\t{'libcublas.so.12' if 'cublas' in requires else '-'}\t-\t-\t{requires}"
-            for name, version, variant, cuda, flags, targets, requires in ROWS
-        ]
+        rows = []
+        for name, version, variant, cuda, flags, targets, requires in ROWS:
+            libraries = "libcublas.so.12" if "cublas" in requires else "-"
+            build = [name, version, "linux-x86_64", "measured", variant, "9-99", cuda, flags, targets]
+            rows.append("\t".join([*build, "-", libraries, "-", "-", requires]))
         path.write_text("\n".join(["kernfit-catalogue\t1\t2027-01-02", *rows, ""]))
         return self.doctor("--driver", driver, *options, gpu=gpu, env={"KERNFIT_DATA": str(path)})
 

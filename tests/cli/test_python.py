@@ -138,6 +138,8 @@ def test_every_field_of_the_json_has_an_attribute():
 def test_doctor_and_explain(tmp_path, monkeypatch):
     env = Environment(tmp_path / "env")
     env.install_torch(targets=None, version="2.6.0+<b>")
+    (env.prefix / "nodes.csv").write_text("host,gpu,driver\na1,A100,580\n")
+    assert kernfit.doctor(env.prefix, fleet=env.prefix / "nodes.csv").fleet.excluded == ["a1"]
     diagnosis = kernfit.doctor(env.prefix, gpu="A100")
     assert not diagnosis and diagnosis.packages[0].status == diagnosis.findings[0].kind == "cpu-only"
     assert f"{diagnosis}\n" == run("doctor", env.prefix, "--gpu", "A100").stdout

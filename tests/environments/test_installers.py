@@ -137,13 +137,12 @@ def write_project(place, more=""):
         "torch==2.6.0",
         "torchvision",
         "xformers==0.0.29",
-        *BYSTANDERS.split()[1:-2],
+        "numba==0.60.0",
         "algebra",
         "requests",
     ]
-    (place.folder / "pyproject.toml").write_text(
-        f'[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = {json.dumps(wanted)}\n{more}'
-    )
+    start = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"'
+    (place.folder / "pyproject.toml").write_text(f"{start}\ndependencies = {json.dumps(wanted)}\n{more}")
 
 
 @pytest.mark.parametrize("has_sources", [False, True])

@@ -38,7 +38,7 @@ class Index:
         self.server.server_close()
 
     def publish(self, name, version, files=None, requires=(), places=None):
-        """A version with a local part goes to that build's index. Any other is on all, as dependencies are."""
+        """A version with a local part goes to that build's index, and any other to all indexes."""
         label = f"{name.replace('-', '_')}-{version}"
         headers = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
         headers += [f"Requires-Dist: {each}" for each in requires]
