@@ -13,7 +13,9 @@ typedef KF_ARRAY(const kf_layer_entry *) copies;
 
 /* "libcublas" for libcublas.so.12.4; NULL for a file that is none of CUDA's libraries. */
 static const char *library_of(kf_pool *pool, const kf_layer_entry *entry) {
-    const char *name = entry->path && entry->file && entry->file->rewrite ? kf_file_name(entry->path) : "";
+    if (!entry->path || !entry->file->rewrite)
+        return NULL;
+    const char *name = kf_file_name(entry->path);
     const char *end = strstr(name, ".so");
     return end && kf_cuda_library_named(name) && !strstr(entry->path, "/stubs/")
                ? kf_pool_copy(pool, name, (size_t)(end - name))
