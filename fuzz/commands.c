@@ -135,6 +135,38 @@ void fuzz_explain(const uint8_t *bytes, size_t size) {
 }
 
 /* The input is PyTorch's library, its metadata, and its list of other builds. */
+/* Its first bytes choose the reader, so that each spends its time on its own seeds. */
+void fuzz_lock(const uint8_t *bytes, size_t size) {
+    static const char *const kinds[][2] = {{"version =", "uv.lock"},
+                                           {"version:", "pixi.lock"},
+                                           {"lock-", "pylock.toml"},
+                                           {"[project", "demo.toml"},
+                                           {"", "poetry.lock"}};
+    size_t kind = 0;
+    while (size < strlen(kinds[kind][0]) ||
+           (*kinds[kind][0] && memcmp(bytes, kinds[kind][0], strlen(kinds[kind][0])) != 0))
+        kind++;
+    char lines[2][80];
+    snprintf(lines[0], sizeof *lines, "doctor %s --gpu 7.0 --driver 12.2 --json",
+             fuzz_write(kinds[kind][1], bytes, size));
+    snprintf(lines[1], sizeof *lines, "doctor %s --gpu 8.0 --extra gpu", kinds[kind][1]);
+    RUN_EACH(bytes, size, lines[0], lines[1]);
+    remove(kinds[kind][1]);
+}
+
+void fuzz_requirements(const uint8_t *bytes, size_t size) {
+    RUN_EACH(bytes, size, "doctor - --gpu 7.0 --driver 12.2 --json");
+}
+
+void fuzz_catalogue(const uint8_t *bytes, size_t size) {
+    static const char wanted[] = "torch\ntorchvision\njax[cuda12]\nsolver==1\n";
+    fuzz_write("wanted.txt", wanted, strlen(wanted));
+    setenv("KERNFIT_DATA", "input", 1);
+    RUN_EACH(bytes, size, "doctor wanted.txt --gpu 7.0,8.0 --driver 12.2",
+             "pick torch torchvision --gpu 6.1,12.0 --python-version 3.12 --json");
+    unsetenv("KERNFIT_DATA");
+}
+
 void fuzz_doctor(const uint8_t *bytes, size_t size) {
     static const char record[] = "torch/libtorch_cuda.so,sha256=a,1\n";
     static const char *const folders[] = {"torch", "torch/cuda", "torch-2.9.0.dist-info"};

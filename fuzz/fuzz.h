@@ -11,6 +11,7 @@ typedef void fuzz_target(const uint8_t *bytes, size_t size);
 fuzz_target fuzz_binary, fuzz_offers, fuzz_lzo;
 fuzz_target fuzz_binary_and_pipeline, fuzz_pipeline, fuzz_archive, fuzz_fleet, fuzz_baseline, fuzz_expect;
 fuzz_target fuzz_doctor, fuzz_explain, fuzz_slim, fuzz_watch;
+fuzz_target fuzz_lock, fuzz_requirements, fuzz_catalogue;
 fuzz_target fuzz_names, fuzz_pasted, fuzz_demangle, fuzz_libraries, fuzz_packages;
 
 /* Chooses the target that KERNFIT_FUZZ_TARGET names, and moves to an empty folder. */

@@ -65,7 +65,7 @@ def save(rows: dict[tuple[str, str, str], Row], path: Path) -> None:
     write_rows(path, [with_twins(row, whole) for row in whole.values()])
 
 
-def main() -> int:
+def main() -> None:
     options = arguments()
     deadline = time.monotonic() + 60 * options.minutes
     rows = read_rows(options.catalogue)
@@ -87,8 +87,7 @@ def main() -> int:
         save(rows, options.catalogue)
     left = [build for build in unread if rows[build.key].basis != "measured"]
     print(f"Read {len(unread) - len(left)} builds. {len(left)} are still only listed.")
-    return 1 if left else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -22,13 +22,13 @@ def row_of(file):
     return ROWS[name.replace("_", "-").lower(), version, system]
 
 
-def verdicts_of_row(row, gpus, driver):
+def results_of_row(row, gpus):
     """As the command reaches them, without the GPUs that the row has doubts about."""
     cuda, flags, targets, doubts = row[6:10]
     options = [f"--toolkit={cuda}"] * (cuda != "-") + ["--compression=zstd"] * ("zstd" in flags)
-    report, _ = run_json("check", f"--targets={targets}", "--gpu", ",".join(gpus), *driver, *options)
-    doubted = {word.partition("<")[0] for word in doubts.split() if driver or "<" not in word}
-    return {each["gpu"]: each["verdict"] for each in report["results"] if not {each["gpu"], "*"} & doubted}
+    report, _ = run_json("check", f"--targets={targets}", "--gpu", ",".join(gpus), *options)
+    doubted = {word.partition("<")[0] for word in doubts.split()}
+    return {each["gpu"]: each for each in report["results"] if not {each["gpu"], "*"} & doubted}
 
 
 @pytest.mark.parametrize("file", [file for file in CLAIMS if file.endswith(".whl")])
@@ -40,12 +40,13 @@ def test_a_row_says_what_its_wheel_does(file):
         return
     gpus = GPUS.split() * (row[6] != "-") + AMD_GPUS.split() * ("gfx" in row[8]) or GPUS.split()
     claims = claimed(CLAIMS[file]) | remaining(CLAIMS[file])
-    for driver in [], ["--driver=535"]:
-        results = run_json("check", fetch(file), "--gpu", ",".join(gpus), *driver)[0]["results"]
-        for gpu, verdict in verdicts_of_row(row, gpus, driver).items():
-            counted = [each for each in results if each["gpu"] == gpu and not each["expected_gap"]]
-            failing = [each for each in counted if each["verdict"] not in (*RUNS, "none")]
-            if verdict in RUNS:
-                assert all(each["optional"] for each in failing) and claims.get(gpu) != "fails", (gpu, driver)
-            elif verdict == "fails":
-                assert failing and (driver or claims.get(gpu) != "runs"), (gpu, driver)
+    results = run_json("check", fetch(file), "--gpu", ",".join(gpus))[0]["results"]
+    for gpu, foretold in results_of_row(row, gpus).items():
+        counted = [each for each in results if each["gpu"] == gpu and not each["expected_gap"]]
+        failing = [each for each in counted if each["verdict"] not in (*RUNS, "none")]
+        drivers = [float(each["oldest_driver"] or 0) for each in counted if each["verdict"] in RUNS]
+        if foretold["verdict"] in RUNS:
+            assert all(each["optional"] for each in failing) and claims.get(gpu) != "fails", gpu
+            assert float(foretold["oldest_driver"] or 0) == max(drivers), gpu
+        elif foretold["verdict"] == "fails":
+            assert failing and claims.get(gpu) != "runs", gpu

@@ -1,0 +1,185 @@
+"""doctor before anything is installed: lock files, requirements files and projects."""
+
+import json
+import os
+import sys
+import zipfile
+
+import pytest
+from command import run, run_json
+from forged_environments import NEUTRAL, library
+from locks import CATALOGUE, INDEX, LOCKS, REQUIREMENTS
+
+SECRETS = ("s3cret", "t0ken")
+
+
+@pytest.fixture
+def ask(tmp_path):
+    """Writes a file, and gives each package's version and status, and the report."""
+    (tmp_path / "catalogue.tsv").write_text(CATALOGUE)
+
+    def doctor(text, *options, name="requirements.txt", gpu="V100", env=None):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        env = {**NEUTRAL, "KERNFIT_DATA": "catalogue.tsv", **(env or {})}
+        report, status = run_json("doctor", name, "--gpu", gpu, *options, env=env, cwd=tmp_path)
+        assert not any(secret in json.dumps(report) for secret in SECRETS)
+        found = {each["name"]: f"{each['version']} {each['status']}" for each in report["packages"]}
+        return found, report | {"status": status}
+
+    return doctor
+
+
+@pytest.mark.parametrize("name", ["uv.lock", "pylock.toml", "poetry.lock", "pyproject.toml"])
+def test_markers_extras_and_indexes_choose_the_build(ask, name):
+    found, report = ask(LOCKS[name], name=name)
+    assert (found, report["status"]) == ({"torch": "2.9.0 broken"}, 1)
+    assert report["packages"][0]["evidence"] == "catalogue" and "torch==2.9.0+cu126" in report["command"]
+    assert ask(LOCKS[name], "--python-version=3.10", name=name)[0] == {"torch": "2.6.0 ok"}
+    assert ask(LOCKS[name], "--extra=gpu", name=name)[0] == {"torch": "2.9.0+cu126 ok"}
+
+
+def test_a_conda_package_is_judged_by_the_cuda_that_is_locked(ask):
+    lock = LOCKS["pixi.lock"]
+    found, report = ask(lock, name="pixi.lock")
+    assert found == {"pytorch": "2.9.0 broken"} and "pixi add" in report["command"]
+    assert ask(lock, "--driver=570", name="pixi.lock", gpu="A100")[0] == {"pytorch": "2.9.0 broken"}
+    found, report = ask(lock, name="pixi.lock", gpu="A100")
+    assert (found, report["packages"][0]["evidence"], report["status"]) == (
+        {"pytorch": "2.9.0 unknown"},
+        "none",
+        2,
+    )
+    assert ask(lock, "--extra=gpu", name="pixi.lock")[0] == {"torch": "2.9.0+cu126 ok"}
+
+
+@pytest.mark.parametrize(
+    ("text", "gpu", "expected"),
+    [
+        ("torch==2.6", "A100", {"torch": "2.6.0 ok"}),
+        ("torch==2.6.0", "RTX 5090", {"torch": "2.6.0 broken"}),
+        ("torch==2.9.0", "GH200", {"torch": "2.9.0 ok"}),
+        ("torch<2.9\ntorchvision", "V100", {"torch": "2.6.0 ok", "torchvision": "0.21.0 ok"}),
+        ("torchvision==0.24.0", "V100", {"torch": "2.9.0 broken", "torchvision": "0.24.0 broken"}),
+        ("torchvision==0.21.0\ntorch==2.9.0", "A100", {"torch": "2.9.0 unknown", "torchvision": "0.21.0 unknown"}),
+        ("torch==2.6.0+cpu", "A100", {"torch": "2.6.0+cpu cpu-only"}),
+        (f"-i {INDEX}/cpu\ntorch==2.6.0", "A100", {"torch": "2.6.0+cpu cpu-only"}),
+        (f"-i {INDEX}/jp6/cu999\ntorch==2.6.0", "A100", {"torch": "2.6.0 unknown"}),
+        (f"-i {INDEX}/nightly/cu126\ntorch", "A100", {"torch": "2.9.0+cu126 unknown"}),
+        ("torch==2.30.0", "A100", {"torch": "2.30.0 unknown"}),
+        ("jax", "A100", {"jax": "0.9.0 cpu-only"}),
+        ("jax[cuda12]", "V100", {"jax": "0.9.0 broken"}),
+        ("solver==1", "A100", {"solver": "1 ok"}),
+        ("solver==1", "H100", {"solver": "1 unknown"}),
+        ("solver==2", "A100", {"solver": "2 unknown"}),
+        ("other-cu13==1", "V100", {"other-cu13": "1 broken"}),
+        ("other-cu12==1", "V100", {"other-cu12": "1 unknown"}),
+        ("torch==2.6.0\nflash_attn==2.8", "A100", {"torch": "2.6.0 ok", "flash-attn": "2.8 unknown"}),
+    ],
+)
+def test_requirements(ask, text, gpu, expected):
+    assert ask(text, gpu=gpu)[0] == expected
+
+
+def test_the_same_version_from_another_index_is_known_by_its_hash(ask):
+    lock = LOCKS["pylock.toml"].replace("0123456789ab", "ffffffffffff")
+    assert ask(lock, "--python-version=3.10", name="pylock.toml")[0] == {"torch": "2.6.0 unknown"}
+
+
+@pytest.mark.parametrize("text", ["transformers", "torch==2.6.0\n-e .", f"torch==2.6.0\n-r {INDEX}/more.txt"])
+def test_what_a_file_does_not_name_is_no_pass(ask, text):
+    assert ask(text)[1]["status"] == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(ask, encoding):
+    assert ask(REQUIREMENTS.replace("\n", "\r\n").encode(encoding))[0] == {
+        "torch": "2.9.0+cu126 ok",
+        "torchvision": "0.24.0+cu126 ok",
+        "solver": "1 unknown",
+    }
+
+
+def test_includes_and_constraints(ask, tmp_path):
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more/base.txt").write_text("torch\n-r ../requirements.txt\n--constraint=pins.txt")
+    (tmp_path / "more/pins.txt").write_text("torch==2.6.0\nsolver==1")
+    assert ask("-r more/base.txt")[0] == {"torch": "2.6.0 ok"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("requirements.txt", f"torch\nwhat is {INDEX}", "line 2 is not a requirement"),
+        ("requirements.txt", "-r absent.txt", "line 1 includes absent.txt: No such file"),
+        (
+            "uv.lock",
+            f'version = 1\nwheels = [\n    {{ a = 1 }},\n]\nurl = "{INDEX}',
+            "line 5 is not valid TOML",
+        ),
+        ("uv.lock", "version = 2", "not version 1"),
+        ("uv.lock", "a." * 9000 + "a = 1", "line 1 is not valid TOML"),
+        ("pixi.lock", "a: " + "[" * 9000, "is not valid YAML"),
+    ],
+)
+def test_a_bad_file_names_its_line_and_no_secret(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    done = run("doctor", name, "--gpu=A100", cwd=tmp_path)
+    assert done.returncode == 2 and cause in done.stderr and not any(each in done.stderr for each in SECRETS)
+
+
+def test_a_project_is_judged_by_its_lock_until_it_is_synced(ask, tmp_path):
+    ask(LOCKS["uv.lock"], name="uv.lock")
+    (tmp_path / ".python-version").write_text("3.10\n")
+    site = tmp_path / ".venv/lib/python3.10/site-packages"
+    site.mkdir(parents=True)
+    (tmp_path / ".venv/pyvenv.cfg").write_text("")
+
+    def subject(*place):
+        report, _ = run_json("doctor", *place, "--gpu=V100", cwd=tmp_path, env=NEUTRAL)
+        return report["environment"], [each["version"] for each in report["packages"]]
+
+    assert subject() == subject(".") == ("uv.lock", ["2.6.0"])
+    (site / "six-1.dist-info").mkdir()
+    assert subject(".") == (".venv", [])
+
+
+def test_a_fleet(ask, tmp_path):
+    ask(LOCKS["uv.lock"], name="uv.lock")
+    (tmp_path / "nodes.csv").write_text("host,gpu,driver\na,V100,580\nb,A100,580\nc,A100,570\n")
+    env = {"KERNFIT_DATA": "catalogue.tsv"}
+    report, status = run_json("doctor", "uv.lock", "--fleet=nodes.csv", cwd=tmp_path, env=env)
+    assert status == 1 and {host for each in report["findings"] for host in each["hosts"]} == {"a", "c"}
+    assert "torch==2.9.0+cu126" in report["command"]
+
+
+def test_fetch_examines_wheels_and_builds_nothing(ask, tmp_path):
+    for folder in "index/other", "index/source-cuda", "temporary":
+        (tmp_path / folder).mkdir(parents=True)
+    with zipfile.ZipFile(tmp_path / "index/other/other-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("other/_C.so", library("_C.so", "sm_80"))
+        wheel.writestr("other-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: other\nVersion: 1\n")
+        wheel.writestr(
+            "other-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+        wheel.writestr("other-1.dist-info/RECORD", "other/_C.so,,\n")
+    with zipfile.ZipFile(tmp_path / "index/source-cuda/source_cuda-1.zip", "w") as source:
+        source.writestr("source_cuda-1/setup.py", f"open({str(tmp_path / 'built')!r}, 'w')")
+    for file in list(tmp_path.glob("index/*/*")):
+        file.with_name("index.html").write_text(f'<a href="{file.name}">{file.name}</a>')
+    text = f"-i {(tmp_path / 'index').as_uri()}\nother==1\nsource-cuda==1"
+    env = {
+        "PATH": os.path.dirname(sys.executable),
+        "TMPDIR": str(tmp_path / "temporary"),
+        "PIP_FIND_LINKS": "",
+    }
+    found, report = ask(text, "--fetch", env=env)
+    assert found == {"other": "1 broken", "source-cuda": "1 unknown"}
+    assert [each["evidence"] for each in report["packages"]] == ["files", "none"]
+    assert not (tmp_path / "built").exists() and list((tmp_path / "temporary").iterdir()) == []
+
+
+def test_a_copy_of_the_catalogue_that_cannot_be_read_stops_only_who_needs_it(tmp_path):
+    (tmp_path / "bad.tsv").write_text(CATALOGUE + "torch\t3\n")
+    env = {"KERNFIT_DATA": str(tmp_path / "bad.tsv")}
+    assert "line 16 is not a row" in run("pick", "torch", "--gpu=A100", env=env).stderr
+    assert run("flags", "--gpu=A100", env=env).returncode == 0
