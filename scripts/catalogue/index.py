@@ -11,6 +11,7 @@ import urllib.request
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
+from typing import Any
 
 from packaging.tags import Tag
 from packaging.utils import (
@@ -20,6 +21,8 @@ from packaging.utils import (
     parse_wheel_filename,
 )
 from packaging.version import InvalidVersion, Version
+
+Json = dict[str, Any]
 
 SYSTEMS = {
     "linux-x86_64": r"(many)?linux.*_x86_64",
@@ -53,14 +56,14 @@ class Links(HTMLParser):
 
     def __init__(self) -> None:
         super().__init__()
-        self.files: list[dict] = []
+        self.files: list[Json] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = dict(attrs)
-        if tag == "a" and values.get("href"):
-            url, fragment = urllib.parse.urldefrag(values["href"])
+        if tag == "a" and (link := values.get("href")):
+            url, fragment = urllib.parse.urldefrag(link)
             filename = urllib.parse.unquote(url.rpartition("/")[2])
-            file = {"filename": filename, "url": url, "hashes": dict(urllib.parse.parse_qsl(fragment))}
+            file: Json = {"filename": filename, "url": url, "hashes": dict(urllib.parse.parse_qsl(fragment))}
             file |= {"yanked": "data-yanked" in values, "requires-python": values.get("data-requires-python")}
             self.files.append(file)
 
@@ -69,10 +72,10 @@ def default_index() -> str:
     """The index that pip would use here, which its help names."""
     command = [sys.executable, "-m", "pip", "download", "--help"]
     text = subprocess.check_output(command, text=True, env={**os.environ, "COLUMNS": "999"})
-    return re.search(r"--index-url.*?\(default (\S+)\)", text, re.DOTALL)[1]
+    return str(re.findall(r"--index-url.*?\(default (\S+)\)", text, re.DOTALL)[0])
 
 
-def wheel_of(file: dict, page: str) -> Wheel | None:
+def wheel_of(file: Json, page: str) -> Wheel | None:
     try:
         name, version, _, tags = parse_wheel_filename(file["filename"])
     except (InvalidWheelFilename, InvalidVersion):
@@ -85,7 +88,7 @@ def wheel_of(file: dict, page: str) -> Wheel | None:
     return Wheel(file["filename"], name, version, systems[0], tags, url, sha256, pythons)
 
 
-def source_of(file: dict) -> Version | None:
+def source_of(file: Json) -> Version | None:
     try:
         return None if file.get("yanked") else parse_sdist_filename(file["filename"])[1]
     except (InvalidSdistFilename, InvalidVersion):

@@ -7,18 +7,24 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-Reading = dict
+from index import Json
+
+Reading = Json
 
 
-def report_of(kernfit: Path, *arguments: str | Path) -> dict:
-    done = subprocess.run([kernfit, *arguments, "--json"], capture_output=True, text=True, check=False)
-    if not done.stdout:
-        raise OSError(f"kernfit gave no report: {done.stderr}")
-    return json.loads(done.stdout)
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
 
 
-def files_agree(files: list[dict]) -> bool:
-    """Whether each GPU runs all of the files or none, so that the rules across files have nothing to decide."""
+def report_of(kernfit: Path, *arguments: str | Path) -> Json:
+    text = output_of(kernfit, *arguments, "--json")
+    if not text:
+        raise OSError(f"kernfit {arguments[0]} gave no report")
+    return dict(json.loads(text))
+
+
+def files_agree(files: list[Json]) -> bool:
+    """Whether each GPU runs all of the files or none, so that no rule across files has a say."""
     runs = {
         frozenset(each["gpu"] for each in file["supports"] if each["verdict"] in ("native", "jit"))
         for file in files
@@ -26,14 +32,16 @@ def files_agree(files: list[dict]) -> bool:
     return len(runs) < 2
 
 
-def needs_of(wheel: zipfile.ZipFile, files: list[dict]) -> list[str]:
-    """The libraries that the files with device code link with."""
+def needs_of(wheel: zipfile.ZipFile, files: list[Json]) -> list[str]:
+    """The libraries that the files with device code link with, and the large ones that they name to open."""
     needs = set()
     for member in {file["path"] for file in files if file["format"] in ("elf", "pe")} & {*wheel.namelist()}:
         with tempfile.TemporaryDirectory() as folder:
-            command = ["objdump", "--private-headers", wheel.extract(member, folder)]
-            headers = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-            needs.update(re.findall(r"(?:NEEDED|DLL Name:) +(\S+)", headers.stdout))
+            path = wheel.extract(member, folder)
+            headers = output_of("objdump", "--private-headers", path)
+            needs.update(re.findall(r"(?:NEEDED|DLL Name:) +(\S+)", headers))
+            named = set(output_of("grep", "-aoF", "-e", "libcublas.so", "-e", "libcudnn.so", path).split())
+            needs.update(name for name in named if not any(each.startswith(name) for each in needs))
     return sorted(needs)
 
 

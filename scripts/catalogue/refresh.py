@@ -17,7 +17,7 @@ from rows import Row, listed_row, measured_row, read_rows, with_twins, write_row
 from stated import stated_rows
 from wanted import HERE, Build, listed_builds
 
-# These pin CUDA's libraries, are such libraries, or open them by name, and they are too large to unpack twice.
+# These pin CUDA's libraries, are such libraries, or open them by name, and are too large to unpack twice.
 WITHOUT_NEEDS = ("torch-", "triton-", "tensorflow-", "nvidia_", "jax", "cupy")
 
 
@@ -44,7 +44,7 @@ def at_hand(build: Build, options: argparse.Namespace) -> Path | None:
 
 
 def kept_reading(build: Build, options: argparse.Namespace) -> Path | None:
-    return options.readings and options.readings / f"{'-'.join(build.key)}.json"
+    return Path(options.readings, f"{'-'.join(build.key)}.json") if options.readings else None
 
 
 def read_build(build: Build, options: argparse.Namespace) -> Reading:

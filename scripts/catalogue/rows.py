@@ -100,7 +100,7 @@ def is_gpu_package(name: str) -> bool:
 
 
 def simplified(requirement: Requirement, system: str) -> list[str]:
-    """The line with no marker but its extra, where the rest of the marker is the same wherever the wheel fits."""
+    """The line with no marker but its extra, if the rest is the same wherever the wheel fits."""
     marker, bare = requirement.marker, str(requirement).partition(";")[0].strip()
     if not marker:
         return [bare]
@@ -162,7 +162,7 @@ def measured_row(kernfit: Path, build: Build, reading: Reading) -> Row:
 
 
 def with_twins(row: Row, rows: dict[tuple[str, str, str], Row]) -> Row:
-    """A build serves only the Pythons that its twins serve, and no cure names it where one of them is missing."""
+    """A build serves only the Pythons that its twins serve, and no cure names it without them."""
     first, last = row.python_span
     for name in PROJECTS["twins"].get(row.name, []):
         twin = rows.get((name, row.version, row.system)) or rows.get((name, row.version, "any"))

@@ -1,9 +1,10 @@
 """The rows of PyTorch's own index, from stated.toml."""
 
 import dataclasses
-import tomllib
 from collections.abc import Iterator
 
+import tomllib
+from index import Json
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -23,13 +24,17 @@ def torch_release_of(row: Row) -> Version | None:
     return Version(f"2.{minor}.{max(version.micro - (minor == 0), 0)}") if minor >= 0 else None
 
 
-def has_build(row: Row, build: dict, torches: set[Version]) -> bool:
+def has_build(row: Row, build: Json, torches: set[Version]) -> bool:
     release, lacked = torch_release_of(row), COMPANIONS.get(row.name, {}).get("lacks_builds", [])
-    is_covered = release in torches and Version(build["first"]) <= release <= Version(build["last"])
+    is_covered = (
+        release is not None
+        and release in torches
+        and Version(build["first"]) <= release <= Version(build["last"])
+    )
     return is_covered and build["variant"] not in lacked
 
 
-def targets_by_system(build: dict) -> dict[str, str]:
+def targets_by_system(build: Json) -> dict[str, str]:
     windows = build.get("windows", build["x86_64"]) if "cuda" in build else None
     systems = {
         "linux-x86_64": build["x86_64"],
@@ -39,7 +44,7 @@ def targets_by_system(build: dict) -> dict[str, str]:
     return {system: targets for system, targets in systems.items() if targets}
 
 
-def rows_of_build(model: Row, build: dict) -> Iterator[Row]:
+def rows_of_build(model: Row, build: Json) -> Iterator[Row]:
     """`model` is PyPI's row of the release, whose requirements are the same but for the GPU's libraries."""
     first, last = model.python_span
     lines = [line for line in model.requirements.split("|") if line]

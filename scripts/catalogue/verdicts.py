@@ -1,25 +1,27 @@
-"""Sums up the verdicts on a wheel's files as one list of targets, and the GPUs on which that list is wrong."""
+"""Sums up the verdicts on a wheel's files as a list of targets, and the GPUs on which that is wrong."""
 
 import fnmatch
 import functools
 import re
-import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomllib
+from index import Json
 from packaging.version import Version
 from reading import report_of
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 ORDER = ["native", "jit", "unknown", "fails"]
+ANY_DRIVER = Version("0")
 RUNS = ORDER[:2]
 
 
 @dataclass(frozen=True)
 class Verdict:
     name: str
-    driver: Version = Version("0")  # the oldest, as a CUDA version
+    driver: Version = ANY_DRIVER  # the oldest, as a CUDA version
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,12 @@ class Code:
     doubts: tuple[str, ...] = ()
 
 
-def verdict_of(result: dict) -> Verdict:
+def verdict_of(result: Json) -> Verdict:
     name = "fails" if result["verdict"] == "partial" else result["verdict"]
     return Verdict(name, Version(result["oldest_driver"] or "0"))
 
 
-def stored_bytes(file: dict) -> int:
+def stored_bytes(file: Json) -> int:
     return sum(each["stored"] for each in file["bytes"].values())
 
 
@@ -49,8 +51,8 @@ def is_needed(path: str, is_largest: bool) -> bool:
     return any(fnmatch.fnmatch(path, f"*{pattern}") for pattern in patterns)
 
 
-def counted_verdict(result: dict, own_gaps: set[tuple[str, str]], largest: str) -> Verdict | None:
-    """In a wheel, nothing shows what loads. So a file may seem optional, or an alternative, and yet be needed."""
+def counted_verdict(result: Json, own_gaps: set[tuple[str, str]], largest: str) -> Verdict | None:
+    """A wheel does not show what loads, so a file may seem optional and yet be needed."""
     path = result["path"]
     if result["verdict"] in RUNS or (path, result["gpu"]) in own_gaps:
         return None if result["expected_gap"] else verdict_of(result)
@@ -61,7 +63,7 @@ def counted_verdict(result: dict, own_gaps: set[tuple[str, str]], largest: str) 
     return Verdict("unknown") if path == largest or path.startswith("nvidia/") else None
 
 
-def measured_verdicts(reading: dict) -> dict[str, Verdict]:
+def measured_verdicts(reading: Json) -> dict[str, Verdict]:
     supports = [each | {"path": file["path"]} for file in reading["files"] for each in file["supports"]]
     own_gaps = {(each["path"], each["gpu"]) for each in supports if each["expected_gap"]}
     largest = max(reading["files"], key=stored_bytes)["path"]
@@ -98,9 +100,9 @@ def distance(measured: dict[str, Verdict], each_target: list[dict[str, Verdict]]
     return total
 
 
-def closest_targets(kernfit: Path, reading: dict, cuda: str, measured: dict[str, Verdict]) -> tuple[str, ...]:
-    """Leaves out each target that takes the verdicts further from the real ones, or is rare and adds nothing."""
-    counts = defaultdict(float)
+def closest_targets(kernfit: Path, reading: Json, cuda: str, measured: dict[str, Verdict]) -> tuple[str, ...]:
+    """Leaves out each target that makes the verdicts less true, or is rare and adds nothing."""
+    counts: dict[str, float] = defaultdict(float)
     for file in reading["files"]:
         for target, images in file["targets"].items():
             counts[target] += stored_bytes(file) * images / max(file["targets"].values())
@@ -131,12 +133,12 @@ def doubts_of(measured: dict[str, Verdict], listed: dict[str, Verdict]) -> tuple
     return (*whole, *([f"*<{lowest}"] if lowest else []), *by_driver)
 
 
-def toolkit_of(files: list[dict]) -> str:
+def toolkit_of(files: list[Json]) -> str:
     """That of the largest file of its own. Of builds for several versions of CUDA, the oldest asks least."""
     built = [file for file in files if file["toolkit"]]
     own = [file for file in built if ".libs/" not in file["path"]] or built
 
-    def rank(file: dict) -> tuple[int, int]:
+    def rank(file: Json) -> tuple[int, int]:
         major = Version(file["oldest_driver"] or file["toolkit"]).major
         is_alternative = re.search(r"cuda\d\d+\.(so|dll)", file["path"])
         return -major if is_alternative else 0, stored_bytes(file)
@@ -144,7 +146,7 @@ def toolkit_of(files: list[dict]) -> str:
     return max(own, key=rank)["toolkit"] if own else ""
 
 
-def code_of(kernfit: Path, reading: dict) -> Code:
+def code_of(kernfit: Path, reading: Json) -> Code:
     if not reading["files"]:
         return Code()
     cuda, measured = toolkit_of(reading["files"]), measured_verdicts(reading)

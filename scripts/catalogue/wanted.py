@@ -1,12 +1,12 @@
 """Which builds the catalogue should have, and in which order they are read."""
 
 import sys
-import tomllib
 import urllib.error
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomllib
 from index import Listing, Wheel, listing_of
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
@@ -36,7 +36,7 @@ def corpus_files() -> set[str]:
     return {name for claim in claims for name in claim["files"] if name.endswith(".whl")}
 
 
-def series_of(version: Version) -> tuple:
+def series_of(version: Version) -> tuple[int, ...]:
     """A project that has only 0.0.x makes its minor releases in the third place."""
     return version.release[: 3 if version.release[:2] == (0, 0) else 2]
 

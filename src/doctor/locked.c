@@ -287,10 +287,6 @@ void kf_conclude_lock(kf_examination *exam) {
     exam->diagnosis->is_incomplete |= lock->is_incomplete;
     if (lock->is_incomplete && !lock->notes.count)
         kf_add_note(exam, "It installs packages that it does not list, and those were not judged.");
-    if (!exam->installer.project.tool && lock->path && kf_error_count(&exam->diagnosis->findings) &&
-        *lock->text)
-        kf_add_note(
-            exam, "A command here changes only an environment. Give this file the same versions and index.");
     if (exam->packages.count)
         return;
     /* Finding nothing is an answer only where the file names all that it installs. */

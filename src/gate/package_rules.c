@@ -226,7 +226,9 @@ static const char *why_optional(const court *in, const kf_file *file, const kf_r
         return "It is for particular GPUs, and what requires it has other kernels too";
     if (standing.lack == KF_LACK_UNCHOSEN)
         return "Nothing shows that it asks which GPU it has, but the missing code seems meant for other GPUs";
-    const bool is_lost_whole = loading >= KF_LOADING_MAIN && standing.verdict == KF_VERDICT_FAILS;
+    const bool is_main = loading >= KF_LOADING_MAIN ||
+                         (loading == KF_LOADING_LOADED && kf_is_needed_part(kf_file_name(file->path)));
+    const bool is_lost_whole = is_main && standing.verdict == KF_VERDICT_FAILS;
     if (standing.lack >= KF_LACK_NEWER && !is_lost_whole &&
         (standing.is_built_for_gpu || ships_with_code_for_gpu(in, file)))
         return "The missing code is only for newer GPUs, and the rest was built for this one";

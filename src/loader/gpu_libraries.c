@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "support/names.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -93,6 +94,18 @@ const kf_front_library *kf_front_library_named(const char *name) {
         if (strcmp(parts[i].stem, library->stem) == 0 && major >= parts[i].since)
             return &parts[i];
     return NULL;
+}
+
+bool kf_is_needed_part(const char *name) {
+    for (size_t i = 0; i < KF_COUNT(parts); i++) {
+        const char *rest = name;
+        char part[KF_LISTED_WORD_SIZE];
+        if (kf_skip_word(&rest, "lib") && kf_skip_word(&rest, parts[i].stem) && kf_skip_word(&rest, "_") &&
+            snprintf(part, sizeof part, "%.*s", (int)strcspn(rest, "."), rest) > 0 &&
+            kf_list_matches(parts[i].needed, part))
+            return true;
+    }
+    return false;
 }
 
 const kf_library_limit *kf_limit_of_library(const char *stem, int cuda_major) {

@@ -54,6 +54,9 @@ const kf_cuda_library *kf_library_with_mark(const char *function);
 /* NULL unless the name is that of a front library for Linux. */
 const kf_front_library *kf_front_library_named(const char *name);
 
+/* Whether it is a part without which its front library does nothing, as libcudnn_ops.so.9 is. */
+bool kf_is_needed_part(const char *name);
+
 /* NULL when the newest wheel has dropped nothing. */
 const kf_library_limit *kf_limit_of_library(const char *stem, int cuda_major);
 

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 from command import run, run_json
-from forged_environments import NEUTRAL, library
+from forged_environments import NEUTRAL, Environment, library, only_finding
 from locks import CATALOGUE, INDEX, LOCKS, REQUIREMENTS
 
 SECRETS = ("s3cret", "t0ken")
@@ -60,7 +60,11 @@ def test_a_conda_package_is_judged_by_the_cuda_that_is_locked(ask):
         ("torch==2.9.0", "GH200", {"torch": "2.9.0 ok"}),
         ("torch<2.9\ntorchvision", "V100", {"torch": "2.6.0 ok", "torchvision": "0.21.0 ok"}),
         ("torchvision==0.24.0", "V100", {"torch": "2.9.0 broken", "torchvision": "0.24.0 broken"}),
-        ("torchvision==0.21.0\ntorch==2.9.0", "A100", {"torch": "2.9.0 unknown", "torchvision": "0.21.0 unknown"}),
+        (
+            "torchvision==0.21.0\ntorch==2.9.0",
+            "A100",
+            {"torch": "2.9.0 unknown", "torchvision": "0.21.0 unknown"},
+        ),
         ("torch==2.6.0+cpu", "A100", {"torch": "2.6.0+cpu cpu-only"}),
         (f"-i {INDEX}/cpu\ntorch==2.6.0", "A100", {"torch": "2.6.0+cpu cpu-only"}),
         (f"-i {INDEX}/jp6/cu999\ntorch==2.6.0", "A100", {"torch": "2.6.0 unknown"}),
@@ -183,3 +187,14 @@ def test_a_copy_of_the_catalogue_that_cannot_be_read_stops_only_who_needs_it(tmp
     env = {"KERNFIT_DATA": str(tmp_path / "bad.tsv")}
     assert "line 16 is not a row" in run("pick", "torch", "--gpu=A100", env=env).stderr
     assert run("flags", "--gpu=A100", env=env).returncode == 0
+
+
+def test_installed_files_agree_that_a_cudnn_without_the_gpu_is_no_optional_code(tmp_path):
+    env = Environment(tmp_path / "env")
+    parts = {"graph": None, "ops": "sm_75", "cnn": "sm_75", "engines_precompiled": "sm_70 sm_75"}
+    files = {f"libcudnn_{part}.so.9": library(f"libcudnn_{part}.so.9", parts[part]) for part in parts}
+    files["libcudnn.so.9"] = library("libcudnn.so.9", defines=["cudnnCreate"], rpath="$ORIGIN")
+    env.install("nvidia-cudnn-cu12", "9.20.0", {f"nvidia/cudnn/lib/{name}": files[name] for name in files})
+    own = library("_C.so", "sm_70", needs=["libcudnn.so.9"], rpath="$ORIGIN/../nvidia/cudnn/lib")
+    env.install("speech", "1", {"speech/_C.so": own}, requires=["nvidia-cudnn-cu12"])
+    assert "nvidia-cudnn-cu12<9.11" in only_finding(env.doctor(gpu="V100"), "no-code")["command"]

@@ -1,6 +1,7 @@
 """A small catalogue, and one project in each format of lock, laid out as its tool writes it."""
 
 INDEX = "https://user:s3cret@index.test/t0ken"
+UNLESS_GPU = "python_full_version >= '3.11' and extra != 'extra-4-demo-gpu'"
 NEW = "sm_75 sm_80 sm_90 sm_120"
 OLD = "sm_50 sm_60 sm_70 sm_80 sm_90"
 
@@ -48,7 +49,7 @@ source = {{ virtual = "." }}
 dependencies = [
     {{ name = "helper" }},
     {{ name = "torch", version = "2.6.0", marker = "python_full_version < '3.11'" }},
-    {{ name = "torch", version = "2.9.0", marker = "python_full_version >= '3.11' and extra != 'extra-4-demo-gpu'" }},
+    {{ name = "torch", version = "2.9.0", marker = "{UNLESS_GPU}" }},
     {{ name = "for-windows-cuda", marker = "sys_platform == 'win32'" }},
 ]
 
@@ -94,7 +95,7 @@ extras = ["gpu"]
 name = "torch"
 version = "2.6.0"
 marker = "python_version < '3.11'"
-wheels = [{{ url = "https://index.test/torch-2.6.0-cp310-cp310-linux_x86_64.whl", hashes = {{ sha256 = "0123456789ab" }} }}]
+wheels = [{{ name = "torch-2.6.0-cp310-cp310-linux_x86_64.whl", hashes = {{ sha256 = "0123456789ab" }} }}]
 
 [[packages]]
 name = "torch"
