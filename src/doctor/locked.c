@@ -290,12 +290,13 @@ void kf_conclude_lock(kf_examination *exam) {
     if (exam->packages.count)
         return;
     /* Finding nothing is an answer only where the file names all that it installs. */
-    exam->diagnosis->is_incomplete |=
-        lock->other_extras.count || (!kf_lock_is_whole(lock) && lock->packages.count);
+    exam->diagnosis->is_incomplete |= lock->other_extras.count || !kf_lock_is_whole(lock);
     if (lock->other_extras.count)
         kf_add_note(exam, kf_compose(exam->pool,
                                      "No GPU package is installed by default. --extra names one of: %s.",
                                      kf_pool_list(exam->pool, &lock->other_extras, 12)));
+    else if (exam->diagnosis->is_incomplete && !lock->packages.count)
+        kf_add_note(exam, "It names no package for this machine.");
     else if (exam->diagnosis->is_incomplete)
         kf_add_note(exam,
                     "It names no GPU package, but one may come with another. A lock file would show that.");

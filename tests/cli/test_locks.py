@@ -89,7 +89,9 @@ def test_the_same_version_from_another_index_is_known_by_its_hash(ask):
     assert ask(lock, "--python-version=3.10", name="pylock.toml")[0] == {"torch": "2.6.0 unknown"}
 
 
-@pytest.mark.parametrize("text", ["transformers", "torch==2.6.0\n-e .", f"torch==2.6.0\n-r {INDEX}/more.txt"])
+@pytest.mark.parametrize(
+    "text", ["", "transformers", "torch==2.6.0\n-e .", f"torch==2.6.0\n-r {INDEX}/more.txt"]
+)
 def test_what_a_file_does_not_name_is_no_pass(ask, text):
     assert ask(text)[1]["status"] == 2
 
