@@ -212,19 +212,24 @@ static kf_host_file format_of(const kf_linker *linker, const kf_assets *entries)
     return (kf_host_file){.machine = machine, .is_pe = inventory->is_windows, .is_64 = true};
 }
 
+static const kf_asset *largest_of(const kf_assets *files) {
+    size_t largest = 0;
+    for (size_t i = 1; i < files->count; i++)
+        largest = files->items[i]->size >= files->items[largest]->size ? i : largest;
+    return files->count ? files->items[largest] : NULL;
+}
+
 kf_linkage_result kf_link_files(const kf_linker *linker, kf_package *package, const kf_assets *entries) {
     const kf_inventory *inventory = linker->inventory;
-    const kf_asset *entry = entries->count ? entries->items[0] : NULL;
-    for (size_t i = 1; i < entries->count; i++)
-        entry = entries->items[i]->size >= entry->size ? entries->items[i] : entry;
+    const kf_asset *entry = largest_of(entries);
     kf_linking state = {linker, inventory->pool, .package = package,
-                        .is_program = entry && entry->is_program};
+                        .is_program = entries->count && entry->is_program};
     state.process =
         (kf_process){inventory->loader, state.pool, kf_consider_preloads, kf_open_parts, .context = &state};
     state.used = kf_packages_used_by(inventory, package);
     const kf_reach reach = suspects(&state);
     const kf_assets modules = imported_first(&state);
-    if (!entry && !reach.needed.count && !modules.count && !kf_opens_compilers(package))
+    if (!entries->count && !reach.needed.count && !modules.count && !kf_opens_compilers(package))
         return (kf_linkage_result){0};
     kf_package *torch = kf_package_named(inventory, "torch");
     state.of_torch = torch ? kf_packages_used_by(inventory, torch) : (kf_packages){0};

@@ -37,7 +37,8 @@ assert tf.config.list_physical_devices('GPU')
 CUPY = """
 import cupy
 from cupy_backends.cuda.libs import nvrtc
-nvrtc.compileProgram(nvrtc.createProgram('__global__ void k() {}', 'k.cu', [], []), ['-arch=sm_80', '-no-cache'])
+program = nvrtc.createProgram('__global__ void k() {}', 'k.cu', [], [])
+nvrtc.compileProgram(program, ['-arch=sm_80', '-no-cache'])
 """
 ONNX_RUNTIME = """
 import ctypes, os, subprocess, tempfile, onnxruntime, onnxruntime.datasets

@@ -1,6 +1,6 @@
 """Damages each file that a real trial loads, in turn, and holds `doctor` against what the trial then does.
 
-It needs only Python, a C compiler and the command, so that it also runs on a machine with a GPU and no network:
+It needs only Python, a C compiler and the command, so it also runs on a GPU machine with no network:
 
     python tests/support/damage.py KERNFIT ENV PACKAGE... [--jobs N] [--sample N] [--seconds N]
 
@@ -17,12 +17,13 @@ import shutil
 import subprocess
 import tempfile
 import time
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
+
+import tomllib
 
 TRIALS = Path(__file__).parents[2] / "data/trials.toml"
 COMPILERS_FILES = {
@@ -190,9 +191,11 @@ def damage(prefix, cases, jobs=1, seconds=float("inf")):
 
 def summary(outcomes, planned):
     tried = [each.try_agrees for each in outcomes if each.try_agrees is not None]
+    failed = sum(bool(each.fault) for each in outcomes)
+    agreed = sum(each.doctor_agrees for each in outcomes)
     return (
-        f"{len(outcomes)} of {planned} cases, in which {sum(bool(each.fault) for each in outcomes)} trials failed. "
-        f"doctor agrees in {sum(each.doctor_agrees for each in outcomes)}, --try in {sum(tried)} of {len(tried)}."
+        f"{len(outcomes)} of {planned} cases, in which {failed} trials failed. "
+        f"doctor agrees in {agreed}, --try in {sum(tried)} of {len(tried)}."
     )
 
 
@@ -211,7 +214,9 @@ def main():
         for name in given.packages
     ]
     with ThreadPoolExecutor() as pool:
-        cases = sum(pool.map(lambda stack: cases_of(stack, given.sample), stacks), [])
+        cases = [
+            case for each in pool.map(lambda stack: cases_of(stack, given.sample), stacks) for case in each
+        ]
     random.Random(0).shuffle(cases)
     outcomes = []
     for outcome in damage(given.prefix, cases, given.jobs, given.seconds):
