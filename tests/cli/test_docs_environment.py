@@ -1,22 +1,22 @@
-"""The examples of docs/environment.md, with PyTorch for CUDA 13 on a fake H200 whose driver is too old."""
+"""The examples of docs/environment.md and explain.md, with PyTorch for CUDA 13 on a fake H200 with an old driver."""
 
 import re
 
 import pytest
 from command import ROOT, run_json
 from fake_driver import FakeMachine, h200
-from forged_environments import NEUTRAL, Environment, library
+from forged_environments import NEUTRAL, Environment
 from manual import PAGES, examples, shell_in
 from verdicts import write_all
 
 PAGE = "environment.md"
-FAILING = ("kernfit doctor", "kernfit doctor --fleet nodes.csv", "kernfit doctor llama.cpp/build/bin")
+FAILING = ("kernfit doctor", "kernfit doctor --fleet nodes.csv")
 
 
-@pytest.mark.parametrize("example", examples(PAGE))
+@pytest.mark.parametrize("example", examples(PAGE) + examples("explain.md"))
 def test_examples(example, tmp_path):
     Environment(tmp_path / ".venv").install_torch("2.11.0", cuda=13)
-    files = {"llama.cpp/build/bin/libggml.so": library("libggml.so"), "report.txt": b"CUDA error 209"}
+    files = {"report.txt": b"CUDA error 209"}
     files["nodes.csv"] = b"host,gpu,driver\nnew1,H100,580\nnew2,A100,580\nold1,V100,580\n"
     write_all(tmp_path, files)
     machine = FakeMachine(tmp_path, [h200()], driver="570.86.15", cuda="12.8")
@@ -31,4 +31,4 @@ def test_every_kind_status_and_field_is_described(tmp_path):
     report, _ = run_json("doctor", tmp_path, "--gpu", "A100")
     names += [*report, *report["setups"][0], *report["packages"][0], *report["findings"][0]]
     names += run_json("explain", "209")[0]
-    assert {name for name in names if f"`{name}`" not in PAGES[PAGE] + PAGES["run.md"]} == {"schema"}
+    assert {name for name in names if f"`{name}`" not in PAGES[PAGE] + PAGES["run.md"] + PAGES["explain.md"]} == {"schema"}
