@@ -1,11 +1,9 @@
-"""The examples of the README. tests/environments runs the first one on real wheels too."""
+"""The examples of the README. tests/environments runs those of doctor and run on real wheels."""
 
 import re
-import shutil
 
 import pytest
 from archives import with_record, zip_of
-from command import ROOT
 from fleets import record
 from forged_environments import NEUTRAL, WIDE, Environment, library
 from manual import PAGES, Example, examples, shell_in
@@ -16,7 +14,6 @@ PAGE = "README.md"
 
 @pytest.fixture
 def shell(tmp_path):
-    shutil.copytree(ROOT / "examples" / "demo", tmp_path / "examples" / "demo")
     environment = Environment(tmp_path / ".venv", "uv")
     environment.install_torch("2.16.0", f"{WIDE} sm_121a", cuda=13)
     environment.install_extension("torchvision", "0.29.2", cuda=13)
@@ -30,13 +27,13 @@ def shell(tmp_path):
     return shell_in(tmp_path, {**NEUTRAL, "VIRTUAL_ENV": str(environment.prefix)})
 
 
-@pytest.mark.parametrize("example", examples(PAGE))
+@pytest.mark.parametrize("example", [each for each in examples(PAGE) if "kernfit run" not in each.id])
 def test_transcripts(example, shell):
-    example.check(shell, 1)
+    example.check(shell, int("doctor" in example.line))
 
 
 def test_the_commands_in_the_table(shell):
-    lines = re.findall(r"`(kernfit \w+ [^`]+)`", PAGES[PAGE])
+    lines = re.findall(r"`(kernfit [a-z]+ [^`]+)`", PAGES[PAGE])
     assert len(lines) == 5
     for line in lines:
         Example(line, None).check(shell, 0)

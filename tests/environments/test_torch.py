@@ -4,6 +4,7 @@ import re
 
 import pytest
 from command import ROOT, run
+from manual import examples, shell_in
 from real_environments import Case, check_broken, check_healthy
 
 TORCH = "torch==2.16.0"
@@ -96,3 +97,13 @@ def test_the_readmes_transcript(install):
     shown = re.search(r"\$ kernfit doctor [^\n]*\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     done = run("doctor", "--gpu", "GTX 1080", "--driver", "580.95", env=environment.env)
     assert done.stdout.replace(str(environment.prefix), ".venv") == shown
+
+
+def test_the_readmes_watched_run_and_its_fix(install, tmp_path):
+    environment = install(TORCH)
+    environment.shell("uv pip uninstall -q nvidia-cusparselt-cu13")
+    (tmp_path / "train.py").write_text(IMPORT)
+    (example,) = [each.values[0] for each in examples("README.md") if "kernfit run" in each.id]
+    example.check(shell_in(tmp_path, environment.env), 1)
+    environment.shell(example.shown.splitlines()[-1])
+    assert environment.fault(IMPORT) is None
