@@ -17,8 +17,8 @@
  * kernel or device function in a header `static`: else the linker may keep another file's copy.
  *
  * A kernel's signature and its own template arguments must not depend on KF_TUNED, because CUDA needs them to
- * be the same for every target. In a host function KF_TUNED is a compile error, unless nvcc has --expt-
- * relaxed-constexpr; the host then gets the default row.
+ * be the same for every target. In a host function KF_TUNED is a compile error. With nvcc's
+ * --expt-relaxed-constexpr it is not, and the host then gets the default row.
  *
  * C and the driver API get a row from sum_tuning_for(target). The number comes from KF_TUNE_TARGET,
  * kf_tune_target or kf_tune_module_target.

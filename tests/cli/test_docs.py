@@ -30,8 +30,7 @@ def test_every_option_in_the_manual_exists():
         # A call ends where its code span does, or where the shell starts another command.
         calls = re.findall(rf"\bkernfit {command}\b((?:(?! -- )[^\n`|;&()])*)", text)
         assert calls and options_in(" ".join(calls)) - options == set(), command
-    of_other_tools = {"--concat", "--enable-tile", "--offload-arch", "--expt-relaxed-constexpr"}
-    of_other_tools |= {"--exclusive", "--gpus-per-node", "--gc-sections", "--link-mode"}
+    of_other_tools = {"--exclusive", "--gpus-per-node", "--break-system-packages"}
     alone = options_in(" ".join(re.findall(r"`(--[a-z-]+)", text)))
     assert alone.difference(of_other_tools, *known.values()) == set()
 

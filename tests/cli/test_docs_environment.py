@@ -1,4 +1,4 @@
-"""The examples of docs/environment.md and explain.md, with PyTorch for CUDA 13 on a fake H200 with an old driver."""
+"""The examples of docs/environment.md and explain.md, on a fake H200 whose driver is too old for CUDA 13."""
 
 import re
 
@@ -31,4 +31,5 @@ def test_every_kind_status_and_field_is_described(tmp_path):
     report, _ = run_json("doctor", tmp_path, "--gpu", "A100")
     names += [*report, *report["setups"][0], *report["packages"][0], *report["findings"][0]]
     names += run_json("explain", "209")[0]
-    assert {name for name in names if f"`{name}`" not in PAGES[PAGE] + PAGES["run.md"] + PAGES["explain.md"]} == {"schema"}
+    text = PAGES[PAGE] + PAGES["run.md"] + PAGES["explain.md"]
+    assert {name for name in names if f"`{name}`" not in text} == {"schema"}
