@@ -135,7 +135,7 @@ def test_github_gets_an_annotation_for_each_gpu_and_a_summary(tmp_path):
     options = [path, "--gpu", "t4,a100,h100", "--allow", "partial"]
     commands, summary, status = for_github(tmp_path, *options)
     assert ([level for level, _, _ in commands], status) == (["error", "warning", "notice"], 1)
-    assert commands[0][1] == f"title=kernfit,file={path}" and "%0A  Fix: " in commands[0][2]
+    assert commands[0][1] == f"title=kernfit,file={path}" and "%0A  To rebuild" in commands[0][2]
     assert "does not pass" in summary and report(*options) in html.unescape(summary)
 
 
