@@ -81,7 +81,7 @@ static bool may_be_linked(const kf_lock *lock, const kf_locked *package) {
     return false;
 }
 
-bool kf_origin_gives(const kf_lock *lock, const kf_locked *package, const kf_build *build) {
+static bool seems_to_give(const kf_lock *lock, const kf_locked *package, const kf_build *build) {
     const kf_words indexes = indexes_of(lock, package);
     if (!kf_build_is_on_pypi(build)) {
         for (size_t i = 0; !strchr(package->version, '+') && i < indexes.count; i++)
@@ -90,8 +90,6 @@ bool kf_origin_gives(const kf_lock *lock, const kf_locked *package, const kf_bui
         return !package->is_direct ||
                (package->wheel && has_part(lock->pool, package->wheel, build->variant));
     }
-    if (has_one_of_its_hashes(lock, build))
-        return true;
     const bool is_plain = indexes.count == 1 && path_of(lock->pool, indexes.items[0]).count == 1 &&
                           has_part(lock->pool, indexes.items[0], "simple");
     if (package->is_direct ||
@@ -101,4 +99,8 @@ bool kf_origin_gives(const kf_lock *lock, const kf_locked *package, const kf_bui
         if (may_have_own_builds(lock, package, build, indexes.items[i]))
             return false;
     return !may_be_linked(lock, package);
+}
+
+bool kf_origin_gives(const kf_lock *lock, const kf_locked *package, const kf_build *build) {
+    return seems_to_give(lock, package, build) || has_one_of_its_hashes(lock, build);
 }

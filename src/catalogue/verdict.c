@@ -1,5 +1,5 @@
-/* The verdict on a build comes from the rules that judge files, given its targets. The script that makes a row
- * holds that against the real files, and lists each GPU on which the two differ. */
+/* The verdict on a build comes from the rules that judge files, given its targets. The script that makes a
+ * row holds that against the real files, and lists each GPU on which the two differ. */
 #include "catalogue/catalogue.h"
 
 #include "target/versions.h"

@@ -18,7 +18,12 @@ void kf_inventory_add_lock(kf_inventory *inventory, const kf_lock *lock) {
                                              &lock->variables);
         }
         package->locked = locked;
-        package->conda_name = locked->conda_build ? locked->title : NULL;
+        if (locked->conda_build) {
+            package->conda_name = locked->title;
+            /* There is no such file, but its name tells the build. */
+            package->conda_record = kf_compose(inventory->pool, "/conda-meta/%s-%s-%s.json", locked->title,
+                                               locked->version, locked->conda_build);
+        }
         KF_APPEND(inventory->pool, all, package);
     }
     kf_package *torch = kf_package_named(inventory, "torch");

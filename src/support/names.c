@@ -44,7 +44,9 @@ bool kf_next_listed(const char **list, char word[KF_LISTED_WORD_SIZE]) {
     if (!*list || !**list)
         return false;
     const size_t size = strcspn(*list, " ");
-    snprintf(word, KF_LISTED_WORD_SIZE, "%.*s", (int)size, *list);
+    const size_t kept = KF_MIN(size, (size_t)KF_LISTED_WORD_SIZE - 1);
+    memcpy(word, *list, kept);
+    word[kept] = '\0';
     *list += size + ((*list)[size] == ' ');
     return true;
 }

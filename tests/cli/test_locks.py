@@ -49,6 +49,8 @@ def test_a_conda_package_is_judged_by_the_cuda_that_is_locked(ask):
         "none",
         2,
     )
+    for_cpu = lock.replace("cuda130_", "cpu_").replace("- cuda-version", "- python")
+    assert ask(for_cpu, name="pixi.lock")[0] == {"pytorch": "2.9.0 cpu-only"}
     assert ask(lock, "--extra=gpu", name="pixi.lock")[0] == {"torch": "2.9.0+cu126 ok"}
 
 
