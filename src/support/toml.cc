@@ -1,6 +1,12 @@
 // The command's one file of C++, since no TOML library for C is packaged by Debian.
 #include "support/documents.h"
 
+#include <charconv>
+
+// Otherwise it reads fractions through streams, whose locales add thousands of relocations to every start.
+#ifdef __cpp_lib_to_chars
+#define TOML_FLOAT_CHARCONV 1
+#endif
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_ENABLE_WINDOWS_COMPAT 0
