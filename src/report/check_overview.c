@@ -21,6 +21,16 @@ static bool is_jetson(const kf_gpu *gpu) {
     return gpu->target.kind == KF_CODE_SASS && kf_is_jetson(gpu->target.arch);
 }
 
+static const char *summary_of(const kf_cause *cause, const kf_driver *driver) {
+    if (kf_ruling_is_optional(cause->files->ruling))
+        return "code that is probably optional";
+    if (cause->reason->reason == KF_REASON_CANNOT_RELINK)
+        return kf_facts_of_reason(KF_REASON_NO_IMAGE)->summary;
+    if (cause->reason->reason == KF_REASON_DRIVER_TOO_OLD && !driver->cuda)
+        return "its last driver is too old for the CUDA runtime";
+    return cause->reason->summary;
+}
+
 static range range_of(const kf_check_report *report, size_t setup) {
     const kf_gpu *gpu = &report->survey->setups.items[setup].gpu;
     range one = {gpu, gpu, kf_setup_verdict(report, setup), NULL, NULL, false, setup, setup};
@@ -31,10 +41,7 @@ static range range_of(const kf_check_report *report, size_t setup) {
         one.verdict = KF_VERDICT_NATIVE;
         one.summary = KF_TRIVIAL_JIT_WORDS;
     } else if (worst && !worst->files->ruling->expected_gap) {
-        const bool lacks_code = worst->reason->reason == KF_REASON_CANNOT_RELINK;
-        one.summary = kf_ruling_is_optional(worst->files->ruling) ? "code that is probably optional"
-                      : lacks_code ? kf_facts_of_reason(KF_REASON_NO_IMAGE)->summary
-                                   : worst->reason->summary;
+        one.summary = summary_of(worst, &report->survey->setups.items[setup].driver);
         one.example = worst->files->file;
         one.has_others = worst->count > (one.example->package ? kf_count_in_package(worst, 0) : 1);
     }

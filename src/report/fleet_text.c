@@ -40,22 +40,34 @@ static void write_hosts(kf_text *out, const kf_check_report *report, const kf_wo
     kf_text_add(out, "\n");
 }
 
-/* Of the files that give a setup its verdict, the one that needs the newest driver. NULL if it just runs. */
+/* That does not matter for a file that has no code for the GPU. */
+static bool needs_newer_driver(const kf_affected *file, const kf_affected *other) {
+    return kf_facts_of_reason(other->ruling->result->reason)->reason_class != KF_CLASS_NO_CODE &&
+           file->ruling->result->oldest_driver > other->ruling->result->oldest_driver;
+}
+
+/* Of the files that give a setup its verdict, the example of the worst cause, unless another file of that
+ * cause needs a newer driver. NULL if it just runs. */
 static const kf_file *decisive_file(const kf_check_report *report, size_t setup, size_t *alike) {
     const kf_survey *survey = report->survey;
     const kf_verdict verdict = kf_setup_verdict(report, setup);
-    const kf_file *found = NULL;
     *alike = 0;
     for (size_t i = 0; verdict > KF_VERDICT_NATIVE && i < survey->files.count; i++) {
-        const kf_file *file = &survey->files.items[i];
-        if (!file->rulings || !kf_ruling_causes(&file->rulings[setup], verdict))
-            continue;
-        if (!found ||
-            file->rulings[setup].result->oldest_driver > found->rulings[setup].result->oldest_driver)
-            found = file;
-        ++*alike;
+        const kf_ruling *rulings = survey->files.items[i].rulings;
+        *alike += rulings && kf_ruling_causes(&rulings[setup], verdict);
     }
-    return found;
+    kf_pool scratch = {0};
+    const kf_causes causes = *alike ? kf_find_causes(&scratch, report, setup) : (kf_causes){0};
+    const kf_affected *found = NULL;
+    for (size_t c = 0; !found && c < causes.list.count; c++)
+        for (size_t i = 0; i < causes.list.items[c].count; i++) {
+            const kf_affected *each = &causes.list.items[c].files[i];
+            if (kf_ruling_causes(each->ruling, verdict) && (!found || needs_newer_driver(each, found)))
+                found = each;
+        }
+    const kf_file *file = found ? found->file : NULL;
+    kf_pool_free(&scratch);
+    return file;
 }
 
 /* Setups are sorted, so those that differ only in the driver's minor version are neighbours. */
@@ -80,6 +92,10 @@ static void write_setup(kf_text *out, const kf_check_report *report, size_t setu
         return;
     kf_text_add(out, "%*s", INDENT, "");
     kf_text_add_printable(out, kf_file_name(file->path));
+    if (file->package) {
+        kf_text_add(out, " of ");
+        kf_text_add_package(out, file->package);
+    }
     if (alike > 1)
         kf_text_add(out, " and %zu more", alike - 1);
     const bool repeated = has_same_advice(report, setup, file);

@@ -84,6 +84,18 @@ def test_a_range_of_amds_gpus_is_named_for_what_it_spans(tmp_path, target, row):
     assert row in " ".join(report(path, "--gpu", "all").split())
 
 
+def test_a_fleets_report_blames_the_package_that_was_asked_for(environment, tmp_path_factory):
+    fleet = write(tmp_path_factory.mktemp("fleet"), b"host,gpu,driver\na,A100,535\nb,V100,580\n")
+    blamed = re.findall(r"(\S+ of \S+) \S+ and \d+ more:", report(environment, "--fleet", fleet))
+    assert blamed == ["torch_cuda.so of torch"] * 2
+
+
+def test_the_overview_blames_no_driver_that_was_not_named(tmp_path):
+    path = write(tmp_path, host_object(module("sm_80", toolkit="13.0")))
+    assert "its last driver is too old" in report(path, "--gpu", "all")
+    assert "its last driver" not in report(path, "--gpu", "all", "--driver", "535")
+
+
 def test_the_example_comes_from_a_package_that_was_asked_for(environment):
     with (environment / "audio-1.dist-info/RECORD").open("a") as record:
         record.write("\naudio-1.dist-info/REQUESTED,,\n")
@@ -136,7 +148,7 @@ def test_github_gets_an_annotation_for_each_gpu_and_a_summary(tmp_path):
     commands, summary, status = for_github(tmp_path, *options)
     assert ([level for level, _, _ in commands], status) == (["error", "warning", "notice"], 1)
     assert commands[0][1] == f"title=kernfit,file={path}" and "%0A  To rebuild" in commands[0][2]
-    assert "does not pass" in summary and report(*options) in html.unescape(summary)
+    assert "does not pass" in summary and report(*options, "--deny", "none") in html.unescape(summary)
 
 
 def test_names_stay_text_for_github(tmp_path):

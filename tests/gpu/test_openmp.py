@@ -1,4 +1,7 @@
-"""Where an OpenMP offload program really runs, against its verdict."""
+"""Where an OpenMP offload program really runs, against its verdict.
+
+It needs clang-19, clang-tools-19 and libomp-19-dev, and a CUDA 12 toolkit in KERNFIT_TOOLKITS.
+"""
 
 import pytest
 from command import run_json

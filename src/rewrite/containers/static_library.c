@@ -184,7 +184,7 @@ static bool summarise(const library *archive, kf_change *change) {
             kf_text_add(&change->warning, "%s", kf_text_string(&each->warning));
     }
     if (first_left)
-        kf_text_add(&change->reason, "%zu of its objects, the first because %s", left,
+        kf_text_add(&change->reason, "%zu of its objects, %sbecause %s", left, left > 1 ? "the first " : "",
                     kf_text_string(&first_left->reason));
     return rewritten > 0;
 }
