@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(kernfit VERSION 0.2.0 LANGUAGES C
+project(kernfit VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Tells whether a GPU binary will run on a GPU and driver")
 
 include(CMakeDependentOption)

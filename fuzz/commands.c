@@ -91,7 +91,7 @@ void fuzz_binary_and_pipeline(const uint8_t *bytes, size_t size) {
     fuzz_binary(bytes, size);
     if (!names_other_files(bytes, size))
         RUN_EACH(bytes, size, "check input --deep" GPUS, "check input --kernel t" GPUS,
-                 "inspect input --kernels --deep");
+                 "inspect input --kernels --deep", "inspect input --templates", "check input --max-size 200");
 }
 
 /* A mutation of a tar header would otherwise end at its checksum. */
@@ -123,7 +123,7 @@ void fuzz_fleet(const uint8_t *bytes, size_t size) {
 
 void fuzz_baseline(const uint8_t *bytes, size_t size) {
     RUN_EACH(bytes, size, "check DEMO --baseline input --html page.html",
-             "check DEMO --baseline input --json");
+             "check DEMO --baseline input --json", "inspect DEMO --baseline input --html page.html");
 }
 
 void fuzz_expect(const uint8_t *bytes, size_t size) {

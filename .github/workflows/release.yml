@@ -1,4 +1,4 @@
-# Builds the wheels and tries each on its own system. For a tag such as v0.2.0, it then publishes them.
+# Builds the wheels and tries each on its own system. For a tag such as v0.3.0, it then publishes them.
 name: release
 
 on:

@@ -56,7 +56,7 @@ typedef struct kf_error {
     char message[1020]; /* the cause in plain words, with no newline at the end */
 } kf_error;
 
-/* This library's version, such as "0.2.0". */
+/* This library's version, such as "0.3.0". */
 KF_API const char *kf_version(void);
 
 #ifdef __cplusplus
