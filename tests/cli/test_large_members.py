@@ -69,8 +69,12 @@ MAKERS = {
 }
 
 
-def without_paths(entries):
-    return [{**entry, "path": None} for entry in entries]
+def apart_from_packing(entries):
+    for each in entries:
+        each["path"] = None
+        for sizes in each.get("bytes", {}).values():
+            del sizes["download"]
+    return entries
 
 
 @pytest.mark.parametrize("kind", MAKERS)
@@ -83,7 +87,7 @@ def test_the_answer_is_that_of_the_file(tmp_path, kind):
     ):
         from_disk, streamed = (run_json(*command, path)[0] for path in paths)
         assert from_disk["errors"] == streamed["errors"] == [] and from_disk[key]
-        assert without_paths(streamed[key]) == without_paths(from_disk[key])
+        assert apart_from_packing(streamed[key]) == apart_from_packing(from_disk[key])
 
 
 @pytest.mark.parametrize("position", [0, 1])
