@@ -200,7 +200,7 @@ def test_what_a_start_up_hook_prints_and_the_current_folder_do_not_matter(env, t
     ("arguments", "complaint"),
     [
         (["--package", "torch>=2"], "'torch>=2' is not a package's name"),
-        (["--package", "torch", "--python", "/absent"], "cannot run /absent: No such file"),
+        (["--package", "torch", "--python", "/no/python"], "cannot run /no/python: No such file"),
         (["--package", "torch", "--python", "true"], "true does not answer as Python 3 would"),
         (["--python", "python3", "file"], "--python needs --package"),
     ],
