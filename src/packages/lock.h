@@ -83,7 +83,7 @@ const char *kf_lock_in(kf_pool *pool, const kf_tree *tree, const char *folder, b
 
 /* The message of a failure names the file. */
 kf_status kf_lock_read(kf_pool *pool, const kf_tree *tree, const char *path, const kf_lock_target *target,
-                       kf_lock **lock, kf_error *error);
+                       kf_lock **result, kf_error *error);
 
 /* An empty list of requirements, for a caller that knows some packages from elsewhere. */
 kf_lock *kf_lock_new(kf_pool *pool, const char *path, const kf_lock_target *target);

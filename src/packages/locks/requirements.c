@@ -114,7 +114,7 @@ static kf_status include(reader *in, const place *from, const char *named, bool 
                          kf_error *error) {
     kf_pool *pool = in->lock->pool;
     const char *path = beside(pool, from, named);
-    const char *text;
+    const char *text = "";
     kf_error cause;
     if (strstr(path, "://")) {
         note_unread(in, from, "includes a file from the network, which was not read");
@@ -137,9 +137,9 @@ static const char *value_of(const kf_words *words, size_t *at, const char *brief
     const char *rest = words->items[*at];
     if (strcmp(rest, full) == 0 || (brief && strcmp(rest, brief) == 0))
         return ++*at < words->count ? words->items[*at] : "";
-    const bool has_value = (kf_skip_word(&rest, full) && kf_skip_word(&rest, "=")) ||
-                           (brief && strncmp(rest = words->items[*at], brief, 2) == 0 && (rest += 2));
-    return has_value ? rest : NULL;
+    if (brief && strncmp(rest, brief, strlen(brief)) == 0)
+        return rest + strlen(brief);
+    return kf_skip_word(&rest, full) && kf_skip_word(&rest, "=") ? rest : NULL;
 }
 
 static kf_status read_options(reader *in, const place *at, const char *line, kf_error *error) {
