@@ -132,14 +132,17 @@ static kf_status include(reader *in, const place *from, const char *named, bool 
     return read_text(in, text, (place){path, 0, from->depth + 1, is_constraint}, error);
 }
 
-/* The value of an option in any of its spellings; NULL when the word is another option. */
-static const char *value_of(const kf_words *words, size_t *at, const char *brief, const char *full) {
-    const char *rest = words->items[*at];
-    if (strcmp(rest, full) == 0 || (brief && strcmp(rest, brief) == 0))
-        return ++*at < words->count ? words->items[*at] : "";
-    if (brief && strncmp(rest, brief, strlen(brief)) == 0)
-        return rest + strlen(brief);
-    return kf_skip_word(&rest, full) && kf_skip_word(&rest, "=") ? rest : NULL;
+/* Whether the word is this option, in any of its spellings. If so, it steps to the value. */
+static bool is_option(const kf_words *words, size_t *at, const char *brief, const char *full,
+                      const char **value) {
+    *value = words->items[*at];
+    if (strcmp(*value, full) == 0 || (brief && strcmp(*value, brief) == 0))
+        *value = ++*at < words->count ? words->items[*at] : "";
+    else if (brief && strncmp(*value, brief, strlen(brief)) == 0)
+        *value += strlen(brief);
+    else
+        return kf_skip_word(value, full) && kf_skip_word(value, "=");
+    return true;
 }
 
 static kf_status read_options(reader *in, const place *at, const char *line, kf_error *error) {
@@ -147,17 +150,17 @@ static kf_status read_options(reader *in, const place *at, const char *line, kf_
     const kf_words words = kf_pool_split(lock->pool, line, " \t\"'");
     for (size_t i = 0; i < words.count; i++) {
         const char *value;
-        if ((value = value_of(&words, &i, "-r", "--requirement")))
+        if (is_option(&words, &i, "-r", "--requirement", &value))
             KF_TRY(include(in, at, value, at->is_constraint, error));
-        else if ((value = value_of(&words, &i, "-c", "--constraint")))
+        else if (is_option(&words, &i, "-c", "--constraint", &value))
             KF_TRY(include(in, at, value, true, error));
-        else if ((value = value_of(&words, &i, "-i", "--index-url")))
+        else if (is_option(&words, &i, "-i", "--index-url", &value))
             lock->index = value;
-        else if ((value = value_of(&words, &i, NULL, "--extra-index-url")))
+        else if (is_option(&words, &i, NULL, "--extra-index-url", &value))
             KF_APPEND(lock->pool, lock->extra_indexes, value);
-        else if ((value = value_of(&words, &i, "-f", "--find-links")))
+        else if (is_option(&words, &i, "-f", "--find-links", &value))
             KF_APPEND(lock->pool, lock->links, beside(lock->pool, at, value));
-        else if ((value = value_of(&words, &i, "-e", "--editable")))
+        else if (is_option(&words, &i, "-e", "--editable", &value))
             add_unnamed(in, at, value);
     }
     return KF_OK;
