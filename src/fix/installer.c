@@ -93,7 +93,7 @@ kf_installer kf_installer_of(kf_pool *pool, const kf_tree *tree, const char *pre
     kf_installer installer = {.conda = conda_tool_of(pool, tree, prefix),
                               .project = project_of(pool, tree, prefix),
                               .root = kf_is_root(tree) && !tree->container ? tree->name : NULL,
-.is_image = tree->container};
+                              .is_image = tree->container};
     /* micromamba takes a word without a slash for the name of another environment. */
     if (installer.conda && !is_active)
         installer.conda_place = strchr(prefix, '/') ? prefix : kf_compose(pool, "./%s", prefix);

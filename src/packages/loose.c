@@ -28,7 +28,7 @@ static bool add_found(void *context, const char *path, kf_node node) {
 static bool add_back_end(void *context, const char *path, kf_node node) {
     node.is_executable = false;
     return (node.kind != KF_NODE_UNREADABLE || kf_node_of_problem(node.problem).kind != KF_NODE_ABSENT) &&
- add_found(context, path, node);
+           add_found(context, path, node);
 }
 
 void kf_inventory_add_files(kf_inventory *inventory, kf_package *package, const char *path) {

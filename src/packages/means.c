@@ -46,7 +46,8 @@ static unsigned means_of_sources(const kf_inventory *inventory, const kf_package
             (asks_for(package, "nvrtc") ? KF_BY_NVRTC : 0) | (asks_for(package, "nvvm") ? KF_BY_NVVM : 0);
     /* A build for the CPU may ship the sources that it left out, but then it has a module of its own. */
     if (package->cuda_sources * MOST_PYTHON_FOR_EACH_KERNEL > package->python_sources &&
-        (!package->links_with || package->has_gpu_files) && !(means & (KF_BY_NVRTC | KF_BY_NVVM)) && !requires(package, "cupy*") &&
+        (!package->links_with || package->has_gpu_files) && !(means & (KF_BY_NVRTC | KF_BY_NVVM)) &&
+        !requires(package, "cupy*") &&
         kf_sources_mention(inventory, package, (const char *[]){"nvcc", "cpp_extension", NULL}))
         means |= KF_BY_NVCC;
     return means;
@@ -112,7 +113,7 @@ void kf_find_means(const kf_inventory *inventory, kf_package *package) {
     if (means & (KF_BY_NVCC | KF_BY_NVRTC | KF_BY_NVVM))
         means &= ~(unsigned)KF_BY_OWN_COMPILER;
     if (!means && !package->has_gpu_files && !package->is_required && requires(package, BINDINGS) &&
- !requires(package, "torch cupy* numba_cuda"))
+        !requires(package, "torch cupy* numba_cuda"))
         means = KF_BY_OWN_COMPILER;
     package->means = means | kf_means_listed_for(package->name);
     package->may_have_lost_gpu_code = !package->has_gpu_files && may_have_lost_gpu_code(package);

@@ -47,7 +47,8 @@ static kf_status replace_all_names(kf_tasks *tasks, kf_task *task, const kf_sour
 kf_status kf_commit_in_place(kf_tasks *tasks, kf_task *task, const kf_source *input, kf_staged_file *staged,
                              kf_error *error) {
     const bool changes = task->change.fate == KF_FATE_REWRITTEN;
-    if (!changes && (task->change.fate != KF_FATE_UNCHANGED || task->change.is_unopened || task->source != task->path))
+    if (!changes &&
+        (task->change.fate != KF_FATE_UNCHANGED || task->change.is_unopened || task->source != task->path))
         return KF_OK;
     const kf_status status = changes ? replace_all_names(tasks, task, input, staged, error) : KF_OK;
     for (const kf_task *name = task; name; name = name->next_name)
@@ -221,8 +222,8 @@ static void note_copy(kf_pool *pool, const kf_task *task, copies *made) {
         kf_lists_add_above(&made->lists, own->output_tree, path);
     /* The original's lists may be wrong, as while another run is changing it. */
     const kf_change *first = &(task->first_name ? task->first_name : task)->change;
-    const bool is_checked =
-        first->fate == KF_FATE_UNCHANGED && !first->is_unopened && (task->node.kind == KF_NODE_FILE || !kf_is_root(task->tree));
+    const bool is_checked = first->fate == KF_FATE_UNCHANGED && !first->is_unopened &&
+                            (task->node.kind == KF_NODE_FILE || !kf_is_root(task->tree));
     if ((task->is_new || is_checked) && task->change.fate != KF_FATE_FAILED &&
         task->change.fate != KF_FATE_REMOVED)
         KF_APPEND(pool, made->to_follow, (copy){path, task->is_new});

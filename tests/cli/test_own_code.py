@@ -73,7 +73,9 @@ def test_a_static_library_asks_about_its_own_modules(tmp_path):
 
 
 def test_one_call_prints_what_devices_prints(tmp_path):
-    statements = "kf_error error;\nif (kf_print_device(0, &error) || kf_print_device(1, &error)) puts(error.message);\n"
+    statements = """kf_error error;
+        if (kf_print_device(0, &error) || kf_print_device(1, &error)) puts(error.message);
+    """
     build_example(program_of(statements), tmp_path / "specs")
     env = FakeMachine(tmp_path, [h200()]).env
     *printed, complaint = lines_of(tmp_path / "specs", env=env)

@@ -14,7 +14,19 @@ WIDE = "sm_75 sm_80 sm_90 sm_100 sm_120"
 NEUTRAL = {"LD_LIBRARY_PATH": "", "PYTHONPATH": "", "VIRTUAL_ENV": "", "CONDA_PREFIX": "", "HOME": "/absent"}
 
 
-def library(name, targets=None, *, toolkit="12.4", needs=(), defines=(), uses=(), rpath=None, version=None, flags=(), data=b""):
+def library(
+    name,
+    targets=None,
+    *,
+    toolkit="12.4",
+    needs=(),
+    defines=(),
+    uses=(),
+    rpath=None,
+    version=None,
+    flags=(),
+    data=b"",
+):
     """A library's bytes. `needs` maps each name to that library's bytes, or is a list of names."""
     needs = needs if isinstance(needs, dict) else {each: library(each) for each in needs}
     with tempfile.TemporaryDirectory() as scratch:
@@ -32,7 +44,9 @@ def library(name, targets=None, *, toolkit="12.4", needs=(), defines=(), uses=()
         flags += [f"-Wl,--version-script={folder / 'versions'}"] if version else []
         modules = [forge.module(targets, toolkit=toolkit)] if targets else []
         needed = [folder / "needed" / each for each in needs]
-        return forge.shared_library(folder / name, *modules, needs=needed, flags=flags, data=data).read_bytes()
+        return forge.shared_library(
+            folder / name, *modules, needs=needed, flags=flags, data=data
+        ).read_bytes()
 
 
 def compiler(version):
