@@ -61,15 +61,21 @@ def read_build(build: Build, options: argparse.Namespace) -> Reading:
 def save(rows: dict[tuple[str, str, str], Row], path: Path) -> None:
     seen = {key: row for key, row in rows.items() if row.basis != "stated"}
     measured = {key: row for key, row in seen.items() if row.basis == "measured"}
-    whole = seen | {row.key: row for row in stated_rows(list(seen.values()))} | measured
+    whole = rows | {row.key: row for row in stated_rows(list(seen.values()))} | measured
     write_rows(path, [with_twins(row, whole) for row in whole.values()])
 
 
 def main() -> None:
     options = arguments()
     deadline = time.monotonic() + 60 * options.minutes
-    rows = read_rows(options.catalogue)
     builds = listed_builds(options.index or default_index(), options.projects)
+    # Stated rows are made anew from what the index lists, so those of the other projects must stay.
+    names = {build.key[0] for build in builds}
+    rows = {
+        key: row
+        for key, row in read_rows(options.catalogue).items()
+        if row.basis != "stated" or key[0] not in names
+    }
     for build in builds:
         if (kept := kept_reading(build, options)) and kept.exists():
             rows[build.key] = measured_row(options.kernfit, build, json.loads(kept.read_text()))

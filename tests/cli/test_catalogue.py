@@ -50,8 +50,14 @@ def test_the_script_reads_each_last_patch_once(tmp_path):
         ]
         script += [f"--catalogue={catalogue}", f"--index=http://127.0.0.1:{server.server_port}/simple"]
         statuses = [subprocess.run(script, check=False).returncode for _ in range(2)]
+        fetched = sum(path.endswith(".whl") for path in asked)
+        shipped = (ROOT / "data/catalogue.tsv").read_text()
+        (tmp_path / "whole.tsv").write_text(shipped)
+        subprocess.run([*script, f"--catalogue={tmp_path}/whole.tsv"], check=True)
         server.shutdown()
-    assert statuses == [0, 0] and sum(path.endswith(".whl") for path in asked) == 1
+    of_others = {line for line in shipped.splitlines() if line.startswith("torchvision\t")}
+    assert of_others and of_others <= set((tmp_path / "whole.tsv").read_text().splitlines())
+    assert statuses == [0, 0] and fetched == 1
     assert catalogue.read_text().endswith("\ttriton==3\n")
 
     def status(version, gpu):
