@@ -39,8 +39,8 @@ static const struct {
     {"pipeline", fuzz_pipeline},
     {"requirements", fuzz_requirements},
     {"slim", fuzz_slim},
-    {"watch", fuzz_watch},
     {"squashfs", fuzz_archive},
+    {"watch", fuzz_watch},
 };
 
 const fuzz_setup fuzz_setups[FUZZ_SETUP_COUNT] = {

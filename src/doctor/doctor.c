@@ -135,7 +135,7 @@ kf_status kf_read_subject(kf_pool *pool, const kf_doctor_request *request, kf_re
     if (request->image)
         KF_TRY(kf_locations_in_image(pool, request, &locations, error));
     for (size_t i = 0; i < locations.count; i++) {
-        KF_APPEND(pool, reading->environments, (unexamined){.exam = {pool, request}});
+        KF_APPEND(pool, reading->environments, (unexamined){.exam = {.pool = pool, .request = request}});
         unexamined *each = &reading->environments.items[i];
         read_environment(&each->exam, &locations.items[i]);
         KF_TRY(kf_survey_packages(&each->exam, error));
@@ -213,7 +213,7 @@ static bool judge_environment(const kf_reading *reading, kf_examination *exams, 
     *request = request_for(reading, places, count);
     show_rulings(&reading->environments.items[index], places, count);
     exam->request = request;
-    if (places && request->setups.items[0].processor)
+    if (places && request->setups.items && request->setups.items[0].processor)
         exam->processor = request->setups.items[0].processor;
     const unexamined *next =
         index + 1 < reading->environments.count ? &reading->environments.items[index + 1] : NULL;

@@ -43,6 +43,18 @@ static bool is_imported_first(const kf_examination *exam, const kf_package *owne
            strstr(source, kf_compose(pool, "\nfrom %s import ", requirement->name));
 }
 
+static bool is_vital(const kf_examination *exam, const kf_examined *examined, const kf_package *owner,
+                     const kf_requirement *requirement) {
+    return kf_is_part_of(requirement->name, examined->package->name) ||
+           is_imported_first(exam, owner, requirement);
+}
+
+/* conda's solver has met its own list, of which only the part that concerns GPUs is read. */
+static bool has_requirements_that_count(const kf_examined *examined, kf_package *owner) {
+    return !owner->conda_name &&
+           (kf_whole_of(owner) == examined->package || (owner->is_vendor && !examined->package->links_with));
+}
+
 static bool is_cured_already(const kf_examination *exam, const kf_examined *examined,
                              const kf_requirement *requirement) {
     return kf_is_wanted_already(exam, requirement->text) ||
@@ -56,18 +68,15 @@ void kf_check_requirements(kf_examination *exam, kf_examined *examined) {
     kf_map seen = {0};
     for (size_t p = 0; p < examined->used.count; p++) {
         kf_package *owner = examined->used.items[p];
-        /* conda's solver has met its own list, of which only the part that concerns GPUs is read. */
-        const bool counts = !owner->conda_name && (kf_whole_of(owner) == examined->package ||
-                                                   (owner->is_vendor && !examined->package->links_with));
+        const bool counts = has_requirements_that_count(examined, owner);
         for (size_t r = 0; counts && r < owner->requirements.count; r++) {
             const kf_requirement *requirement = &owner->requirements.items[r];
             const bool is_absent = requirement->demand == KF_REQUIRED && !requirement->installed;
             if ((!is_absent && !kf_is_broken(requirement)) || is_cured_already(exam, examined, requirement))
                 continue;
-            const bool is_error = is_refused(owner, requirement) ||
-                                  (is_absent && !finding.is_error &&
-                                   (kf_is_part_of(requirement->name, examined->package->name) ||
-                                    is_imported_first(exam, owner, requirement)));
+            const bool is_error =
+                is_refused(owner, requirement) ||
+                (is_absent && !finding.is_error && is_vital(exam, examined, owner, requirement));
             if (!finding.message || is_error > finding.is_error)
                 finding.message = kf_conflict_in_words(pool, examined, owner, requirement);
             finding.is_error |= is_error;

@@ -125,19 +125,19 @@ static bool stands_alone(explorer *in, const char *path) {
 /* A program opens these by a name that its files do not show. Folders that differ only in their numbers hold
  * builds of one thing. */
 static void add_libraries(explorer *in) {
-    const size_t first = in->found.count;
+    kf_location *last = NULL;
     for (size_t i = 0; i < in->libraries.count; i++) {
         const char *path = in->libraries.items[i];
         if (!stands_alone(in, path))
             continue;
         const char *folder = kf_pool_folder(in->pool, path);
-        kf_location *last = in->found.count > first ? &in->found.items[in->found.count - 1] : NULL;
         const char *before = last ? kf_pool_folder(in->pool, last->loose_files.items[0]) : "";
         if (!last || !kf_are_alternatives(before, folder))
             KF_APPEND(in->pool, in->found, (kf_location){in->loader.system, .loose = folder});
         else if (strcmp(before, folder) != 0)
             last->loose = kf_pool_folder(in->pool, folder);
-        KF_APPEND(in->pool, in->found.items[in->found.count - 1].loose_files, path);
+        last = &in->found.items[in->found.count - 1];
+        KF_APPEND(in->pool, last->loose_files, path);
     }
 }
 

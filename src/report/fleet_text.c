@@ -74,7 +74,7 @@ static const kf_file *decisive_file(const kf_check_report *report, size_t setup,
 static bool has_same_advice(const kf_check_report *report, size_t setup, const kf_file *file) {
     const kf_survey *survey = report->survey;
     size_t alike;
-    return setup && decisive_file(report, setup - 1, &alike) == file &&
+    return setup && file && decisive_file(report, setup - 1, &alike) == file &&
            file->rulings[setup - 1].result->verdict == file->rulings[setup].result->verdict &&
            file->rulings[setup - 1].result->reasons == file->rulings[setup].result->reasons &&
            survey->setups.items[setup - 1].gpu.target.arch == survey->setups.items[setup].gpu.target.arch;

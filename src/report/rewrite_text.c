@@ -100,7 +100,7 @@ static void write_headline(kf_text *out, const kf_rewrite_summary *summary, size
 static void write_closing(kf_text *out, const kf_rewrite_summary *summary, const kf_rewrite_rows *rows) {
     const uint64_t deep_bytes = rows->sums.deep_bytes;
     const kf_rewrite_report *report = summary->report;
-    if (report->files.count && report->files.items[0].image)
+    if (report->files.items && report->files.items[0].image)
         kf_rewrite_write_second_copies(out, summary, report->files.items[0].image);
     kf_rewrite_write_remarks(out, summary);
     kf_text_add(out, "%s", report->notes.count || deep_bytes || rows->removed_count ? "\n" : "");

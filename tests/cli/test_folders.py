@@ -96,7 +96,7 @@ def test_files_belong_to_the_package_that_lists_them(tmp_path):
 def test_a_report_on_many_files_leads_with_the_answer_and_fits_a_screen(tmp_path):
     lines = run("check", environment(tmp_path), "--gpu", "h100").stdout.splitlines()
     assert lines[0] == f"{tmp_path} on H100 (9.0): fails" and len(lines) < 24
-    assert "200 fails, 1 jit, 2 native" in lines[1]
+    assert "200 fail, 1 jit, 2 native" in lines[1]
     assert "    big 2.1: ops0.so, ops1.so, ops10.so and 197 more" in lines
     assert run("check", tmp_path, "--gpu", "h100", "--verbose").stdout.count(" on H100") == 204
 

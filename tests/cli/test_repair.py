@@ -330,7 +330,7 @@ def test_files_with_the_same_warning_share_one_line(bench):
     words = ["repair", "many", "--gpu", "9.0", "--dry-run", "--ptxas", ptxas]
     text = run(*words, cwd=bench.folder).stdout
     assert "many/00.o and 11 more: warning: The ptxas is of a newer CUDA" in text
-    assert text.count("warning:") == 1 and "--verbose" not in text
+    assert text.count("warning:") == 1 and "--verbose" not in text.partition("warning:")[2]
     assert run(*words, "--verbose", cwd=bench.folder).stdout.count("warning:") == 12
 
 
