@@ -12,6 +12,8 @@ from forged_environments import Environment, library
 from programs import needs_nvcc
 from watching import build_program, kernels, report_on, the_finding, watch, watched_machine
 
+from runtime import needs_plain_build
+
 SOLVE = "_Z5solvePfi"
 
 
@@ -149,6 +151,7 @@ def test_a_program_that_never_uses_the_gpu(tmp_path, program):
     assert "last step was to make a context" in the_finding(report, "gpu-unused", "warning")["message"]
 
 
+@needs_plain_build
 def test_the_driver_looks_as_it_does_without_the_watch(tmp_path):
     """By any name, it has its own functions, and none that only a newer one has."""
     machine = FakeMachine(tmp_path, [gpu("NVIDIA A100", "8.0")])

@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 from archives import Link, ar_of, docker_of, oci_of, tar_of, with_record, zip_of
@@ -192,11 +191,8 @@ def test_the_library(tmp_path, sweep):
 
 
 def test_an_installed_package(tmp_path, sweep):
-    files = with_record({"demo/lib.so": PARTIAL}) | {
-        "demo-1.0.dist-info/METADATA": b"Requires-Dist: absent\n"
-    }
-    site = write_all(tmp_path / "site", files)
-    sweep(f"check --package demo --python {sys.executable} --gpu 9.0", env={"PYTHONPATH": str(site)})
+    Environment(tmp_path / "env").install("demo", "1.0", {"demo/lib.so": PARTIAL})
+    sweep("check --package demo --python ./env --gpu 9.0")
 
 
 @pytest.mark.parametrize(
