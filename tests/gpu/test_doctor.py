@@ -76,7 +76,8 @@ def test_this_environment_is_healthy():
     require("torch")
     done = run("doctor", "--python", sys.executable)
     print(done.stdout)
-    assert done.returncode == 0 and len(done.stdout.splitlines()) <= 12
+    packages = run_json("doctor", "--python", sys.executable)[0]["packages"]
+    assert done.returncode == 0 and len(done.stdout.splitlines()) <= len(packages) + 8
 
 
 @pytest.mark.parametrize("name", USES)
