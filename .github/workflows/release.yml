@@ -26,7 +26,7 @@ jobs:
           init-shell: none
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: git config --global --add safe.directory "$PWD"
-      - run: make test-ports test-cluster test-wheels single-file
+      - run: make test-install test-browser test-ports test-cluster test-wheels single-file
       - name: The tag names this version
         if: github.ref_type == 'tag'
         run: test -f "dist/kernfit-${GITHUB_REF_NAME#v}.tar.gz"

@@ -224,7 +224,7 @@ def test_a_project_gets_the_change(env, tmp_path, lock, part):
     ("recorded", "channel"),
     [
         ("nvidia", "nvidia"),
-        ("https://conda.anaconda.org/t/secret/nvidia/label/cuda-12.1/linux-64", "nvidia/label/cuda-12.1"),
+        ("https://example.anaconda.org/t/secret/nvidia/label/cuda-12.1/linux-64", "nvidia/label/cuda-12.1"),
         ("https://me:secret@example.org/lab/noarch", "https://example.org/lab"),
         ("pkgs/main", "defaults"),
     ],
