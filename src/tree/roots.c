@@ -24,7 +24,9 @@ static kf_place locate_along(kf_pool *pool, const char *path) {
     for (const char *end = path + strspn(path, "/"); *end; end += strspn(end, "/")) {
         end += strcspn(end, "/");
         const char *folder = kf_pool_copy(pool, path, (size_t)(end - path));
-        if (!strstr(end, "/..") && kf_holds_system(folder))
+        /* A drive is this machine's own, even where Wine shows a whole Linux there. */
+        const bool is_drive = KF_ON_WINDOWS && end[-1] == ':';
+        if (!is_drive && !strstr(end, "/..") && kf_holds_system(folder))
             return (kf_place){kf_tree_of_folder(pool, folder), *end ? end : "/"};
     }
     return (kf_place){&kf_this_machine, path};

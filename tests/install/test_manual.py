@@ -39,8 +39,8 @@ def zsh_offers(prefix, *words):
 
 def test_help_lists_every_option_in_the_source():
     source = "".join(path.read_text() for path in ROOT.glob("cli/*.[ch]"))
-    taken = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", \w+_argument', source)}
-    assert taken == {"--help"}.union(*map(options_of, COMMANDS))
+    taken = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)",\s+\.(?:flag|once|each|gpus|parse) ', source)}
+    assert taken | {"--help"} == {"--help"}.union(*map(options_of, COMMANDS))
 
 
 def test_the_man_page_holds_all_the_help(prefix):

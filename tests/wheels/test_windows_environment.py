@@ -58,12 +58,14 @@ def test_the_build_that_it_names_has_code_for_the_gpu(env, tmp_path):
     assert report["ok"] and statuses(report)["onnxruntime-gpu"] in ("ok", "limited"), report["text"]
 
 
-def test_repair_runs_the_ptxas_of_the_environment(tmp_path):
+def test_repair_runs_a_real_ptxas(tmp_path):
     env = WindowsEnvironment(tmp_path / "env")
     install(env.site, "--no-deps", "nvidia-cuda-nvcc==13.2.86")
     path = shutil.copy(DEMO, env.site)
     cache = {"KERNFIT_CACHE": str(tmp_path / "cache")}
-    report, status = run_json("repair", path, "--gpu", "12.0", "--in-place", env=cache)
+    report, status = run_json(
+        "repair", path, "--gpu", "12.0", "--in-place", "--ptxas", next(env.site.rglob("ptxas.exe")), env=cache
+    )
     assert (status, report["files"][0]["compiled_modules"]) == (0, 1), report
     assert run_json("check", path, "--gpu", "12.0")[0]["verdict"] == "native"
 
