@@ -34,7 +34,8 @@ def env(tmp_path_factory):
 
 def doctor(env, machine, *options):
     report, _ = run_json("doctor", "env", *options, env={**NEUTRAL, **machine.env}, cwd=env.prefix.parent)
-    return report, {finding["package"]: finding for finding in report["findings"]}
+    root_causes = {finding["package"]: finding for finding in reversed(report["findings"])}
+    return report, root_causes
 
 
 def test_each_package_is_diagnosed_for_the_gpu_that_the_driver_reports(env, tmp_path):
