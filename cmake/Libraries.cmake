@@ -3,7 +3,7 @@ kernfit_sources(core_sources src/base src/target src/formats src/machine src/ver
   src/runtime)
 # Reading files takes nearly all of the time, so the rest is compiled for size.
 kernfit_sources(small_sources src/target src/machine src/verdict src/advice src/runtime)
-foreach(seldom_used kpack msgpack offload signs slim_record)
+foreach(seldom_used amdgpu intermediate kpack listed_targets msgpack offload pe signs slim_record)
   list(APPEND small_sources ${kernfit_SOURCE_DIR}/src/formats/${seldom_used}.c)
 endforeach()
 set_source_files_properties(${small_sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
