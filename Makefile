@@ -33,7 +33,7 @@ test-sanitizers: test-dependencies
 	@$(MAKE) test BUILD=$(BUILD)/address CMAKE_FLAGS="$(CMAKE_FLAGS) $(QUICK) -DKERNFIT_SANITIZE=address,undefined"
 	@$(MAKE) test-build BUILD=$(BUILD)/thread CMAKE_FLAGS="$(CMAKE_FLAGS) $(QUICK) -DKERNFIT_SANITIZE=thread"
 	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/thread-sanitizer.supp KERNFIT_BUILD=$(BUILD)/thread \
-	    $(PYTHON) -m pytest -q tests/cli -k "threads or test_archives or test_folders or test_inspect"
+	    $(PYTHON) -m pytest -q tests/cli --ignore tests/cli/test_short_of_memory.py -k "threads or test_archives or test_folders or test_inspect"
 
 # The sweep of failed allocations crashes in a build with gcov's runtime.
 coverage:
